@@ -1,0 +1,111 @@
+// Package cli is the qgen command line.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/qgen-go/qgen/internal/diag"
+	"github.com/qgen-go/qgen/internal/plaintext"
+)
+
+func commands() []*cobra.Command {
+	return []*cobra.Command{
+		versionCommand(),
+	}
+}
+
+// Main runs the command that args name, and returns its exit code. SIGINT and
+// SIGTERM cancel the command's context.
+func Main(args []string, stdout, stderr io.Writer) int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	// A second signal ends a command that is slow to notice the first.
+	context.AfterFunc(ctx, stop)
+
+	root := rootCommand()
+	root.SetArgs(append([]string{}, args...)) // cobra takes nil to mean os.Args
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	err := root.ExecuteContext(ctx)
+	if ctx.Err() != nil && errors.Is(err, context.Canceled) {
+		err = errors.New("interrupted")
+	}
+	return report(stderr, err)
+}
+
+func rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "qgen",
+		Short: "Typed job queues for Go, on PostgreSQL",
+		Long: `qgen turns queues declared in SQL into migrations, typed Go clients and
+handler interfaces, and runs them on PostgreSQL.`,
+		Example: `  qgen init shop    # make a project that builds and runs
+  qgen dev shop     # run its worker on a local PostgreSQL
+  qgen generate     # after an edit in schema/
+  qgen migrate      # apply the migrations to $DATABASE_URL`,
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetVersionTemplate("qgen {{.Version}}\n")
+	root.SetFlagErrorFunc(usageError)
+	root.AddCommand(commands()...)
+	for _, cmd := range root.Commands() {
+		if check := cmd.Args; check != nil {
+			cmd.Args = func(cmd *cobra.Command, args []string) error { return usageError(cmd, check(cmd, args)) }
+		}
+	}
+	return root
+}
+
+// usageError adds a pointer to the help, in place of the whole of it.
+func usageError(cmd *cobra.Command, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
+}
+
+// exitCode is an error that sets the exit code and prints nothing.
+type exitCode int
+
+func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) }
+
+func report(stderr io.Writer, err error) int {
+	if err == nil {
+		return 0
+	}
+	if code, ok := errors.AsType[exitCode](err); ok {
+		return int(code)
+	}
+	if list, ok := errors.AsType[diag.List](err); ok {
+		fmt.Fprintln(stderr, list.Error())
+	} else {
+		fmt.Fprintln(stderr, "qgen:", plaintext.Lines(err.Error()))
+	}
+	return 1
+}
+
+// completeFolder completes the first argument as a folder.
+func completeFolder(_ *cobra.Command, args []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	if len(args) > 0 {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	return nil, cobra.ShellCompDirectiveFilterDirs
+}
+
+// folderArg is the optional DIR argument.
+func folderArg(args []string) string {
+	if len(args) == 0 {
+		return "."
+	}
+	return args[0]
+}
