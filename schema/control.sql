@@ -15,3 +15,74 @@ CREATE TABLE IF NOT EXISTS qgen.queues (
     declaration    jsonb   NOT NULL,
     PRIMARY KEY (namespace, name)
 );
+
+-- One row for each upgrade of these tables.
+CREATE TABLE IF NOT EXISTS qgen.control (
+    version integer PRIMARY KEY
+);
+
+-- One row for each migration applied, written by the migration itself.
+CREATE TABLE IF NOT EXISTS qgen.migrations (
+    namespace  text        NOT NULL,
+    version    integer     NOT NULL,
+    checksum   text        NOT NULL,
+    applied_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    PRIMARY KEY (namespace, version)
+);
+
+-- Enters a migration in the ledger, or returns false if it is there already.
+CREATE OR REPLACE FUNCTION qgen.begin_migration(namespace text, version integer, checksum text, previous text)
+RETURNS boolean LANGUAGE plpgsql AS $$
+DECLARE
+    latest text;
+BEGIN
+    -- An older snapshot would hide messages that were committed before a lock was won.
+    IF current_setting('transaction_isolation') <> 'read committed' THEN
+        RAISE 'qgen migrations must run in a READ COMMITTED transaction';
+    END IF;
+    PERFORM set_config('lock_timeout', '1min', true);
+    PERFORM pg_advisory_xact_lock(1902601582, hashtext(namespace));
+    IF EXISTS (SELECT FROM qgen.migrations m WHERE (m.namespace, m.version, m.checksum) = ($1, $2, $3)) THEN
+        RETURN false;
+    END IF;
+    SELECT m.checksum INTO latest FROM qgen.migrations m WHERE m.namespace = $1 ORDER BY m.version DESC LIMIT 1;
+    IF latest IS DISTINCT FROM previous THEN
+        RAISE 'migration % does not follow the last one applied to namespace %', version, namespace
+            USING HINT = 'Run qgen migrate --status to see why.';
+    END IF;
+    INSERT INTO qgen.migrations (namespace, version, checksum) VALUES ($1, $2, $3);
+    PERFORM set_config('lock_timeout', coalesce(nullif(current_setting('qgen.lock_timeout', true), ''), '1s'), true),
+        set_config('row_security', 'off', true), set_config('timezone', 'UTC', true);
+    RETURN true;
+END $$;
+
+-- Locks all the tables or none. Traffic queues up behind a request for a lock,
+-- so each try is short, and the pause after it four times as long.
+CREATE OR REPLACE FUNCTION qgen.lock_tables(tables text[])
+RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    -- qgen's own migrator sets this, and tries again from outside the transaction.
+    once boolean := coalesce(current_setting('qgen.lock_timeout', true), '') <> '';
+    ms integer;
+    name text;
+    deadline timestamptz;
+BEGIN
+    FOR attempt IN 1..90 LOOP
+        ms := CASE WHEN once THEN current_setting('qgen.lock_timeout')::integer ELSE least(50 * attempt, 1500) END;
+        deadline := clock_timestamp() + ms * interval '1 ms';
+        BEGIN
+            FOREACH name IN ARRAY tables LOOP
+                PERFORM set_config('lock_timeout',
+                    greatest(10, 1000 * extract(epoch FROM deadline - clock_timestamp()))::integer::text, true);
+                EXECUTE format('LOCK TABLE %s IN ACCESS EXCLUSIVE MODE', name::regclass);
+            END LOOP;
+            PERFORM set_config('lock_timeout', ms::text, true);
+            RETURN;
+        EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
+            IF once OR attempt = 90 THEN
+                RAISE lock_not_available USING MESSAGE = format('another transaction is using %s', name);
+            END IF;
+        END;
+        PERFORM pg_sleep(4 * ms / 1000.0);
+    END LOOP;
+END $$;

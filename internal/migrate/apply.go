@@ -1,0 +1,117 @@
+package migrate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/qgen-go/qgen/internal/migrate/step"
+)
+
+type migrator struct {
+	Options
+	pool      *pgxpool.Pool
+	namespace string
+	steps     []step.Step
+}
+
+var (
+	errTaken   = errors.New("another migrator is at work")
+	errApplied = errors.New("another migrator applied the step")
+)
+
+// persist tries a step until it is applied. Waiters poll: one that blocked on
+// the lock would hold a snapshot, which a concurrent index build waits for.
+func (m *migrator) persist(ctx context.Context, s step.Step) error {
+	var blockedSince time.Time
+	var lockTimeout time.Duration
+	const stride = 50 * time.Millisecond
+	for polls := 0; ; {
+		// Traffic waits behind each try, so the first are short. The longest outlast
+		// the default deadlock_timeout, after which autovacuum gives way.
+		lockTimeout = min(lockTimeout+stride, 1500*time.Millisecond)
+		var err error
+		if s.Index != "" {
+			err = m.build(ctx, s)
+		} else {
+			err = m.transact(ctx, s, lockTimeout)
+		}
+		var pause time.Duration
+		switch {
+		case err == nil:
+			m.Log("applied " + s.Name)
+			return nil
+		case errors.Is(err, errApplied):
+			return nil
+		case errors.Is(err, errTaken):
+			if polls++; polls == 1 {
+				m.Log(s.Name + ": waiting for another migrator")
+			}
+			lockTimeout -= stride
+			pause = min(time.Duration(polls)*20*time.Millisecond, time.Second)
+		case isBusy(err):
+			if blockedSince.IsZero() {
+				blockedSince = time.Now()
+			}
+			if time.Since(blockedSince) >= m.Patience {
+				return fmt.Errorf("no lock after %s: %w; end that transaction (see pg_stat_activity) and migrate again", m.Patience, err)
+			}
+			m.Log(s.Name + ": " + serverError(err).Message + "; trying again")
+			pause = 4 * lockTimeout
+		default:
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return fmt.Errorf("%w while waiting: %w", context.Cause(ctx), err)
+		case <-time.After(pause + rand.N(pause/4)):
+		}
+	}
+}
+
+var readCommitted = pgx.TxOptions{IsoLevel: pgx.ReadCommitted}
+
+func (m *migrator) transact(ctx context.Context, s step.Step, lockTimeout time.Duration) error {
+	return pgx.BeginTxFunc(ctx, m.pool, readCommitted, func(tx pgx.Tx) error {
+		if err := m.takeTurn(ctx, tx, s); err != nil {
+			return err
+		}
+		force := "off"
+		if m.Force {
+			force = "on"
+		}
+		// The control functions and the steps read the qgen settings.
+		_, err := tx.Exec(ctx, fmt.Sprintf(
+			"SET LOCAL lock_timeout = %d; SET LOCAL qgen.lock_timeout = %[1]d; SET LOCAL qgen.force = '%s'",
+			lockTimeout.Milliseconds(), force))
+		if err == nil {
+			_, err = tx.Exec(ctx, s.SQL)
+		}
+		return err
+	})
+}
+
+// takeTurn takes the lock that qgen.begin_migration also takes, until tx ends,
+// and checks that the step is still pending.
+func (m *migrator) takeTurn(ctx context.Context, tx pgx.Tx, s step.Step) error {
+	var won bool
+	err := tx.QueryRow(ctx, "SELECT pg_try_advisory_xact_lock(1902601582, hashtext($1))", unprepared, m.namespace).Scan(&won)
+	if err != nil {
+		return err
+	}
+	status, err := inspect(ctx, tx, m.namespace, m.steps)
+	switch {
+	case err != nil:
+		return err
+	case !status[s.Number-1].AppliedAt.IsZero():
+		return errApplied
+	case !won:
+		return errTaken
+	}
+	return nil
+}

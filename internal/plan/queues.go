@@ -1,0 +1,141 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/qgen-go/qgen/internal/diag"
+	"github.com/qgen-go/qgen/internal/layout"
+	"github.com/qgen-go/qgen/internal/sqltext"
+)
+
+// edit is the part of a change that concerns one queue.
+type edit struct {
+	*change
+	old, now *queue            // old is nil for a new queue
+	columns  map[string]string // renames
+	breaking bool              // older workers must stop
+	locked   bool              // the main transaction holds its tables
+	building bool              // it is complete only once an index is built
+}
+
+func (c *change) compareQueues() {
+	gone, added := without(keys(c.old.Queues), keys(c.now.Queues)), c.unclaimed(keys(c.now.Queues))
+	pairs := c.confirm.renames("", gone, added)
+	for _, name := range gone {
+		if _, ok := pairs[name]; !ok {
+			c.require(c.recordPos, name, "the queue is no longer declared, and dropping it would lose its messages",
+				renameHint("", name, without(added, renamed(gone, pairs)))+"Keep it until its producers are gone and it has drained")
+			c.dropQueue(find(c.old.Queues, name))
+		}
+	}
+	for i := range c.now.Queues {
+		now := &c.now.Queues[i]
+		e := &edit{change: c, old: find(c.old.Queues, formerly(now.Name, pairs)), now: now}
+		if e.old == nil {
+			// Code from a dropped queue of the same name has a lower version.
+			e.breaking = true
+			for _, t := range now.Tables {
+				c.tables.createTable(c.now.Namespace, now.Name, t)
+			}
+		} else if !e.compare() {
+			continue
+		}
+		c.edits = append(c.edits, e)
+		c.subjects = append(c.subjects, now.Name)
+	}
+}
+
+// compare reports whether the queue needs a new version.
+func (e *edit) compare() bool {
+	e.now.Version, e.now.Oldest = e.old.Version, e.old.Oldest
+	statements := len(e.tables)
+	if e.old.Name != e.now.Name {
+		e.rename()
+	}
+	e.compareOptions()
+	e.compareFields()
+	e.compareTables()
+	if e.locked = e.locked || e.breaking || len(e.tables) > statements; e.locked {
+		e.lock(e.old)
+	}
+	if e.breaking {
+		e.note(e.now.Name, "workers generated before this migration stop leasing once it is applied")
+	}
+	// Code that is generated now may rely on the newest control tables.
+	return e.locked || e.building || e.change.old.Control != e.change.now.Control ||
+		declaration(e.old) != declaration(e.now)
+}
+
+// breaks marks a change that needs confirming and that older workers cannot survive.
+func (e *edit) breaks(pos diag.Pos, subject, problem, safeWay string) {
+	e.breaking = true
+	e.require(pos, subject, problem, safeWay)
+}
+
+func (c *change) lock(q *queue) {
+	for _, t := range q.Tables {
+		c.locks = append(c.locks, c.name(t.Name(q.Name)))
+	}
+}
+
+func (c *change) dropQueue(q *queue) {
+	c.lock(q)
+	c.subjects = append(c.subjects, q.Name)
+	var refuse script
+	refuse.addf("RAISE object_in_use USING MESSAGE = %s,\n    HINT = %s",
+		sqltext.String(c.name(q.Name)+" is to be dropped, but still holds messages"),
+		sqltext.String("Let it drain and delete its dead messages, or drop them with qgen migrate --force."))
+	s := &c.queueNames
+	c.hazard(s, q.Name, "data loss", "the queue is dropped; unless forced, the migration fails while it holds queued, dead or unknown messages")
+	s.addf("%s", conditional(fmt.Sprintf(
+		"current_setting('qgen.force', true) IS DISTINCT FROM 'on'\n    AND EXISTS (SELECT FROM %s WHERE %s)",
+		c.name(q.Name), layout.Unfinished), refuse))
+	s.addf("DROP TABLE %s", join(q.Tables, ", ", func(t layout.Table) string { return c.name(t.Name(q.Name)) }))
+	s.unregister(c.now.Namespace, q.Name)
+}
+
+func (e *edit) rename() {
+	e.breaking = true
+	from, to, s := e.old.Name, e.now.Name, &e.queueNames
+	e.hazard(s, to, "old code", "producers that use the queue's old name fail")
+	move := func(kind, from, to string) { s.addf("ALTER %s %s RENAME TO %s", kind, e.name(from), sqltext.Name(to)) }
+	for _, t := range e.old.Tables {
+		move("TABLE", t.Name(from), t.Name(to))
+		if len(t.PrimaryKey) > 0 {
+			move("INDEX", t.KeyName(from), t.KeyName(to))
+		}
+		for _, index := range t.Indexes {
+			move("INDEX", from+index.Suffix, to+index.Suffix)
+		}
+		for i, sequence := range t.Sequences(from) {
+			move("SEQUENCE", sequence, t.Sequences(to)[i])
+		}
+	}
+	s.unregister(e.change.now.Namespace, from)
+}
+
+func (e *edit) compareTables() {
+	bySuffix := func(tables []layout.Table, suffix string) int {
+		return slices.IndexFunc(tables, func(t layout.Table) bool { return t.Suffix == suffix })
+	}
+	for _, old := range e.old.Tables {
+		if bySuffix(e.now.Tables, old.Suffix) < 0 {
+			e.breaksStorage("table " + old.Name(e.now.Name))
+			e.tables.addf("DROP TABLE %s", e.name(old.Name(e.now.Name)))
+		}
+	}
+	for _, now := range e.now.Tables {
+		if i := bySuffix(e.old.Tables, now.Suffix); i >= 0 {
+			e.alterTable(e.old.Tables[i], now)
+		} else {
+			e.tables.createTable(e.change.now.Namespace, e.now.Name, now)
+		}
+	}
+}
+
+// breaksStorage covers what qgen itself stores for an option, when it goes or changes.
+func (e *edit) breaksStorage(what string) {
+	e.breaks(e.now.pos, e.now.Name, "running workers need "+what+", which the new options drop or change",
+		"Declare a new queue, and drop this one once it has drained")
+}
