@@ -13,6 +13,8 @@ type Schema struct {
 	Enums   []*Enum
 	Domains []*Domain
 	Queues  []*Queue
+	// App is the application's own schema, in the order to read it.
+	App []AppFile
 }
 
 // Queue is one message type.
@@ -86,10 +88,11 @@ type Domain struct {
 	Pos       diag.Pos
 	Namespace string
 	Name      string
+	Doc       string
 	Base      Type
 	NotNull   bool
 	Default   string
-	Checks    []Check
+	Checks    []Check // empty for a domain of the application's
 }
 
 // GoType names a type of the user's. For an array column it is the element's.

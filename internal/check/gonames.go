@@ -1,0 +1,85 @@
+package check
+
+import (
+	"strings"
+
+	"github.com/qgen-go/qgen/internal/diag"
+	"github.com/qgen-go/qgen/internal/sqltext"
+)
+
+// What the generated package declares besides the users' own names.
+var (
+	packageNames  = []string{"Client", "NewClient", "Handlers", "NewWorker", "Migrate", "ProviderSet"}
+	clientMethods = []string{"WithTx", "WithSQL", "WithoutNotify"}
+	queueSuffixes = []string{"", "Params", "Handler", "Client", "Queue"}
+)
+
+// claim is what a Go name is derived from. The zero claim is qgen's own.
+type claim struct {
+	pos     diag.Pos
+	subject string
+}
+
+// goScope is a set of Go names that must differ.
+type goScope struct {
+	errs  *diag.List
+	taken map[string]claim
+}
+
+func (c *checker) goScope(own ...string) goScope {
+	s := goScope{&c.errs, map[string]claim{}}
+	for _, name := range own {
+		s.taken[name] = claim{}
+	}
+	return s
+}
+
+// take claims a name, and reports false if it was not free.
+func (s goScope) take(name string, by claim) bool {
+	switch first, taken := s.taken[name]; {
+	case !taken:
+		s.taken[name] = by
+		return true
+	case first == claim{}:
+		s.errs.Addf(by.pos, "%s: needs the Go name %s, which the generated package has for itself; rename it", by.subject, name)
+	default:
+		s.errs.Addf(by.pos, "%s: needs the Go name %s, and so does %s at %s; rename one", by.subject, name, first.subject, first.pos)
+	}
+	return false
+}
+
+// checkGoNames finds the names that would not compile together. It skips the
+// empty ones, which have been refused already.
+func (c *checker) checkGoNames() {
+	pkg, client := c.goScope(packageNames...), c.goScope(clientMethods...)
+	folded := map[string]claim{}
+	for _, q := range c.schema.Queues {
+		by := claim{q.Pos, name{c.schema.Namespace, q.Name}.String()}
+		fields := c.goScope()
+		for _, col := range q.Columns {
+			if col.GoName != "" {
+				fields.take(col.GoName, claim{col.Pos, by.subject + "." + quote(col.Name)})
+			}
+		}
+		free := q.GoName != ""
+		for _, suffix := range queueSuffixes {
+			free = free && pkg.take(q.GoName+suffix, by)
+		}
+		if !free || !client.take(q.GoName, by) {
+			continue
+		}
+		if first, taken := folded[strings.ToLower(q.GoName)]; taken {
+			c.errs.Addf(by.pos, "%s: its Go name %s differs only in case from that of %s at %s; rename one", by.subject, q.GoName, first.subject, first.pos)
+		}
+		folded[strings.ToLower(q.GoName)] = by
+	}
+	for _, enum := range c.schema.Enums {
+		subject := name{enum.Namespace, enum.Name}.String()
+		if enum.GoName == "" || !pkg.take(enum.GoName, claim{enum.Pos, subject}) {
+			continue
+		}
+		for _, label := range enum.Labels {
+			pkg.take(label.GoName, claim{enum.Pos, subject + " label " + sqltext.String(label.Value)})
+		}
+	}
+}
