@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -18,6 +19,9 @@ import (
 
 func commands() []*cobra.Command {
 	return []*cobra.Command{
+		generateCommand(),
+		migrateCommand(),
+		grantsCommand(),
 		versionCommand(),
 	}
 }
@@ -27,8 +31,9 @@ func commands() []*cobra.Command {
 func Main(args []string, stdout, stderr io.Writer) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	// A second signal ends a command that is slow to notice the first.
-	context.AfterFunc(ctx, stop)
+	// A later signal ends a command that is slow to notice the first. Not at
+	// once: under `go tool`, one Ctrl-C arrives twice.
+	context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, stop) })
 
 	root := rootCommand()
 	root.SetArgs(append([]string{}, args...)) // cobra takes nil to mean os.Args

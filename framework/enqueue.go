@@ -1,0 +1,30 @@
+package framework
+
+import (
+	"time"
+
+	"github.com/qgen-go/qgen/framework/internal/enqueue"
+)
+
+// Receipt says what became of a message that was enqueued.
+type Receipt struct {
+	ID int64
+	// Duplicate is set if nothing was added because the queue already held a
+	// message with the same unique key.
+	Duplicate bool
+}
+
+// EnqueueOption changes how the messages of one call are enqueued.
+type EnqueueOption func(*enqueue.Options)
+
+// Delay makes messages due after d on the database's clock, counted from the
+// call and not from the commit.
+func Delay(d time.Duration) EnqueueOption {
+	return func(o *enqueue.Options) { o.Delay = d }
+}
+
+// At makes messages due when the database's clock reaches t, or now if it has.
+// Together with [Delay], the later of the two applies.
+func At(t time.Time) EnqueueOption {
+	return func(o *enqueue.Options) { o.At = t }
+}

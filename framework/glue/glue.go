@@ -1,0 +1,72 @@
+// Package glue joins generated code to the runtime. Only generated code should
+// use it: programs use their generated package and [framework].
+package glue
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/qgen-go/qgen/framework/internal/engine"
+	"github.com/qgen-go/qgen/framework/internal/statement"
+	"github.com/qgen-go/qgen/internal/migrate"
+)
+
+// AtLeastVersion1 is named by generated code, which therefore does not compile
+// with a runtime that is too old for it.
+const AtLeastVersion1 = true
+
+// Queue is a generated queue with messages M and parameters P.
+type Queue[M, P any] struct {
+	Name     string
+	Version  int // the last migration that changed it
+	Options  Options
+	Encode   func(*Row, *P)
+	Producer ProducerStatements
+	Worker   WorkerStatements[M]
+}
+
+// The options and statements of a queue, and the statements' arguments and results.
+type (
+	Options                 = engine.Options
+	ProducerStatements      = statement.Producer
+	WorkerStatements[M any] = statement.Worker[M]
+	DB                      = statement.DB
+	Enqueue                 = statement.Enqueue
+	Lease                   = statement.Lease
+	Leased[M any]           = statement.Leased[M]
+	Peek                    = statement.Peek
+	Due                     = statement.Due
+	Fence                   = statement.Fence
+	Miss                    = statement.Miss
+	Renew                   = statement.Renew
+	Record                  = statement.Record
+	Sweep                   = statement.Sweep
+	Recheck                 = statement.Recheck
+	Live                    = statement.Live
+	Prune                   = statement.Prune
+	Pruned                  = statement.Pruned
+)
+
+// Map converts the rows that sqlc's code returned.
+func Map[From, To any](rows []From, convert func(*From) To) []To {
+	out := make([]To, len(rows))
+	for i := range rows {
+		out[i] = convert(&rows[i])
+	}
+	return out
+}
+
+// Migrate applies the migrations in a folder of files.
+func Migrate(ctx context.Context, pool *pgxpool.Pool, namespace string, files fs.FS, folder string) error {
+	files, err := fs.Sub(files, folder)
+	if err == nil {
+		err = migrate.Up(ctx, pool, namespace, files, migrate.Options{})
+	}
+	if err != nil {
+		return fmt.Errorf("qgen: migrate: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,87 @@
+package glue
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/qgen-go/qgen/framework"
+	"github.com/qgen-go/qgen/framework/internal/engine"
+	"github.com/qgen-go/qgen/framework/internal/trip"
+)
+
+// Project names a project in its database.
+type Project struct {
+	Namespace string
+	Channel   string // for notifications
+}
+
+// NewWorker checks config against the project's queues, and returns their worker.
+func NewWorker(pool *pgxpool.Pool, project Project, config framework.Config, bindings ...Binding) (*framework.Worker, error) {
+	errs := checkConfig(config, bindings)
+	if pool == nil {
+		errs = append(errs, errors.New("the pool is nil"))
+	}
+	var served []engine.Served
+	for _, b := range bindings {
+		switch {
+		case len(config.Queues) > 0 && !slices.Contains(config.Queues, b.name):
+		case b.serve == nil:
+			errs = append(errs, fmt.Errorf("queue %s has no handler; set Handlers.%s, or name in Config.Queues only the queues that this worker serves", b.name, b.field))
+		default:
+			served = append(served, b.serve(config))
+		}
+	}
+	if err := errors.Join(errs...); err != nil {
+		return nil, fmt.Errorf("qgen: %w", err)
+	}
+	settings := engine.Settings{
+		Namespace:    project.Namespace,
+		Log:          cmp.Or(config.Logger, slog.Default()),
+		PollInterval: cmp.Or(config.PollInterval, time.Second),
+		DrainTimeout: cmp.Or(config.DrainTimeout, 10*time.Second),
+		MaxConns:     cmp.Or(config.MaxConns, 8),
+	}
+	if !config.PollOnly {
+		settings.Channel = project.Channel
+	}
+	return (*framework.Worker)(engine.New(pool, settings, served)), nil
+}
+
+func checkConfig(config framework.Config, bindings []Binding) (errs []error) {
+	names := Map(bindings, func(b *Binding) string { return b.name })
+	known := func(field, name string) {
+		if !slices.Contains(names, name) {
+			errs = append(errs, fmt.Errorf("Config.%s names %q, which is not one of the queues: %s", field, name, strings.Join(names, ", ")))
+		}
+	}
+	require := func(ok bool, format string, args ...any) {
+		if !ok {
+			errs = append(errs, fmt.Errorf(format+"; leave it zero for the default", args...))
+		}
+	}
+	for _, name := range config.Queues {
+		known("Queues", name)
+	}
+	for _, name := range slices.Sorted(maps.Keys(config.Overrides)) {
+		known("Overrides", name)
+		require(config.Overrides[name].Concurrency >= 0, "Config.Overrides[%q].Concurrency is negative", name)
+	}
+	for i, middleware := range config.Middleware {
+		if middleware == nil {
+			errs = append(errs, fmt.Errorf("Config.Middleware[%d] is nil", i))
+		}
+	}
+	// Below a millisecond, the unit has surely been left out.
+	require(config.DrainTimeout == 0 || config.DrainTimeout >= time.Millisecond, "Config.DrainTimeout is %s, and must be at least 1ms", config.DrainTimeout)
+	require(config.PollInterval == 0 || config.PollInterval >= time.Millisecond, "Config.PollInterval is %s, and must be at least 1ms", config.PollInterval)
+	require(config.MaxConns == 0 || config.MaxConns >= trip.MinConns, "Config.MaxConns is %d, and must be at least %d", config.MaxConns, trip.MinConns)
+	return errs
+}

@@ -1,0 +1,26 @@
+// Package backoff spaces out retries.
+package backoff
+
+import (
+	"math/rand/v2"
+	"time"
+)
+
+// Range is a delay that doubles from Min to Max.
+type Range struct{ Min, Max time.Duration }
+
+// Outage is the range for reaching the database again. Its top is low so that
+// work resumes soon after the database does.
+var Outage = Range{20 * time.Millisecond, time.Second}
+
+// After is the delay after the given number of failures, counted from 1. It is
+// within a fifth of the nominal delay, at random, and never outside the range.
+func (r Range) After(failures int) time.Duration {
+	nominal := r.Max
+	if doublings := max(failures-1, 0); r.Min <= r.Max>>doublings {
+		nominal = r.Min << doublings
+	}
+	low := max(r.Min, nominal-nominal/5)
+	high := nominal + min(nominal/5, r.Max-nominal)
+	return low + rand.N(high-low+1)
+}

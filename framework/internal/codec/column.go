@@ -1,0 +1,79 @@
+package codec
+
+import (
+	"fmt"
+
+	"github.com/jackc/pgx/v5/pgtype"
+)
+
+// Row is a message on its way to the database. It keeps the first error.
+type Row struct {
+	Values []pgtype.Text
+	Bytes  int
+	Err    error
+}
+
+// Column is a codec that names its column in errors.
+type Column[T any] struct {
+	name  string
+	codec Codec[T]
+}
+
+// NewColumn names a codec.
+func NewColumn[T any](name string, codec Codec[T]) Column[T] { return Column[T]{name, codec} }
+
+// Put adds a value to the row.
+func (c Column[T]) Put(row *Row, v T) {
+	text, err := c.codec.encode(v)
+	c.blame(&row.Err, err)
+	row.Values = append(row.Values, pgtype.Text{String: text, Valid: true})
+	row.Bytes += len(text)
+}
+
+// PutIf adds a value to the row if it is present, and otherwise NULL.
+func (c Column[T]) PutIf(row *Row, present bool, v T) {
+	if present {
+		c.Put(row, v)
+	} else {
+		row.Values = append(row.Values, pgtype.Text{})
+	}
+}
+
+// PutPointer adds *v to the row, or NULL if v is nil.
+func (c Column[T]) PutPointer(row *Row, v *T) {
+	if v != nil {
+		c.Put(row, *v)
+	} else {
+		row.Values = append(row.Values, pgtype.Text{})
+	}
+}
+
+// Get reads a value; NULL is the zero value. The first error stays in unfit.
+func (c Column[T]) Get(unfit *error, text pgtype.Text) (v T) {
+	if !text.Valid {
+		return v
+	}
+	defer func() {
+		// The user's own type may do the decoding, and one message must not fail the rest.
+		if p := recover(); p != nil {
+			c.blame(unfit, fmt.Errorf("panic: %v", p))
+		}
+	}()
+	v, err := c.codec.decode(text.String)
+	c.blame(unfit, err)
+	return v
+}
+
+// GetPointer is like Get, with nil for NULL.
+func (c Column[T]) GetPointer(unfit *error, text pgtype.Text) *T {
+	if !text.Valid {
+		return nil
+	}
+	return new(c.Get(unfit, text))
+}
+
+func (c Column[T]) blame(first *error, err error) {
+	if err != nil && *first == nil {
+		*first = fmt.Errorf("column %q: %w", c.name, err)
+	}
+}

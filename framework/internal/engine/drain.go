@@ -1,0 +1,70 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+)
+
+// drainState is zero until the worker is told to stop.
+type drainState struct {
+	interruptAt time.Time
+	leaveAt     time.Time
+	interrupted bool
+}
+
+// stopping reports whether the runner has been told to stop.
+func (r *runner[M]) stopping() bool {
+	if r.drain.leaveAt.IsZero() && r.running.Err() != nil {
+		// Handlers get most of the time to finish, as one that is cut short may
+		// repeat its effects. The rest is for them to return and be recorded.
+		r.drain.interruptAt = r.now.Add(r.worker.DrainTimeout / 4 * 3)
+		r.drain.leaveAt = r.now.Add(r.worker.DrainTimeout)
+		r.wake = r.now
+	}
+	return !r.drain.leaveAt.IsZero()
+}
+
+// drained reports whether a runner that is stopping has nothing left to wait for, or no time.
+func (r *runner[M]) drained() bool {
+	if !r.drain.interrupted && r.due(r.drain.interruptAt) {
+		r.drain.interrupted = true
+		for _, j := range r.held {
+			interrupt(j, errStopping)
+		}
+	}
+	return len(r.held) == 0 && r.trips == 0 || r.due(r.drain.leaveAt)
+}
+
+// leave waits for the trips, whose context has ended, and says what was left undone.
+func (r *runner[M]) leave() error {
+	for r.trips > 0 {
+		(<-r.events)()
+	}
+	var running, unstored []int64
+	for _, j := range r.held {
+		if j.cancel != nil {
+			running = append(running, j.ID)
+		} else {
+			unstored = append(unstored, j.ID)
+		}
+	}
+	return errors.Join(
+		r.undone("handlers were still running", running),
+		r.undone("outcomes could not be stored", unstored))
+}
+
+func (r *runner[M]) undone(what string, ids []int64) error {
+	const named = 20
+	if len(ids) == 0 {
+		return nil
+	}
+	slices.Sort(ids)
+	list := fmt.Sprint(ids[:min(named, len(ids))])
+	if len(ids) > named {
+		list += fmt.Sprintf(" and %d more", len(ids)-named)
+	}
+	return fmt.Errorf("qgen: queue %s: %s after draining for %s, for messages %s; their leases will lapse",
+		r.Name, what, r.worker.DrainTimeout, list)
+}

@@ -1,0 +1,79 @@
+package engine
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/qgen-go/qgen/framework/internal/record"
+	"github.com/qgen-go/qgen/framework/internal/statement"
+)
+
+// job is a message that this worker has leased.
+type job[M any] struct {
+	Message[M]
+	token   int64
+	expires time.Time // on this machine's clock, and no later than on the database's
+	index   int       // in the runner's held jobs
+
+	suspect bool                    // it holds the worker's one place for a suspect
+	lost    bool                    // its token is gone, so there is nothing to renew
+	cancel  context.CancelCauseFunc // set while its handler runs
+
+	// outcome belongs to the handler's goroutine until the job is in the mailbox.
+	outcome record.Outcome
+	inDoubt bool // a write of the outcome may have committed
+}
+
+// jobs is a set that is cheap to add to, remove from and range over.
+type jobs[M any] []*job[M]
+
+func (s *jobs[M]) add(j *job[M]) {
+	j.index = len(*s)
+	*s = append(*s, j)
+}
+
+func (s *jobs[M]) remove(j *job[M]) {
+	last := len(*s) - 1
+	moved := (*s)[last]
+	(*s)[j.index], moved.index = moved, j.index
+	(*s)[last] = nil
+	*s = (*s)[:last]
+}
+
+// mailbox carries jobs from their handlers back to the runner.
+type mailbox[M any] struct {
+	signal chan struct{}
+	mu     sync.Mutex
+	jobs   []*job[M]
+}
+
+func (m *mailbox[M]) put(j *job[M]) {
+	m.mu.Lock()
+	m.jobs = append(m.jobs, j)
+	first := len(m.jobs) == 1
+	m.mu.Unlock()
+	if first {
+		signal(m.signal)
+	}
+}
+
+func (m *mailbox[M]) take() []*job[M] {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	taken := m.jobs
+	m.jobs = nil
+	return taken
+}
+
+// busyByID says of each message that a statement missed whether to try it again.
+func busyByID(lists ...[]statement.Miss) map[int64]bool {
+	busy := map[int64]bool{}
+	for _, misses := range lists {
+		for _, miss := range misses {
+			// An id comes twice if this worker has leased again a message that it lost.
+			busy[miss.ID] = busy[miss.ID] || miss.Busy
+		}
+	}
+	return busy
+}

@@ -1,0 +1,93 @@
+package engine
+
+import (
+	"time"
+
+	"github.com/qgen-go/qgen/framework/internal/backoff"
+	"github.com/qgen-go/qgen/framework/internal/statement"
+	"github.com/qgen-go/qgen/framework/internal/trip"
+)
+
+// Leases are looked at ten times in their length, renewed once three tenths
+// have passed, and given up for lost with one tenth to go.
+const (
+	leaseTicks = 10
+	renewAfter = 3
+)
+
+type renewState struct {
+	at       time.Time
+	inFlight bool
+	failures int // renewals in a row that left a lease unrenewed
+}
+
+// interruptAt is when a handler is told to stop unless its lease has been
+// renewed, so that it can be gone before another worker takes the message.
+func (r *runner[M]) interruptAt(expires time.Time) time.Time {
+	return expires.Add(-r.Options.Lease / leaseTicks)
+}
+
+// renew keeps the leases of the jobs that are held, for as long as they are:
+// also that of a handler that ignores its context, which must not run twice.
+func (r *runner[M]) renew() {
+	if len(r.held) == 0 || !r.due(r.renewals.at) {
+		return
+	}
+	tick := r.Options.Lease / leaseTicks
+	r.renewals.at = r.now.Add(tick)
+	var renewing []*job[M]
+	args := statement.Renew{Lease: r.Options.Lease}
+	for _, j := range r.held {
+		if j.lost || j.expires.Sub(r.now) > r.Options.Lease-renewAfter*tick {
+			continue
+		}
+		if at := r.interruptAt(j.expires); !at.After(r.now) {
+			interrupt(j, errLeaseLost)
+		} else if at.Before(r.renewals.at) {
+			r.renewals.at = at
+		}
+		renewing = append(renewing, j)
+		args.Add(j.ID, j.token)
+	}
+	r.due(r.renewals.at)
+	if len(renewing) == 0 || r.renewals.inFlight {
+		return
+	}
+	r.renewals.inFlight = true
+	var missed []statement.Miss
+	r.send(r.lasting, "renew", trip.Urgent, []trip.Step{trip.Call(r.Statements.Renew, args, &missed)}, func(report trip.Report, err error) {
+		r.renewals.inFlight = false
+		if err == nil && r.renewed(renewing, missed, report.Sent) {
+			r.renewals.failures = 0
+			return
+		}
+		r.renewals.failures++
+		if again := r.now.Add(backoff.Outage.After(r.renewals.failures)); again.Before(r.renewals.at) {
+			r.renewals.at = again
+		}
+	})
+}
+
+// renewed takes in a renewal, and reports whether no row was busy.
+func (r *runner[M]) renewed(renewing []*job[M], missed []statement.Miss, sent time.Time) (all bool) {
+	all = true
+	misses := busyByID(missed)
+	for _, j := range renewing {
+		switch busy, miss := misses[j.ID]; {
+		case !miss:
+			j.expires = sent.Add(r.Options.Lease)
+		case busy:
+			all = false
+		default:
+			j.lost = true
+			interrupt(j, errLeaseLost)
+		}
+	}
+	return all
+}
+
+func interrupt[M any](j *job[M], cause error) {
+	if j.cancel != nil {
+		j.cancel(cause)
+	}
+}

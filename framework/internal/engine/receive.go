@@ -1,0 +1,145 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/qgen-go/qgen/framework/internal/anchor"
+	"github.com/qgen-go/qgen/framework/internal/codec"
+	"github.com/qgen-go/qgen/framework/internal/receive"
+	"github.com/qgen-go/qgen/framework/internal/record"
+	"github.com/qgen-go/qgen/framework/internal/statement"
+	"github.com/qgen-go/qgen/framework/internal/trip"
+	"github.com/qgen-go/qgen/gen"
+)
+
+// newerWait is how long a message that needs newer code is left for a worker that has it.
+const newerWait = 5 * time.Second
+
+// free is how many more messages the runner can take.
+func (r *runner[M]) free() int {
+	if unrecorded := len(r.held) - r.active; unrecorded > r.Options.Concurrency+2*record.MaxBatch {
+		return 0 // a crash would repeat all of these
+	}
+	return r.Options.Concurrency - r.active
+}
+
+// receive starts the receives that are due. Waiting outcomes go along.
+func (r *runner[M]) receive() {
+	for {
+		if at, ok := r.planner.Due(r.free()); !ok || !r.due(at) {
+			return
+		}
+		plan := r.planner.Begin(r.now, r.free())
+		outcomes := r.outcomesForRide()
+		lease := r.newLease(plan.Span, plan.Limit)
+		steps := append(outcomes.steps(&r.Statements), r.leaseSteps(lease)...)
+		var next []statement.Due
+		if plan.Peek {
+			steps = append(steps, trip.Call(r.Statements.Peek, statement.Peek{Within: 2 * r.worker.PollInterval}, &next))
+		}
+		r.send(r.lasting, "receive", trip.Ordinary, steps, func(report trip.Report, err error) {
+			r.recorded(outcomes, err)
+			if !r.leased(lease, report, err) {
+				r.planner.Abort(r.now, plan)
+				return
+			}
+			r.planner.Finish(r.now, plan, lease.result(report, next))
+			r.sweeps.ready = true
+		})
+	}
+}
+
+// lease is one lease statement and what it returned.
+type lease[M any] struct {
+	args    statement.Lease
+	rows    []statement.Leased[M]
+	version []gen.QueueVersionRow
+}
+
+func (r *runner[M]) newLease(span anchor.Span, limit int) *lease[M] {
+	return &lease[M]{args: statement.Lease{
+		Span:        statement.SpanOf(span),
+		Limit:       int32(limit),
+		Token:       1 + rand.Int64N(math.MaxInt64),
+		Lease:       r.Options.Lease,
+		MaxAttempts: int32(r.Options.MaxAttempts),
+	}}
+}
+
+// leaseSteps reads the queue's version after the lease, which holds a lock on
+// the table by then, so that no migration can come between the two.
+func (r *runner[M]) leaseSteps(l *lease[M]) []trip.Step {
+	return []trip.Step{trip.Call(r.Statements.Lease, l.args, &l.rows), r.versionStep(&l.version)}
+}
+
+func position[M any](row *statement.Leased[M]) anchor.Position {
+	return anchor.Position{Due: statement.Stamp(row.DueAt), ID: row.ID}
+}
+
+func (l *lease[M]) result(report trip.Report, next []statement.Due) receive.Result {
+	result := receive.Result{Snapshot: report.Snapshot, Leased: len(l.rows), Bytes: report.Bytes, NextDue: anchor.Dusk}
+	if n := len(l.rows); n > 0 {
+		result.Locked, result.First, result.Last = int(l.rows[0].Locked), position(&l.rows[0]), position(&l.rows[n-1])
+	}
+	if len(next) > 0 {
+		result.NextDue = statement.Stamp(next[0])
+	}
+	return result
+}
+
+// leased takes in the end of a trip with a lease, and reports whether its
+// messages were kept. It leaves the rows in the order of the queue.
+func (r *runner[M]) leased(l *lease[M], report trip.Report, err error) (kept bool) {
+	if err != nil {
+		if trip.InDoubt(err) {
+			r.disown(l.args.Token)
+		}
+		r.doubtSchema(err)
+		return false
+	}
+	slices.SortFunc(l.rows, func(a, b statement.Leased[M]) int { return position(&a).Compare(position(&b)) })
+	expires := report.Sent.Add(r.Options.Lease)
+	r.noteSchema(r.compareVersion(l.version))
+	kept = r.schema.unfit == nil && r.running.Err() == nil && r.now.Before(r.interruptAt(expires))
+
+	for i := range l.rows {
+		row := &l.rows[i]
+		j := &job[M]{token: l.args.Token, expires: expires, suspect: l.args.Suspects}
+		j.Message = Message[M]{ID: row.ID, Attempt: int(row.Attempt), EnqueuedAt: row.EnqueuedAt.Time, Body: row.Message}
+		r.held.add(j)
+		if !kept {
+			r.settle(j, record.Release)
+		} else if outcome, refused := r.refuse(row, report.Snapshot.Clock); refused {
+			r.logOutcome(j, outcome)
+			r.settle(j, outcome)
+		} else {
+			r.start(j)
+		}
+	}
+	return kept
+}
+
+// refuse gives the outcome of a message that must not reach its handler.
+func (r *runner[M]) refuse(row *statement.Leased[M], clock anchor.Stamp) (record.Outcome, bool) {
+	allowed := r.Options.MaxAttempts
+	if row.Lapses == 1 {
+		allowed++ // one lost worker may be another message's doing, and never ends this one
+	}
+	switch {
+	case int(row.Attempt) > allowed:
+		return record.Retire("no attempts left"), true
+	case r.Options.ExpireAfter > 0 && clock.Sub(statement.Stamp(row.EnqueuedAt)) >= r.Options.ExpireAfter:
+		return record.Retire(fmt.Sprintf("expired: not done within %s", r.Options.ExpireAfter)), true
+	case errors.Is(row.Unfit, codec.ErrNewer):
+		return record.Outcome{State: record.Queued, Delay: newerWait, Refund: true, Error: "waiting for a newer worker: " + record.Text(row.Unfit)}, true
+	case row.Unfit != nil:
+		// Retried like any failure, since a deploy or an UPDATE can mend it.
+		return r.policy.Judge(fmt.Errorf("the row does not fit its Go type: %w", row.Unfit), int(row.Attempt), false), true
+	}
+	return record.Outcome{}, false
+}

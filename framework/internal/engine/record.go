@@ -1,0 +1,167 @@
+package engine
+
+import (
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/qgen-go/qgen/framework/internal/backoff"
+	"github.com/qgen-go/qgen/framework/internal/record"
+	"github.com/qgen-go/qgen/framework/internal/statement"
+	"github.com/qgen-go/qgen/framework/internal/trip"
+)
+
+// busyWait spaces out the tries at a row that someone else has locked. That is
+// usually another worker's lease passing over it, and soon ends.
+var busyWait = backoff.Range{Min: 2 * time.Millisecond, Max: 250 * time.Millisecond}
+
+type recordState[M any] struct {
+	ramp     record.Ramp
+	waiting  []*job[M]
+	oldest   time.Time // when the first of them began to wait
+	inFlight bool      // a write on its own
+
+	failures int       // writes in a row that failed; outcomes then travel alone
+	retryAt  time.Time // after such a failure
+
+	busy      []*job[M] // their rows were locked
+	busyTries int
+	busyUntil time.Time
+}
+
+// settle gives a job its outcome, to be written.
+func (r *runner[M]) settle(j *job[M], outcome record.Outcome) {
+	j.outcome = outcome
+	if len(r.records.waiting) == 0 {
+		r.records.oldest = r.now
+	}
+	r.records.waiting = append(r.records.waiting, j)
+}
+
+// record writes the outcomes that cannot wait for a receive to take them along.
+func (r *runner[M]) record() {
+	s := &r.records
+	if len(s.busy) > 0 && r.due(s.busyUntil) {
+		for _, j := range s.busy {
+			r.settle(j, j.outcome)
+		}
+		s.busy = nil
+	}
+	if len(s.waiting) == 0 || s.inFlight || !r.due(s.retryAt) {
+		return
+	}
+	if !r.stopping() && !r.due(s.ramp.Due(len(s.waiting), s.oldest, r.planner.Pace.Gap())) {
+		return
+	}
+	s.inFlight = true
+	batch := r.takeOutcomes()
+	r.send(r.lasting, "record", trip.Urgent, batch.steps(&r.Statements), func(_ trip.Report, err error) {
+		s.inFlight = false
+		r.recorded(batch, err)
+		if err != nil {
+			s.retryAt = r.now.Add(backoff.Outage.After(s.failures))
+		}
+	})
+}
+
+// outcomes is one write, and what it missed.
+type outcomes[M any] struct {
+	jobs                    []*job[M]
+	done                    statement.Fence
+	other                   statement.Record
+	missedDone, missedOther []statement.Miss
+}
+
+// outcomesForRide takes the outcomes to send with a lease. It takes none while
+// trips are failing, in case it is the lease that rolls them back.
+func (r *runner[M]) outcomesForRide() *outcomes[M] {
+	if len(r.records.waiting) == 0 || r.records.failures > 0 || r.planner.Failing() {
+		return &outcomes[M]{}
+	}
+	return r.takeOutcomes()
+}
+
+func (r *runner[M]) takeOutcomes() *outcomes[M] {
+	s := &r.records
+	n := min(len(s.waiting), record.MaxBatch)
+	batch := &outcomes[M]{jobs: s.waiting[:n], other: statement.Record{ExpireAfter: r.Options.ExpireAfter}}
+	s.waiting = slices.Clone(s.waiting[n:])
+	s.ramp.Written(r.now, n)
+	for _, j := range batch.jobs {
+		if j.outcome.State == record.Done {
+			batch.done.Add(j.ID, j.token)
+			continue
+		}
+		other := &batch.other
+		other.Add(j.ID, j.token)
+		other.States = append(other.States, string(j.outcome.State))
+		other.Delays = append(other.Delays, j.outcome.Delay)
+		other.Refunds = append(other.Refunds, j.outcome.Refund)
+		other.Errors = append(other.Errors, j.outcome.Error)
+	}
+	return batch
+}
+
+func (o *outcomes[M]) steps(statements *statement.Worker[M]) (steps []trip.Step) {
+	if len(o.done.IDs) > 0 {
+		steps = append(steps, trip.Call(statements.Complete, o.done, &o.missedDone))
+	}
+	if len(o.other.IDs) > 0 {
+		steps = append(steps, trip.Call(statements.Record, o.other, &o.missedOther))
+	}
+	return steps
+}
+
+// recorded takes in the end of a trip that carried outcomes.
+func (r *runner[M]) recorded(batch *outcomes[M], err error) {
+	if len(batch.jobs) == 0 {
+		return
+	}
+	if err != nil {
+		r.recordFailed(batch, err)
+		return
+	}
+	s := &r.records
+	s.failures = 0
+	misses := busyByID(batch.missedDone, batch.missedOther)
+	wasBusy := len(s.busy)
+	for _, j := range batch.jobs {
+		busy, miss := misses[j.ID]
+		switch {
+		case busy:
+			s.busy = append(s.busy, j)
+			continue
+		case miss && !j.inDoubt:
+			r.log.Warn("qgen: lease lost; this attempt's outcome was not stored", "id", j.ID, "attempt", j.Attempt)
+		case !miss && j.outcome.Delay > 0:
+			r.planner.Pace.Hint(r.now) // the next receives find out when it is due
+		}
+		r.forget(j)
+	}
+	if s.busyTries++; len(s.busy)-wasBusy < len(batch.jobs) {
+		s.busyTries = 0
+	}
+	if wasBusy == 0 {
+		s.busyUntil = r.now.Add(busyWait.After(s.busyTries))
+	}
+}
+
+func (r *runner[M]) recordFailed(batch *outcomes[M], err error) {
+	const untranslatable = "22P05"
+	r.records.failures++
+	inDoubt, ascii := trip.InDoubt(err), trip.Code(err) == untranslatable
+	for _, j := range batch.jobs {
+		j.inDoubt = j.inDoubt || inDoubt
+		if ascii && j.outcome.Error != "" { // the database's encoding is not UTF-8
+			j.outcome.Error = strconv.QuoteToASCII(j.outcome.Error)
+		}
+		r.settle(j, j.outcome)
+	}
+}
+
+func (r *runner[M]) forget(j *job[M]) {
+	r.held.remove(j)
+	if j.suspect {
+		r.worker.suspect.Store(false)
+	}
+}

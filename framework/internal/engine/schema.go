@@ -1,0 +1,147 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/qgen-go/qgen/framework/internal/anchor"
+	"github.com/qgen-go/qgen/framework/internal/backoff"
+	"github.com/qgen-go/qgen/framework/internal/statement"
+	"github.com/qgen-go/qgen/framework/internal/trip"
+	"github.com/qgen-go/qgen/gen"
+)
+
+const migrateHint = "run `qgen migrate`, or call Migrate before the worker starts"
+
+// unfitError is a database that waiting will not make usable.
+type unfitError struct{ error }
+
+func (e unfitError) Unwrap() error { return e.error }
+
+type schemaState struct {
+	unfit    error // why the runner must not lease
+	doubtful bool  // a lease failed as if the table had changed
+	inFlight bool
+	checkAt  time.Time
+}
+
+// checkAll waits for the database, and then says whether it fits every queue.
+func (s *shared) checkAll(ctx context.Context, runners []bound) error {
+	for _, r := range runners {
+		for failures := 1; ; failures++ {
+			err := r.check(ctx)
+			if ctx.Err() != nil {
+				return nil
+			}
+			if err == nil {
+				break
+			}
+			if _, unfit := errors.AsType[unfitError](err); unfit {
+				return fmt.Errorf("qgen: %w", err)
+			}
+			if failures%10 == 1 {
+				s.Log.Error("qgen: cannot use the database; trying again", "error", err)
+			}
+			select {
+			case <-time.After(backoff.Outage.After(failures)):
+			case <-ctx.Done():
+			}
+		}
+	}
+	return nil
+}
+
+// check compares versions, and then runs the hot statements on no rows: that
+// finds a table changed by hand, or a privilege that is missing.
+func (r *runner[M]) check(ctx context.Context) error {
+	var version []gen.QueueVersionRow
+	_, err := r.worker.conns.Run(ctx, trip.Ordinary, r.versionStep(&version))
+	if undefinedTable := "42P01"; trip.Code(err) == undefinedTable {
+		version, err = nil, nil
+	}
+	if err == nil {
+		if err := r.compareVersion(version); err != nil {
+			return err
+		}
+		probe := r.newLease(anchor.Span{From: anchor.Head, Until: anchor.Dawn}, 0)
+		_, err = r.worker.conns.Run(ctx, trip.Ordinary,
+			trip.Call(r.Statements.Lease, probe.args, &probe.rows),
+			trip.Call(r.Statements.Complete, statement.Fence{}, new([]statement.Miss)))
+	}
+	const noPrivilege, preparedTwice, notPrepared = "42501", "42P05", "26000"
+	switch code, class := trip.Code(err), trip.Class(err); {
+	case code == noPrivilege:
+		return r.unfitf("the role lacks a privilege; `qgen grants` prints what a worker needs: %w", err)
+	case code == preparedTwice || code == notPrepared:
+		return r.unfitf("the pooler does not keep prepared statements; add default_query_exec_mode=exec to the database URL: %w", err)
+	case class == "42" || class == "3F":
+		return r.unfitf("its table is not what the migrations made; compare it with gen/schema.sql, and run `qgen migrate --status`: %w", err)
+	case class == "28" || class == "3D": // a wrong role, password or database
+		return unfitError{err}
+	}
+	return err
+}
+
+func (r *runner[M]) unfitf(format string, args ...any) error {
+	return unfitError{fmt.Errorf("queue %s.%s: %w", r.worker.Namespace, r.Name, fmt.Errorf(format, args...))}
+}
+
+func (r *runner[M]) versionStep(rows *[]gen.QueueVersionRow) trip.Step {
+	return func(ctx context.Context, db statement.DB) (err error) {
+		*rows, err = gen.New(db).QueueVersion(ctx, gen.QueueVersionParams{Namespace: r.worker.Namespace, Name: r.Name})
+		return err
+	}
+}
+
+func (r *runner[M]) compareVersion(rows []gen.QueueVersionRow) error {
+	switch {
+	case len(rows) == 0:
+		return r.unfitf("the database does not have it; %s (if a later migration dropped or renamed it, deploy the code generated with that one)", migrateHint)
+	case int(rows[0].Version) < r.Version:
+		return r.unfitf("this code needs migration %d and the database has %d; %s", r.Version, rows[0].Version, migrateHint)
+	case int(rows[0].OldestVersion) > r.Version:
+		return r.unfitf("migration %d changed it in a way that this code, generated at migration %d, cannot follow; deploy newer code", rows[0].OldestVersion, r.Version)
+	}
+	return nil
+}
+
+// doubtSchema has the schema checked if a lease's error points at it.
+func (r *runner[M]) doubtSchema(err error) {
+	if class := trip.Class(err); class == "42" || class == "3F" {
+		r.schema.doubtful = true
+	}
+}
+
+func (r *runner[M]) noteSchema(unfit error) {
+	switch was := r.schema.unfit; {
+	case unfit != nil && (was == nil || was.Error() != unfit.Error()):
+		r.log.Error("qgen: stopped leasing", "reason", unfit)
+	case unfit == nil && was != nil:
+		r.log.Info("qgen: leasing again")
+	}
+	r.schema.unfit = unfit
+}
+
+// schemaFits reports whether the runner may lease, and keeps checking while it may not.
+func (r *runner[M]) schemaFits() bool {
+	s := &r.schema
+	if s.unfit == nil && !s.doubtful {
+		return true
+	}
+	if !s.inFlight && r.due(s.checkAt) {
+		s.inFlight = true
+		r.background(func() func() {
+			err := r.check(r.running)
+			return func() {
+				s.inFlight, s.checkAt = false, r.now.Add(time.Second)
+				if _, unfit := errors.AsType[unfitError](err); unfit || err == nil {
+					s.doubtful = false
+					r.noteSchema(err)
+				}
+			}
+		})
+	}
+	return false
+}

@@ -1,0 +1,33 @@
+package engine
+
+import (
+	"github.com/qgen-go/qgen/framework/internal/anchor"
+	"github.com/qgen-go/qgen/framework/internal/trip"
+)
+
+// receiveSuspect leases one message that may have killed a worker.
+//
+// When a process dies, all of its messages are leased again together, and would
+// die together until their attempts ran out. So a message whose lease has lapsed
+// twice, or once with one attempt left, is a suspect. Ordinary receives pass it
+// over, and a worker holds one suspect at a time: the others cannot be hit again.
+func (r *runner[M]) receiveSuspect() {
+	if len(r.sweeps.suspects) == 0 || r.planner.Unreserved(r.free()) <= 0 || !r.worker.suspect.CompareAndSwap(false, true) {
+		return
+	}
+	next := r.sweeps.suspects[0]
+	r.sweeps.suspects = r.sweeps.suspects[1:]
+	lease := r.newLease(anchor.Span{From: next.Position, Until: next.Due}, 1)
+	lease.args.Suspects = true
+	r.active++
+	r.send(r.lasting, "receive", trip.Ordinary, r.leaseSteps(lease), func(report trip.Report, err error) {
+		r.active--
+		r.leased(lease, report, err)
+		if err != nil {
+			r.sweeps.suspects = nil // the next sweep finds them again
+		}
+		if err != nil || len(lease.rows) == 0 {
+			r.worker.suspect.Store(false)
+		}
+	})
+}

@@ -1,0 +1,107 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/qgen-go/qgen/framework/internal/listen"
+	"github.com/qgen-go/qgen/framework/internal/receive"
+	"github.com/qgen-go/qgen/framework/internal/trip"
+)
+
+// Settings are those of a whole worker, with defaults filled in.
+type Settings struct {
+	Namespace    string
+	Channel      string // for notifications; empty to poll only
+	Log          *slog.Logger
+	PollInterval time.Duration
+	DrainTimeout time.Duration
+	MaxConns     int
+	Off          receive.Ablation
+}
+
+// Worker serves some queues of one project.
+type Worker struct {
+	pool     *pgxpool.Pool
+	settings Settings
+	queues   []Served
+	running  atomic.Bool
+}
+
+// New returns a worker that connects as pool does.
+func New(pool *pgxpool.Pool, settings Settings, queues []Served) *Worker {
+	return &Worker{pool: pool, settings: settings, queues: queues}
+}
+
+// Ablate switches mechanisms off before the worker runs.
+func (w *Worker) Ablate(off receive.Ablation) { w.settings.Off = off }
+
+// shared is what the queues of a running worker have in common.
+type shared struct {
+	Settings
+	conns *trip.Conns
+	// suspect is set from when a message that may have killed a worker is asked
+	// for until its outcome is stored.
+	suspect atomic.Bool
+}
+
+// Run works the queues until ctx ends, and then drains them.
+func (w *Worker) Run(ctx context.Context) error {
+	if !w.running.CompareAndSwap(false, true) {
+		return errors.New("qgen: the worker is already running; for more handlers at once, raise its concurrency")
+	}
+	defer w.running.Store(false)
+
+	s := &shared{Settings: w.settings}
+	runners := make([]bound, len(w.queues))
+	byName := map[string]bound{}
+	for i, queue := range w.queues {
+		runners[i] = queue.bind(s)
+		byName[runners[i].name()] = runners[i]
+	}
+	hintAll := func() {
+		for _, r := range runners {
+			r.hint()
+		}
+	}
+	var err error
+	s.conns, err = trip.Open(w.pool, s.MaxConns, func(n *pgconn.Notification) {
+		if n.Channel != s.Channel {
+			return
+		}
+		if r, ok := byName[n.Payload]; ok {
+			r.hint()
+		} else if n.Payload == "" {
+			hintAll()
+		}
+	})
+	if err != nil {
+		return err
+	}
+	defer s.conns.Close()
+
+	if err := s.checkAll(ctx, runners); err != nil || ctx.Err() != nil {
+		return err
+	}
+	s.Log.Info("qgen: worker started", "queues", len(runners))
+
+	var group sync.WaitGroup
+	if s.Channel != "" {
+		listener := listen.Listener{Channel: s.Channel, Connect: s.conns.Detach, Listening: hintAll, Log: s.Log}
+		group.Go(func() { listener.Run(ctx) })
+	}
+	errs := make([]error, len(runners))
+	for i, r := range runners {
+		group.Go(func() { errs[i] = r.run(ctx) })
+	}
+	group.Wait()
+	s.Log.Info("qgen: worker stopped")
+	return errors.Join(errs...)
+}

@@ -1,0 +1,118 @@
+package enqueue
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/qgen-go/qgen/framework/internal/codec"
+	"github.com/qgen-go/qgen/framework/internal/statement"
+)
+
+// Querier is a database/sql pool, connection or transaction, or a wrapper of one.
+type Querier interface {
+	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+}
+
+// SQL is a DB on database/sql. It sends every argument as text, which any driver takes.
+type SQL struct{ Querier }
+
+// Exec implements statement.DB.
+func (s SQL) Exec(ctx context.Context, query string, args ...any) (pgconn.CommandTag, error) {
+	rows, err := s.Query(ctx, query, args...)
+	if err != nil {
+		return pgconn.CommandTag{}, err
+	}
+	rows.Close()
+	return pgconn.CommandTag{}, rows.Err()
+}
+
+// Query implements statement.DB.
+func (s SQL) Query(ctx context.Context, query string, args ...any) (pgx.Rows, error) {
+	texts := make([]any, len(args))
+	for i, arg := range args {
+		text, err := codec.Format(0, arg)
+		if err != nil {
+			return nil, err
+		}
+		texts[i] = sql.NullString{String: text.String, Valid: text.Valid}
+	}
+	rows, err := s.QueryContext(ctx, query, texts...)
+	if err != nil {
+		return nil, err
+	}
+	return sqlRows{rows: rows}, nil
+}
+
+// QueryRow implements statement.DB.
+func (s SQL) QueryRow(ctx context.Context, query string, args ...any) pgx.Row {
+	rows, err := s.Query(ctx, query, args...)
+	return sqlRow{rows, err}
+}
+
+// Atomically uses a transaction or, inside one, a savepoint.
+func (s SQL) Atomically(ctx context.Context, do func(statement.DB) error) error {
+	if pool, ok := s.Querier.(interface {
+		BeginTx(context.Context, *sql.TxOptions) (*sql.Tx, error)
+	}); ok {
+		tx, err := pool.BeginTx(ctx, nil)
+		if err != nil {
+			return err
+		}
+		defer func() { _ = tx.Rollback() }() // does nothing after a commit
+		if err := do(SQL{tx}); err != nil {
+			return err
+		}
+		return tx.Commit()
+	}
+	if _, err := s.ExecContext(ctx, "SAVEPOINT qgen_enqueue"); err != nil {
+		return err
+	}
+	err := do(s)
+	if err == nil {
+		_, err = s.ExecContext(ctx, "RELEASE SAVEPOINT qgen_enqueue")
+	}
+	if err != nil {
+		ctx, cancel := undoContext(ctx)
+		defer cancel()
+		_, undoErr := s.ExecContext(ctx, "ROLLBACK TO SAVEPOINT qgen_enqueue")
+		return errors.Join(err, undoErr)
+	}
+	return nil
+}
+
+// sqlRows has the methods of pgx.Rows that sqlc's code calls.
+type sqlRows struct {
+	pgx.Rows
+	rows *sql.Rows
+}
+
+func (r sqlRows) Next() bool             { return r.rows.Next() }
+func (r sqlRows) Scan(dest ...any) error { return r.rows.Scan(dest...) }
+func (r sqlRows) Err() error             { return r.rows.Err() }
+func (r sqlRows) Close()                 { _ = r.rows.Close() }
+
+type sqlRow struct {
+	rows pgx.Rows
+	err  error
+}
+
+func (r sqlRow) Scan(dest ...any) error {
+	if r.err != nil {
+		return r.err
+	}
+	defer r.rows.Close()
+	err := pgx.ErrNoRows
+	// Reading to the end brings out an error in the commit that follows the row.
+	for r.rows.Next() {
+		err = r.rows.Scan(dest...)
+	}
+	if r.rows.Err() != nil {
+		return r.rows.Err()
+	}
+	return err
+}

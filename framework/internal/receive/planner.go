@@ -1,0 +1,160 @@
+// Package receive puts the anchor, the wave and the pace together, to decide
+// when to lease, from where and how much. It does no I/O and reads no clock.
+package receive
+
+import (
+	"time"
+
+	"github.com/qgen-go/qgen/framework/internal/anchor"
+	"github.com/qgen-go/qgen/framework/internal/backoff"
+	"github.com/qgen-go/qgen/framework/internal/pace"
+	"github.com/qgen-go/qgen/framework/internal/wave"
+)
+
+const (
+	maxWidth = 4
+	maxRows  = 1000
+	maxBytes = 4 << 20
+	// firstRows is the size of a receive until the size of messages is known.
+	firstRows = 32
+	// rewindGap keeps a database full of long transactions from causing a
+	// rewind with every receive.
+	rewindGap = 100 * time.Millisecond
+)
+
+// Ablation switches mechanisms off, for tests and benchmarks that show what
+// each is worth.
+type Ablation struct{ Anchor, Waves, Repoll bool }
+
+// Planner plans one worker's receives from one queue.
+type Planner struct {
+	Anchor *anchor.Anchor
+	Pace   *pace.Pace
+	wave   *wave.Wave
+	off    Ablation
+
+	share    int // free slots that justify a further receive beside those in flight
+	rows     int // most in one receive, so that it stays within maxBytes
+	inFlight int
+	reserved int // slots that the receives in flight may fill
+	failures int // in a row
+	rewindAt time.Time
+}
+
+// New returns the planner for a worker with the given number of slots.
+func New(slots int, poll time.Duration, off Ablation) *Planner {
+	width := maxWidth
+	if off.Waves {
+		width = 1
+	}
+	return &Planner{
+		Anchor: anchor.New(), Pace: pace.New(poll), wave: wave.New(width), off: off,
+		share: (slots + maxWidth - 1) / maxWidth, rows: firstRows,
+	}
+}
+
+// Receive is one lease statement.
+type Receive struct {
+	anchor.Span
+	Limit int
+	// Peek asks when the next delayed message is due, as the worker may be
+	// about to sleep.
+	Peek bool
+
+	scan   *anchor.Scan
+	hinted bool
+}
+
+// Result is what a receive found.
+type Result struct {
+	Snapshot    *anchor.Snapshot
+	Locked      int // can exceed Leased, if a row changed under the statement
+	Leased      int
+	Bytes       int
+	First, Last anchor.Position
+	NextDue     anchor.Stamp // Dusk if none is known
+}
+
+// Unreserved is how many of the free slots no receive in flight can fill.
+func (p *Planner) Unreserved(free int) int { return free - p.reserved }
+
+// Failing reports whether the last receive failed.
+func (p *Planner) Failing() bool { return p.failures > 0 }
+
+// Due is when the next receive should begin, given the slots that no message
+// fills. It reports false if that depends on a slot or a receive coming free.
+func (p *Planner) Due(free int) (time.Time, bool) {
+	free = p.Unreserved(free)
+	if free <= 0 || p.inFlight >= p.wave.Width() || p.inFlight > 0 && free < min(p.share, p.rows) {
+		return time.Time{}, false
+	}
+	next := p.Pace.Next()
+	if p.Anchor.Owes() && p.rewindAt.Before(next) {
+		next = p.rewindAt
+	}
+	return next, true
+}
+
+// Begin plans the receive that is due.
+func (p *Planner) Begin(now time.Time, free int) *Receive {
+	r := &Receive{Limit: min(p.Unreserved(free), p.rows)}
+	if p.Anchor.Owes() && !now.Before(p.rewindAt) {
+		r.scan = p.Anchor.Rewind()
+	} else {
+		r.scan, r.hinted, r.Peek = p.Anchor.Advance(), p.Pace.Begin(now), p.Pace.Quiet()
+	}
+	r.Span = r.scan.Span
+	if p.off.Anchor {
+		r.From = anchor.Head
+	}
+	p.inFlight++
+	p.reserved += r.Limit
+	return r
+}
+
+func (p *Planner) end(r *Receive) {
+	p.inFlight--
+	p.reserved -= r.Limit
+}
+
+// Finish takes in a receive that committed.
+func (p *Planner) Finish(now time.Time, r *Receive, got Result) {
+	p.end(r)
+	p.failures = 0
+	full := got.Locked >= r.Limit
+	p.Anchor.Finish(r.scan, anchor.Covered{Snapshot: got.Snapshot, Full: full, Last: got.Last})
+	if got.Leased > 0 {
+		p.rows = max(1, min(maxRows, maxBytes/(got.Bytes/got.Leased+1)))
+	}
+	if r.Peek && got.NextDue != anchor.Dusk {
+		p.Pace.Expect(now.Add(got.NextDue.Sub(got.Snapshot.Clock)))
+	}
+	switch {
+	case r.scan.Rewind:
+		if !full {
+			p.rewindAt = now.Add(rewindGap)
+		}
+	case full && p.off.Repoll:
+		p.Pace.Wait(now, rewindGap)
+	case full:
+		p.wave.Full(now)
+		p.Pace.Full(now)
+	case got.Leased > 0:
+		p.wave.Partial()
+		p.Pace.Partial(now, got.Snapshot.Clock.Sub(got.First.Due))
+	default:
+		p.wave.Empty()
+		p.Pace.Empty(now, r.hinted)
+	}
+}
+
+// Abort takes in a receive that failed, or whose messages were given back.
+func (p *Planner) Abort(now time.Time, r *Receive) {
+	p.end(r)
+	p.Anchor.Abort(r.scan)
+	p.wave.Empty()
+	p.failures++
+	wait := backoff.Outage.After(p.failures)
+	p.Pace.Wait(now, wait)
+	p.rewindAt = now.Add(wait)
+}

@@ -1,0 +1,58 @@
+package receive
+
+import "time"
+
+const (
+	// SweepEvery is the time between sweeps.
+	SweepEvery = time.Second
+	// headShare keeps head sweeps to one part in this many of the time.
+	headShare = 100
+	// headRetry is the time after a head sweep that failed until the next.
+	headRetry = 5 * time.Second
+)
+
+// Sweeps schedules one worker's sweeps of one queue. While head sweeps are
+// cheap, which they are unless dead rows have piled up, every sweep is one.
+// A dear one runs beside the others, so that it does not delay them.
+type Sweeps struct {
+	next, nextHead time.Time
+	busy, busyHead bool
+}
+
+// Due is when the next sweep should begin, or false while it has to wait for one.
+func (s *Sweeps) Due() (time.Time, bool) { return s.next, !s.busy }
+
+// Begin notes that a sweep begins, and reports whether it is to start at the head.
+func (s *Sweeps) Begin(now time.Time) (head bool) {
+	s.next = now.Add(SweepEvery)
+	if head = !s.busyHead && !now.Before(s.nextHead); head {
+		s.busyHead = true
+	} else {
+		s.busy = true
+	}
+	return head
+}
+
+// Finish takes in a sweep that succeeded, and how long the database took over it.
+func (s *Sweeps) Finish(began time.Time, took time.Duration, head bool) {
+	s.end(head, began.Add(headShare*took))
+}
+
+// Fail takes in a sweep that failed.
+func (s *Sweeps) Fail(now time.Time, head bool) { s.end(head, now.Add(headRetry)) }
+
+func (s *Sweeps) end(head bool, nextHead time.Time) {
+	if head {
+		s.busyHead, s.nextHead = false, nextHead
+	} else {
+		s.busy = false
+	}
+}
+
+// Continue has a sweep go on at once from where the last one stopped.
+func (s *Sweeps) Continue(now time.Time) {
+	s.next = now
+	if soonest := now.Add(SweepEvery); s.nextHead.Before(soonest) {
+		s.nextHead = soonest
+	}
+}

@@ -1,0 +1,113 @@
+package record
+
+import (
+	"errors"
+	"time"
+
+	"github.com/qgen-go/qgen/framework/internal/backoff"
+	"github.com/qgen-go/qgen/internal/plaintext"
+)
+
+const (
+	// maxErrorBytes bounds the text kept for one attempt.
+	maxErrorBytes = 2000
+	// minDelay makes a message that is put off really wait, so that a batch
+	// which comes straight back cannot keep a worker spinning.
+	minDelay = 50 * time.Millisecond
+)
+
+// State is a message's q_state.
+type State string
+
+// The states that an outcome can leave.
+const (
+	Queued State = "queued"
+	Done   State = "done"
+	Dead   State = "dead"
+)
+
+// Outcome is what is written when a worker lets go of a message.
+type Outcome struct {
+	State  State
+	Delay  time.Duration // until it is due again; zero keeps its place in the queue
+	Refund bool          // the attempt does not count
+	Error  string        // added to the message's errors, unless empty
+}
+
+// Release is the outcome of a message that was not given a fair attempt.
+var Release = Outcome{State: Queued, Refund: true}
+
+// Retire is the outcome of a message that must not be run.
+func Retire(reason string) Outcome { return Outcome{State: Dead, Refund: true, Error: reason} }
+
+// Kind is what a handler asks for.
+type Kind int
+
+// The requests that a handler can make by the error that it returns.
+const (
+	Fail Kind = iota + 1
+	RetryAfter
+	Snooze
+)
+
+// Request is an error that tells the worker what to do with the message.
+type Request struct {
+	Kind  Kind
+	Delay time.Duration
+	Err   error
+}
+
+func (r *Request) Unwrap() error { return r.Err }
+
+func (r *Request) Error() string {
+	switch {
+	case r.Err != nil:
+		return r.Err.Error()
+	case r.Kind == Fail:
+		return "failed by its handler"
+	case r.Kind == RetryAfter:
+		return "retry after " + r.Delay.String()
+	}
+	return "snoozed for " + r.Delay.String()
+}
+
+// Policy is a queue's rules for retries.
+type Policy struct {
+	MaxAttempts int
+	Backoff     backoff.Range
+}
+
+// Judge turns what a handler returned from an attempt into an outcome. If the
+// worker had interrupted the handler, a plain error is not the message's fault.
+func (p Policy) Judge(err error, attempt int, interrupted bool) Outcome {
+	if err == nil {
+		return Outcome{State: Done}
+	}
+	outcome := Outcome{State: Queued, Error: Text(err)}
+	request, asked := errors.AsType[*Request](err)
+	switch {
+	case !asked && interrupted:
+		return Release
+	case asked && request.Kind == Snooze:
+		outcome.Delay, outcome.Refund = max(minDelay, request.Delay), true
+		if request.Err == nil {
+			outcome.Error = ""
+		}
+	case asked && request.Kind == Fail, attempt >= p.MaxAttempts:
+		outcome.State = Dead
+	case asked:
+		outcome.Delay = max(minDelay, request.Delay)
+	default:
+		outcome.Delay = max(minDelay, p.Backoff.After(attempt))
+	}
+	return outcome
+}
+
+// Text is an error as PostgreSQL can store it: valid, bounded and not empty.
+func Text(err error) string {
+	text := plaintext.Cut(plaintext.Lines(plaintext.Cut(err.Error(), maxErrorBytes)), maxErrorBytes)
+	if text == "" {
+		return "an error with no text"
+	}
+	return text
+}

@@ -1,0 +1,152 @@
+// Package statement is the contract between the runtime and the statements
+// that are generated for each queue.
+//
+// A statement's function may be called twice for one execution, first to
+// queue it and then to read its result, so it does nothing but call sqlc's code.
+package statement
+
+import (
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgtype"
+)
+
+// DB is what sqlc's code runs on.
+type DB interface {
+	Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error)
+	Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
+	QueryRow(ctx context.Context, sql string, args ...any) pgx.Row
+}
+
+// Func is one statement.
+type Func[Args, Result any] func(ctx context.Context, db DB, args Args) (Result, error)
+
+// Producer holds the statements that add messages. Both return the new ids.
+type Producer struct {
+	Enqueue     Func[Enqueue, int64]
+	EnqueueMany Func[Enqueue, []int64]
+}
+
+// Worker holds the statements that work a queue of M.
+type Worker[M any] struct {
+	Lease    Func[Lease, []Leased[M]]
+	Peek     Func[Peek, []Due]
+	Renew    Func[Renew, []Miss]
+	Complete Func[Fence, []Miss]
+	Record   Func[Record, []Miss]
+	Sweep    Func[Sweep, []Live]
+	Recheck  Func[Recheck, []Live]
+	Reclaim  Func[Fence, []Miss]
+	Prune    Func[Prune, Pruned] // nil unless the queue retains messages
+}
+
+// Enqueue is Count messages, column by column, in PostgreSQL's text form.
+type Enqueue struct {
+	Columns   [][]pgtype.Text
+	Count     int32
+	Delay     time.Duration
+	NotBefore pgtype.Text
+	Notify    bool
+}
+
+// Span is a stretch of the due index, both ends included.
+type Span struct {
+	FromDue pgtype.Timestamptz
+	FromID  int64
+	Until   pgtype.Timestamptz
+}
+
+// Lease asks for the first Limit free messages of a span.
+type Lease struct {
+	Span
+	Limit       int32
+	Token       int64
+	Lease       time.Duration
+	MaxAttempts int32
+	Suspects    bool // take also a message that may have killed a worker
+}
+
+// Leased is a message that is now this worker's.
+type Leased[M any] struct {
+	ID         int64
+	DueAt      pgtype.Timestamptz
+	EnqueuedAt pgtype.Timestamptz
+	Attempt    int32
+	Lapses     int32
+	Locked     int64 // by the whole statement
+	Message    M
+	Unfit      error // why Message could not be read
+}
+
+// Peek asks when the next delayed message is due, if that is Within this time.
+type Peek struct{ Within time.Duration }
+
+// Due is when a message is due.
+type Due = pgtype.Timestamptz
+
+// Fence names messages, each with the token that it must still have.
+type Fence struct {
+	IDs    []int64
+	Tokens []int64
+}
+
+// Miss is a message of a Fence that a statement did not write.
+type Miss struct {
+	ID   int64
+	Busy bool // its token holds but its row was locked; otherwise the lease is lost
+}
+
+// Renew extends leases.
+type Renew struct {
+	Fence
+	Lease time.Duration
+}
+
+// Record holds the outcomes other than success, field by field.
+type Record struct {
+	Fence
+	States      []string
+	Delays      []time.Duration
+	Refunds     []bool
+	Errors      []string
+	ExpireAfter time.Duration
+}
+
+// Sweep asks for the first Limit queued rows of a span.
+type Sweep struct {
+	Span
+	Limit       int32
+	MaxAttempts int32
+}
+
+// Recheck asks which of some rows are still queued.
+type Recheck struct {
+	IDs         []int64
+	MaxAttempts int32
+}
+
+// Live is a queued row.
+type Live struct {
+	ID          int64
+	DueAt       pgtype.Timestamptz
+	Token       int64
+	LeasedUntil pgtype.Timestamptz
+	Suspect     bool
+}
+
+// Prune deletes up to Limit rows that have been done for longer than Retain,
+// starting with those that finished at From.
+type Prune struct {
+	From   pgtype.Timestamptz
+	Retain time.Duration
+	Limit  int32
+}
+
+// Pruned is what a prune deleted, and when the last of them had finished.
+type Pruned struct {
+	Count int64
+	Last  pgtype.Timestamptz
+}

@@ -1,0 +1,122 @@
+package trip
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+)
+
+const (
+	// reserved connections are kept for the Urgent lane.
+	reserved = 2
+	// MinConns is the fewest connections that give every lane one.
+	MinConns = reserved + 2
+
+	// A statement gets timeout on the server, and its reply grace more to
+	// arrive. The server's error shows a database that is slow, and earns the
+	// next statements more time; silence shows a dead connection, and does not.
+	timeout      = 2500 * time.Millisecond
+	grace        = 1500 * time.Millisecond
+	maxDoublings = 7
+)
+
+// Lane is how a trip competes for connections.
+type Lane int
+
+// The lanes.
+const (
+	// Urgent keeps leases and records outcomes. It never waits for the others.
+	Urgent Lane = iota
+	// Ordinary looks for work.
+	Ordinary
+	// Slow may have to read a whole index. One such trip runs at a time.
+	Slow
+	lanes
+)
+
+// Conns are a worker's own connections.
+type Conns struct {
+	pool      *pgxpool.Pool
+	gates     [lanes][]chan struct{} // a trip holds a place in each gate of its lane
+	doublings [lanes]atomic.Int32
+}
+
+// Open prepares up to limit connections like those of the application's pool.
+// They are made on demand, and pass their notifications to notify.
+func Open(like *pgxpool.Pool, limit int, notify func(*pgconn.Notification)) (*Conns, error) {
+	config := like.Config()
+	config.MaxConns, config.MinConns, config.MinIdleConns = int32(limit), 0, 0
+	config.MaxConnIdleTime = min(config.MaxConnIdleTime, time.Minute)
+	// A ping would double the round trips of an idle queue, and a failed trip is tried again anyway.
+	config.ShouldPing = func(context.Context, pgxpool.ShouldPingParams) bool { return false }
+	config.ConnConfig.OnNotification = func(_ *pgconn.PgConn, n *pgconn.Notification) { notify(n) }
+	if config.ConnConfig.ConnectTimeout == 0 {
+		config.ConnConfig.ConnectTimeout = timeout + grace
+	}
+	pool, err := pgxpool.NewWithConfig(context.Background(), config)
+	if err != nil {
+		return nil, err
+	}
+	shared := make(chan struct{}, limit-reserved)
+	return &Conns{pool: pool, gates: [lanes][]chan struct{}{
+		Ordinary: {shared},
+		Slow:     {make(chan struct{}, 1), shared},
+	}}, nil
+}
+
+// Close closes the connections, once no trip is running.
+func (c *Conns) Close() { c.pool.Close() }
+
+// Detach returns a connection that no longer counts against the limit.
+func (c *Conns) Detach(ctx context.Context) (*pgx.Conn, error) {
+	conn, err := c.pool.Acquire(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return conn.Hijack(), nil
+}
+
+// Run runs steps as one transaction in one round trip.
+func (c *Conns) Run(ctx context.Context, lane Lane, steps ...Step) (Report, error) {
+	for _, gate := range c.gates[lane] {
+		select {
+		case gate <- struct{}{}:
+			defer func() { <-gate }()
+		case <-ctx.Done():
+			return Report{}, unsent{ctx.Err()}
+		}
+	}
+	doublings := c.doublings[lane].Load()
+	allowed := timeout << doublings
+	ctx, cancel := context.WithTimeout(ctx, allowed+grace)
+	defer cancel()
+
+	conn, err := c.pool.Acquire(ctx)
+	if err != nil {
+		return Report{}, unsent{err}
+	}
+	report, err := send(ctx, conn.Conn(), allowed, steps)
+	switch {
+	case err == nil:
+		conn.Release()
+		if doublings > 0 && report.Received.Sub(report.Sent) < allowed/4 {
+			c.doublings[lane].CompareAndSwap(doublings, doublings-1)
+		}
+	case InDoubt(err) || Code(err) == ReadOnly:
+		// The other connections are likely to be as dead, or as demoted. This one
+		// leaves the pool at once: a silent one would hold its place while it closes.
+		_ = conn.Hijack().Close(ctx)
+		c.pool.Reset()
+	default:
+		if Code(err) == queryCanceled {
+			c.doublings[lane].CompareAndSwap(doublings, min(doublings+1, maxDoublings))
+		}
+		_, _ = conn.Exec(ctx, "ROLLBACK") // the pool drops the connection if this fails
+		conn.Release()
+	}
+	return report, err
+}

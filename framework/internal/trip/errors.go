@@ -1,0 +1,41 @@
+package trip
+
+import (
+	"errors"
+
+	"github.com/jackc/pgx/v5/pgconn"
+)
+
+// SQLSTATE codes.
+const (
+	ReadOnly      = "25006"
+	queryCanceled = "57014"
+)
+
+// unsent wraps the error of a trip that never got a connection.
+type unsent struct{ error }
+
+func (u unsent) Unwrap() error { return u.error }
+
+// Code is the SQLSTATE of an error from the server, or empty.
+func Code(err error) string {
+	if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok {
+		return pgErr.Code
+	}
+	return ""
+}
+
+// Class is the first two characters of Code.
+func Class(err error) string {
+	code := Code(err)
+	return code[:min(2, len(code))]
+}
+
+// InDoubt reports whether a trip that failed may have committed all the same.
+func InDoubt(err error) bool {
+	if _, ok := errors.AsType[unsent](err); ok {
+		return false
+	}
+	pgErr, ok := errors.AsType[*pgconn.PgError](err)
+	return !ok || pgErr.SeverityUnlocalized != "ERROR"
+}

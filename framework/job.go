@@ -1,0 +1,34 @@
+package framework
+
+import (
+	"context"
+	"time"
+)
+
+// Job is one attempt at a message.
+type Job[M any] struct {
+	Message M
+	// ID is unique within the queue, and the same in every attempt.
+	ID int64
+	// Attempt counts from 1. One that ended in a snooze or a shutdown is not counted.
+	Attempt    int
+	EnqueuedAt time.Time
+}
+
+// JobInfo is a [Job] without its message.
+type JobInfo struct {
+	ID         int64
+	Attempt    int
+	EnqueuedAt time.Time
+}
+
+// Call describes one call of a handler.
+type Call struct {
+	Queue string
+	// Jobs has an element for each message that the handler is given.
+	Jobs []JobInfo
+}
+
+// Middleware runs around the handlers of every queue. It calls next to go on,
+// and what it returns decides the outcome.
+type Middleware func(ctx context.Context, call Call, next func(context.Context) error) error

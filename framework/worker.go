@@ -1,0 +1,62 @@
+package framework
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"github.com/qgen-go/qgen/framework/internal/engine"
+)
+
+// Config is a worker's settings. Its zero value is right for production.
+type Config struct {
+	// Queues names the queues to serve. If it is empty the worker serves all,
+	// and each needs a handler.
+	Queues []string
+
+	// Overrides changes, by queue name, what the declarations say.
+	Overrides map[string]QueueConfig
+
+	// Logger gets failed attempts and trouble with the database. The default is
+	// [slog.Default].
+	Logger *slog.Logger
+
+	// Middleware runs around each handler, the first outermost.
+	Middleware []Middleware
+
+	// DrainTimeout is the longest that Run goes on after its context ends.
+	// Handlers have three quarters of it to finish, and then their contexts are
+	// cancelled. The default is 10 s; keep it below the time after which your
+	// platform kills the process.
+	DrainTimeout time.Duration
+
+	// PollOnly does without LISTEN, which a pooler in transaction mode cannot
+	// pass on. A message for an idle queue then waits up to PollInterval.
+	PollOnly bool
+
+	// PollInterval is the time between looks at an idle queue. The default is 1 s.
+	PollInterval time.Duration
+
+	// MaxConns limits the connections that the worker opens for itself, on demand
+	// and with its pool's settings, so that handlers cannot starve it. Listening
+	// takes one more. The default is 8, and the least is 4.
+	MaxConns int
+}
+
+// QueueConfig is one worker's settings for one queue. A zero field changes nothing.
+type QueueConfig struct {
+	// Concurrency is how many handlers run at once.
+	Concurrency int
+}
+
+// Worker runs handlers. The generated NewWorker makes one.
+type Worker engine.Worker
+
+// Run works the queues until ctx ends. It then takes no more messages, lets
+// running handlers finish, stores their outcomes and returns nil. A handler
+// that has to be interrupted costs its message no attempt.
+//
+// Run outlasts a database that is away, also at the start. It returns an error
+// if the database refuses its login or its schema does not fit, and if handlers
+// or outcomes are left when [Config.DrainTimeout] is over.
+func (w *Worker) Run(ctx context.Context) error { return (*engine.Worker)(w).Run(ctx) }

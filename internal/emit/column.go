@@ -1,0 +1,126 @@
+package emit
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/qgen-go/qgen/internal/gotype"
+	"github.com/qgen-go/qgen/internal/model"
+	"github.com/qgen-go/qgen/internal/sqltext"
+)
+
+// columnView is a column as the templates see it.
+type columnView struct {
+	*model.Column
+	value goValue
+	// slug is what statements call the column's value: its name if that is
+	// plain, so that the field that sqlc makes of it is known and is valid.
+	slug string
+}
+
+var plainName = regexp.MustCompile(`^[a-z][a-z0-9]*(_[a-z0-9]+)*$`)
+
+func newColumnViews(q *model.Queue, routes map[*model.Column]gotype.Route, imports *imports) []*columnView {
+	views := make([]*columnView, len(q.Columns))
+	fields := map[string]bool{}
+	for i, c := range q.Columns {
+		view := &columnView{Column: c, value: columnValue(c, routes[c], imports), slug: c.Name}
+		if !plainName.MatchString(c.Name) || fields[view.Field()] {
+			view.slug = fmt.Sprintf("q_column_%d", i+1)
+		}
+		views[i], fields[view.Field()] = view, true
+	}
+	return views
+}
+
+// SQLName is the column's name in a statement.
+func (c *columnView) SQLName() string { return sqltext.Name(c.Name) }
+
+// Alias names the column's value in a statement.
+func (c *columnView) Alias() string { return sqltext.Name(c.slug) }
+
+// Param names the column's parameter.
+func (c *columnView) Param() string { return sqltext.String(c.slug) }
+
+// Field is the name that sqlc gives to the parameter and to the alias.
+func (c *columnView) Field() string {
+	var field strings.Builder
+	for word := range strings.SplitSeq(c.slug, "_") {
+		if word == "id" {
+			word = "ID"
+		}
+		field.WriteString(strings.ToUpper(word[:1]) + word[1:])
+	}
+	return field.String()
+}
+
+// Insert is the value to store, given its text. The cast leaves out lengths and
+// domains: the assignment checks those, where a cast would cut text short.
+func (c *columnView) Insert(text string) string {
+	t := c.Type.Resolve()
+	if t.Modifiers = nil; t.Kind == model.Varchar || t.Kind == model.Char {
+		t.Kind = model.Text
+	}
+	value := text + "::" + t.SQL()
+	if fallback := c.Fallback(); fallback != "" {
+		return fmt.Sprintf("coalesce(%s, (%s)::%s)", value, fallback, t.SQL())
+	}
+	return value
+}
+
+// Select reads the column from the table m.
+func (c *columnView) Select() string {
+	switch {
+	case !c.value.direct:
+		return "m." + c.SQLName() + "::varchar AS " + c.Alias()
+	case c.slug != c.Name:
+		return "m." + c.SQLName() + " AS " + c.Alias()
+	}
+	return "m." + c.SQLName()
+}
+
+// MessageType is the column's Go type for a handler.
+func (c *columnView) MessageType() string { return c.goType(c.Nullable()) }
+
+// ParamType is the column's Go type for a producer.
+func (c *columnView) ParamType() string { return c.goType(c.optional()) }
+
+func (c *columnView) optional() bool { return c.Nullable() || c.Fallback() != "" }
+
+func (c *columnView) goType(optional bool) string {
+	if optional && !c.value.slice {
+		return "*" + c.value.name
+	}
+	return c.value.name
+}
+
+// Var is the variable that holds the column's glue.Column.
+func (c *columnView) Var() string { return "col" + c.GoName }
+
+// Codec is the expression for the column's glue.Codec.
+func (c *columnView) Codec() string { return c.value.codec }
+
+// Put is the statement that adds the column of the parameters p to row.
+func (c *columnView) Put() string {
+	switch field := "p." + c.GoName; {
+	case !c.optional():
+		return fmt.Sprintf("%s.Put(row, %s)", c.Var(), field)
+	case c.value.slice:
+		return fmt.Sprintf("%s.PutIf(row, %s != nil, %[2]s)", c.Var(), field)
+	default:
+		return fmt.Sprintf("%s.PutPointer(row, %s)", c.Var(), field)
+	}
+}
+
+// Get is the expression that reads the column from sqlc's row r for the leased message l.
+func (c *columnView) Get() string {
+	switch field := "r." + c.Field(); {
+	case c.value.direct:
+		return field
+	case c.Nullable() && !c.value.slice:
+		return fmt.Sprintf("%s.GetPointer(&l.Unfit, %s)", c.Var(), field)
+	default:
+		return fmt.Sprintf("%s.Get(&l.Unfit, %s)", c.Var(), field)
+	}
+}

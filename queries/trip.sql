@@ -1,0 +1,22 @@
+-- name: OpenTrip :one
+-- OpenTrip is the first statement of each transaction that a worker runs.
+--
+-- A queue is usually empty when its statements are planned, and a plan that
+-- suits an empty table is ruinous on a full one. The first four settings leave
+-- the planner nothing but index scans, and keep that plan. The next four fix
+-- the text form of the columns that are read as text.
+--
+-- age() gives the distance to the next transaction id without using one up.
+SELECT
+    (set_config('enable_seqscan', 'off', true)
+        || set_config('enable_bitmapscan', 'off', true)
+        || set_config('jit', 'off', true)
+        || set_config('plan_cache_mode', 'force_generic_plan', true)
+        || set_config('DateStyle', 'ISO', true)
+        || set_config('IntervalStyle', 'postgres', true)
+        || set_config('extra_float_digits', '3', true)
+        || set_config('bytea_output', 'hex', true)
+        || set_config('statement_timeout', sqlc.arg(timeout_ms)::text, true) IS NULL)::boolean AS unset,
+    statement_timestamp()::timestamptz AS clock,
+    pg_current_snapshot()::text AS snapshot,
+    age(pg_snapshot_xmax(pg_current_snapshot())::xid)::bigint AS unlisted;
