@@ -3,6 +3,7 @@ package check
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
@@ -22,6 +23,8 @@ func (c *checker) amend(s *parse.Statement) {
 	case comment != nil && typ != nil:
 		if isType(comment.Objtype) {
 			typ.doc = cleanDoc(comment.Comment)
+		} else if at.ours && comment.Objtype != pg.ObjectType_OBJECT_DOMCONSTRAINT {
+			at.errorf(0, "this is a type; write COMMENT ON TYPE")
 		}
 	case alterDomain != nil && typ != nil && typ.base != nil:
 		typ.alterDomain(at, alterDomain)
@@ -106,4 +109,9 @@ func (t *userType) alterDomain(at site, alter *pg.AlterDomainStmt) {
 	case alter.Subtype == dropNotNull:
 		t.notNull = false
 	}
+}
+
+// cleanDoc gives the text of COMMENT ON the form of a comment in the file.
+func cleanDoc(text string) string {
+	return strings.TrimSpace(strings.ReplaceAll(text, "\r\n", "\n"))
 }

@@ -29,8 +29,11 @@ type checker struct {
 	tables     map[string]*table
 	types      map[name]*userType
 	later      []*parse.Statement // those that amend a declaration
-	hidden     map[name]bool      // the application's relations that are built on a queue
+	outsiders  []*parse.Statement // the application's, in the schema folder
 	checkNames map[string]bool
+	// hidden has the application's namespaces and relations, and is true for
+	// those that are built on a queue.
+	hidden map[name]bool
 	// unread holds the words of statements that did not parse. A name among
 	// them may well be declared there, so it is not reported as unknown.
 	unread map[string]bool
@@ -79,6 +82,9 @@ func SQL(namespace, text string) (*model.Schema, error) {
 func (c *checker) build(origin string, overrides []project.TypeOverride) (*model.Schema, error) {
 	for _, s := range c.later {
 		c.amend(s)
+	}
+	for _, s := range c.outsiders {
+		c.checkOutsider(s, c.target(s))
 	}
 	for _, n := range slices.SortedFunc(maps.Keys(c.types), name.compare) {
 		if n.namespace == c.schema.Namespace {

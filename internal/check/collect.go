@@ -38,7 +38,7 @@ func (c *checker) collect(file *source.File, declares bool) {
 		switch target := c.target(s); {
 		case !c.reserved(target.namespace):
 			if declares {
-				c.checkOutsider(s, target)
+				c.outsiders = append(c.outsiders, s)
 			}
 			c.trackAppType(s, target, declares)
 			if c.forSQLC(s, target) {

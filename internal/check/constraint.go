@@ -101,12 +101,13 @@ func newConstraint(at site, con *pg.Constraint) constraint {
 }
 
 // scope lets an expression of a statement resolve types and report errors.
-func (c *checker) scope(at site, table []string, columns []*model.Column) expr.Scope {
+func (c *checker) scope(at site, table string, columns []*model.Column) expr.Scope {
 	return expr.Scope{
-		Table:   table,
-		Columns: columns,
-		Type:    func(t *pg.TypeName) (model.Type, bool) { return c.resolve(at, t) },
-		Report:  func(location int32, message string) { at.errorf(location, "%s", message) },
+		Namespace: c.schema.Namespace,
+		Table:     table,
+		Columns:   columns,
+		Type:      func(t *pg.TypeName) (model.Type, bool) { return c.resolve(at, t) },
+		Report:    func(location int32, message string) { at.errorf(location, "%s", message) },
 	}
 }
 
@@ -115,7 +116,7 @@ func (c *checker) buildDefault(e expression, col *model.Column) string {
 	if e.node == nil {
 		return ""
 	}
-	sql := c.scope(e.at, nil, nil).Default(e.node, col.Type)
+	sql := c.scope(e.at, "", nil).Default(e.node, col.Type)
 	switch {
 	case sql != "NULL":
 		return sql
@@ -128,8 +129,8 @@ func (c *checker) buildDefault(e expression, col *model.Column) string {
 }
 
 // buildChecks checks and names the constraints of a queue, or of a domain if
-// table is nil.
-func (c *checker) buildChecks(owner string, table []string, columns []*model.Column, declared []constraint) []model.Check {
+// table is empty.
+func (c *checker) buildChecks(owner, table string, columns []*model.Column, declared []constraint) []model.Check {
 	named := map[string]constraint{}
 	for _, con := range declared {
 		if first, twice := named[con.Conname]; twice && con.Conname != "" {
@@ -140,7 +141,7 @@ func (c *checker) buildChecks(owner string, table []string, columns []*model.Col
 	var checks []model.Check
 	for _, con := range declared {
 		check := model.Check{Pos: con.at.Pos(con.Location), Name: con.Conname, Expr: c.scope(con.at, table, columns).Check(con.RawExpr)}
-		if check.Name == "" && table == nil {
+		if check.Name == "" && table == "" {
 			check.Name = c.chooseName(owner, "")
 		} else if check.Name == "" {
 			check.Name = c.chooseName(owner, soleColumn(con.RawExpr))

@@ -31,7 +31,7 @@ func (c *checker) buildQueue(t *table) *model.Queue {
 		col.Default = c.buildDefault(declared.fallback, col)
 		q.Columns = append(q.Columns, col)
 	}
-	q.Checks = c.buildChecks(q.Name, []string{c.schema.Namespace, q.Name}, q.Columns, t.checks)
+	q.Checks = c.buildChecks(q.Name, q.Name, q.Columns, t.checks)
 	for _, d := range option.Apply(q, t.settings) {
 		c.errs.Addf(d.Pos, "%s: %s", t.subject, d.Message)
 	}

@@ -135,7 +135,7 @@ func (c *checker) buildDomain(t *userType) {
 		Pos: t.Pos(t.location), Namespace: t.name.namespace, Name: t.name.local, Doc: t.doc,
 		Base: base, NotNull: t.notNull,
 		Default: c.buildDefault(t.fallback, value),
-		Checks:  c.buildChecks(t.name.local, nil, []*model.Column{value}, t.checks),
+		Checks:  c.buildChecks(t.name.local, "", []*model.Column{value}, t.checks),
 	}
 	if ok {
 		c.schema.Domains = append(c.schema.Domains, domain)

@@ -72,7 +72,7 @@ func (p *Project) assign(key, value string) error {
 			return err
 		}
 		if module.CheckImportPath("example.com/"+p.Gen) != nil {
-			return fmt.Errorf("Go cannot import a folder named %q; use letters, digits, - and _", value) //nolint:staticcheck // Go is a name
+			return fmt.Errorf("%q cannot be part of an import path; use letters, digits, - and _", value)
 		}
 	case "package":
 		if p.Package = value; !validPackage(value) {

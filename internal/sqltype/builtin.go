@@ -5,7 +5,6 @@ package sqltype
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -64,9 +63,9 @@ func Internal(kind model.Kind) string {
 
 // Names lists the spellings to suggest for a mistyped one.
 func Names() []string {
-	var names []string
-	for kind := range maps.Values(kinds) {
-		names = append(names, string(kind))
+	names := []string{"int", "decimal", "float"}
+	for name, kind := range kinds {
+		names = append(names, name, string(kind))
 	}
 	return names
 }

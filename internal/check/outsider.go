@@ -1,0 +1,49 @@
+package check
+
+import (
+	"github.com/qgen-go/qgen/internal/diag"
+	"github.com/qgen-go/qgen/internal/option"
+	"github.com/qgen-go/qgen/internal/parse"
+)
+
+// checkOutsider refuses a statement in the schema folder that is the
+// application's by its name, but was plainly meant for a queue.
+func (c *checker) checkOutsider(s *parse.Statement, target name) {
+	if set := s.Node.GetVariableSetStmt(); set.GetName() == "search_path" {
+		if len(set.Args) > 0 && set.Args[0].GetAConst().GetSval().GetSval() == c.schema.Namespace {
+			c.errs.Addf(s.Pos(0), "qgen does not follow search_path; remove this and write each name in full, as in %s.send_email", c.schema.Namespace)
+		}
+		return
+	}
+	options := s.Node.GetCreateStmt().GetOptions()
+	for _, cmd := range s.Node.GetAlterTableStmt().GetCmds() {
+		options = append(options, cmd.GetAlterTableCmd().GetDef().GetList().GetItems()...)
+	}
+	for _, node := range options {
+		if o := node.GetDefElem(); option.Known(o.GetDefname()) {
+			c.site(s, target).errorf(targetRelation(s.Node).Location,
+				"has the queue option %s but is outside the queues' namespace; name it %s, or set namespace in qgen.yaml",
+				o.Defname, name{c.schema.Namespace, target.local})
+			return
+		}
+	}
+	c.checkSlip(s, target)
+}
+
+// checkSlip refuses a name whose namespace was left out or mistyped.
+func (c *checker) checkSlip(s *parse.Statement, target name) {
+	_, exists := c.hidden[target]
+	_, namespaceExists := c.hidden[name{namespace: target.namespace}]
+	meant := name{c.schema.Namespace, target.local}
+	at := c.site(s, target)
+	switch {
+	case target.local == "":
+	case target.namespace == "public":
+		amends := s.Node.GetAlterTableStmt() != nil || s.Node.GetCommentStmt() != nil || s.Node.GetIndexStmt() != nil
+		if amends && !exists && c.tables[target.local] != nil {
+			at.errorf(at.Find(0, target.local), "no such table; did you mean %s?", meant)
+		}
+	case !namespaceExists && diag.Suggest(target.namespace, []string{c.schema.Namespace}) != "":
+		at.errorf(at.Find(0, target.namespace), "no CREATE SCHEMA declares %s; did you mean %s?", quote(target.namespace), meant)
+	}
+}

@@ -1,0 +1,1 @@
+DROP TYPE billing.order_state;

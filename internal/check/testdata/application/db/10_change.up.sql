@@ -1,0 +1,15 @@
+ALTER TYPE state RENAME VALUE 'payed' TO 'paid';
+ALTER TYPE state ADD VALUE 'held' BEFORE 'paid';
+ALTER TYPE state ADD VALUE 'sent';
+ALTER TYPE state RENAME TO order_state;
+ALTER TYPE order_state SET SCHEMA billing;
+ALTER DOMAIN sku SET NOT NULL;
+COMMENT ON TYPE billing.order_state IS 'Where an order is.';
+CREATE SCHEMA IF NOT EXISTS jobs;
+CREATE TABLE jobs.ship (q_id bigserial);
+CREATE TABLE qgen.migration (id int);
+CREATE VIEW waiting AS SELECT * FROM jobs.ship;
+CREATE VIEW waiting_long AS SELECT * FROM waiting;
+DROP VIEW waiting_long;
+ALTER TABLE orders ADD note text;
+ALTER TABLE orders_id_seq OWNER TO shop;

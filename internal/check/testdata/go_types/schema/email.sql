@@ -1,0 +1,1 @@
+CREATE TABLE queue.send_email (payload jsonb);

@@ -1,0 +1,1 @@
+CREATE TABLE send_email (recipient text);
