@@ -55,20 +55,25 @@ func findSource(ctx context.Context, named string) (source, error) {
 	binary, _ := os.Executable()
 	binary, _ = filepath.EvalSymlinks(binary)
 	workDir, _ := os.Getwd()
-	for _, clue := range []string{filepath.Dir(thisFile), filepath.Dir(binary), workDir} {
-		if !filepath.IsAbs(clue) {
-			continue
-		}
-		for dir := Root(clue); dir != ""; dir = Root(filepath.Dir(dir)) {
-			if path, err := Path(dir); err == nil && path == Qgen {
-				return source{unversioned, dir}, nil
-			}
-			if dir == filepath.Dir(dir) {
-				break
-			}
+	for _, clue := range []string{thisFile, binary, workDir} {
+		if dir := checkoutAround(clue); dir != "" {
+			return source{unversioned, dir}, nil
 		}
 	}
 	return source{}, fmt.Errorf("cannot find the code that this qgen was built from; %s", fix)
+}
+
+// checkoutAround returns the checkout that holds path, or "".
+func checkoutAround(path string) string {
+	if !filepath.IsAbs(path) {
+		return ""
+	}
+	for ; path != filepath.Dir(path); path = filepath.Dir(path) {
+		if module, err := Path(path); err == nil && module == Qgen {
+			return path
+		}
+	}
+	return ""
 }
 
 func checkCached(ctx context.Context, version string) error {

@@ -1,0 +1,60 @@
+package cli
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/qgen-go/qgen/internal/dev"
+	"github.com/qgen-go/qgen/internal/project"
+)
+
+func devCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "dev [DIR] [-- COMMAND]",
+		Short: "Run the worker against a local PostgreSQL",
+		Long: `Generate, start PostgreSQL, migrate, and run the project's ./cmd/worker, or
+COMMAND, in the project's folder with DATABASE_URL set.
+
+If DATABASE_URL is set already, that database is used. Otherwise a private
+server runs until the command ends, and keeps its data in .qgen/.
+
+Ctrl-C lets the worker drain before the server stops. qgen exits with the
+command's exit code.`,
+		Example: `  qgen dev
+  qgen dev examples/hello
+  qgen dev -- go test ./...
+  qgen dev -- sh -c 'psql "$DATABASE_URL"'`,
+		DisableFlagsInUseLine: true,
+		Args: func(cmd *cobra.Command, args []string) error {
+			own, command := splitAtDash(cmd, args)
+			if len(own) > 1 {
+				return errors.New("dev takes one folder; put -- before a command")
+			}
+			if cmd.ArgsLenAtDash() >= 0 && len(command) == 0 {
+				return errors.New("expected a command after --")
+			}
+			return nil
+		},
+		ValidArgsFunction: completeFolder,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			own, command := splitAtDash(cmd, args)
+			p, err := project.Load(folderArg(own))
+			if err != nil {
+				return err
+			}
+			code, err := dev.Run(cmd.Context(), p, dev.Options{Command: command, Stdout: cmd.OutOrStdout(), Stderr: cmd.ErrOrStderr()})
+			if err != nil || code == 0 {
+				return err
+			}
+			return exitCode(code)
+		},
+	}
+}
+
+func splitAtDash(cmd *cobra.Command, args []string) (own, command []string) {
+	if dash := cmd.ArgsLenAtDash(); dash >= 0 {
+		return args[:dash], args[dash:]
+	}
+	return args, nil
+}

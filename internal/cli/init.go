@@ -1,0 +1,78 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/qgen-go/qgen/internal/plaintext"
+	"github.com/qgen-go/qgen/internal/scaffold"
+)
+
+func initCommand() *cobra.Command {
+	var options scaffold.Options
+	cmd := &cobra.Command{
+		Use:   "init [DIR]",
+		Short: "Make a project that builds and runs",
+		Long: `Make a project in DIR, or in the current folder: one queue, its handler, and a
+worker wired by google/wire.
+
+Inside a Go module the project joins that module. Where a path that it needs is
+taken, such as schema/, gen/ or sqlc.yaml, it goes in a folder of its own, jobs/.
+No file is overwritten.`,
+		Example: `  qgen init shop
+  qgen init shop --module example.com/shop
+  qgen init internal/jobs    # inside an existing module`,
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: completeFolder,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			result, err := scaffold.Init(cmd.Context(), folderArg(args), options)
+			if err != nil {
+				return err
+			}
+			out := cmd.OutOrStdout()
+			for _, note := range result.Notes {
+				fmt.Fprintln(out, plaintext.Line(note))
+			}
+			next := "qgen dev"
+			if dir := shortPath(result.Dir); dir != "." {
+				next += " " + shellWord(dir)
+			}
+			_, err = fmt.Fprintf(out, "Made a project in %s. To see it handle a message:\n\n  %s\n", plaintext.Line(result.Dir), plaintext.Line(next))
+			return err
+		},
+	}
+	cmd.Flags().StringVar(&options.Module, "module", "", "start a new module with this `path` (default: the module around DIR, or else DIR's name)")
+	cmd.Flags().StringVar(&options.Checkout, "source", "", "take qgen's own module from the checkout in this `folder` (default: where this binary came from)")
+	cobra.CheckErr(cmd.MarkFlagDirname("source"))
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("module", cobra.NoFileCompletions))
+	return cmd
+}
+
+// shortPath is dir relative to the current folder, if it lies inside that.
+func shortPath(dir string) string {
+	if workDir, err := os.Getwd(); err == nil {
+		if rel, err := filepath.Rel(workDir, dir); err == nil && filepath.IsLocal(rel) && !strings.HasPrefix(rel, "-") {
+			return rel
+		}
+	}
+	return dir
+}
+
+var plainWord = regexp.MustCompile(`^[\w./-]+$`)
+
+// shellWord quotes s for a command that the user will paste.
+func shellWord(s string) string {
+	switch {
+	case plainWord.MatchString(s):
+		return s
+	case filepath.Separator == '\\':
+		return `"` + s + `"`
+	default:
+		return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
+	}
+}
