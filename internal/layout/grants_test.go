@@ -1,0 +1,81 @@
+package layout_test
+
+import (
+	"context"
+	"crypto/rand"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/qgen-go/qgen/internal/layout"
+	"github.com/qgen-go/qgen/internal/pgtest"
+	"github.com/qgen-go/qgen/internal/plan"
+	"github.com/qgen-go/qgen/internal/plan/plantest"
+	"github.com/qgen-go/qgen/internal/project"
+	"github.com/qgen-go/qgen/internal/sqltext"
+)
+
+func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
+
+// newRole returns a role with no privileges, and a pool that acts as it.
+func newRole(t *testing.T, admin *pgxpool.Pool) (string, *pgxpool.Pool) {
+	name := "qgen test " + rand.Text()
+	role := sqltext.Name(name)
+	plantest.Exec(t, admin, "CREATE ROLE "+role+"; GRANT "+role+" TO CURRENT_USER")
+	t.Cleanup(func() {
+		if _, err := admin.Exec(context.Background(), "DROP OWNED BY "+role+"; DROP ROLE "+role); err != nil {
+			t.Error(err)
+		}
+	})
+	return name, pgtest.Connect(t, admin.Config().ConnString(), func(c *pgxpool.Config) {
+		c.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
+			_, err := conn.Exec(ctx, "SET ROLE "+role)
+			return err
+		}
+	})
+}
+
+func TestGrants(t *testing.T) {
+	const declaration = "CREATE TYPE queue.tone AS ENUM ('plain'); CREATE TABLE queue.job (tone queue.tone);"
+	admin, p := pgtest.Pool(t), plantest.New(t, project.Native, declaration)
+	p.Migrate(t, admin)
+	producerRole, producer := newRole(t, admin)
+	workerRole, worker := newRole(t, admin)
+	plantest.Exec(t, admin, layout.ProducerGrants(p.Schema, producerRole)+layout.WorkerGrants(p.Schema, workerRole))
+
+	// The grants outlast a new column.
+	p.Generate(t, strings.Replace(declaration, "tone);", "tone, note text);", 1), plan.Confirmations{})
+	p.Migrate(t, admin)
+
+	plantest.Expect(t, producer, "INSERT INTO queue.job (tone, note, q_due_at) VALUES ('plain', 'hi', now()) RETURNING q_id::text", "1")
+	plantest.Exec(t, producer, "SELECT pg_notify('queue', 'job')")
+	p.Migrate(t, worker) // with nothing pending
+	plantest.Expect(t, worker, "SELECT name FROM qgen.queues", "job")
+	plantest.Expect(t, worker, `WITH c AS (SELECT ctid FROM queue.job FOR UPDATE SKIP LOCKED)
+		UPDATE queue.job SET q_state = 'done', q_due_at = now(), q_leased_until = now(), q_token = 1, q_attempt = 1,
+			q_lapses = 1, q_finished_at = now(), q_errors = '[]'
+		WHERE ctid = ANY (ARRAY(SELECT ctid FROM c)) RETURNING note`, "hi")
+	plantest.Expect(t, worker, "DELETE FROM queue.job RETURNING q_id::text", "1")
+
+	for pool, statements := range map[*pgxpool.Pool][]string{
+		producer: {"SELECT note FROM queue.job", "UPDATE queue.job SET q_token = 1", "DELETE FROM queue.job"},
+		worker:   {"INSERT INTO queue.job DEFAULT VALUES", "UPDATE queue.job SET note = ''", "DELETE FROM qgen.queues"},
+	} {
+		for _, sql := range statements {
+			_, err := pool.Exec(t.Context(), sql)
+			plantest.Refused(t, err, "42501")
+		}
+	}
+}
+
+func TestOwnerOfBothSchemasCanMigrate(t *testing.T) {
+	admin := pgtest.Pool(t)
+	name, owner := newRole(t, admin)
+	plantest.Exec(t, admin, "CREATE SCHEMA qgen AUTHORIZATION "+sqltext.Name(name)+"; CREATE SCHEMA queue AUTHORIZATION "+sqltext.Name(name))
+	p := plantest.New(t, project.Native, "CREATE TABLE queue.job (a integer);", "CREATE TABLE queue.job (a integer) WITH (retain = '1h');")
+	p.Migrate(t, owner)
+	p.CheckFresh(t, admin)
+}
