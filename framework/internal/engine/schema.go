@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/qgen-go/qgen/framework/internal/anchor"
 	"github.com/qgen-go/qgen/framework/internal/backoff"
 	"github.com/qgen-go/qgen/framework/internal/statement"
@@ -109,7 +111,8 @@ func (r *runner[M]) compareVersion(rows []gen.QueueVersionRow) error {
 
 // doubtSchema has the schema checked if a lease's error points at it.
 func (r *runner[M]) doubtSchema(err error) {
-	if class := trip.Class(err); class == "42" || class == "3F" {
+	_, misread := errors.AsType[pgx.ScanArgError](err)
+	if class := trip.Class(err); class == "42" || class == "3F" || misread {
 		r.schema.doubtful = true
 	}
 }

@@ -12,7 +12,7 @@ const (
 
 	// trickle is how often a queue with steady traffic should be received
 	// from, by all of its workers together.
-	trickle = 9 * time.Millisecond
+	trickle = 8 * time.Millisecond
 	// crowded is the longest that a worker leaves a busy queue to the others.
 	crowded = 250 * time.Millisecond
 	// firstLook is the pause after the first empty receive.
@@ -85,10 +85,8 @@ func (p *Pace) Partial(now time.Time, age time.Duration) {
 		p.gap /= 2 // the first message after a lull says nothing of the others
 	case p.gap < trickle:
 		p.gap = min(trickle, max(2*p.gap, time.Millisecond))
-	case age < trickle*3/4:
-		p.lengthen()
 	default:
-		p.gap = max(trickle, p.gap*4/5)
+		p.gap = max(trickle, steer(p.gap, age))
 	}
 	p.last, p.active, p.pause, p.empty = now, now, p.gap, 0
 }
@@ -96,7 +94,7 @@ func (p *Pace) Partial(now time.Time, age time.Duration) {
 // Empty takes in a receive that found nothing.
 func (p *Pace) Empty(now time.Time, hinted bool) {
 	if hinted {
-		p.lengthen() // another worker was quicker
+		p.gap = steer(max(p.gap, time.Millisecond), 0) // another worker was quicker
 	}
 	p.last = now
 	p.empty = min(p.poll, max(2*p.empty, firstLook))
@@ -111,4 +109,8 @@ func (p *Pace) Wait(now time.Time, d time.Duration) {
 	p.last, p.pause, p.hinted = now.Add(d), 0, false
 }
 
-func (p *Pace) lengthen() { p.gap = min(crowded, max(p.gap*5/4, time.Millisecond)) }
+// steer changes a gap so that the ages seen come to trickle on average.
+func steer(gap, age time.Duration) time.Duration {
+	off := float64(trickle-min(max(age, 0), 3*trickle)) / float64(trickle) // from -2 to 1
+	return min(crowded, time.Duration(float64(gap)*(1+off/4)))
+}

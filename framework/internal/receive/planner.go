@@ -31,6 +31,7 @@ type Planner struct {
 	Anchor *anchor.Anchor
 	Pace   *pace.Pace
 	wave   *wave.Wave
+	poll   time.Duration
 	off    Ablation
 
 	share    int // free slots that justify a further receive beside those in flight
@@ -48,7 +49,7 @@ func New(slots int, poll time.Duration, off Ablation) *Planner {
 		width = 1
 	}
 	return &Planner{
-		Anchor: anchor.New(), Pace: pace.New(poll), wave: wave.New(width), off: off,
+		Anchor: anchor.New(), Pace: pace.New(poll), wave: wave.New(width), poll: poll, off: off,
 		share: (slots + maxWidth - 1) / maxWidth, rows: firstRows,
 	}
 }
@@ -135,7 +136,7 @@ func (p *Planner) Finish(now time.Time, r *Receive, got Result) {
 			p.rewindAt = now.Add(rewindGap)
 		}
 	case full && p.off.Repoll:
-		p.Pace.Wait(now, rewindGap)
+		p.Pace.Wait(now, p.poll)
 	case full:
 		p.wave.Full(now)
 		p.Pace.Full(now)

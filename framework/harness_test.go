@@ -1,0 +1,288 @@
+package framework_test
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+	"go.uber.org/goleak"
+
+	"github.com/qgen-go/qgen/framework"
+	"github.com/qgen-go/qgen/framework/internal/fixture/gen"
+	"github.com/qgen-go/qgen/internal/faultproxy"
+	"github.com/qgen-go/qgen/internal/pgtest"
+)
+
+// patience is how long a test waits for something that should happen.
+const patience = 60 * time.Second
+
+func TestMain(m *testing.M) {
+	if role := os.Getenv(childRole); role != "" {
+		runChild(role)
+	}
+	code := pgtest.Main(m)
+	if err := goleak.Find(); code == 0 && err != nil {
+		fmt.Println(err)
+		code = 1
+	}
+	os.Exit(code)
+}
+
+// rig is a migrated database of a test's own.
+type rig struct {
+	*testing.T
+	url    string
+	pool   *pgxpool.Pool
+	client *gen.Client
+	log    *logBook
+}
+
+func newRig(t *testing.T) *rig {
+	t.Parallel()
+	return newSerialRig(t)
+}
+
+func newSerialRig(t *testing.T) *rig {
+	r := &rig{T: t, url: pgtest.URL(t), log: &logBook{}}
+	r.pool = pgtest.Connect(t, r.url)
+	r.must(gen.Migrate(t.Context(), r.pool))
+	r.client = gen.NewClient(r.pool)
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Log("the workers logged:\n" + r.log.String())
+		}
+	})
+	return r
+}
+
+func (r *rig) must(err error) {
+	r.Helper()
+	if err != nil {
+		r.Fatal(err)
+	}
+}
+
+func (r *rig) exec(sql string, args ...any) {
+	r.Helper()
+	_, err := r.pool.Exec(r.Context(), sql, args...)
+	r.must(err)
+}
+
+func scalar[T any](r *rig, sql string, args ...any) (v T) {
+	r.Helper()
+	r.must(r.pool.QueryRow(r.Context(), sql, args...).Scan(&v))
+	return v
+}
+
+// fill enqueues n messages, numbered from 1, by plain SQL.
+func (r *rig) fill(queue string, n int) {
+	r.Helper()
+	r.exec("INSERT INTO queue."+queue+" (n) SELECT generate_series(1, $1::bigint)", n)
+}
+
+func (r *rig) until(what string, done func() bool) {
+	r.Helper()
+	for deadline := time.Now().Add(patience); !done(); time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			r.Fatalf("gave up waiting for %s", what)
+		}
+	}
+}
+
+// untilSQL waits for a condition to be true in the database.
+func (r *rig) untilSQL(condition string, args ...any) {
+	r.Helper()
+	r.until(condition, func() bool { return scalar[bool](r, "SELECT coalesce(("+condition+"), false)", args...) })
+}
+
+func (r *rig) untilDrained(queue string) {
+	r.Helper()
+	r.untilSQL("NOT EXISTS (SELECT FROM queue." + queue + " WHERE q_state = 'queued')")
+}
+
+func (r *rig) untilLogged(text string) {
+	r.Helper()
+	r.until("the log to say "+text, func() bool { return strings.Contains(r.log.String(), text) })
+}
+
+// expect checks the text that a query returns.
+func (r *rig) expect(want, sql string, args ...any) {
+	r.Helper()
+	if got := scalar[string](r, "SELECT coalesce(("+sql+")::text, 'NULL')", args...); got != want {
+		r.Errorf("%s\n got %s\nwant %s", sql, got, want)
+	}
+}
+
+// expectRows checks the state and attempt of each message, such as "done/1 dead/3".
+func (r *rig) expectRows(queue, want string) {
+	r.Helper()
+	r.expect(want, "SELECT string_agg(q_state || '/' || q_attempt, ' ' ORDER BY q_id) FROM queue."+queue)
+}
+
+func (r *rig) expectError(err error, parts ...string) {
+	r.Helper()
+	for _, part := range parts {
+		if err == nil || !strings.Contains(err.Error(), part) {
+			r.Errorf("the error is %v; it should mention %q", err, part)
+		}
+	}
+}
+
+func await[T any](r *rig, c <-chan T) T {
+	r.Helper()
+	select {
+	case v := <-c:
+		return v
+	case <-time.After(patience):
+		r.Fatal("gave up waiting on a channel")
+		panic("unreachable")
+	}
+}
+
+// proxied returns a pool whose connections go through a proxy.
+func (r *rig) proxied() (*pgxpool.Pool, *faultproxy.Proxy) {
+	var proxy *faultproxy.Proxy
+	pool := pgtest.Connect(r, r.url, func(c *pgxpool.Config) {
+		var err error
+		proxy, err = faultproxy.Start(&c.ConnConfig.Config, 0)
+		r.must(err)
+		r.Cleanup(proxy.Close)
+	})
+	return pool, proxy
+}
+
+// handler makes a function the handler of whichever queue has messages M.
+type handler[M any] func(context.Context, *framework.Job[M]) error
+
+func (h handler[M]) HandlePlain(ctx context.Context, j *framework.Job[M]) error    { return h(ctx, j) }
+func (h handler[M]) HandleBrisk(ctx context.Context, j *framework.Job[M]) error    { return h(ctx, j) }
+func (h handler[M]) HandleOnce(ctx context.Context, j *framework.Job[M]) error     { return h(ctx, j) }
+func (h handler[M]) HandleFleeting(ctx context.Context, j *framework.Job[M]) error { return h(ctx, j) }
+func (h handler[M]) HandleTyped(ctx context.Context, j *framework.Job[M]) error    { return h(ctx, j) }
+func (h handler[M]) HandleCustom(ctx context.Context, j *framework.Job[M]) error   { return h(ctx, j) }
+
+func succeed[M any](context.Context, *framework.Job[M]) error { return nil }
+
+// forward is a handler that passes its jobs to a channel.
+func forward[M any](size int) (handler[M], <-chan *framework.Job[M]) {
+	jobs := make(chan *framework.Job[M], size)
+	return func(_ context.Context, job *framework.Job[M]) error {
+		jobs <- job
+		return nil
+	}, jobs
+}
+
+// newWorker makes a worker for the one queue that has messages M.
+func newWorker[M any](pool *pgxpool.Pool, config framework.Config, h handler[M]) (*framework.Worker, error) {
+	var all gen.Handlers
+	all.Plain, _ = any(h).(gen.PlainHandler)
+	all.Brisk, _ = any(h).(gen.BriskHandler)
+	all.Once, _ = any(h).(gen.OnceHandler)
+	all.Fleeting, _ = any(h).(gen.FleetingHandler)
+	all.Typed, _ = any(h).(gen.TypedHandler)
+	all.Custom, _ = any(h).(gen.CustomHandler)
+	config.Queues = []string{strings.ToLower(strings.TrimPrefix(fmt.Sprintf("%T", *new(M)), "gen."))}
+	return gen.NewWorker(pool, all, config)
+}
+
+func build[M any](r *rig, pool *pgxpool.Pool, config framework.Config, h handler[M]) *framework.Worker {
+	r.Helper()
+	config.Logger = slog.New(slog.NewTextHandler(r.log, nil))
+	worker, err := newWorker(pool, config, h)
+	r.must(err)
+	return worker
+}
+
+// run starts a worker. It returns a function that stops it and gives Run's
+// error; if the test does not call that, the error has to be nil.
+func (r *rig) run(worker *framework.Worker) (stop func() error) {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(r.Context()))
+	result := make(chan error, 1)
+	go func() { result <- worker.Run(ctx) }()
+	stopped := false
+	stop = func() error {
+		stopped = true
+		cancel()
+		return await(r, result)
+	}
+	r.Cleanup(func() {
+		if !stopped {
+			r.must(stop())
+		}
+	})
+	return stop
+}
+
+func work[M any](r *rig, config framework.Config, h handler[M]) (stop func() error) {
+	r.Helper()
+	return r.run(build(r, r.pool, config, h))
+}
+
+func concurrency(queue string, n int) framework.Config {
+	return framework.Config{Overrides: map[string]framework.QueueConfig{queue: {Concurrency: n}}}
+}
+
+type logBook struct {
+	mu   sync.Mutex
+	text strings.Builder
+}
+
+func (b *logBook) Write(p []byte) (int, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.text.Write(p)
+}
+
+func (b *logBook) String() string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.text.String()
+}
+
+// tally counts how often each number was seen.
+type tally struct {
+	mu   sync.Mutex
+	seen map[int64]int
+}
+
+func (t *tally) add(n int64) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.seen == nil {
+		t.seen = map[int64]int{}
+	}
+	t.seen[n]++
+}
+
+// expectEachOnce checks that the numbers from 1 to n, and no others, were seen once.
+func (t *tally) expectEachOnce(r *rig, n int) {
+	r.Helper()
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for i := range int64(n) {
+		if t.seen[i+1] != 1 {
+			r.Fatalf("message %d ran %d times", i+1, t.seen[i+1])
+		}
+	}
+	if len(t.seen) != n {
+		r.Fatalf("%d messages ran, want %d", len(t.seen), n)
+	}
+}
+
+// begin opens a transaction on a connection of its own, and runs sql in it.
+func (r *rig) begin(sql string) pgx.Tx {
+	r.Helper()
+	tx, err := pgtest.Connect(r, r.url).Begin(r.Context())
+	r.must(err)
+	r.Cleanup(func() { _ = tx.Rollback(context.WithoutCancel(r.Context())) })
+	_, err = tx.Exec(r.Context(), sql)
+	r.must(err)
+	return tx
+}
