@@ -38,7 +38,7 @@ func TestSavedFormsGiveTheSameModel(t *testing.T) {
 		"UTF-16BE":          utf16(unicode.BigEndian, unicode.UseBOM),
 		"UTF-16, no mark":   utf16(unicode.LittleEndian, unicode.IgnoreBOM),
 		"joined files":      "\ufeff" + enum + "\n\ufeff" + strings.TrimSpace(table),
-		"no-break spaces":   strings.ReplaceAll(email, "    ", "\u00a0\u00a0"),
+		"no-break spaces":   strings.ReplaceAll(email, " ", "\u00a0"),
 		"no last semicolon": strings.TrimSuffix(email, ";\n"),
 		"type last":         table + enum,
 		"transaction":       "BEGIN;\n" + email + "COMMIT;;\n",

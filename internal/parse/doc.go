@@ -84,6 +84,7 @@ func (s *Script) above(offset int) string {
 }
 
 func unmark(comment string) []string {
+	comment = strings.ReplaceAll(comment, "\u00a0", " ")
 	var lines []string
 	if text, ok := strings.CutPrefix(comment, "--"); ok {
 		if !ruler.MatchString(strings.TrimSpace(comment)) {

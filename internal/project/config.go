@@ -62,7 +62,7 @@ func (p *Project) assign(key, value string) error {
 	switch key {
 	case "namespace":
 		p.Namespace = value
-		return CheckNamespace(value)
+		return checkNamespace(value)
 	case "schema":
 		return setFolder(&p.Schema, value)
 	case "queries":
@@ -89,9 +89,9 @@ func (p *Project) assign(key, value string) error {
 
 var plainName = regexp.MustCompile(`^[a-z][a-z0-9_]{0,47}$`)
 
-// CheckNamespace says why name cannot be the namespace of a project's queues,
+// checkNamespace says why name cannot be the namespace of a project's queues,
 // or returns nil.
-func CheckNamespace(name string) error {
+func checkNamespace(name string) error {
 	switch {
 	case !plainName.MatchString(name):
 		return fmt.Errorf("expected at most 48 lower-case letters, digits and underscores, starting with a letter; got %q", name)

@@ -44,6 +44,7 @@ func TestDefaults(t *testing.T) {
 	for _, marker := range []map[string]string{
 		{"schema/a.sql": ""},
 		{"qgen.yaml": ""},
+		{"qgen.yaml": "gen:\u00a0gen\nschema: schema"},
 		{"qgen.yaml": "\ufeff# namespace: queue\r\n"},
 		{"qgen.yaml": "---\ntypes:\napp_schema:\n"},
 	} {

@@ -23,6 +23,7 @@ var yamlError = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)`)
 
 // document returns the root of the file's one document, or nil if it has none.
 func (c *config) document(text string) *yaml.Node {
+	text = strings.ReplaceAll(text, "\u00a0", " ") // as in text pasted from a web page
 	var root *yaml.Node
 	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
 		var doc yaml.Node
@@ -38,6 +39,8 @@ func (c *config) document(text string) *yaml.Node {
 			}
 			if strings.Contains(text, "\n\t") {
 				message += "; indent with spaces, not tabs"
+			} else if strings.Contains(text, "```") {
+				message += "; remove the ``` lines"
 			}
 			c.errs.Addf(pos, "invalid YAML: %s", message)
 			return nil
