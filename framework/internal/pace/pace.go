@@ -12,9 +12,9 @@ const (
 
 	// trickle is how often a queue with steady traffic should be received
 	// from, by all of its workers together.
-	trickle = 8 * time.Millisecond
+	trickle = 10 * time.Millisecond
 	// crowded is the longest that a worker leaves a busy queue to the others.
-	crowded = 250 * time.Millisecond
+	crowded = 400 * time.Millisecond
 	// firstLook is the pause after the first empty receive.
 	firstLook = 4 * time.Millisecond
 )

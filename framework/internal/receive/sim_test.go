@@ -45,8 +45,9 @@ type sim struct {
 	all      []*worker
 	notified time.Time
 
-	committed, handled, receives int
-	waits                        []time.Duration // from when a message could be leased until it was
+	committed, handled int
+	receives           int             // once the traffic has settled, and while it lasts
+	waits              []time.Duration // from when a message could be leased until it was
 }
 
 func (s *sim) after(d time.Duration, do func()) {
@@ -105,9 +106,10 @@ func (s *sim) produce() {
 
 const traffic = 15 * time.Second
 
+var start = time.Unix(1e9, 0)
+
 // simulate runs traffic, and then long enough for everything to be handled.
 func simulate(t *testing.T, seed uint64, c scenario) *sim {
-	start := time.Unix(1e9, 0)
 	s := &sim{scenario: c, Rand: rand.New(rand.NewPCG(seed, 0)), t: t, db: &database{now: start, nextXID: 100, finished: 99}}
 	s.db.begin() // an unrelated writer that stays open throughout
 	for range c.workers {
@@ -201,14 +203,13 @@ func TestManyWorkersReceiveAsOftenAsOne(t *testing.T) {
 	one := simulate(t, 1, trickle)
 	trickle.workers = 12
 	twelve := simulate(t, 1, trickle)
-	const idlePolls = 11 * 75 // of the other workers, after the traffic
 	for _, s := range []*sim{one, twelve} {
 		t.Logf("%d workers: %d receives, median wait %s", s.workers, s.receives, s.waits[len(s.waits)/2])
 		if median := s.waits[len(s.waits)/2]; median > 10*time.Millisecond {
 			t.Errorf("%d workers: the median wait is %s", s.workers, median)
 		}
 	}
-	if twelve.receives-idlePolls > one.receives*5/4 {
-		t.Errorf("12 workers made %d receives, and one %d", twelve.receives-idlePolls, one.receives)
+	if twelve.receives > one.receives*5/4 {
+		t.Errorf("12 workers made %d receives, and one %d", twelve.receives, one.receives)
 	}
 }

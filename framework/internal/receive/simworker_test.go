@@ -56,7 +56,9 @@ func (w *worker) step() {
 
 func (w *worker) receive(plan *receive.Receive) {
 	db := w.db
-	w.receives++
+	if since := db.now.Sub(start); since > traffic/5 && since < traffic {
+		w.receives++
+	}
 	w.after(w.latency(), func() {
 		snapshot := db.snapshot()
 		if w.blind {
