@@ -1,0 +1,117 @@
+package gomod
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func newModule(t *testing.T, files map[string]string) string {
+	t.Helper()
+	t.Setenv(sourceVariable, "")
+	dir := t.TempDir()
+	for name, text := range files {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return dir
+}
+
+func goMod(t *testing.T, dir string) string {
+	t.Helper()
+	text, err := os.ReadFile(filepath.Join(dir, "go.mod"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
+}
+
+func TestRequireAddsWhatIsMissingAtQgensVersions(t *testing.T) {
+	imports := []string{"context", "shop/types", Qgen + "/framework", "github.com/jackc/pgx/v5/pgxpool", "github.com/google/wire", "github.com/google/uuid"}
+	code := "package shop\n"
+	for _, path := range imports[2:] {
+		code += "import _ \"" + path + "\"\n"
+	}
+	dir := newModule(t, map[string]string{"go.mod": "// Mine.\nmodule shop\n\ngo 1.22\n", "shop.go": code})
+
+	added, err := Require(t.Context(), dir, imports)
+	if err != nil {
+		t.Fatal(err)
+	}
+	own, err := read("../..")
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := []string{Qgen + " " + unversioned}
+	for _, r := range own.Require {
+		if slices.Contains(ours, r.Mod.Path) {
+			want = append(want, r.Mod.Path+" "+r.Mod.Version)
+		}
+	}
+	if slices.Sort(want); !slices.Equal(added, want) {
+		t.Errorf("added %q, want %q", added, want)
+	}
+	text := goMod(t, dir)
+	if !strings.HasPrefix(text, "// Mine.\n") || slices.ContainsFunc(added, func(m string) bool { return !strings.Contains(text, m+"\n") }) {
+		t.Errorf("go.mod lost its comment, or marks an import as indirect:\n%s", text)
+	}
+	build := exec.Command("go", "build", "-mod=readonly", ".")
+	build.Dir = dir
+	if out, err := build.CombinedOutput(); err != nil {
+		t.Errorf("go build: %v\n%s", err, out)
+	}
+
+	t.Setenv("PATH", "")
+	if added, err := Require(t.Context(), dir, imports); added != nil || err != nil || goMod(t, dir) != text {
+		t.Errorf("with nothing missing and no go command: added %q, error %v", added, err)
+	}
+}
+
+func TestRequireInQgensOwnModuleDoesNothing(t *testing.T) {
+	t.Setenv("PATH", "")
+	if added, err := Require(t.Context(), "../..", []string{Qgen + "/framework", "github.com/jackc/pgx/v5"}); added != nil || err != nil {
+		t.Errorf("added %q, error %v", added, err)
+	}
+}
+
+func TestFailureLeavesTheModuleAsItWas(t *testing.T) {
+	const before = "module shop\n\ngo 1.26.0\n"
+	for name, c := range map[string]struct {
+		needs Needs
+		want  string
+	}{
+		"user's package":  {Needs{Imports: []string{"example.com/money"}}, "run `go get example.com/money`"},
+		"malformed path":  {Needs{Imports: []string{"-x"}}, "malformed import path"},
+		"wrong checkout":  {Needs{Imports: []string{Qgen + "/framework"}, Checkout: t.TempDir()}, "is not a checkout of qgen"},
+		"no such package": {Needs{Imports: []string{Qgen + "/absent"}}, Qgen + "/absent"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Setenv("GOPROXY", "off")
+			dir := newModule(t, map[string]string{"go.mod": before})
+			if _, err := Provide(t.Context(), dir, c.needs); err == nil || !strings.Contains(err.Error(), c.want) {
+				t.Errorf("error = %v, want one with %q", err, c.want)
+			}
+			if entries, _ := os.ReadDir(dir); len(entries) != 1 || goMod(t, dir) != before {
+				t.Errorf("left %v, with go.mod:\n%s", entries, goMod(t, dir))
+			}
+		})
+	}
+}
+
+func TestCheckoutAround(t *testing.T) {
+	checkout := newModule(t, map[string]string{"go.mod": "module " + Qgen + "\n"})
+	for path, want := range map[string]string{
+		checkout:                               checkout,
+		filepath.Join(checkout, "bin", "qgen"): checkout,
+		filepath.Dir(checkout):                 "",
+		Qgen + "/internal/gomod/source.go":     "", // as -trimpath leaves it
+	} {
+		if got := checkoutAround(path); got != want {
+			t.Errorf("checkoutAround(%q) = %q, want %q", path, got, want)
+		}
+	}
+}
