@@ -129,3 +129,51 @@ func TestLostReplyToARecordIsNoLostLease(t *testing.T) {
 		t.Error("the repeated write was taken for a lost lease")
 	}
 }
+
+func TestSuccessOutlivesAnOutageLongerThanTheLease(t *testing.T) {
+	r := newRig(t)
+	const workers = 4
+	r.fill("brisk", workers)
+	pool, proxy := r.proxied()
+	started, finish := make(chan bool, 2*workers), make(chan bool)
+	for range workers {
+		r.run(build(r, pool, concurrency("brisk", 1), func(context.Context, *framework.Job[gen.Brisk]) error {
+			started <- true
+			<-finish
+			return nil
+		}))
+		await(r, started)
+	}
+	proxy.Silence(true)
+	close(finish)
+	r.untilLogged("failed; trying again")
+	r.untilSQL("SELECT bool_and(q_leased_until < now()) FROM queue.brisk")
+	proxy.Silence(false)
+	proxy.Reset()
+	r.untilDrained("brisk")
+	r.expectRows("brisk", "done/1 done/1 done/1 done/1")
+}
+
+func TestSnoozeKeepsTheAttemptThatALapseGranted(t *testing.T) {
+	r := newRig(t)
+	r.exec("INSERT INTO queue.once (n, q_attempt, q_token, q_leased_until) VALUES (1, 1, 7, now())")
+	var runs atomic.Int32
+	work(r, framework.Config{}, func(context.Context, *framework.Job[gen.Once]) error {
+		if runs.Add(1) == 1 {
+			return framework.Snooze(0)
+		}
+		return nil
+	})
+	r.untilDrained("once")
+	r.expectRows("once", "done/2")
+}
+
+func TestSlowReceiveEarnsMoreTime(t *testing.T) {
+	r := newRig(t)
+	r.fill("plain", 1)
+	r.exec(`CREATE FUNCTION slow() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN PERFORM pg_sleep(3); RETURN NEW; END $$;
+		CREATE TRIGGER slow BEFORE UPDATE ON queue.plain FOR EACH ROW EXECUTE FUNCTION slow()`)
+	work(r, framework.Config{}, succeed[gen.Plain])
+	r.untilLogged("statement timeout")
+	r.untilDrained("plain")
+}

@@ -2,12 +2,21 @@ package framework_test
 
 import (
 	"context"
+	"crypto/rand"
+	"errors"
+	"strings"
 	"testing"
 	"time"
 
+	"github.com/jackc/pgx/v5/pgxpool"
+
 	"github.com/qgen-go/qgen/framework"
 	"github.com/qgen-go/qgen/framework/internal/fixture/gen"
+	"github.com/qgen-go/qgen/internal/check"
+	"github.com/qgen-go/qgen/internal/layout"
+	"github.com/qgen-go/qgen/internal/model"
 	"github.com/qgen-go/qgen/internal/pgtest"
+	"github.com/qgen-go/qgen/internal/project"
 )
 
 func TestNewWorkerNamesEachMistake(t *testing.T) {
@@ -78,4 +87,41 @@ func TestWorkerRunsOnceAtATime(t *testing.T) {
 	r.fill("plain", 1)
 	r.run(worker)
 	r.untilDrained("plain")
+}
+
+func TestPrintedGrantsAreEnough(t *testing.T) {
+	r := newRig(t)
+	p, err := project.Load("internal/fixture")
+	r.must(err)
+	schema, err := check.Project(p)
+	r.must(err)
+	as := func(grants func(*model.Schema, string) string) *pgxpool.Pool {
+		role := "qgen_test_" + strings.ToLower(rand.Text())
+		r.exec("CREATE ROLE " + role + "; GRANT " + role + " TO CURRENT_USER")
+		t.Cleanup(func() {
+			_, err := r.pool.Exec(context.Background(), "DROP OWNED BY "+role+"; DROP ROLE "+role)
+			r.must(err)
+		})
+		pool := pgtest.Connect(t, r.url, withSetting("role", role))
+		r.exec(grants(schema, role))
+		return pool
+	}
+	producer, worker := as(layout.ProducerGrants), as(layout.WorkerGrants)
+	r.expectError(build(r, producer, framework.Config{}, succeed[gen.Brisk]).Run(t.Context()), "qgen grants")
+
+	_, err = gen.NewClient(producer).Brisk.Enqueue(t.Context(), gen.BriskParams{})
+	r.must(err)
+	_, err = gen.NewClient(producer).Brisk.EnqueueMany(t.Context(), make([]gen.BriskParams, 2))
+	r.must(err)
+	// One to reclaim and one to prune.
+	r.exec(`UPDATE queue.brisk SET q_token = 1 WHERE q_id = 1; UPDATE queue.brisk SET q_state = 'done', q_finished_at = '2001-01-01' WHERE q_id = 2`)
+	r.run(build(r, worker, framework.Config{}, func(ctx context.Context, job *framework.Job[gen.Brisk]) error {
+		if job.Attempt == 1 {
+			return errors.New("again")
+		}
+		_, err := r.pool.Exec(ctx, "SELECT pg_sleep(1.2)") // needs a renewal
+		return err
+	}))
+	r.untilDrained("brisk")
+	r.expectRows("brisk", "done/2 done/2")
 }

@@ -114,6 +114,7 @@ func TestValueThatWouldBeAlteredIsRefused(t *testing.T) {
 		{"words", "NUL", gen.TypedParams{Words: new("a\x00")}},
 		{"wordss", "element 1: the text is not valid UTF-8", gen.TypedParams{Wordss: []string{"", "\xff"}}},
 		{"short", "the column holds 5", gen.TypedParams{Short: new("abcde ")}},
+		{"code", "trailing space", gen.TypedParams{Code: new("a ")}},
 		{"price", "would round", gen.TypedParams{Price: new("1.005")}},
 		{"price", "too large", gen.TypedParams{Price: new("1000000")}},
 		{"exact", "not a decimal number", gen.TypedParams{Exact: new("1,5")}},

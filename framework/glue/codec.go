@@ -33,8 +33,11 @@ func Numeric(precision, scale int) Codec[string] { return codec.Numeric(precisio
 // Boolean is the codec of boolean.
 func Boolean() Codec[bool] { return codec.Boolean() }
 
-// Text is the codec of text, varchar and char; limit is zero if none is declared.
+// Text is the codec of text and varchar; limit is zero if none is declared.
 func Text(limit int) Codec[string] { return codec.Text(limit) }
+
+// Char is the codec of char(length).
+func Char(length int) Codec[string] { return codec.Char(length) }
 
 // Enum is the codec of an enum with the given labels.
 func Enum[T ~string](labels ...T) Codec[T] { return codec.Enum(labels...) }

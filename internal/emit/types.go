@@ -59,7 +59,7 @@ func elementValue(t model.Type) goValue {
 	case model.Varchar:
 		value.codec = fmt.Sprintf("glue.Text(%d)", modifiers[0])
 	case model.Char:
-		value.codec = fmt.Sprintf("glue.Text(%d)", max(modifiers[0], 1))
+		value.codec = fmt.Sprintf("glue.Char(%d)", max(modifiers[0], 1))
 	}
 	return value
 }

@@ -75,7 +75,7 @@ func Run(ctx context.Context, p *project.Project, options Options) (Result, erro
 		return Result{}, err
 	}
 	if !options.KeepGoMod {
-		added, err := gomod.Require(ctx, p.ModuleDir, importsOf(code))
+		added, err := gomod.Require(ctx, p.ModuleDir, importsOf(code, p.ImportPath))
 		for _, module := range added {
 			result.Notes = append(result.Notes, "added "+module+" to go.mod")
 		}
@@ -110,8 +110,8 @@ func planMigration(p *project.Project, schema *model.Schema, confirm plan.Confir
 	return plan.Next(in)
 }
 
-// importsOf lists the packages that the Go files among files import.
-func importsOf(files map[string][]byte) []string {
+// importsOf lists the packages outside the project that the Go files among files import.
+func importsOf(files map[string][]byte, project string) []string {
 	paths := map[string]bool{}
 	for name, content := range files {
 		if !strings.HasSuffix(name, ".go") {
@@ -119,8 +119,9 @@ func importsOf(files map[string][]byte) []string {
 		}
 		if file, err := parser.ParseFile(token.NewFileSet(), name, content, parser.ImportsOnly); err == nil {
 			for _, spec := range file.Imports {
-				importPath, _ := strconv.Unquote(spec.Path.Value)
-				paths[importPath] = true
+				if importPath, _ := strconv.Unquote(spec.Path.Value); !strings.HasPrefix(importPath+"/", project+"/") {
+					paths[importPath] = true
+				}
 			}
 		}
 	}

@@ -121,7 +121,7 @@ WITH q_input AS MATERIALIZED (
         q_token = NULL,
         q_leased_until = NULL,
         q_attempt = m.q_attempt - q_held.q_refund::integer,
-        q_lapses = CASE WHEN q_held.q_delay > '0' THEN 0 ELSE m.q_lapses END,
+        q_lapses = CASE WHEN q_held.q_delay > '0' THEN least(m.q_lapses, q_held.q_refund::integer) ELSE m.q_lapses END,
         q_due_at = CASE WHEN q_held.q_delay > '0' THEN clock_timestamp() + q_held.q_delay ELSE m.q_due_at END,
         q_finished_at = CASE WHEN q_held.q_outcome <> 'queued' THEN clock_timestamp() END,
         q_errors = CASE WHEN q_held.q_error = '' THEN m.q_errors

@@ -56,3 +56,17 @@ func TestLongJobDoesNotHoldSweepsBack(t *testing.T) {
 		t.Error("a row that is gone is still watched")
 	}
 }
+
+func TestSweepPastTheAnchorDoesNotGoOnForEver(t *testing.T) {
+	a := New()
+	now := at(100, 1000)
+	now.Full, now.Last = true, Position{Due: 5, ID: 1}
+	a.Finish(a.Advance(), now)
+	others := make([]Live, SweepLimit) // due at the same time, and leased by other workers
+	for i := range others {
+		others[i] = Live{Position: Position{Due: 5, ID: int64(2 + i)}, Token: 1, LeasedUntil: Dusk}
+	}
+	if a.FinishSweep(a.Sweep(time.Second), now.Snapshot.Clock, others, nil).More {
+		t.Error("the sweep goes on, although the floor can rise no further")
+	}
+}

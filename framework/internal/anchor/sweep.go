@@ -107,7 +107,7 @@ func (a *Anchor) FinishSweep(sweep *Sweep, clock Stamp, inSpan, byID []Live) Fin
 			last, inSpan = inSpan[i].Position, inSpan[:i]
 			a.Owe(Span{last, sweep.Until})
 		} else {
-			found.More = true
+			found.More = last.Before(sweep.ceiling)
 		}
 		reached = earlier(sweep.ceiling, last)
 	}

@@ -25,7 +25,7 @@ func storable(text string) error {
 	return nil
 }
 
-// Text is the codec of text, and of varchar and char with a limit in characters.
+// Text is the codec of text, and of varchar with a limit in characters.
 func Text(limit int) Codec[string] {
 	return Codec[string]{
 		decode: asIs,
@@ -36,6 +36,19 @@ func Text(limit int) Codec[string] {
 				}
 			}
 			return v, storable(v)
+		},
+	}
+}
+
+// Char is the codec of char(length), whose padding is not part of the value.
+func Char(length int) Codec[string] {
+	return Codec[string]{
+		decode: func(text string) (string, error) { return strings.TrimRight(text, " "), nil },
+		encode: func(v string) (string, error) {
+			if strings.HasSuffix(v, " ") {
+				return "", errors.New("char does not keep a trailing space; trim the text, or use a varchar column")
+			}
+			return Text(length).encode(v)
 		},
 	}
 }

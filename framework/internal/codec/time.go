@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"strconv"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgtype"
@@ -66,7 +65,7 @@ func Time() Codec[time.Duration] {
 func Interval() Codec[time.Duration] {
 	return Codec[time.Duration]{
 		encode: func(v time.Duration) (string, error) {
-			return strconv.FormatInt(v.Microseconds(), 10) + " microseconds", nil
+			return format(pgtype.IntervalOID, pgtype.Interval{Microseconds: v.Microseconds(), Valid: true})
 		},
 		decode: func(text string) (time.Duration, error) {
 			v, err := parse[pgtype.Interval](pgtype.IntervalOID, text)

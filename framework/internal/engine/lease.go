@@ -35,7 +35,7 @@ func (r *runner[M]) renew() {
 	}
 	tick := r.Options.Lease / leaseTicks
 	r.renewals.at = r.now.Add(tick)
-	var renewing []*job[M]
+	var due []*job[M]
 	args := statement.Renew{Lease: r.Options.Lease}
 	for _, j := range r.held {
 		if j.lost || j.expires.Sub(r.now) > r.Options.Lease-renewAfter*tick {
@@ -46,18 +46,18 @@ func (r *runner[M]) renew() {
 		} else if at.Before(r.renewals.at) {
 			r.renewals.at = at
 		}
-		renewing = append(renewing, j)
+		due = append(due, j)
 		args.Add(j.ID, j.token)
 	}
 	r.due(r.renewals.at)
-	if len(renewing) == 0 || r.renewals.inFlight {
+	if len(due) == 0 || r.renewals.inFlight {
 		return
 	}
 	r.renewals.inFlight = true
 	var missed []statement.Miss
-	r.send(r.lasting, "renew", trip.Urgent, []trip.Step{trip.Call(r.Statements.Renew, args, &missed)}, func(report trip.Report, err error) {
+	r.send(r.lasting, renewing, []trip.Step{trip.Call(r.Statements.Renew, args, &missed)}, func(report trip.Report, err error) {
 		r.renewals.inFlight = false
-		if err == nil && r.renewed(renewing, missed, report.Sent) {
+		if err == nil && r.renewed(due, missed, report.Sent) {
 			r.renewals.failures = 0
 			return
 		}
@@ -69,10 +69,10 @@ func (r *runner[M]) renew() {
 }
 
 // renewed takes in a renewal, and reports whether no row was busy.
-func (r *runner[M]) renewed(renewing []*job[M], missed []statement.Miss, sent time.Time) (all bool) {
+func (r *runner[M]) renewed(due []*job[M], missed []statement.Miss, sent time.Time) (all bool) {
 	all = true
 	misses := busyByID(missed)
-	for _, j := range renewing {
+	for _, j := range due {
 		switch busy, miss := misses[j.ID]; {
 		case !miss:
 			j.expires = sent.Add(r.Options.Lease)

@@ -34,7 +34,7 @@ func (r *runner[M]) prune() {
 	s.inFlight = true
 	var pruned statement.Pruned
 	args := statement.Prune{From: statement.Timestamptz(s.from), Retain: r.Options.Retain, Limit: pruneRows}
-	r.send(r.running, "prune", trip.Slow, []trip.Step{trip.Call(r.Statements.Prune, args, &pruned)}, func(_ trip.Report, err error) {
+	r.send(r.running, pruning, []trip.Step{trip.Call(r.Statements.Prune, args, &pruned)}, func(_ trip.Report, err error) {
 		s.inFlight = false
 		if err == nil && pruned.Count > 0 {
 			s.from = statement.Stamp(pruned.Last)

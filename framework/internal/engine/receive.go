@@ -42,7 +42,7 @@ func (r *runner[M]) receive() {
 		if plan.Peek {
 			steps = append(steps, trip.Call(r.Statements.Peek, statement.Peek{Within: 2 * r.worker.PollInterval}, &next))
 		}
-		r.send(r.lasting, "receive", trip.Ordinary, steps, func(report trip.Report, err error) {
+		r.send(r.lasting, receiving, steps, func(report trip.Report, err error) {
 			r.recorded(outcomes, err)
 			if !r.leased(lease, report, err) {
 				r.planner.Abort(r.now, plan)
@@ -105,7 +105,11 @@ func (r *runner[M]) leased(l *lease[M], report trip.Report, err error) (kept boo
 	slices.SortFunc(l.rows, func(a, b statement.Leased[M]) int { return position(&a).Compare(position(&b)) })
 	expires := report.Sent.Add(r.Options.Lease)
 	r.noteSchema(r.compareVersion(l.version))
-	kept = r.schema.unfit == nil && r.running.Err() == nil && r.now.Before(r.interruptAt(expires))
+	late := len(l.rows) > 0 && !r.now.Before(r.interruptAt(expires))
+	if late {
+		r.log.Warn("qgen: a receive took most of the lease; its messages go back", "took", r.now.Sub(report.Sent), "lease", r.Options.Lease)
+	}
+	kept = r.schema.unfit == nil && r.running.Err() == nil && !late
 
 	for i := range l.rows {
 		row := &l.rows[i]

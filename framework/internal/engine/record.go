@@ -55,7 +55,7 @@ func (r *runner[M]) record() {
 	}
 	s.inFlight = true
 	batch := r.takeOutcomes()
-	r.send(r.lasting, "record", trip.Urgent, batch.steps(&r.Statements), func(_ trip.Report, err error) {
+	r.send(r.lasting, recording, batch.steps(&r.Statements), func(_ trip.Report, err error) {
 		s.inFlight = false
 		r.recorded(batch, err)
 		if err != nil {

@@ -8,7 +8,6 @@ import (
 	"github.com/qgen-go/qgen/framework/internal/backoff"
 	"github.com/qgen-go/qgen/framework/internal/receive"
 	"github.com/qgen-go/qgen/framework/internal/record"
-	"github.com/qgen-go/qgen/framework/internal/trip"
 )
 
 // runner works one queue. Its fields belong to the goroutine in run, except
@@ -41,7 +40,8 @@ type runner[M any] struct {
 	sweeps   sweepState
 	prunes   pruneState
 	drain    drainState
-	trouble  map[string]time.Time // when each failing action was last logged
+	actions  map[action]*actionState
+	outage   time.Time // when the database was last out of reach
 }
 
 func (q *Queue[M]) bind(worker *shared) bound {
@@ -54,7 +54,7 @@ func (q *Queue[M]) bind(worker *shared) bound {
 		hints:    make(chan struct{}, 1),
 		finished: mailbox[M]{signal: make(chan struct{}, 1)},
 		planner:  receive.New(q.Options.Concurrency, worker.PollInterval, worker.Off),
-		trouble:  map[string]time.Time{},
+		actions:  map[action]*actionState{},
 	}
 }
 
@@ -127,43 +127,4 @@ func (r *runner[M]) due(at time.Time) bool {
 		r.wake = at
 	}
 	return false
-}
-
-// send runs a trip in the background, and then calls then on the runner's goroutine.
-func (r *runner[M]) send(ctx context.Context, action string, lane trip.Lane, steps []trip.Step, then func(trip.Report, error)) {
-	r.background(func() func() {
-		report, err := r.worker.conns.Run(ctx, lane, steps...)
-		return func() {
-			if ctx.Err() == nil {
-				r.report(action, err)
-			}
-			then(report, err)
-		}
-	})
-}
-
-// background calls do on a goroutine of its own, and what it returns on the runner's.
-func (r *runner[M]) background(do func() (then func())) {
-	r.trips++
-	go func() {
-		then := do()
-		r.events <- func() {
-			r.trips--
-			then()
-		}
-	}()
-}
-
-// report logs when an action begins to fail, now and then while it does, and when it mends.
-func (r *runner[M]) report(action string, err error) {
-	const every = 10 * time.Second
-	logged, failing := r.trouble[action]
-	switch {
-	case err == nil && failing:
-		delete(r.trouble, action)
-		r.log.Info("qgen: " + action + " works again")
-	case err != nil && r.now.Sub(logged) >= every:
-		r.trouble[action] = r.now
-		r.log.Error("qgen: "+action+" failed; trying again", "error", err)
-	}
 }

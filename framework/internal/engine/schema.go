@@ -59,7 +59,7 @@ func (s *shared) checkAll(ctx context.Context, runners []bound) error {
 // finds a table changed by hand, or a privilege that is missing.
 func (r *runner[M]) check(ctx context.Context) error {
 	var version []gen.QueueVersionRow
-	_, err := r.worker.conns.Run(ctx, trip.Ordinary, r.versionStep(&version))
+	_, err := r.worker.conns.Run(ctx, new(trip.Kind), r.versionStep(&version))
 	if undefinedTable := "42P01"; trip.Code(err) == undefinedTable {
 		version, err = nil, nil
 	}
@@ -68,7 +68,7 @@ func (r *runner[M]) check(ctx context.Context) error {
 			return err
 		}
 		probe := r.newLease(anchor.Span{From: anchor.Head, Until: anchor.Dawn}, 0)
-		_, err = r.worker.conns.Run(ctx, trip.Ordinary,
+		_, err = r.worker.conns.Run(ctx, new(trip.Kind),
 			trip.Call(r.Statements.Lease, probe.args, &probe.rows),
 			trip.Call(r.Statements.Complete, statement.Fence{}, new([]statement.Miss)))
 	}
@@ -87,7 +87,7 @@ func (r *runner[M]) check(ctx context.Context) error {
 }
 
 func (r *runner[M]) unfitf(format string, args ...any) error {
-	return unfitError{fmt.Errorf("queue %s.%s: %w", r.worker.Namespace, r.Name, fmt.Errorf(format, args...))}
+	return unfitError{fmt.Errorf("%s.%s: %w", r.worker.Namespace, r.Name, fmt.Errorf(format, args...))}
 }
 
 func (r *runner[M]) versionStep(rows *[]gen.QueueVersionRow) trip.Step {

@@ -20,7 +20,7 @@ func (r *runner[M]) receiveSuspect() {
 	lease := r.newLease(anchor.Span{From: next.Position, Until: next.Due}, 1)
 	lease.args.Suspects = true
 	r.active++
-	r.send(r.lasting, "receive", trip.Ordinary, r.leaseSteps(lease), func(report trip.Report, err error) {
+	r.send(r.lasting, receiving, r.leaseSteps(lease), func(report trip.Report, err error) {
 		r.active--
 		r.leased(lease, report, err)
 		if err != nil {

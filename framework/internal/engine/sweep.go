@@ -12,6 +12,10 @@ import (
 	"github.com/qgen-go/qgen/framework/internal/trip"
 )
 
+// outageGrace is how long after an outage a worker reclaims nothing. Every
+// worker's leases lapse in a long one, and they have outcomes waiting to be stored.
+const outageGrace = 3 * time.Second
+
 type sweepState struct {
 	receive.Sweeps
 	ready    bool // a receive has put the anchor somewhere
@@ -27,9 +31,9 @@ func (r *runner[M]) sweep() {
 	}
 	began, head := r.now, r.sweeps.Begin(r.now)
 	var sweep *anchor.Sweep
-	lane := trip.Ordinary
+	kind := sweeping
 	if head {
-		sweep, lane = r.planner.Anchor.HeadSweep(), trip.Slow
+		sweep, kind = r.planner.Anchor.HeadSweep(), headSweeping
 		r.due(r.now.Add(receive.SweepEvery))
 	} else {
 		sweep = r.planner.Anchor.Sweep(receive.SweepEvery)
@@ -41,7 +45,7 @@ func (r *runner[M]) sweep() {
 	if len(sweep.IDs) > 0 {
 		steps = append(steps, trip.Call(r.Statements.Recheck, statement.Recheck{IDs: sweep.IDs, MaxAttempts: maxAttempts}, &byID))
 	}
-	r.send(r.running, "sweep", lane, steps, func(report trip.Report, err error) {
+	r.send(r.running, kind, steps, func(report trip.Report, err error) {
 		if err != nil {
 			r.sweeps.Fail(r.now, head)
 			r.planner.Anchor.AbortSweep(sweep)
@@ -71,16 +75,25 @@ func live(rows []statement.Live) []anchor.Live {
 
 // reclaim frees messages whose leases have lapsed, where they stand in the queue.
 func (r *runner[M]) reclaim(lapsed []anchor.Live) {
-	if len(lapsed) == 0 || r.stopping() {
+	if len(lapsed) == 0 || r.stopping() || r.now.Sub(r.outage) < outageGrace {
 		return
+	}
+	own := map[int64]int64{}
+	for _, j := range r.held {
+		own[j.ID] = j.token
 	}
 	var fence statement.Fence
 	for _, row := range lapsed {
-		fence.Add(row.ID, row.Token)
+		if own[row.ID] != row.Token {
+			fence.Add(row.ID, row.Token)
+		}
+	}
+	if len(fence.IDs) == 0 {
+		return
 	}
 	var missed []statement.Miss
-	r.send(r.lasting, "reclaim", trip.Ordinary, []trip.Step{trip.Call(r.Statements.Reclaim, fence, &missed)}, func(_ trip.Report, err error) {
-		if n := len(lapsed) - len(missed); err == nil && n > 0 {
+	r.send(r.lasting, reclaiming, []trip.Step{trip.Call(r.Statements.Reclaim, fence, &missed)}, func(_ trip.Report, err error) {
+		if n := len(fence.IDs) - len(missed); err == nil && n > 0 {
 			r.log.Warn("qgen: took back messages whose worker went silent", "messages", n)
 			r.sweeps.Continue(r.now)
 		}

@@ -154,6 +154,7 @@ func (p *Planner) Abort(now time.Time, r *Receive) {
 	p.end(r)
 	p.Anchor.Abort(r.scan)
 	p.wave.Empty()
+	p.rows = max(1, r.Limit/2) // in case its messages were too large to arrive in time
 	p.failures++
 	wait := backoff.Outage.After(p.failures)
 	p.Pace.Wait(now, wait)

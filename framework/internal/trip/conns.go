@@ -2,7 +2,6 @@ package trip
 
 import (
 	"context"
-	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -15,34 +14,12 @@ const (
 	reserved = 2
 	// MinConns is the fewest connections that give every lane one.
 	MinConns = reserved + 2
-
-	// A statement gets timeout on the server, and its reply grace more to
-	// arrive. The server's error shows a database that is slow, and earns the
-	// next statements more time; silence shows a dead connection, and does not.
-	timeout      = 2500 * time.Millisecond
-	grace        = 1500 * time.Millisecond
-	maxDoublings = 7
-)
-
-// Lane is how a trip competes for connections.
-type Lane int
-
-// The lanes.
-const (
-	// Urgent keeps leases and records outcomes. It never waits for the others.
-	Urgent Lane = iota
-	// Ordinary looks for work.
-	Ordinary
-	// Slow may have to read a whole index. One such trip runs at a time.
-	Slow
-	lanes
 )
 
 // Conns are a worker's own connections.
 type Conns struct {
-	pool      *pgxpool.Pool
-	gates     [lanes][]chan struct{} // a trip holds a place in each gate of its lane
-	doublings [lanes]atomic.Int32
+	pool  *pgxpool.Pool
+	gates [lanes][]chan struct{} // a trip holds a place in each gate of its lane
 }
 
 // Open prepares up to limit connections like those of the application's pool.
@@ -81,8 +58,8 @@ func (c *Conns) Detach(ctx context.Context) (*pgx.Conn, error) {
 }
 
 // Run runs steps as one transaction in one round trip.
-func (c *Conns) Run(ctx context.Context, lane Lane, steps ...Step) (Report, error) {
-	for _, gate := range c.gates[lane] {
+func (c *Conns) Run(ctx context.Context, kind *Kind, steps ...Step) (Report, error) {
+	for _, gate := range c.gates[kind.Lane] {
 		select {
 		case gate <- struct{}{}:
 			defer func() { <-gate }()
@@ -90,7 +67,7 @@ func (c *Conns) Run(ctx context.Context, lane Lane, steps ...Step) (Report, erro
 			return Report{}, unsent{ctx.Err()}
 		}
 	}
-	doublings := c.doublings[lane].Load()
+	doublings := kind.doublings.Load()
 	allowed := timeout << doublings
 	ctx, cancel := context.WithTimeout(ctx, allowed+grace)
 	defer cancel()
@@ -104,7 +81,7 @@ func (c *Conns) Run(ctx context.Context, lane Lane, steps ...Step) (Report, erro
 	case err == nil:
 		conn.Release()
 		if doublings > 0 && report.Received.Sub(report.Sent) < allowed/4 {
-			c.doublings[lane].CompareAndSwap(doublings, doublings-1)
+			kind.doublings.CompareAndSwap(doublings, doublings-1)
 		}
 	case InDoubt(err) || Code(err) == ReadOnly:
 		// The other connections are likely to be as dead, or as demoted. This one
@@ -113,7 +90,7 @@ func (c *Conns) Run(ctx context.Context, lane Lane, steps ...Step) (Report, erro
 		c.pool.Reset()
 	default:
 		if Code(err) == queryCanceled {
-			c.doublings[lane].CompareAndSwap(doublings, min(doublings+1, maxDoublings))
+			kind.doublings.CompareAndSwap(doublings, min(doublings+1, maxDoublings))
 		}
 		_, _ = conn.Exec(ctx, "ROLLBACK") // the pool drops the connection if this fails
 		conn.Release()

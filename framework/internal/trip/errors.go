@@ -39,3 +39,9 @@ func InDoubt(err error) bool {
 	pgErr, ok := errors.AsType[*pgconn.PgError](err)
 	return !ok || pgErr.SeverityUnlocalized != "ERROR"
 }
+
+// Outage reports whether an error is about reaching the database, and not about a statement.
+func Outage(err error) bool {
+	_, noConnection := errors.AsType[unsent](err)
+	return noConnection || InDoubt(err) || Code(err) == ReadOnly
+}

@@ -1,0 +1,66 @@
+package main
+
+import (
+	"context"
+	"sync/atomic"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/qgen-go/qgen/bench/gen"
+	"github.com/qgen-go/qgen/framework"
+)
+
+// onNumber is a handler for each queue whose message is a number.
+type onNumber func(ctx context.Context, n int64) error
+
+func (f onNumber) HandleTask(ctx context.Context, job *framework.Job[gen.Task]) error {
+	return f(ctx, job.Message.N)
+}
+
+func (f onNumber) HandleKept(ctx context.Context, job *framework.Job[gen.Kept]) error {
+	return f(ctx, job.Message.N)
+}
+
+func (f onNumber) HandleBrief(ctx context.Context, job *framework.Job[gen.Brief]) error {
+	return f(ctx, job.Message.N)
+}
+
+// fill migrates, and enqueues messages numbered from 0.
+func (l *lab) fill(ctx context.Context, queue string, n int) error {
+	if err := gen.Migrate(ctx, l.pool); err != nil {
+		return err
+	}
+	_, err := l.pool.Exec(ctx, "INSERT INTO queue."+queue+" (n) SELECT generate_series(0, $1::bigint - 1)", n)
+	return err
+}
+
+// serve works one queue until ctx ends, and returns once its outcomes are committed.
+func serve(ctx context.Context, pool *pgxpool.Pool, queue string, handlers gen.Handlers) error {
+	worker, err := gen.NewWorker(pool, handlers, framework.Config{Queues: []string{queue}, Logger: quiet})
+	if err != nil {
+		return err
+	}
+	return worker.Run(ctx)
+}
+
+// work handles n messages, and returns once their outcomes are committed.
+func work(ctx context.Context, pool *pgxpool.Pool, queue string, n int, each func(n int64)) error {
+	ctx, done := countdown(ctx, n)
+	handle := onNumber(func(_ context.Context, number int64) error {
+		each(number)
+		done()
+		return nil
+	})
+	return serve(ctx, pool, queue, gen.Handlers{Task: handle, Kept: handle, Brief: handle})
+}
+
+// countdown returns a context that ends once done has been called n times.
+func countdown(ctx context.Context, n int) (_ context.Context, done func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var calls atomic.Int64
+	return ctx, func() {
+		if calls.Add(1) == int64(n) {
+			cancel()
+		}
+	}
+}

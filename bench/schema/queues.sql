@@ -1,0 +1,7 @@
+CREATE TABLE queue.task (n bigint NOT NULL) WITH (concurrency = 2000);
+
+-- Keeps its finished messages, as River does.
+CREATE TABLE queue.kept (n bigint NOT NULL) WITH (concurrency = 2000, retain = '24h');
+
+-- The shortest wait for a dead worker that keeps the benchmark brief.
+CREATE TABLE queue.brief (n bigint NOT NULL) WITH (lease = '3s');

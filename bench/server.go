@@ -1,0 +1,122 @@
+package main
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"runtime"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/qgen-go/qgen/internal/localpg"
+)
+
+// server is the PostgreSQL server that all contenders use.
+type server struct {
+	url     string
+	private *localpg.Server // nil if it is DATABASE_URL's
+	admin   *pgx.Conn
+	about   string
+}
+
+func openServer(ctx context.Context) (*server, error) {
+	s := &server{url: os.Getenv("DATABASE_URL")}
+	var err error
+	if s.url == "" {
+		settings := map[string]string{"fsync": "on", "shared_buffers": "1GB", "max_wal_size": "8GB", "max_connections": "300"}
+		if s.private, err = localpg.Start(ctx, localpg.Config{Settings: settings}); err != nil {
+			return nil, err
+		}
+		s.url = s.private.URL()
+	}
+	if s.admin, err = pgx.Connect(ctx, s.url); err == nil {
+		err = s.admin.QueryRow(ctx, `SELECT format('PostgreSQL %s, fsync %s, shared_buffers %s',
+			current_setting('server_version'), current_setting('fsync'), current_setting('shared_buffers'))`).Scan(&s.about)
+	}
+	if err != nil {
+		s.close()
+		return nil, err
+	}
+	s.about += fmt.Sprintf("; %s on %d cores", runtime.Version(), runtime.NumCPU())
+	return s, nil
+}
+
+func (s *server) close() {
+	if s.admin != nil {
+		_ = s.admin.Close(context.Background())
+	}
+	if s.private != nil {
+		_ = s.private.Stop()
+	}
+}
+
+// measure has one contender run in a new database and a process of its own, so
+// that neither holds anything left by another.
+func (s *server) measure(ctx context.Context, o order) (figures []figure, err error) {
+	o.URL, o.Database = s.url, "qgen_bench_"+strings.ToLower(rand.Text())
+	if s.private != nil {
+		o.Postmaster = s.private.PID()
+	}
+	if _, err := s.admin.Exec(ctx, "CREATE DATABASE "+o.Database); err != nil {
+		return nil, err
+	}
+	defer func() { _, _ = s.admin.Exec(context.WithoutCancel(ctx), "DROP DATABASE "+o.Database+" WITH (FORCE)") }()
+	cmd, err := o.command(ctx)
+	if err != nil {
+		return nil, err
+	}
+	out, err := cmd.Output()
+	if err == nil {
+		err = json.Unmarshal(out, &figures)
+	}
+	return figures, err
+}
+
+// orderVariable makes this program carry out an order and print its figures.
+const orderVariable = "QGEN_BENCH_ORDER"
+
+type order struct {
+	Scenario, Contender string
+	Quick               bool
+	URL, Database       string
+	Postmaster          int  // its process id; zero if the server is not ours
+	Helper              bool // the process was started by the contender itself
+}
+
+func (o order) command(ctx context.Context) (*exec.Cmd, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	text, err := json.Marshal(o)
+	cmd := exec.CommandContext(ctx, self)
+	cmd.Env, cmd.Stderr = append(os.Environ(), orderVariable+"="+string(text)), os.Stderr
+	return cmd, err
+}
+
+func obey(ctx context.Context, text string) error {
+	l := &lab{}
+	err := json.Unmarshal([]byte(text), &l.order)
+	if err != nil {
+		return err
+	}
+	if l.pool, err = l.connect(ctx); err != nil {
+		return err
+	}
+	for _, s := range scenarios() {
+		for _, c := range s.contenders {
+			if s.name == l.Scenario && c.name == l.Contender {
+				figures, err := c.run(ctx, l)
+				if err != nil {
+					return err
+				}
+				return json.NewEncoder(os.Stdout).Encode(figures)
+			}
+		}
+	}
+	return fmt.Errorf("no contender %s in %s", l.Contender, l.Scenario)
+}

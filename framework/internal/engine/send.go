@@ -1,0 +1,75 @@
+package engine
+
+import (
+	"context"
+	"time"
+
+	"github.com/qgen-go/qgen/framework/internal/trip"
+)
+
+// action is a reason for a trip.
+type action struct {
+	name string
+	lane trip.Lane
+}
+
+var (
+	receiving    = action{"receive", trip.Ordinary}
+	renewing     = action{"renew", trip.Urgent}
+	recording    = action{"record", trip.Urgent}
+	sweeping     = action{"sweep", trip.Ordinary}
+	headSweeping = action{"head sweep", trip.Slow}
+	reclaiming   = action{"reclaim", trip.Ordinary}
+	pruning      = action{"prune", trip.Slow}
+)
+
+type actionState struct {
+	kind   trip.Kind
+	logged time.Time // when its failure was last logged; zero while it works
+}
+
+// send runs a trip in the background, and then calls then on the runner's goroutine.
+func (r *runner[M]) send(ctx context.Context, a action, steps []trip.Step, then func(trip.Report, error)) {
+	state := r.actions[a]
+	if state == nil {
+		state = &actionState{kind: trip.Kind{Lane: a.lane}}
+		r.actions[a] = state
+	}
+	r.background(func() func() {
+		report, err := r.worker.conns.Run(ctx, &state.kind, steps...)
+		return func() {
+			if ctx.Err() == nil {
+				r.report(a, state, err)
+			}
+			then(report, err)
+		}
+	})
+}
+
+// background calls do on a goroutine of its own, and what it returns on the runner's.
+func (r *runner[M]) background(do func() (then func())) {
+	r.trips++
+	go func() {
+		then := do()
+		r.events <- func() {
+			r.trips--
+			then()
+		}
+	}()
+}
+
+// report logs when an action begins to fail, now and then while it does, and when it mends.
+func (r *runner[M]) report(a action, state *actionState, err error) {
+	const every = 10 * time.Second
+	if err != nil && trip.Outage(err) {
+		r.outage = r.now
+	}
+	switch {
+	case err == nil && !state.logged.IsZero():
+		state.logged = time.Time{}
+		r.log.Info("qgen: " + a.name + " works again")
+	case err != nil && r.now.Sub(state.logged) >= every:
+		state.logged = r.now
+		r.log.Error("qgen: "+a.name+" failed; trying again", "error", err)
+	}
+}

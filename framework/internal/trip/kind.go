@@ -1,0 +1,35 @@
+package trip
+
+import (
+	"sync/atomic"
+	"time"
+)
+
+// A statement gets timeout on the server, and its reply grace more to arrive.
+// The server's error shows a database that is slow, and earns the next trips of
+// the kind more time; silence shows a dead connection, and does not.
+const (
+	timeout      = 2500 * time.Millisecond
+	grace        = 1500 * time.Millisecond
+	maxDoublings = 7
+)
+
+// Kind is the trips that do one thing for one queue, and so take about as long as each other.
+type Kind struct {
+	Lane      Lane
+	doublings atomic.Int32 // of timeout
+}
+
+// Lane is how a trip competes for connections.
+type Lane int
+
+// The lanes.
+const (
+	// Ordinary looks for work.
+	Ordinary Lane = iota
+	// Urgent keeps leases and records outcomes. It never waits for the others.
+	Urgent
+	// Slow may have to read a whole index. One such trip runs at a time.
+	Slow
+	lanes
+)

@@ -1,0 +1,106 @@
+package generate_test
+
+import (
+	"flag"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/qgen-go/qgen/internal/generate"
+	"github.com/qgen-go/qgen/internal/pgtest"
+	"github.com/qgen-go/qgen/internal/project"
+	"github.com/qgen-go/qgen/internal/sqlc"
+)
+
+var update = flag.Bool("update", false, "rewrite the fixtures' expected output")
+
+func TestMain(m *testing.M) {
+	sqlc.ServeChild()
+	os.Exit(pgtest.Main(m))
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func read(t testing.TB, name ...string) string {
+	t.Helper()
+	content, err := os.ReadFile(filepath.Join(name...))
+	must(t, err)
+	return string(content)
+}
+
+func write(t testing.TB, name, content string) {
+	t.Helper()
+	must(t, os.MkdirAll(filepath.Dir(name), 0o777))
+	must(t, os.WriteFile(name, []byte(content), 0o666))
+}
+
+// newModule makes a user's module, outside the checkout, that builds against it.
+func newModule(t testing.TB) string {
+	checkout, err := filepath.Abs("../..")
+	must(t, err)
+	dir := t.TempDir()
+	_, requires, _ := strings.Cut(read(t, checkout, "go.mod"), "\n")
+	write(t, filepath.Join(dir, "go.mod"), "module example.com/user\n"+requires+
+		"\nrequire github.com/qgen-go/qgen v0.0.0\nreplace github.com/qgen-go/qgen => \""+filepath.ToSlash(checkout)+"\"\n")
+	write(t, filepath.Join(dir, "go.sum"), read(t, checkout, "go.sum"))
+	return dir
+}
+
+func run(t testing.TB, dir string, options generate.Options) (generate.Result, error) {
+	t.Helper()
+	p, err := project.Load(dir)
+	must(t, err)
+	return generate.Run(t.Context(), p, options)
+}
+
+func mustRun(t testing.TB, dir string, options generate.Options) []string {
+	t.Helper()
+	result, err := run(t, dir, options)
+	must(t, err)
+	return result.Changed
+}
+
+func goCommand(t testing.TB, dir string, env []string, args ...string) (stdout, stderr string, err error) {
+	cmd := exec.CommandContext(t.Context(), "go", args...)
+	var out, errOut strings.Builder
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = dir, append(os.Environ(), env...), &out, &errOut
+	err = cmd.Run()
+	return out.String(), errOut.String(), err
+}
+
+// tree reads every file below dir.
+func tree(t testing.TB, dir string) map[string]string {
+	files := map[string]string{}
+	must(t, fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			files[name] = read(t, dir, name)
+		}
+		return err
+	}))
+	return files
+}
+
+func same[T any](t testing.TB, what string, want, got T) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("%s (-want +got):\n%s", what, diff)
+	}
+}
+
+func golden(t testing.TB, name, got string) {
+	t.Helper()
+	if *update {
+		write(t, name, got)
+	}
+	same(t, name, read(t, name), got)
+}

@@ -1,0 +1,1 @@
+CREATE TABLE queue.job (n int);

@@ -1,0 +1,5 @@
+package main
+
+type Word string
+
+func main() {}

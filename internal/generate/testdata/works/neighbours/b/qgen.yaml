@@ -1,0 +1,2 @@
+namespace: other
+migrations: golang-migrate

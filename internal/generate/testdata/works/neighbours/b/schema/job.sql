@@ -1,0 +1,1 @@
+CREATE TABLE other.job (word text NOT NULL);
