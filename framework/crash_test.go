@@ -91,8 +91,8 @@ func TestMessageThatKillsItsWorkerDiesAlone(t *testing.T) {
 	defer cancel()
 	for crashes := 0; ; crashes++ {
 		cmd, _ := r.child(ctx, "poison")
-		exited := make(chan error, 1)
-		go func() { exited <- cmd.Wait() }()
+		exited := make(chan bool, 1)
+		go func() { exited <- cmd.Wait() != nil }()
 		r.until("a crash, or the end", func() bool {
 			return len(exited) > 0 || scalar[bool](r, "SELECT bool_and(q_state <> 'queued') FROM queue.brisk")
 		})

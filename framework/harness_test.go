@@ -2,6 +2,7 @@ package framework_test
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"log/slog"
 	"os"
@@ -27,6 +28,7 @@ func TestMain(m *testing.M) {
 	if role := os.Getenv(childRole); role != "" {
 		runChild(role)
 	}
+	_ = flag.Set("test.parallel", "8") // the tests mostly wait; the command line still overrides it
 	code := pgtest.Main(m)
 	if err := goleak.Find(); code == 0 && err != nil {
 		fmt.Println(err)

@@ -43,7 +43,7 @@ func TestStaleWorkerChangesNothing(t *testing.T) {
 			r.run(build(r, pool, concurrency("brisk", 1), func(ctx context.Context, _ *framework.Job[gen.Brisk]) error {
 				close(started)
 				<-ctx.Done()
-				cancelled <- context.Cause(ctx)
+				cancelled <- ctx.Err()
 				<-resume
 				return late
 			}))
@@ -51,7 +51,7 @@ func TestStaleWorkerChangesNothing(t *testing.T) {
 			proxy.Silence(true)
 
 			second, finish := make(chan int), make(chan bool)
-			work(r, framework.Config{}, func(_ context.Context, job *framework.Job[gen.Brisk]) error {
+			work(r, framework.Config{}, func(context.Context, *framework.Job[gen.Brisk]) error {
 				second <- len(cancelled)
 				<-finish
 				return nil
@@ -59,7 +59,7 @@ func TestStaleWorkerChangesNothing(t *testing.T) {
 			if await(r, second) == 0 {
 				t.Error("the second attempt began before the first was cancelled")
 			}
-			r.expectError(await(r, cancelled), "lease")
+			r.untilLogged("cannot keep the lease")
 			proxy.Silence(false)
 			proxy.Reset()
 			close(resume)

@@ -32,7 +32,7 @@ func TestStopCostsNoAttempt(t *testing.T) {
 		return ctx.Err()
 	})
 	await(r, started)
-	work(r, framework.Config{}, func(_ context.Context, job *framework.Job[gen.Once]) error { return nil })
+	work(r, framework.Config{}, succeed[gen.Once])
 	r.must(stop())
 	r.untilDrained("once")
 	r.expectRows("once", "done/1")

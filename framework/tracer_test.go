@@ -41,14 +41,14 @@ func (t *tripTracer) TraceBatchStart(ctx context.Context, _ *pgx.Conn, data pgx.
 	if has("Sweep") {
 		t.sweeps++
 	}
-	if has("Complete") {
+	if has("Finish") {
 		t.writes++
 	}
 	if receive {
 		t.receives++
 		t.inFlight++
 		t.widest, t.last = max(t.widest, t.inFlight), time.Now()
-		if has("Complete") {
+		if has("Finish") {
 			t.rides++
 		}
 	}

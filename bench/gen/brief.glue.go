@@ -51,7 +51,7 @@ func defineBrief() *glue.Queue[Brief, BriefParams] {
 			QToken: a.Token, QLease: a.Lease, QSuspects: a.Suspects,
 		})
 		return glue.Map(rows, func(r *stmt.LeaseBriefRow) (l glue.Leased[Brief]) {
-			l.ID, l.DueAt, l.EnqueuedAt = r.QID, r.QDueAt, r.QEnqueuedAt
+			l.ID, l.Place, l.DueAt, l.EnqueuedAt = r.QID, r.QPlace, r.QDueAt, r.QEnqueuedAt
 			l.Attempt, l.Lapses, l.Locked = r.QAttempt, r.QLapses, r.QLocked
 			l.Message.N = r.N
 			return l
@@ -63,6 +63,9 @@ func defineBrief() *glue.Queue[Brief, BriefParams] {
 	q.Worker.Renew = func(ctx context.Context, db glue.DB, a glue.Renew) ([]glue.Miss, error) {
 		rows, err := stmt.New(db).RenewBrief(ctx, stmt.RenewBriefParams{QIds: a.IDs, QTokens: a.Tokens, QLease: a.Lease})
 		return glue.Map(rows, func(r *stmt.RenewBriefRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
+	}
+	q.Worker.Finish = func(ctx context.Context, db glue.DB, a glue.Finish) ([]int64, error) {
+		return stmt.New(db).FinishBrief(ctx, stmt.FinishBriefParams{QIds: a.IDs, QTokens: a.Tokens, QPlaces: a.Places})
 	}
 	q.Worker.Complete = func(ctx context.Context, db glue.DB, a glue.Fence) ([]glue.Miss, error) {
 		rows, err := stmt.New(db).CompleteBrief(ctx, stmt.CompleteBriefParams{QIds: a.IDs, QTokens: a.Tokens})

@@ -52,7 +52,7 @@ func defineKept() *glue.Queue[Kept, KeptParams] {
 			QToken: a.Token, QLease: a.Lease, QSuspects: a.Suspects,
 		})
 		return glue.Map(rows, func(r *stmt.LeaseKeptRow) (l glue.Leased[Kept]) {
-			l.ID, l.DueAt, l.EnqueuedAt = r.QID, r.QDueAt, r.QEnqueuedAt
+			l.ID, l.Place, l.DueAt, l.EnqueuedAt = r.QID, r.QPlace, r.QDueAt, r.QEnqueuedAt
 			l.Attempt, l.Lapses, l.Locked = r.QAttempt, r.QLapses, r.QLocked
 			l.Message.N = r.N
 			return l
@@ -64,6 +64,9 @@ func defineKept() *glue.Queue[Kept, KeptParams] {
 	q.Worker.Renew = func(ctx context.Context, db glue.DB, a glue.Renew) ([]glue.Miss, error) {
 		rows, err := stmt.New(db).RenewKept(ctx, stmt.RenewKeptParams{QIds: a.IDs, QTokens: a.Tokens, QLease: a.Lease})
 		return glue.Map(rows, func(r *stmt.RenewKeptRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
+	}
+	q.Worker.Finish = func(ctx context.Context, db glue.DB, a glue.Finish) ([]int64, error) {
+		return stmt.New(db).FinishKept(ctx, stmt.FinishKeptParams{QIds: a.IDs, QTokens: a.Tokens, QPlaces: a.Places})
 	}
 	q.Worker.Complete = func(ctx context.Context, db glue.DB, a glue.Fence) ([]glue.Miss, error) {
 		rows, err := stmt.New(db).CompleteKept(ctx, stmt.CompleteKeptParams{QIds: a.IDs, QTokens: a.Tokens})

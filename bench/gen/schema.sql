@@ -20,7 +20,7 @@ CREATE TABLE queue.brief (
 ) WITH (
     autovacuum_vacuum_scale_factor = 0.01,
     autovacuum_vacuum_threshold = 1000,
-    fillfactor = 50,
+    fillfactor = 44,
     vacuum_index_cleanup = on,
     vacuum_truncate = off
 );
@@ -43,7 +43,7 @@ CREATE TABLE queue.kept (
 ) WITH (
     autovacuum_vacuum_scale_factor = 0.01,
     autovacuum_vacuum_threshold = 1000,
-    fillfactor = 50,
+    fillfactor = 44,
     vacuum_index_cleanup = on,
     vacuum_truncate = off
 );
@@ -67,7 +67,7 @@ CREATE TABLE queue.task (
 ) WITH (
     autovacuum_vacuum_scale_factor = 0.01,
     autovacuum_vacuum_threshold = 1000,
-    fillfactor = 50,
+    fillfactor = 44,
     vacuum_index_cleanup = on,
     vacuum_truncate = off
 );

@@ -51,7 +51,7 @@ func defineTask() *glue.Queue[Task, TaskParams] {
 			QToken: a.Token, QLease: a.Lease, QSuspects: a.Suspects,
 		})
 		return glue.Map(rows, func(r *stmt.LeaseTaskRow) (l glue.Leased[Task]) {
-			l.ID, l.DueAt, l.EnqueuedAt = r.QID, r.QDueAt, r.QEnqueuedAt
+			l.ID, l.Place, l.DueAt, l.EnqueuedAt = r.QID, r.QPlace, r.QDueAt, r.QEnqueuedAt
 			l.Attempt, l.Lapses, l.Locked = r.QAttempt, r.QLapses, r.QLocked
 			l.Message.N = r.N
 			return l
@@ -63,6 +63,9 @@ func defineTask() *glue.Queue[Task, TaskParams] {
 	q.Worker.Renew = func(ctx context.Context, db glue.DB, a glue.Renew) ([]glue.Miss, error) {
 		rows, err := stmt.New(db).RenewTask(ctx, stmt.RenewTaskParams{QIds: a.IDs, QTokens: a.Tokens, QLease: a.Lease})
 		return glue.Map(rows, func(r *stmt.RenewTaskRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
+	}
+	q.Worker.Finish = func(ctx context.Context, db glue.DB, a glue.Finish) ([]int64, error) {
+		return stmt.New(db).FinishTask(ctx, stmt.FinishTaskParams{QIds: a.IDs, QTokens: a.Tokens, QPlaces: a.Places})
 	}
 	q.Worker.Complete = func(ctx context.Context, db glue.DB, a glue.Fence) ([]glue.Miss, error) {
 		rows, err := stmt.New(db).CompleteTask(ctx, stmt.CompleteTaskParams{QIds: a.IDs, QTokens: a.Tokens})

@@ -27,24 +27,26 @@ RETURNING q_id, (SELECT count(pg_notify('qgen_queue', 'task')) WHERE sqlc.arg(q_
 -- name: LeaseTask :many
 -- Writes no indexed column, so that each update stays within its heap page.
 WITH q_due AS MATERIALIZED (
-    SELECT m.ctid::tid AS q_ctid
-    FROM queue.task AS m
-    WHERE m.q_state = 'queued'
+    SELECT ARRAY(
+        SELECT m.ctid
+        FROM queue.task AS m
+        WHERE m.q_state = 'queued'
       AND (m.q_due_at, m.q_id) >= (sqlc.arg(q_from_due)::timestamptz, sqlc.arg(q_from_id)::bigint)
       AND m.q_due_at <= least(statement_timestamp(), sqlc.arg(q_until)::timestamptz)
-      AND m.q_token IS NULL
-      AND (sqlc.arg(q_suspects)::boolean OR NOT (m.q_lapses > 1 OR m.q_lapses = 1 AND m.q_attempt + 1 >= sqlc.arg(q_max_attempts)::integer))
-    ORDER BY m.q_due_at, m.q_id
-    LIMIT sqlc.arg(q_limit)::integer
-    FOR UPDATE SKIP LOCKED
+          AND m.q_token IS NULL
+          AND (sqlc.arg(q_suspects)::boolean OR NOT (m.q_lapses > 1 OR m.q_lapses = 1 AND m.q_attempt + 1 >= sqlc.arg(q_max_attempts)::integer))
+        ORDER BY m.q_due_at, m.q_id
+        LIMIT sqlc.arg(q_limit)::integer
+        FOR UPDATE SKIP LOCKED
+    )::tid[] AS q_ctids
 )
 UPDATE queue.task AS m
 SET q_token = sqlc.arg(q_token)::bigint,
-    q_leased_until = clock_timestamp() + sqlc.arg(q_lease)::interval,
+    q_leased_until = (SELECT clock_timestamp() + sqlc.arg(q_lease)::interval),
     q_attempt = m.q_attempt + 1
-WHERE m.ctid = ANY (ARRAY(SELECT q_ctid FROM q_due))
-RETURNING m.q_id, m.q_due_at, m.q_enqueued_at, m.q_attempt, m.q_lapses,
-    (SELECT count(*) FROM q_due) AS q_locked,
+WHERE m.ctid = ANY ((SELECT q_ctids FROM q_due)::tid[])
+RETURNING m.q_id, m.ctid::tid AS q_place, m.q_due_at, m.q_enqueued_at, m.q_attempt, m.q_lapses,
+    (SELECT cardinality(q_ctids) FROM q_due)::integer AS q_locked,
     m.n;
 
 -- name: PeekTask :many
@@ -75,6 +77,19 @@ SELECT q_input.q_id::bigint AS q_id,
     ((SELECT count(*) FROM queue.task AS m WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued') > 0)::boolean AS q_busy
 FROM q_input
 WHERE q_input.q_id NOT IN (SELECT q_written.q_id FROM q_written);
+
+-- name: FinishTask :many
+-- Stores successes whose rows are still where their lease left them, which
+-- spares an index search for each. Those that it misses go to Complete.
+DELETE FROM queue.task AS m
+WHERE m.ctid = ANY (ARRAY(
+    SELECT m.ctid
+    FROM queue.task AS m
+    WHERE m.ctid = ANY (sqlc.arg(q_places)::tid[]) AND m.q_state::text = 'queued'
+      AND ((m.q_id, m.q_token) IN (SELECT unnest(sqlc.arg(q_ids)::bigint[]) AS q_id, unnest(sqlc.arg(q_tokens)::bigint[]) AS q_token)) IS TRUE
+    FOR UPDATE SKIP LOCKED
+))
+RETURNING m.q_id;
 
 -- name: CompleteTask :many
 WITH q_input AS MATERIALIZED (

@@ -8,11 +8,13 @@ import (
 	"github.com/qgen-go/qgen/framework/internal/codec"
 )
 
-// How the values of a message travel.
 type (
-	Codec[T any]  = codec.Codec[T]
+	// Codec converts the values of one type.
+	Codec[T any] = codec.Codec[T]
+	// Column is a Codec with its column's name.
 	Column[T any] = codec.Column[T]
-	Row           = codec.Row
+	// Row is a message on its way to the database.
+	Row = codec.Row
 )
 
 // NewColumn names a codec.

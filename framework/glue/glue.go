@@ -29,6 +29,8 @@ type Queue[M, P any] struct {
 }
 
 // The options and statements of a queue, and the statements' arguments and results.
+//
+//nolint:revive // each is documented where it is defined
 type (
 	Options                 = engine.Options
 	ProducerStatements      = statement.Producer
@@ -42,6 +44,7 @@ type (
 	Fence                   = statement.Fence
 	Miss                    = statement.Miss
 	Renew                   = statement.Renew
+	Finish                  = statement.Finish
 	Record                  = statement.Record
 	Sweep                   = statement.Sweep
 	Recheck                 = statement.Recheck

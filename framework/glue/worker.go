@@ -59,7 +59,7 @@ func checkConfig(config framework.Config, bindings []Binding) (errs []error) {
 	names := Map(bindings, func(b *Binding) string { return b.name })
 	known := func(field, name string) {
 		if !slices.Contains(names, name) {
-			errs = append(errs, fmt.Errorf("Config.%s names %q, which is not one of the queues: %s", field, name, strings.Join(names, ", ")))
+			errs = append(errs, fmt.Errorf("%q in Config.%s is not one of the queues: %s", name, field, strings.Join(names, ", ")))
 		}
 	}
 	require := func(ok bool, format string, args ...any) {

@@ -28,8 +28,9 @@ func messages(namespace string, q *model.Queue) Table {
 		// Partial, or the planner would choose it for look-ups by id.
 		Indexes: []Index{{Suffix: "_q_due", Keys: "q_due_at, q_id", Where: "q_state = 'queued'"}},
 		Storage: map[string]string{
-			// Room on each page keeps leases and renewals heap-only.
-			"fillfactor": "50",
+			// Room on each page for a second version of each row, which a lease makes
+			// 16 bytes longer, keeps leases and renewals heap-only.
+			"fillfactor": "44",
 			// Truncation takes an exclusive lock, for pages that will be needed again.
 			"vacuum_truncate": "off",
 			// Dead index entries are what a receive has to walk over.

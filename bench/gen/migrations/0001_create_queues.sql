@@ -100,7 +100,7 @@ BEGIN
     END IF;
 
     IF NOT qgen.begin_migration('queue', 1,
-        checksum => '79c40ae7611e3b4461684f97adff948a',
+        checksum => '8e5d02884a0738219cc0c7ce09e75372',
         previous => NULL
     ) THEN
         RETURN; -- already applied
@@ -128,7 +128,7 @@ BEGIN
     ) WITH (
         autovacuum_vacuum_scale_factor = 0.01,
         autovacuum_vacuum_threshold = 1000,
-        fillfactor = 50,
+        fillfactor = 44,
         vacuum_index_cleanup = on,
         vacuum_truncate = off
     );
@@ -151,7 +151,7 @@ BEGIN
     ) WITH (
         autovacuum_vacuum_scale_factor = 0.01,
         autovacuum_vacuum_threshold = 1000,
-        fillfactor = 50,
+        fillfactor = 44,
         vacuum_index_cleanup = on,
         vacuum_truncate = off
     );
@@ -175,7 +175,7 @@ BEGIN
     ) WITH (
         autovacuum_vacuum_scale_factor = 0.01,
         autovacuum_vacuum_threshold = 1000,
-        fillfactor = 50,
+        fillfactor = 44,
         vacuum_index_cleanup = on,
         vacuum_truncate = off
     );

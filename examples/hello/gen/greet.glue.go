@@ -55,7 +55,7 @@ func defineGreet() *glue.Queue[Greet, GreetParams] {
 			QToken: a.Token, QLease: a.Lease, QSuspects: a.Suspects,
 		})
 		return glue.Map(rows, func(r *stmt.LeaseGreetRow) (l glue.Leased[Greet]) {
-			l.ID, l.DueAt, l.EnqueuedAt = r.QID, r.QDueAt, r.QEnqueuedAt
+			l.ID, l.Place, l.DueAt, l.EnqueuedAt = r.QID, r.QPlace, r.QDueAt, r.QEnqueuedAt
 			l.Attempt, l.Lapses, l.Locked = r.QAttempt, r.QLapses, r.QLocked
 			l.Message.Name = r.Name
 			l.Message.Greeting = r.Greeting
@@ -68,6 +68,9 @@ func defineGreet() *glue.Queue[Greet, GreetParams] {
 	q.Worker.Renew = func(ctx context.Context, db glue.DB, a glue.Renew) ([]glue.Miss, error) {
 		rows, err := stmt.New(db).RenewGreet(ctx, stmt.RenewGreetParams{QIds: a.IDs, QTokens: a.Tokens, QLease: a.Lease})
 		return glue.Map(rows, func(r *stmt.RenewGreetRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
+	}
+	q.Worker.Finish = func(ctx context.Context, db glue.DB, a glue.Finish) ([]int64, error) {
+		return stmt.New(db).FinishGreet(ctx, stmt.FinishGreetParams{QIds: a.IDs, QTokens: a.Tokens, QPlaces: a.Places})
 	}
 	q.Worker.Complete = func(ctx context.Context, db glue.DB, a glue.Fence) ([]glue.Miss, error) {
 		rows, err := stmt.New(db).CompleteGreet(ctx, stmt.CompleteGreetParams{QIds: a.IDs, QTokens: a.Tokens})

@@ -22,7 +22,7 @@ CREATE TABLE queue.greet (
 ) WITH (
     autovacuum_vacuum_scale_factor = 0.01,
     autovacuum_vacuum_threshold = 1000,
-    fillfactor = 50,
+    fillfactor = 44,
     vacuum_index_cleanup = on,
     vacuum_truncate = off
 );

@@ -31,7 +31,7 @@ func (r *runner[M]) drained() bool {
 	if !r.drain.interrupted && r.due(r.drain.interruptAt) {
 		r.drain.interrupted = true
 		for _, j := range r.held {
-			interrupt(j, errStopping)
+			j.interrupt()
 		}
 	}
 	return len(r.held) == 0 && r.trips == 0 || r.due(r.drain.leaveAt)

@@ -10,28 +10,36 @@ import (
 	"github.com/qgen-go/qgen/framework/internal/record"
 )
 
-// The causes for which a handler's context ends.
-var (
-	errTimeout   = fmt.Errorf("the attempt timed out: %w", context.DeadlineExceeded)
-	errStopping  = fmt.Errorf("the worker is stopping: %w", context.Canceled)
-	errLeaseLost = fmt.Errorf("the lease could not be kept: %w", context.Canceled)
-)
-
 // start gives a job a slot and runs its handler.
 func (r *runner[M]) start(j *job[M]) {
-	ctx, cancel := context.WithCancelCause(r.values)
-	j.cancel = cancel
+	if r.Options.Timeout > 0 {
+		j.ctx, j.cancel = context.WithTimeout(r.values, r.Options.Timeout)
+	} else {
+		j.ctx, j.cancel = context.WithCancel(r.values)
+	}
 	r.active++
-	go r.handle(ctx, j)
+	select {
+	case r.idle <- j:
+	default:
+		go r.handleAll(j)
+	}
 }
 
-func (r *runner[M]) handle(ctx context.Context, j *job[M]) {
-	defer r.finished.put(j)
-	if r.Options.Timeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, r.Options.Timeout, errTimeout)
-		defer cancel()
+// handleAll stays for further jobs, as growing a new goroutine's stack costs
+// more than all else that the runner does for a message.
+func (r *runner[M]) handleAll(first *job[M]) {
+	r.handle(first)
+	defer r.regulars.Add(-1)
+	if r.regulars.Add(1) > int64(r.Options.Concurrency) {
+		return
 	}
+	for j := range r.idle {
+		r.handle(j)
+	}
+}
+
+func (r *runner[M]) handle(j *job[M]) {
+	defer r.finished.put(j)
 	judged := false
 	defer func() {
 		if !judged {
@@ -39,15 +47,14 @@ func (r *runner[M]) handle(ctx context.Context, j *job[M]) {
 		}
 		r.logOutcome(j, j.outcome)
 	}()
-	err := r.Handle(ctx, &j.Message)
+	err := r.Handle(j.ctx, &j.Message)
 
 	// Judging calls the error's own methods, which can panic too.
-	cause := context.Cause(ctx)
-	timedOut := errors.Is(cause, errTimeout)
-	if err != nil && timedOut {
+	ended := j.ctx.Err()
+	if err != nil && errors.Is(ended, context.DeadlineExceeded) {
 		err = fmt.Errorf("timed out after %s: %w", r.Options.Timeout, err)
 	}
-	j.outcome, judged = r.policy.Judge(err, j.Attempt, cause != nil && !timedOut), true
+	j.outcome, judged = r.policy.Judge(err, j.Attempt, errors.Is(ended, context.Canceled)), true
 }
 
 // crash describes a handler that did not return.
@@ -73,7 +80,7 @@ func (r *runner[M]) logOutcome(j *job[M], outcome record.Outcome) {
 // collect frees the slots of the handlers that have returned.
 func (r *runner[M]) collect() {
 	for _, j := range r.finished.take() {
-		j.cancel(nil)
+		j.cancel()
 		j.cancel = nil
 		r.active--
 		r.settle(j, j.outcome)

@@ -5,6 +5,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/jackc/pgx/v5/pgtype"
+
 	"github.com/qgen-go/qgen/framework/internal/record"
 	"github.com/qgen-go/qgen/framework/internal/statement"
 )
@@ -13,16 +15,27 @@ import (
 type job[M any] struct {
 	Message[M]
 	token   int64
-	expires time.Time // on this machine's clock, and no later than on the database's
-	index   int       // in the runner's held jobs
+	place   pgtype.TID // of its row; not Valid once that may have moved
+	expires time.Time  // on this machine's clock, and no later than on the database's
+	index   int        // in the runner's held jobs
 
-	suspect bool                    // it holds the worker's one place for a suspect
-	lost    bool                    // its token is gone, so there is nothing to renew
-	cancel  context.CancelCauseFunc // set while its handler runs
+	suspect bool               // it holds the worker's one place for a suspect
+	lost    bool               // its token is gone, so there is nothing to renew
+	ctx     context.Context    // for its handler
+	cancel  context.CancelFunc // set while its handler runs
 
 	// outcome belongs to the handler's goroutine until the job is in the mailbox.
 	outcome record.Outcome
 	inDoubt bool // a write of the outcome may have committed
+}
+
+// interrupt ends the context of the job's handler, and reports whether it had one to end.
+func (j *job[M]) interrupt() bool {
+	running := j.cancel != nil && j.ctx.Err() == nil
+	if running {
+		j.cancel()
+	}
+	return running
 }
 
 // jobs is a set that is cheap to add to, remove from and range over.

@@ -42,11 +42,11 @@ func (r *runner[M]) renew() {
 			continue
 		}
 		if at := r.interruptAt(j.expires); !at.After(r.now) {
-			interrupt(j, errLeaseLost)
+			r.loseLease(j)
 		} else if at.Before(r.renewals.at) {
 			r.renewals.at = at
 		}
-		due = append(due, j)
+		due, j.place.Valid = append(due, j), false
 		args.Add(j.ID, j.token)
 	}
 	r.due(r.renewals.at)
@@ -80,14 +80,14 @@ func (r *runner[M]) renewed(due []*job[M], missed []statement.Miss, sent time.Ti
 			all = false
 		default:
 			j.lost = true
-			interrupt(j, errLeaseLost)
+			r.loseLease(j)
 		}
 	}
 	return all
 }
 
-func interrupt[M any](j *job[M], cause error) {
-	if j.cancel != nil {
-		j.cancel(cause)
+func (r *runner[M]) loseLease(j *job[M]) {
+	if j.interrupt() {
+		r.log.Warn("qgen: cannot keep the lease; cancelling the handler", "id", j.ID, "attempt", j.Attempt)
 	}
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -102,7 +103,9 @@ func (r *runner[M]) leased(l *lease[M], report trip.Report, err error) (kept boo
 		r.doubtSchema(err)
 		return false
 	}
-	slices.SortFunc(l.rows, func(a, b statement.Leased[M]) int { return position(&a).Compare(position(&b)) })
+	slices.SortFunc(l.rows, func(a, b statement.Leased[M]) int {
+		return cmp.Or(cmp.Compare(statement.Stamp(a.DueAt), statement.Stamp(b.DueAt)), cmp.Compare(a.ID, b.ID))
+	})
 	expires := report.Sent.Add(r.Options.Lease)
 	r.noteSchema(r.compareVersion(l.version))
 	late := len(l.rows) > 0 && !r.now.Before(r.interruptAt(expires))
@@ -113,7 +116,7 @@ func (r *runner[M]) leased(l *lease[M], report trip.Report, err error) (kept boo
 
 	for i := range l.rows {
 		row := &l.rows[i]
-		j := &job[M]{token: l.args.Token, expires: expires, suspect: l.args.Suspects}
+		j := &job[M]{token: l.args.Token, place: row.Place, expires: expires, suspect: l.args.Suspects}
 		j.Message = Message[M]{ID: row.ID, Attempt: int(row.Attempt), EnqueuedAt: row.EnqueuedAt.Time, Body: row.Message}
 		r.held.add(j)
 		if !kept {

@@ -7,7 +7,6 @@ import (
 
 	"github.com/qgen-go/qgen/framework/internal/backoff"
 	"github.com/qgen-go/qgen/framework/internal/record"
-	"github.com/qgen-go/qgen/framework/internal/statement"
 	"github.com/qgen-go/qgen/framework/internal/trip"
 )
 
@@ -64,14 +63,6 @@ func (r *runner[M]) record() {
 	})
 }
 
-// outcomes is one write, and what it missed.
-type outcomes[M any] struct {
-	jobs                    []*job[M]
-	done                    statement.Fence
-	other                   statement.Record
-	missedDone, missedOther []statement.Miss
-}
-
 // outcomesForRide takes the outcomes to send with a lease. It takes none while
 // trips are failing, in case it is the lease that rolls them back.
 func (r *runner[M]) outcomesForRide() *outcomes[M] {
@@ -84,32 +75,10 @@ func (r *runner[M]) outcomesForRide() *outcomes[M] {
 func (r *runner[M]) takeOutcomes() *outcomes[M] {
 	s := &r.records
 	n := min(len(s.waiting), record.MaxBatch)
-	batch := &outcomes[M]{jobs: s.waiting[:n], other: statement.Record{ExpireAfter: r.Options.ExpireAfter}}
+	batch := newOutcomes(s.waiting[:n], r.Options.ExpireAfter)
 	s.waiting = slices.Clone(s.waiting[n:])
 	s.ramp.Written(r.now, n)
-	for _, j := range batch.jobs {
-		if j.outcome.State == record.Done {
-			batch.done.Add(j.ID, j.token)
-			continue
-		}
-		other := &batch.other
-		other.Add(j.ID, j.token)
-		other.States = append(other.States, string(j.outcome.State))
-		other.Delays = append(other.Delays, j.outcome.Delay)
-		other.Refunds = append(other.Refunds, j.outcome.Refund)
-		other.Errors = append(other.Errors, j.outcome.Error)
-	}
 	return batch
-}
-
-func (o *outcomes[M]) steps(statements *statement.Worker[M]) (steps []trip.Step) {
-	if len(o.done.IDs) > 0 {
-		steps = append(steps, trip.Call(statements.Complete, o.done, &o.missedDone))
-	}
-	if len(o.other.IDs) > 0 {
-		steps = append(steps, trip.Call(statements.Record, o.other, &o.missedOther))
-	}
-	return steps
 }
 
 // recorded takes in the end of a trip that carried outcomes.
@@ -123,12 +92,13 @@ func (r *runner[M]) recorded(batch *outcomes[M], err error) {
 	}
 	s := &r.records
 	s.failures = 0
-	misses := busyByID(batch.missedDone, batch.missedOther)
+	misses := batch.misses()
 	wasBusy := len(s.busy)
 	for _, j := range batch.jobs {
 		busy, miss := misses[j.ID]
 		switch {
 		case busy:
+			j.place.Valid = false
 			s.busy = append(s.busy, j)
 			continue
 		case miss && !j.inDoubt:

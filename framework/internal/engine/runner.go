@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"log/slog"
+	"sync/atomic"
 	"time"
 
 	"github.com/qgen-go/qgen/framework/internal/backoff"
@@ -25,7 +26,9 @@ type runner[M any] struct {
 	events   chan func() // what to do now that a trip has ended
 	hints    chan struct{}
 	finished mailbox[M]
-	trips    int // in flight
+	idle     chan *job[M] // to the goroutines that are waiting for another job
+	regulars atomic.Int64 // goroutines that stay for more
+	trips    int          // in flight
 
 	now  time.Time
 	wake time.Time // the earliest time that anything is waiting for
@@ -53,6 +56,7 @@ func (q *Queue[M]) bind(worker *shared) bound {
 		events:   make(chan func(), 8),
 		hints:    make(chan struct{}, 1),
 		finished: mailbox[M]{signal: make(chan struct{}, 1)},
+		idle:     make(chan *job[M]),
 		planner:  receive.New(q.Options.Concurrency, worker.PollInterval, worker.Off),
 		actions:  map[action]*actionState{},
 	}
@@ -74,6 +78,7 @@ func (r *runner[M]) run(ctx context.Context) error {
 	lasting, giveUp := context.WithCancel(r.values)
 	defer giveUp()
 	r.lasting = lasting
+	defer close(r.idle)
 
 	timer := time.NewTimer(0)
 	defer timer.Stop()

@@ -32,18 +32,15 @@ type schemaState struct {
 // checkAll waits for the database, and then says whether it fits every queue.
 func (s *shared) checkAll(ctx context.Context, runners []bound) error {
 	for _, r := range runners {
-		for failures := 1; ; failures++ {
+		for failures := 1; ctx.Err() == nil; failures++ {
 			err := r.check(ctx)
-			if ctx.Err() != nil {
-				return nil
-			}
 			if err == nil {
 				break
 			}
 			if _, unfit := errors.AsType[unfitError](err); unfit {
 				return fmt.Errorf("qgen: %w", err)
 			}
-			if failures%10 == 1 {
+			if failures%10 == 1 && ctx.Err() == nil {
 				s.Log.Error("qgen: cannot use the database; trying again", "error", err)
 			}
 			select {

@@ -35,6 +35,7 @@ type Worker[M any] struct {
 	Lease    Func[Lease, []Leased[M]]
 	Peek     Func[Peek, []Due]
 	Renew    Func[Renew, []Miss]
+	Finish   Func[Finish, []int64]
 	Complete Func[Fence, []Miss]
 	Record   Func[Record, []Miss]
 	Sweep    Func[Sweep, []Live]
@@ -72,11 +73,12 @@ type Lease struct {
 // Leased is a message that is now this worker's.
 type Leased[M any] struct {
 	ID         int64
+	Place      pgtype.TID
 	DueAt      pgtype.Timestamptz
 	EnqueuedAt pgtype.Timestamptz
 	Attempt    int32
 	Lapses     int32
-	Locked     int64 // by the whole statement
+	Locked     int32 // by the whole statement
 	Message    M
 	Unfit      error // why Message could not be read
 }
@@ -103,6 +105,13 @@ type Miss struct {
 type Renew struct {
 	Fence
 	Lease time.Duration
+}
+
+// Finish holds successes, each with the place of its row when it was leased.
+// The statement returns the ids that it wrote.
+type Finish struct {
+	Fence
+	Places []pgtype.TID
 }
 
 // Record holds the outcomes other than success, field by field.

@@ -100,7 +100,7 @@ BEGIN
     END IF;
 
     IF NOT qgen.begin_migration('queue', 1,
-        checksum => '97bf83002c3de114395d6bfc423fae12',
+        checksum => '606248feab395cdfa1fccdc8e4fc9d86',
         previous => NULL
     ) THEN
         RETURN; -- already applied
@@ -130,7 +130,7 @@ BEGIN
     ) WITH (
         autovacuum_vacuum_scale_factor = 0.01,
         autovacuum_vacuum_threshold = 1000,
-        fillfactor = 50,
+        fillfactor = 44,
         vacuum_index_cleanup = on,
         vacuum_truncate = off
     );

@@ -158,26 +158,68 @@ func (q *Queries) EnqueueOneGreet(ctx context.Context, arg EnqueueOneGreetParams
 	return i, err
 }
 
+const finishGreet = `-- name: FinishGreet :many
+DELETE FROM queue.greet AS m
+WHERE m.ctid = ANY (ARRAY(
+    SELECT m.ctid
+    FROM queue.greet AS m
+    WHERE m.ctid = ANY ($1::tid[]) AND m.q_state::text = 'queued'
+      AND ((m.q_id, m.q_token) IN (SELECT unnest($2::bigint[]) AS q_id, unnest($3::bigint[]) AS q_token)) IS TRUE
+    FOR UPDATE SKIP LOCKED
+))
+RETURNING m.q_id
+`
+
+type FinishGreetParams struct {
+	QPlaces []pgtype.TID
+	QIds    []int64
+	QTokens []int64
+}
+
+// Stores successes whose rows are still where their lease left them, which
+// spares an index search for each. Those that it misses go to Complete.
+func (q *Queries) FinishGreet(ctx context.Context, arg FinishGreetParams) ([]int64, error) {
+	rows, err := q.db.Query(ctx, finishGreet, arg.QPlaces, arg.QIds, arg.QTokens)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int64
+	for rows.Next() {
+		var q_id int64
+		if err := rows.Scan(&q_id); err != nil {
+			return nil, err
+		}
+		items = append(items, q_id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const leaseGreet = `-- name: LeaseGreet :many
 WITH q_due AS MATERIALIZED (
-    SELECT m.ctid::tid AS q_ctid
-    FROM queue.greet AS m
-    WHERE m.q_state = 'queued'
+    SELECT ARRAY(
+        SELECT m.ctid
+        FROM queue.greet AS m
+        WHERE m.q_state = 'queued'
       AND (m.q_due_at, m.q_id) >= ($3::timestamptz, $4::bigint)
       AND m.q_due_at <= least(statement_timestamp(), $5::timestamptz)
-      AND m.q_token IS NULL
-      AND ($6::boolean OR NOT (m.q_lapses > 1 OR m.q_lapses = 1 AND m.q_attempt + 1 >= $7::integer))
-    ORDER BY m.q_due_at, m.q_id
-    LIMIT $8::integer
-    FOR UPDATE SKIP LOCKED
+          AND m.q_token IS NULL
+          AND ($6::boolean OR NOT (m.q_lapses > 1 OR m.q_lapses = 1 AND m.q_attempt + 1 >= $7::integer))
+        ORDER BY m.q_due_at, m.q_id
+        LIMIT $8::integer
+        FOR UPDATE SKIP LOCKED
+    )::tid[] AS q_ctids
 )
 UPDATE queue.greet AS m
 SET q_token = $1::bigint,
-    q_leased_until = clock_timestamp() + $2::interval,
+    q_leased_until = (SELECT clock_timestamp() + $2::interval),
     q_attempt = m.q_attempt + 1
-WHERE m.ctid = ANY (ARRAY(SELECT q_ctid FROM q_due))
-RETURNING m.q_id, m.q_due_at, m.q_enqueued_at, m.q_attempt, m.q_lapses,
-    (SELECT count(*) FROM q_due) AS q_locked,
+WHERE m.ctid = ANY ((SELECT q_ctids FROM q_due)::tid[])
+RETURNING m.q_id, m.ctid::tid AS q_place, m.q_due_at, m.q_enqueued_at, m.q_attempt, m.q_lapses,
+    (SELECT cardinality(q_ctids) FROM q_due)::integer AS q_locked,
     m.name,
     m.greeting
 `
@@ -195,11 +237,12 @@ type LeaseGreetParams struct {
 
 type LeaseGreetRow struct {
 	QID         int64
+	QPlace      pgtype.TID
 	QDueAt      pgtype.Timestamptz
 	QEnqueuedAt pgtype.Timestamptz
 	QAttempt    int32
 	QLapses     int32
-	QLocked     int64
+	QLocked     int32
 	Name        string
 	Greeting    string
 }
@@ -225,6 +268,7 @@ func (q *Queries) LeaseGreet(ctx context.Context, arg LeaseGreetParams) ([]Lease
 		var i LeaseGreetRow
 		if err := rows.Scan(
 			&i.QID,
+			&i.QPlace,
 			&i.QDueAt,
 			&i.QEnqueuedAt,
 			&i.QAttempt,

@@ -1,4 +1,4 @@
-// Package tooltest applies generated migrations with goose and golang-migrate.
+// Package tooltest uses generated code with goose, golang-migrate and GORM.
 package tooltest
 
 import (

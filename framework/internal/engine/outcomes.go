@@ -1,0 +1,74 @@
+package engine
+
+import (
+	"time"
+
+	"github.com/qgen-go/qgen/framework/internal/record"
+	"github.com/qgen-go/qgen/framework/internal/statement"
+	"github.com/qgen-go/qgen/framework/internal/trip"
+)
+
+// outcomes is one write, sorted by the statement that takes each, and their results.
+type outcomes[M any] struct {
+	jobs []*job[M]
+
+	placed   statement.Finish
+	finished []int64
+
+	done       statement.Fence
+	missedDone []statement.Miss
+
+	other       statement.Record
+	missedOther []statement.Miss
+}
+
+func newOutcomes[M any](jobs []*job[M], expireAfter time.Duration) *outcomes[M] {
+	o := &outcomes[M]{jobs: jobs, other: statement.Record{ExpireAfter: expireAfter}}
+	for _, j := range jobs {
+		switch other := &o.other; {
+		case j.outcome.State != record.Done:
+			other.Add(j.ID, j.token)
+			other.States = append(other.States, string(j.outcome.State))
+			other.Delays = append(other.Delays, j.outcome.Delay)
+			other.Refunds = append(other.Refunds, j.outcome.Refund)
+			other.Errors = append(other.Errors, j.outcome.Error)
+		case j.place.Valid:
+			o.placed.Add(j.ID, j.token)
+			o.placed.Places = append(o.placed.Places, j.place)
+		default:
+			o.done.Add(j.ID, j.token)
+		}
+	}
+	return o
+}
+
+func (o *outcomes[M]) steps(statements *statement.Worker[M]) (steps []trip.Step) {
+	if len(o.placed.IDs) > 0 {
+		steps = append(steps, trip.Call(statements.Finish, o.placed, &o.finished))
+	}
+	if len(o.done.IDs) > 0 {
+		steps = append(steps, trip.Call(statements.Complete, o.done, &o.missedDone))
+	}
+	if len(o.other.IDs) > 0 {
+		steps = append(steps, trip.Call(statements.Record, o.other, &o.missedOther))
+	}
+	return steps
+}
+
+// misses says of each message that was not written whether to try it again.
+// One that was not at its place always is, by its id.
+func (o *outcomes[M]) misses() map[int64]bool {
+	busy := busyByID(o.missedDone, o.missedOther)
+	if len(o.finished) < len(o.placed.IDs) {
+		finished := make(map[int64]bool, len(o.finished))
+		for _, id := range o.finished {
+			finished[id] = true
+		}
+		for _, id := range o.placed.IDs {
+			if !finished[id] {
+				busy[id] = true
+			}
+		}
+	}
+	return busy
+}
