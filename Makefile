@@ -2,7 +2,7 @@
 
 MODULES  := . bench internal/tooltest
 PROJECTS := $(wildcard examples/*) framework/internal/fixture bench
-LINT     ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+GOLANGCI ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
 .PHONY: all generate lint test
 .NOTPARALLEL:
@@ -15,7 +15,7 @@ generate:
 	for project in $(PROJECTS); do go run ./cmd/qgen generate $$project || exit 1; done
 
 lint:
-	for module in $(MODULES); do (cd $$module && go build -o /dev/null ./... && go vet ./... && go mod tidy -diff && $(LINT) run) || exit 1; done
+	for module in $(MODULES); do (cd $$module && go build -o /dev/null ./... && go vet ./... && go mod tidy -diff && $(GOLANGCI) run) || exit 1; done
 
 test:
 	go test ./...

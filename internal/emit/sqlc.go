@@ -45,9 +45,12 @@ func schemaFile(in Input) string {
 
 type sqlcView struct {
 	StatementSchema, UserSchema []string
-	StatementFiles, UserFiles   []string
-	StatementDir, UserDir       string
-	Overrides                   []override
+	// StatementFiles come in lots: sqlc works on those in parallel, and its time
+	// for one grows with the square of its size.
+	StatementFiles        [][]string
+	UserFiles             []string
+	StatementDir, UserDir string
+	Overrides             []override
 }
 
 // override gives a type an ordinary Go type in the user's own queries.
@@ -59,7 +62,7 @@ type override struct {
 func newSqlcView(in Input, statementFiles []string) sqlcView {
 	p := in.Project
 	view := sqlcView{
-		StatementSchema: []string{SchemaFile(p)}, StatementFiles: statementFiles, StatementDir: statementDir(p),
+		StatementSchema: []string{SchemaFile(p)}, StatementFiles: slices.Collect(slices.Chunk(statementFiles, 25)), StatementDir: statementDir(p),
 		UserFiles: in.UserQueries, UserDir: userDir(p),
 	}
 	for _, file := range in.Schema.App {

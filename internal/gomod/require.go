@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"go/version"
 	"slices"
 	"strings"
 
@@ -92,6 +93,13 @@ func extend(ctx context.Context, moduleDir string, file *modfile.File, packages 
 			}
 		}
 		if err := from.addTo(file); err != nil {
+			return nil, err
+		}
+	}
+	// The go command would raise the version anyway, but below 1.17 it would
+	// first fetch and require every module that qgen's dependencies mention.
+	if file.Go == nil || version.Compare("go"+file.Go.Version, "go1.17") < 0 {
+		if err := file.AddGoStmt("1.26.0"); err != nil {
 			return nil, err
 		}
 	}

@@ -24,7 +24,7 @@ const (
 func TestDamagedHistoryIsRefused(t *testing.T) {
 	replace := func(text []byte, from, to string) []byte { return bytes.Replace(text, []byte(from), []byte(to), 1) }
 	for want, damage := range map[string]func(*plantest.Project){
-		"was edited after it was generated": func(p *plantest.Project) { p.Files[first] = replace(p.Files[first], "= 50", "= 90") },
+		"was edited after it was generated": func(p *plantest.Project) { p.Files[first] = replace(p.Files[first], "fillfactor = ", "fillfactor = 1") },
 		"this migration is missing":         func(p *plantest.Project) { delete(p.Files, first) },
 		"qgen did not write this file":      func(p *plantest.Project) { p.Files["0002_mine.sql"] = []byte("SELECT 1;") },
 		"last schema is missing":            func(p *plantest.Project) { p.Record = nil },

@@ -49,6 +49,7 @@ func Run(ctx context.Context, config string, files map[string][]byte, outDirs []
 	}
 	cmd := exec.CommandContext(ctx, self, subcommand, "generate", "--no-remote", "--file", config)
 	cmd.Dir = dir
+	cmd.Env = append(cmd.Environ(), "GOGC=400") // a third of its time would go to collecting
 	if output, err := cmd.CombinedOutput(); err != nil {
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
