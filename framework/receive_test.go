@@ -62,7 +62,7 @@ func TestAnchorKeepsReceivesCheapUnderAnOldSnapshot(t *testing.T) {
 	withAndWithout(t, receive.Ablation{Anchor: true}, func(r *rig, off receive.Ablation) (bool, string) {
 		const n = 3000
 		r.begin("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; SELECT 1")
-		r.fill("plain", n)
+		r.exec("INSERT INTO queue.plain SELECT n, repeat('x', 1500) FROM generate_series(1, $1::bigint) n", n) // two to a page
 		handle, drained := counted[gen.Plain](n)
 		stop := r.run(ablate(build(r, r.pool, concurrency("plain", 4), handle), off))
 		await(r, drained)
