@@ -17,6 +17,10 @@ func States() []string { return []string{"queued", "done", "dead", "unknown", "c
 // Unfinished is the SQL condition for a message that someone may still want to run.
 const Unfinished = "q_state IN ('queued', 'dead', 'unknown')"
 
+// Claimed is the column of an at-most-once queue that says, of a leased message,
+// that its handler may have started.
+const Claimed = "q_claimed"
+
 // Tables returns the queue's tables. The first holds its messages.
 func Tables(namespace string, q *model.Queue) []Table {
 	return []Table{messages(namespace, q)}
@@ -57,6 +61,9 @@ func messages(namespace string, q *model.Queue) Table {
 	} {
 		c.Own = true
 		t.Columns = append(t.Columns, c)
+	}
+	if q.Options.Delivery == model.AtMostOnce {
+		t.Columns = append(t.Columns, Column{Name: Claimed, Type: "boolean", NotNull: true, Default: "false", Own: true})
 	}
 	t.Checks = Checks(q.Checks)
 	if q.Options.Retain > 0 {

@@ -2,6 +2,8 @@ package option
 
 import (
 	"errors"
+	"fmt"
+	"strings"
 	"time"
 
 	"github.com/qgen-go/qgen/internal/model"
@@ -15,6 +17,9 @@ type definition struct {
 	// check runs if the option is declared, once all of the queue's are set.
 	check func(q *model.Queue) error
 }
+
+// CancelUnless names the option whose value is SQL.
+const CancelUnless = "cancel_unless"
 
 const (
 	day     = 24 * time.Hour
@@ -55,11 +60,45 @@ var definitions = []definition{
 		q.Options.Retain, err = durationOrNone(value, time.Millisecond, longest)
 		return err
 	}},
+	{name: "delivery", set: func(q *model.Queue, value string) (err error) {
+		q.Options.Delivery, err = oneOf(value, model.AtLeastOnce, model.AtMostOnce, model.Transactional)
+		return err
+	}},
+	// The checker rewrites the condition once it knows every table.
+	{name: CancelUnless, set: func(q *model.Queue, value string) error {
+		if q.Options.CancelUnless = value; strings.TrimSpace(value) == "" {
+			return errors.New("expected an SQL condition in quotes, such as 'expires_at > now()'")
+		}
+		return nil
+	}},
+	{name: "batch", set: func(q *model.Queue, value string) (err error) {
+		q.Options.Batch, err = integer(value, 1, 10_000)
+		return err
+	}},
+	{name: "batch_wait", set: func(q *model.Queue, value string) (err error) {
+		q.Options.BatchWait, err = duration(value, time.Millisecond, time.Hour)
+		return err
+	}, check: func(q *model.Queue) error {
+		switch o := q.Options; {
+		case o.Batch == 0:
+			return errors.New("there is no batch to wait for; set batch too, or remove this")
+		case o.ExpireAfter > 0 && o.BatchWait >= o.ExpireAfter:
+			return fmt.Errorf("expected less than expire_after, %s, or messages would expire while they wait", spell(o.ExpireAfter))
+		}
+		return nil
+	}},
+	{name: "rate", set: func(q *model.Queue, value string) (err error) {
+		q.Options.Rate, err = rate(value)
+		return err
+	}},
+	{name: "global_concurrency", set: func(q *model.Queue, value string) (err error) {
+		q.Options.GlobalConcurrency, err = integer(value, 1, 1_000_000)
+		return err
+	}},
 }
 
 // unsupported are the names set aside for options that this version lacks.
 var unsupported = []string{
-	"delivery", "cancel_unless", "batch", "batch_wait", "rate", "global_concurrency",
 	"key", "key_concurrency", "key_rate", "ordered", "on_dead", "priorities",
 	"on_duplicate", "unique_while", "cron", "time_zone", "result", "on_finish",
 	"groups", "trace", "shards",

@@ -18,6 +18,18 @@ func integer(value string, least, most int) (int, error) {
 	return n, nil
 }
 
+func oneOf[T ~string](value string, choices ...T) (T, error) {
+	quoted := make([]string, len(choices))
+	for i, choice := range choices {
+		if strings.EqualFold(strings.TrimSpace(value), string(choice)) {
+			return choice, nil
+		}
+		quoted[i] = "'" + string(choice) + "'"
+	}
+	last := len(quoted) - 1
+	return "", fmt.Errorf("expected %s or %s", strings.Join(quoted[:last], ", "), quoted[last])
+}
+
 // units are in descending order, each with its short name first.
 var units = []struct {
 	size  time.Duration

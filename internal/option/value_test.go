@@ -45,7 +45,7 @@ func FuzzDuration(f *testing.F) {
 // Whatever is accepted leaves options that a worker can run with.
 func FuzzApply(f *testing.F) {
 	for i := range definitions {
-		for _, value := range []string{"1", "none", "1s..6h", "2s..1s", "1h30m", strconv.Itoa(1 << 30)} {
+		for _, value := range []string{"1", "none", "1s..6h", "2s..1s", "1h30m", "20/s", "at_most_once", strconv.Itoa(1 << 30)} {
 			f.Add(uint(i), value)
 		}
 	}
@@ -57,7 +57,8 @@ func FuzzApply(f *testing.F) {
 		}
 		o := q.Options
 		if o.MaxAttempts < 1 || o.Concurrency < 1 || o.Lease < time.Second || o.BackoffMin <= 0 || o.BackoffMax < o.BackoffMin ||
-			min(o.ExpireAfter, o.Timeout, o.Retain) < 0 || max(o.ExpireAfter, o.Timeout, o.Retain, o.Lease, o.BackoffMax) > longest {
+			min(o.ExpireAfter, o.Timeout, o.Retain) < 0 || max(o.ExpireAfter, o.Timeout, o.Retain, o.Lease, o.BackoffMax) > longest ||
+			o.Delivery == "" || min(o.Batch, o.GlobalConcurrency, o.Rate.Count) < 0 || o.BatchWait != 0 || (o.Rate.Count > 0) != (o.Rate.Per > 0) {
 			t.Errorf("%s = %q gives %+v", name, value, o)
 		}
 	})

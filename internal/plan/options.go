@@ -14,6 +14,8 @@ type option struct {
 	text func(model.Options) string // canonical: equal values give equal text
 	// breaks, if set, is why workers from before and after a change cannot run together.
 	breaks string
+	// added, if set, is what to know on leaving the default.
+	added string
 	// unset, if set, is what to know on going back to the default.
 	unset string
 }
@@ -30,7 +32,27 @@ var options = []option{
 		text:  func(o model.Options) string { return duration(o.Retain) },
 		unset: "without retain nothing prunes the rows already kept; delete those with q_state = 'done' when you no longer need them",
 	},
+	{
+		name:   "delivery",
+		text:   func(o model.Options) string { return string(o.Delivery) },
+		breaks: "running workers would go on handling messages under the old promise",
+	},
+	{name: "cancel_unless", text: func(o model.Options) string { return o.CancelUnless }, added: ignoredByOld("cancel_unless")},
+	{name: "batch", text: func(o model.Options) string { return strconv.Itoa(o.Batch) }},
+	{name: "batch_wait", text: func(o model.Options) string { return duration(o.BatchWait) }},
+	{name: "rate", text: func(o model.Options) string { return rate(o.Rate) }, added: ignoredByOld("rate")},
+	{
+		name:  "global_concurrency",
+		text:  func(o model.Options) string { return strconv.Itoa(o.GlobalConcurrency) },
+		added: ignoredByOld("global_concurrency"),
+	},
 }
+
+func ignoredByOld(name string) string {
+	return "running workers do not apply " + name + " until they are replaced; if you use qgen grants, run it again first"
+}
+
+func rate(r model.Rate) string { return fmt.Sprintf("%d/%s", r.Count, duration(r.Per)) }
 
 // optionTexts leaves out defaults, so that a new option changes no old record.
 func optionTexts(o model.Options) map[string]string {
@@ -67,6 +89,9 @@ func (e *edit) compareOptions() {
 		if opt.breaks != "" {
 			e.breaks(e.now.pos, e.now.Name+":"+opt.name, fmt.Sprintf("option %s changed, and %s", opt.name, opt.breaks),
 				"Declare a new queue, and drop this one once it has drained")
+		}
+		if was == "" && opt.added != "" {
+			e.note(e.now.Name, opt.added)
 		}
 		if now == "" && opt.unset != "" {
 			e.note(e.now.Name, opt.unset)

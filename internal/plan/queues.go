@@ -55,7 +55,9 @@ func (e *edit) compare() bool {
 	}
 	e.compareOptions()
 	e.compareFields()
+	e.settleClaims()
 	e.compareTables()
+	e.claimLeases()
 	if e.locked = e.locked || e.breaking || len(e.tables) > statements; e.locked {
 		e.lock(e.old)
 	}

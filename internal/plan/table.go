@@ -76,10 +76,13 @@ func (a *alteration) compareColumns() {
 			a.warn(to, "old code", "producers that use the column's old name fail")
 			a.alter("RENAME COLUMN " + sqltext.Name(c.Name) + " TO " + sqltext.Name(to))
 		} else if column(a.is, c.Name) == nil {
-			if c.Own {
-				a.breaksStorage("column " + c.Name)
+			// The change of delivery has its own confirmation, and has put the claims to use.
+			if c.Name != layout.Claimed {
+				if c.Own {
+					a.breaksStorage("column " + c.Name)
+				}
+				a.warn(c.Name, "data loss", "every message loses this column's value")
 			}
-			a.warn(c.Name, "data loss", "every message loses this column's value")
 			a.alter("DROP COLUMN " + sqltext.Name(c.Name))
 		}
 	}
