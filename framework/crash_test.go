@@ -6,10 +6,15 @@ import (
 	"fmt"
 	"log"
 	"log/slog"
+	"math/rand/v2"
 	"os"
 	"os/exec"
+	"strconv"
+	"sync"
 	"testing"
+	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/qgen-go/qgen/framework"
@@ -18,6 +23,8 @@ import (
 
 // childRole makes the test binary a worker process.
 const childRole = "QGEN_TEST_WORKER"
+
+const crashGroup = 8
 
 func runChild(role string) {
 	pool, err := pgxpool.New(context.Background(), os.Getenv("DATABASE_URL"))
@@ -28,15 +35,30 @@ func runChild(role string) {
 	var worker *framework.Worker
 	switch role {
 	case "hang":
-		worker, err = newWorker(pool, config, hang[gen.Once])
+		worker, err = newWorker(pool, config, handler[gen.Once](hang[gen.Once]))
 	case "poison":
-		worker, err = newWorker(pool, config, func(ctx context.Context, job *framework.Job[gen.Brisk]) error {
+		worker, err = newWorker(pool, config, handler[gen.Brisk](func(ctx context.Context, job *framework.Job[gen.Brisk]) error {
 			if job.Message.N == 10 {
 				os.Exit(3)
 			}
 			_, err := pool.Exec(ctx, "SELECT pg_sleep(0.02)") // so that the others are running when it does
 			return err
-		})
+		}))
+	case "mail":
+		config.Overrides = map[string]framework.QueueConfig{"mail": {ClaimGroup: crashGroup}}
+		worker, err = newWorker(pool, config, handler[gen.Mail](func(_ context.Context, job *framework.Job[gen.Mail]) error {
+			fmt.Println(job.Message.N)
+			time.Sleep(10 * time.Millisecond) // the provider
+			return nil
+		}))
+	case "ledger":
+		worker, err = newWorker(pool, config, txHandler[gen.Ledger](func(ctx context.Context, tx pgx.Tx, job *framework.Job[gen.Ledger]) error {
+			_, err := tx.Exec(ctx, "UPDATE entries SET n = n + $1", job.Message.N)
+			fmt.Println(job.Message.N)
+			return err
+		}))
+	case "capped":
+		worker, err = newWorker(pool, config, handler[gen.Capped](hang[gen.Capped]))
 	}
 	if err == nil {
 		err = worker.Run(context.Background())
@@ -109,4 +131,75 @@ func TestMessageThatKillsItsWorkerDiesAlone(t *testing.T) {
 		}
 	}
 	r.expect("{10}", "SELECT array_agg(n) FROM queue.brisk WHERE q_state <> 'done'")
+}
+
+// crashRepeatedly runs two workers side by side, and kills each after it has
+// printed some lines, until it has killed so many. It returns the numbers printed.
+func (r *rig) crashRepeatedly(role string, kills int) *tally {
+	var printed tally
+	var group sync.WaitGroup
+	for seed := range uint64(2) {
+		group.Go(func() {
+			random := rand.New(rand.NewPCG(seed, 0))
+			for range kills / 2 {
+				ctx, cancel := context.WithTimeout(r.Context(), patience)
+				cmd, lines := r.child(ctx, role)
+				for left := 1 + random.IntN(60); lines.Scan(); left-- {
+					if left == 1 {
+						_ = cmd.Process.Kill()
+					}
+					n, _ := strconv.ParseInt(lines.Text(), 10, 64)
+					printed.add(n)
+				}
+				_ = cmd.Wait()
+				cancel()
+			}
+		})
+	}
+	group.Wait()
+	return &printed
+}
+
+func TestKilledWorkersStartNothingTwice(t *testing.T) {
+	r := newRig(t)
+	const n, kills = 6000, 16
+	r.fill("mail", n)
+	r.exec("INSERT INTO blocked SELECT generate_series(10, $1::bigint, 10)", n)
+	started := r.crashRepeatedly("mail", kills)
+	stop := work(r, framework.Config{}, func(_ context.Context, job *framework.Job[gen.Mail]) error {
+		started.add(job.Message.N)
+		return nil
+	})
+	r.untilDrained("mail")
+	r.must(stop())
+
+	unknown, unstarted := 0, 0
+	for i, state := range scalar[[]string](r, "SELECT array_agg(q_state::text ORDER BY n) FROM queue.mail") {
+		switch starts, blocked := started.seen[int64(i+1)], (i+1)%10 == 0; {
+		case state == "unknown" && !blocked && starts <= 1:
+			unknown, unstarted = unknown+1, unstarted+1-starts
+		case state == "done" && !blocked && starts == 1, state == "cancelled" && blocked && starts == 0:
+		default:
+			t.Fatalf("message %d is %s after %d starts", i+1, state, starts)
+		}
+	}
+	t.Logf("%d kills left %d unknown, %d of them not started", kills, unknown, unstarted)
+	if unknown == 0 || unstarted > kills*crashGroup {
+		t.Errorf("%d unknown, %d of them not started", unknown, unstarted)
+	}
+}
+
+func TestKilledWorkersLeaveACounterExact(t *testing.T) {
+	r := newRig(t)
+	const n = 1500
+	r.fill("ledger", n)
+	r.exec("INSERT INTO entries VALUES (0)")
+	r.crashRepeatedly("ledger", 10)
+	r.run(buildFor(r, r.pool, framework.Config{}, txHandler[gen.Ledger](func(ctx context.Context, tx pgx.Tx, job *framework.Job[gen.Ledger]) error {
+		_, err := tx.Exec(ctx, "UPDATE entries SET n = n + $1", job.Message.N)
+		return err
+	})))
+	r.untilDrained("ledger")
+	r.expect("true", "SELECT count(q_errors) > 0 AND bool_and(q_state = 'done') FROM queue.ledger")
+	r.expect(strconv.Itoa(n*(n+1)/2), "SELECT n FROM entries")
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"flag"
 	"fmt"
-	"log/slog"
 	"os"
 	"strings"
 	"sync"
@@ -15,14 +14,13 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	"go.uber.org/goleak"
 
-	"github.com/qgen-go/qgen/framework"
 	"github.com/qgen-go/qgen/framework/internal/fixture/gen"
 	"github.com/qgen-go/qgen/internal/faultproxy"
 	"github.com/qgen-go/qgen/internal/pgtest"
 )
 
 // patience is how long a test waits for something that should happen.
-const patience = 60 * time.Second
+const patience = 40 * time.Second
 
 func TestMain(m *testing.M) {
 	if role := os.Getenv(childRole); role != "" {
@@ -55,6 +53,7 @@ func newSerialRig(t *testing.T) *rig {
 	r := &rig{T: t, url: pgtest.URL(t), log: &logBook{}}
 	r.pool = pgtest.Connect(t, r.url)
 	r.must(gen.Migrate(t.Context(), r.pool))
+	r.exec("CREATE TABLE blocked (n bigint PRIMARY KEY); CREATE TABLE entries (n bigint)")
 	r.client = gen.NewClient(r.pool)
 	t.Cleanup(func() {
 		if t.Failed() {
@@ -158,77 +157,6 @@ func (r *rig) proxied() (*pgxpool.Pool, *faultproxy.Proxy) {
 		r.Cleanup(proxy.Close)
 	})
 	return pool, proxy
-}
-
-// handler makes a function the handler of whichever queue has messages M.
-type handler[M any] func(context.Context, *framework.Job[M]) error
-
-func (h handler[M]) HandlePlain(ctx context.Context, j *framework.Job[M]) error    { return h(ctx, j) }
-func (h handler[M]) HandleBrisk(ctx context.Context, j *framework.Job[M]) error    { return h(ctx, j) }
-func (h handler[M]) HandleOnce(ctx context.Context, j *framework.Job[M]) error     { return h(ctx, j) }
-func (h handler[M]) HandleFleeting(ctx context.Context, j *framework.Job[M]) error { return h(ctx, j) }
-func (h handler[M]) HandleTyped(ctx context.Context, j *framework.Job[M]) error    { return h(ctx, j) }
-func (h handler[M]) HandleCustom(ctx context.Context, j *framework.Job[M]) error   { return h(ctx, j) }
-
-func succeed[M any](context.Context, *framework.Job[M]) error { return nil }
-
-// forward is a handler that passes its jobs to a channel.
-func forward[M any](size int) (handler[M], <-chan *framework.Job[M]) {
-	jobs := make(chan *framework.Job[M], size)
-	return func(_ context.Context, job *framework.Job[M]) error {
-		jobs <- job
-		return nil
-	}, jobs
-}
-
-// newWorker makes a worker for the one queue that has messages M.
-func newWorker[M any](pool *pgxpool.Pool, config framework.Config, h handler[M]) (*framework.Worker, error) {
-	var all gen.Handlers
-	all.Plain, _ = any(h).(gen.PlainHandler)
-	all.Brisk, _ = any(h).(gen.BriskHandler)
-	all.Once, _ = any(h).(gen.OnceHandler)
-	all.Fleeting, _ = any(h).(gen.FleetingHandler)
-	all.Typed, _ = any(h).(gen.TypedHandler)
-	all.Custom, _ = any(h).(gen.CustomHandler)
-	config.Queues = []string{strings.ToLower(strings.TrimPrefix(fmt.Sprintf("%T", *new(M)), "gen."))}
-	return gen.NewWorker(pool, all, config)
-}
-
-func build[M any](r *rig, pool *pgxpool.Pool, config framework.Config, h handler[M]) *framework.Worker {
-	r.Helper()
-	config.Logger = slog.New(slog.NewTextHandler(r.log, nil))
-	worker, err := newWorker(pool, config, h)
-	r.must(err)
-	return worker
-}
-
-// run starts a worker. It returns a function that stops it and gives Run's
-// error; if the test does not call that, the error has to be nil.
-func (r *rig) run(worker *framework.Worker) (stop func() error) {
-	ctx, cancel := context.WithCancel(context.WithoutCancel(r.Context()))
-	result := make(chan error, 1)
-	go func() { result <- worker.Run(ctx) }()
-	stopped := false
-	stop = func() error {
-		stopped = true
-		cancel()
-		return await(r, result)
-	}
-	r.Cleanup(func() {
-		if !stopped {
-			r.must(stop())
-		}
-	})
-	return stop
-}
-
-func work[M any](r *rig, config framework.Config, h handler[M]) (stop func() error) {
-	r.Helper()
-	return r.run(build(r, r.pool, config, h))
-}
-
-func concurrency(queue string, n int) framework.Config {
-	return framework.Config{Overrides: map[string]framework.QueueConfig{queue: {Concurrency: n}}}
 }
 
 type logBook struct {

@@ -1,6 +1,8 @@
 package framework
 
 import (
+	"fmt"
+	"slices"
 	"time"
 
 	"github.com/qgen-go/qgen/framework/internal/record"
@@ -20,3 +22,40 @@ func RetryAfter(d time.Duration, err error) error {
 // Snooze returns an error that puts the message off for d, and for 50 ms at
 // least. It costs no attempt and is not kept among the message's errors.
 func Snooze(d time.Duration) error { return &record.Request{Kind: record.Snooze, Delay: d} }
+
+// Throttled returns an error that says that the other side asked for less
+// traffic. It puts the message off for d at no cost of an attempt. On a queue
+// with a rate it also pauses every worker for d and halves the rate, which then
+// recovers by a tenth of the full rate each second.
+func Throttled(d time.Duration, err error) error {
+	return &record.Request{Kind: record.Throttled, Delay: d, Err: err}
+}
+
+// BatchErrors gives each job of a batch its own outcome. It has an element for
+// each job, in their order, and nil stands for success:
+//
+//	errs := make(framework.BatchErrors, len(jobs))
+//	for i, job := range jobs {
+//		errs[i] = send(ctx, job.Message)
+//	}
+//	return errs
+//
+// Any other error is the outcome of every job. So is one of these that has the
+// wrong length, is joined to another error, or follows a reordering of the jobs.
+// In a transactional queue one failure rolls the whole transaction back, and the
+// other jobs run again at no cost of an attempt.
+type BatchErrors []error
+
+// Error counts the failures, and gives the first.
+func (b BatchErrors) Error() string {
+	failed := b.Unwrap()
+	if len(failed) == 0 {
+		return "no job of the batch failed"
+	}
+	return fmt.Sprintf("%d of %d jobs failed, the first with: %v", len(failed), len(b), failed[0])
+}
+
+// Unwrap returns the elements that are not nil.
+func (b BatchErrors) Unwrap() []error {
+	return slices.DeleteFunc(slices.Clone(b), func(err error) bool { return err == nil })
+}

@@ -89,6 +89,18 @@ func TestWorkerRunsOnceAtATime(t *testing.T) {
 	r.untilDrained("plain")
 }
 
+// asRole returns a pool that acts as a new role, with the given grants.
+func (r *rig) asRole(grants func(role string) string) *pgxpool.Pool {
+	role := "qgen_test_" + strings.ToLower(rand.Text())
+	r.exec("CREATE ROLE " + role + "; GRANT " + role + " TO CURRENT_USER")
+	r.Cleanup(func() {
+		_, err := r.pool.Exec(context.Background(), "DROP OWNED BY "+role+"; DROP ROLE "+role)
+		r.must(err)
+	})
+	r.exec(grants(role))
+	return pgtest.Connect(r, r.url, withSetting("role", role))
+}
+
 func TestPrintedGrantsAreEnough(t *testing.T) {
 	r := newRig(t)
 	p, err := project.Load("internal/fixture")
@@ -96,15 +108,7 @@ func TestPrintedGrantsAreEnough(t *testing.T) {
 	schema, err := check.Project(p)
 	r.must(err)
 	as := func(grants func(*model.Schema, string) string) *pgxpool.Pool {
-		role := "qgen_test_" + strings.ToLower(rand.Text())
-		r.exec("CREATE ROLE " + role + "; GRANT " + role + " TO CURRENT_USER")
-		t.Cleanup(func() {
-			_, err := r.pool.Exec(context.Background(), "DROP OWNED BY "+role+"; DROP ROLE "+role)
-			r.must(err)
-		})
-		pool := pgtest.Connect(t, r.url, withSetting("role", role))
-		r.exec(grants(schema, role))
-		return pool
+		return r.asRole(func(role string) string { return grants(schema, role) })
 	}
 	producer, worker := as(layout.ProducerGrants), as(layout.WorkerGrants)
 	r.expectError(build(r, producer, framework.Config{}, succeed[gen.Brisk]).Run(t.Context()), "qgen grants")
@@ -124,4 +128,12 @@ func TestPrintedGrantsAreEnough(t *testing.T) {
 	}))
 	r.untilDrained("brisk")
 	r.expectRows("brisk", "done/2 done/2")
+
+	r.must(gen.NewClient(producer).BulkMail.SetRate(t.Context(), 100, time.Second))
+	r.fill("bulk_mail", 5)
+	r.fill("mail", 1)
+	r.run(buildFor(r, worker, framework.Config{}, batchHandler[gen.BulkMail](func(context.Context, []*framework.Job[gen.BulkMail]) error { return nil })))
+	r.run(build(r, worker, framework.Config{}, succeed[gen.Mail]))
+	r.untilDrained("bulk_mail")
+	r.untilDrained("mail")
 }

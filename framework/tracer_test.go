@@ -30,12 +30,14 @@ func (t *tripTracer) install(c *pgxpool.Config) { c.ConnConfig.Tracer = t }
 
 type isReceive struct{}
 
+func batchHas(data pgx.TraceBatchStartData, statement string) bool {
+	return slices.ContainsFunc(data.Batch.QueuedQueries, func(q *pgx.QueuedQuery) bool {
+		return strings.HasPrefix(q.SQL, "-- name: "+statement)
+	})
+}
+
 func (t *tripTracer) TraceBatchStart(ctx context.Context, _ *pgx.Conn, data pgx.TraceBatchStartData) context.Context {
-	has := func(name string) bool {
-		return slices.ContainsFunc(data.Batch.QueuedQueries, func(q *pgx.QueuedQuery) bool {
-			return strings.HasPrefix(q.SQL, "-- name: "+name)
-		})
-	}
+	has := func(name string) bool { return batchHas(data, name) }
 	receive := has("Lease") && has("QueueVersion")
 	t.mu.Lock()
 	if has("Sweep") {

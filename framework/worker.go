@@ -5,6 +5,8 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/qgen-go/qgen/framework/internal/engine"
 )
 
@@ -47,6 +49,16 @@ type Config struct {
 type QueueConfig struct {
 	// Concurrency is how many handlers run at once.
 	Concurrency int
+
+	// ClaimGroup is the most messages that are claimed and have not yet started.
+	// It bounds what a crash leaves unknown although no handler began on it. A
+	// worker starts at most this many in each round trip to the database. The
+	// default is 128; a batch that is larger is claimed whole.
+	ClaimGroup int
+
+	// Isolation is the level of a transactional handler's transaction. The
+	// default is the database's.
+	Isolation pgx.TxIsoLevel
 }
 
 // Worker runs handlers. The generated NewWorker makes one.
@@ -54,7 +66,8 @@ type Worker engine.Worker
 
 // Run works the queues until ctx ends. It then takes no more messages, lets
 // running handlers finish, stores their outcomes and returns nil. A handler
-// that has to be interrupted costs its message no attempt.
+// that has to be interrupted costs its message no attempt, but leaves an
+// at-most-once message unknown if it returns a plain error.
 //
 // Run outlasts a database that is away, also at the start. It returns an error
 // if the database refuses its login or its schema does not fit, and if handlers

@@ -11,6 +11,30 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 )
 
+const defaultIsolation = `-- name: DefaultIsolation :one
+SELECT current_setting('default_transaction_isolation')::text
+`
+
+func (q *Queries) DefaultIsolation(ctx context.Context) (string, error) {
+	row := q.db.QueryRow(ctx, defaultIsolation)
+	var column_1 string
+	err := row.Scan(&column_1)
+	return column_1, err
+}
+
+const openClaim = `-- name: OpenClaim :exec
+SELECT set_config('row_security', 'off', true),
+    set_config('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'local'), true)
+`
+
+// OpenClaim comes before a claim. A claim has to survive a crash of the server.
+// A row that a policy hides would make NOT EXISTS true; with row_security off
+// the statement fails instead.
+func (q *Queries) OpenClaim(ctx context.Context) error {
+	_, err := q.db.Exec(ctx, openClaim)
+	return err
+}
+
 const openTrip = `-- name: OpenTrip :one
 SELECT
     (set_config('enable_seqscan', 'off', true)
@@ -56,4 +80,26 @@ func (q *Queries) OpenTrip(ctx context.Context, arg OpenTripParams) (OpenTripRow
 		&i.Unlisted,
 	)
 	return i, err
+}
+
+const planAsUsual = `-- name: PlanAsUsual :exec
+SELECT set_config('enable_seqscan', NULL, true), set_config('enable_bitmapscan', NULL, true),
+    set_config('jit', NULL, true), set_config('plan_cache_mode', NULL, true)
+`
+
+// PlanAsUsual undoes PlanByIndex for the handler's own statements.
+func (q *Queries) PlanAsUsual(ctx context.Context) error {
+	_, err := q.db.Exec(ctx, planAsUsual)
+	return err
+}
+
+const planByIndex = `-- name: PlanByIndex :exec
+SELECT set_config('enable_seqscan', 'off', true), set_config('enable_bitmapscan', 'off', true),
+    set_config('jit', 'off', true), set_config('plan_cache_mode', 'force_generic_plan', true)
+`
+
+// PlanByIndex comes before a statement that runs in a handler's transaction.
+func (q *Queries) PlanByIndex(ctx context.Context) error {
+	_, err := q.db.Exec(ctx, planByIndex)
+	return err
 }

@@ -20,3 +20,23 @@ SELECT
     statement_timestamp()::timestamptz AS clock,
     pg_current_snapshot()::text AS snapshot,
     age(pg_snapshot_xmax(pg_current_snapshot())::xid)::bigint AS unlisted;
+
+-- name: OpenClaim :exec
+-- OpenClaim comes before a claim. A claim has to survive a crash of the server.
+-- A row that a policy hides would make NOT EXISTS true; with row_security off
+-- the statement fails instead.
+SELECT set_config('row_security', 'off', true),
+    set_config('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'local'), true);
+
+-- name: PlanByIndex :exec
+-- PlanByIndex comes before a statement that runs in a handler's transaction.
+SELECT set_config('enable_seqscan', 'off', true), set_config('enable_bitmapscan', 'off', true),
+    set_config('jit', 'off', true), set_config('plan_cache_mode', 'force_generic_plan', true);
+
+-- name: PlanAsUsual :exec
+-- PlanAsUsual undoes PlanByIndex for the handler's own statements.
+SELECT set_config('enable_seqscan', NULL, true), set_config('enable_bitmapscan', NULL, true),
+    set_config('jit', NULL, true), set_config('plan_cache_mode', NULL, true);
+
+-- name: DefaultIsolation :one
+SELECT current_setting('default_transaction_isolation')::text;

@@ -26,8 +26,8 @@ type BriefParams struct {
 
 // BriefHandler handles the messages of queue.brief.
 type BriefHandler interface {
-	// HandleBrief returns nil when the message is done, and an error to have it
-	// tried again. See also [framework.Fail], [framework.RetryAfter] and [framework.Snooze].
+	// HandleBrief returns nil for success, and an error for another try. See also
+	// [framework.Fail], [framework.RetryAfter], [framework.Snooze] and [framework.Throttled].
 	HandleBrief(ctx context.Context, job *framework.Job[Brief]) error
 }
 

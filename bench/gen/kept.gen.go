@@ -26,8 +26,8 @@ type KeptParams struct {
 
 // KeptHandler handles the messages of queue.kept.
 type KeptHandler interface {
-	// HandleKept returns nil when the message is done, and an error to have it
-	// tried again. See also [framework.Fail], [framework.RetryAfter] and [framework.Snooze].
+	// HandleKept returns nil for success, and an error for another try. See also
+	// [framework.Fail], [framework.RetryAfter], [framework.Snooze] and [framework.Throttled].
 	HandleKept(ctx context.Context, job *framework.Job[Kept]) error
 }
 

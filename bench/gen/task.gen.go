@@ -24,8 +24,8 @@ type TaskParams struct {
 
 // TaskHandler handles the messages of queue.task.
 type TaskHandler interface {
-	// HandleTask returns nil when the message is done, and an error to have it
-	// tried again. See also [framework.Fail], [framework.RetryAfter] and [framework.Snooze].
+	// HandleTask returns nil for success, and an error for another try. See also
+	// [framework.Fail], [framework.RetryAfter], [framework.Snooze] and [framework.Throttled].
 	HandleTask(ctx context.Context, job *framework.Job[Task]) error
 }
 

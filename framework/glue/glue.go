@@ -43,6 +43,7 @@ type (
 	Due                     = statement.Due
 	Fence                   = statement.Fence
 	Miss                    = statement.Miss
+	Unclaimed               = statement.Unclaimed
 	Renew                   = statement.Renew
 	Finish                  = statement.Finish
 	Record                  = statement.Record
@@ -51,6 +52,12 @@ type (
 	Live                    = statement.Live
 	Prune                   = statement.Prune
 	Pruned                  = statement.Pruned
+)
+
+// The delivery modes other than the default.
+const (
+	AtMostOnce    = engine.AtMostOnce
+	Transactional = engine.Transactional
 )
 
 // Map converts the rows that sqlc's code returned.

@@ -81,7 +81,7 @@ func (p *Producer[P]) Enqueue(ctx context.Context, params P, options []framework
 	}
 	id, err := p.queue.One(ctx, p.db, params, apply(options))
 	if err != nil {
-		return framework.Receipt{}, p.failed(err)
+		return framework.Receipt{}, p.failed("enqueue", err)
 	}
 	return framework.Receipt{ID: id}, nil
 }
@@ -96,7 +96,7 @@ func (p *Producer[P]) EnqueueMany(ctx context.Context, many []P, options []frame
 		receipts = append(receipts, framework.Receipt{ID: id})
 	})
 	if err != nil {
-		return nil, p.failed(err)
+		return nil, p.failed("enqueue", err)
 	}
 	return receipts, nil
 }
@@ -110,7 +110,7 @@ func apply(options []framework.EnqueueOption) (applied enqueue.Options) {
 	return applied
 }
 
-func (p *Producer[P]) failed(err error) error {
+func (p *Producer[P]) failed(what string, err error) error {
 	const noSchema, noTable, noColumn, noType = "3F000", "42P01", "42703", "42704"
 	switch trip.Code(err) {
 	case noSchema, noTable, noColumn, noType:
@@ -120,5 +120,5 @@ func (p *Producer[P]) failed(err error) error {
 			p.pool.Reset() // after a failover, new connections reach the new primary
 		}
 	}
-	return fmt.Errorf("qgen: enqueue %s: %w", p.queue.Name, err)
+	return fmt.Errorf("qgen: %s %s: %w", what, p.queue.Name, err)
 }

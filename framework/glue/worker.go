@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/qgen-go/qgen/framework"
@@ -55,6 +56,8 @@ func NewWorker(pool *pgxpool.Pool, project Project, config framework.Config, bin
 	return (*framework.Worker)(engine.New(pool, settings, served)), nil
 }
 
+var levels = []pgx.TxIsoLevel{"", pgx.ReadCommitted, pgx.RepeatableRead, pgx.Serializable}
+
 func checkConfig(config framework.Config, bindings []Binding) (errs []error) {
 	names := Map(bindings, func(b *Binding) string { return b.name })
 	known := func(field, name string) {
@@ -72,7 +75,10 @@ func checkConfig(config framework.Config, bindings []Binding) (errs []error) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(config.Overrides)) {
 		known("Overrides", name)
-		require(config.Overrides[name].Concurrency >= 0, "Config.Overrides[%q].Concurrency is negative", name)
+		override := config.Overrides[name]
+		require(override.Concurrency >= 0, "Config.Overrides[%q].Concurrency is negative", name)
+		require(override.ClaimGroup >= 0, "Config.Overrides[%q].ClaimGroup is negative", name)
+		require(slices.Contains(levels, override.Isolation), "Config.Overrides[%q].Isolation is %q, and must be one of %q", name, override.Isolation, levels[1:])
 	}
 	for i, middleware := range config.Middleware {
 		if middleware == nil {

@@ -42,6 +42,12 @@ func newSchemaView(in Input, imports *imports) *schemaView {
 	return view
 }
 
+// AtMostOnce reports whether that is the queue's delivery mode.
+func (q *queueView) AtMostOnce() bool { return q.Options.Delivery == model.AtMostOnce }
+
+// Transactional reports whether that is the queue's delivery mode.
+func (q *queueView) Transactional() bool { return q.Options.Delivery == model.Transactional }
+
 // GoOptions are the fields of the queue's glue.Options that are not zero.
 func (q *queueView) GoOptions() (fields []string) {
 	add := func(name, value string) {
@@ -58,6 +64,16 @@ func (q *queueView) GoOptions() (fields []string) {
 	add("Lease", goDuration(o.Lease))
 	add("Concurrency", fmt.Sprint(o.Concurrency))
 	add("Retain", goDuration(o.Retain))
+	if q.AtMostOnce() {
+		add("Delivery", "glue.AtMostOnce")
+	} else if q.Transactional() {
+		add("Delivery", "glue.Transactional")
+	}
+	add("Batch", fmt.Sprint(o.Batch))
+	add("BatchWait", goDuration(o.BatchWait))
+	add("RateCount", fmt.Sprint(o.Rate.Count))
+	add("RatePer", goDuration(o.Rate.Per))
+	add("GlobalConcurrency", fmt.Sprint(o.GlobalConcurrency))
 	return fields
 }
 

@@ -30,7 +30,7 @@ func schemaFile(in Input) string {
 	out.WriteString("-- " + Marker + "\n-- The schema as the migrations leave it, for reading and for sqlc.\n\n")
 	out.WriteString(strings.TrimSpace(in.DDL) + "\n")
 	for _, file := range in.Schema.App {
-		if len(in.UserQueries) == 0 || slices.Contains(in.Project.AppSchema, file.File) {
+		if len(in.UserQueries) == 0 && !hasConditions(in.Schema) || slices.Contains(in.Project.AppSchema, file.File) {
 			continue
 		}
 		out.WriteString("\n-- The application's own, which qgen does not migrate.\n")
@@ -71,6 +71,9 @@ func newSqlcView(in Input, statementFiles []string) sqlcView {
 		}
 	}
 	view.UserSchema = append(view.UserSchema, SchemaFile(p))
+	if hasConditions(in.Schema) {
+		view.StatementSchema = view.UserSchema
+	}
 
 	paths := newImports(p).paths
 	add := func(value goValue, dbTypes ...string) {
@@ -97,4 +100,9 @@ func newSqlcView(in Input, statementFiles []string) sqlcView {
 		}
 	}
 	return view
+}
+
+// hasConditions reports whether qgen's own statements read the application's tables.
+func hasConditions(s *model.Schema) bool {
+	return slices.ContainsFunc(s.Queues, func(q *model.Queue) bool { return q.Options.CancelUnless != "" })
 }

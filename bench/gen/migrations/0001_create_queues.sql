@@ -25,6 +25,34 @@ BEGIN
             PRIMARY KEY (namespace, name)
         );
 
+        -- One row for each queue with a rate, made by the first worker to need it.
+        CREATE TABLE IF NOT EXISTS qgen.rates (
+            namespace    text             NOT NULL,
+            name         text             NOT NULL,
+            -- Set at run time, in place of the declared rate.
+            per_second   double precision CHECK (per_second > 0 AND per_second <= 1e6),
+            -- The first start time that no worker has reserved.
+            next_at      timestamptz      NOT NULL DEFAULT 'epoch',
+            -- Nothing starts before this. The rate then recovers from the share in brake.
+            paused_until timestamptz      NOT NULL DEFAULT 'epoch',
+            brake        double precision NOT NULL DEFAULT 1,
+            -- Counts the changes that void the start times already reserved.
+            epoch        bigint           NOT NULL DEFAULT 0,
+            PRIMARY KEY (namespace, name)
+        ) WITH (fillfactor = 10);
+
+        -- One row for each worker of a queue with global_concurrency.
+        CREATE TABLE IF NOT EXISTS qgen.slots (
+            namespace  text        NOT NULL,
+            name       text        NOT NULL,
+            worker     bigint      NOT NULL,
+            -- How many handlers it may run until expires_at, and how many it could.
+            granted    integer     NOT NULL,
+            wanted     integer     NOT NULL,
+            expires_at timestamptz NOT NULL,
+            PRIMARY KEY (namespace, name, worker)
+        ) WITH (fillfactor = 10);
+
         -- One row for each upgrade of these tables.
         CREATE TABLE IF NOT EXISTS qgen.control (
             version integer PRIMARY KEY
@@ -100,7 +128,7 @@ BEGIN
     END IF;
 
     IF NOT qgen.begin_migration('queue', 1,
-        checksum => '8e5d02884a0738219cc0c7ce09e75372',
+        checksum => 'b4a0b245fd6715aacc8a3874d14c7fe3',
         previous => NULL
     ) THEN
         RETURN; -- already applied

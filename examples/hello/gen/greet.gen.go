@@ -28,8 +28,8 @@ type GreetParams struct {
 
 // GreetHandler handles the messages of queue.greet.
 type GreetHandler interface {
-	// HandleGreet returns nil when the message is done, and an error to have it
-	// tried again. See also [framework.Fail], [framework.RetryAfter] and [framework.Snooze].
+	// HandleGreet returns nil for success, and an error for another try. See also
+	// [framework.Fail], [framework.RetryAfter], [framework.Snooze] and [framework.Throttled].
 	HandleGreet(ctx context.Context, job *framework.Job[Greet]) error
 }
 

@@ -30,11 +30,19 @@ func (r *runner[M]) stopping() bool {
 func (r *runner[M]) drained() bool {
 	if !r.drain.interrupted && r.due(r.drain.interruptAt) {
 		r.drain.interrupted = true
-		for _, j := range r.held {
-			j.interrupt()
+		r.interruptAll()
+	}
+	return len(r.held) == 0 && r.trips == 0 && r.leaveGrant() || r.due(r.drain.leaveAt)
+}
+
+// interruptAll ends the context of every handler, and returns how many there were.
+func (r *runner[M]) interruptAll() (n int) {
+	for _, j := range r.held {
+		if j.interrupt() {
+			n++
 		}
 	}
-	return len(r.held) == 0 && r.trips == 0 || r.due(r.drain.leaveAt)
+	return n
 }
 
 // leave waits for the trips, whose context has ended, and says what was left undone.
@@ -44,7 +52,7 @@ func (r *runner[M]) leave() error {
 	}
 	var running, unstored []int64
 	for _, j := range r.held {
-		if j.cancel != nil {
+		if j.running != nil {
 			running = append(running, j.ID)
 		} else {
 			unstored = append(unstored, j.ID)

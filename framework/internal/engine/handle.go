@@ -10,51 +10,80 @@ import (
 	"github.com/qgen-go/qgen/framework/internal/record"
 )
 
-// start gives a job a slot and runs its handler.
-func (r *runner[M]) start(j *job[M]) {
-	if r.Options.Timeout > 0 {
-		j.ctx, j.cancel = context.WithTimeout(r.values, r.Options.Timeout)
+// start runs the handler of a call that has its slot.
+func (r *runner[M]) start(c *call[M]) {
+	if r.Options.Delivery == Transactional {
+		c.ctx, c.cancel = context.WithCancel(r.values) // its time begins once it has a connection
 	} else {
-		j.ctx, j.cancel = context.WithCancel(r.values)
+		c.ctx, c.cancel = r.withTimeout(r.values)
 	}
-	r.active++
+	for _, j := range c.jobs {
+		j.running = c
+	}
+	r.started++
 	select {
-	case r.idle <- j:
+	case r.idle <- c:
 	default:
-		go r.handleAll(j)
+		go r.handleAll(c)
 	}
 }
 
-// handleAll stays for further jobs, as growing a new goroutine's stack costs
+func (r *runner[M]) withTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
+	if r.Options.Timeout > 0 {
+		return context.WithTimeout(ctx, r.Options.Timeout)
+	}
+	return context.WithCancel(ctx)
+}
+
+// handleAll stays for further calls, as growing a new goroutine's stack costs
 // more than all else that the runner does for a message.
-func (r *runner[M]) handleAll(first *job[M]) {
+func (r *runner[M]) handleAll(first *call[M]) {
 	r.handle(first)
 	defer r.regulars.Add(-1)
 	if r.regulars.Add(1) > int64(r.Options.Concurrency) {
 		return
 	}
-	for j := range r.idle {
-		r.handle(j)
+	for c := range r.idle {
+		r.handle(c)
 	}
 }
 
-func (r *runner[M]) handle(j *job[M]) {
-	defer r.finished.put(j)
-	judged := false
+func (r *runner[M]) handle(c *call[M]) {
+	defer r.finished.put(c)
+	judged := false // judging calls the error's own methods, which can panic too
 	defer func() {
 		if !judged {
-			j.outcome = r.policy.Judge(crash(recover()), j.Attempt, false)
+			r.judge(context.Background(), c, crash(recover()))
 		}
-		r.logOutcome(j, j.outcome)
+		for _, j := range c.jobs {
+			r.logOutcome(j, j.outcome)
+		}
 	}()
-	err := r.Handle(j.ctx, &j.Message)
-
-	// Judging calls the error's own methods, which can panic too.
-	ended := j.ctx.Err()
-	if err != nil && errors.Is(ended, context.DeadlineExceeded) {
-		err = fmt.Errorf("timed out after %s: %w", r.Options.Timeout, err)
+	if r.Options.Delivery == Transactional {
+		r.transact(c)
+	} else {
+		r.judge(c.ctx, c, r.Handle(c.ctx, nil, c.messages()))
 	}
-	j.outcome, judged = r.policy.Judge(err, j.Attempt, errors.Is(ended, context.Canceled)), true
+	judged = true
+}
+
+// judge gives each job its outcome, from what a handler that ran in ctx returned.
+func (r *runner[M]) judge(ctx context.Context, c *call[M], returned error) {
+	ended := ctx.Err()
+	each, split := record.Find[record.Each](returned)
+	for i, j := range c.jobs {
+		err := returned
+		if split {
+			err = each[i]
+		}
+		if err != nil && errors.Is(ended, context.DeadlineExceeded) {
+			err = fmt.Errorf("timed out after %s: %w", r.Options.Timeout, err)
+		}
+		j.outcome = r.policy.Judge(err, j.Attempt, errors.Is(ended, context.Canceled))
+		if err == nil && split && r.Options.Delivery == Transactional {
+			j.outcome = record.Release // its writes were rolled back with the others'
+		}
+	}
 }
 
 // crash describes a handler that did not return.
@@ -70,19 +99,29 @@ func (r *runner[M]) logOutcome(j *job[M], outcome record.Outcome) {
 		return
 	}
 	attrs := []slog.Attr{slog.Int64("id", j.ID), slog.Int("attempt", j.Attempt), slog.String("error", outcome.Error)}
-	if outcome.State == record.Dead {
-		r.log.LogAttrs(r.values, slog.LevelError, "qgen: message is dead", attrs...)
-	} else {
+	if outcome.State == record.Queued {
 		r.log.LogAttrs(r.values, slog.LevelWarn, "qgen: message will be tried again", append(attrs, slog.Duration("in", outcome.Delay))...)
+	} else {
+		r.log.LogAttrs(r.values, slog.LevelError, "qgen: message is "+string(outcome.State), attrs...)
 	}
 }
 
 // collect frees the slots of the handlers that have returned.
 func (r *runner[M]) collect() {
-	for _, j := range r.finished.take() {
-		j.cancel()
-		j.cancel = nil
+	for _, c := range r.finished.take() {
+		c.cancel()
 		r.active--
-		r.settle(j, j.outcome)
+		r.started--
+		for _, j := range c.jobs {
+			j.running = nil
+			if j.outcome.Brake {
+				r.brake(j.outcome.Delay)
+			}
+			if c.committed {
+				r.forget(j)
+			} else {
+				r.settle(j, j.outcome)
+			}
+		}
 	}
 }

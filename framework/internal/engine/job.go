@@ -1,12 +1,11 @@
 package engine
 
 import (
-	"context"
-	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgtype"
 
+	"github.com/qgen-go/qgen/framework/internal/anchor"
 	"github.com/qgen-go/qgen/framework/internal/record"
 	"github.com/qgen-go/qgen/framework/internal/statement"
 )
@@ -14,29 +13,35 @@ import (
 // job is a message that this worker has leased.
 type job[M any] struct {
 	Message[M]
+	due     anchor.Stamp
+	leased  time.Time
 	token   int64
 	place   pgtype.TID // of its row; not Valid once that may have moved
 	expires time.Time  // on this machine's clock, and no later than on the database's
 	index   int        // in the runner's held jobs
 
-	suspect bool               // it holds the worker's one place for a suspect
-	lost    bool               // its token is gone, so there is nothing to renew
-	ctx     context.Context    // for its handler
-	cancel  context.CancelFunc // set while its handler runs
+	suspect    bool // it holds the worker's one place for a suspect
+	lost       bool // its token is gone, so there is nothing to renew
+	claimed    bool
+	claimTries int
+	running    *call[M] // set while its handler runs
 
-	// outcome belongs to the handler's goroutine until the job is in the mailbox.
+	// These belong to the handler's goroutine until its call is in the mailbox.
 	outcome record.Outcome
 	inDoubt bool // a write of the outcome may have committed
 }
 
 // interrupt ends the context of the job's handler, and reports whether it had one to end.
 func (j *job[M]) interrupt() bool {
-	running := j.cancel != nil && j.ctx.Err() == nil
+	running := j.running != nil && j.running.ctx.Err() == nil
 	if running {
-		j.cancel()
+		j.running.cancel()
 	}
 	return running
 }
+
+// locked reports whether the job's own transaction holds its row.
+func (j *job[M]) locked() bool { return j.running != nil && j.running.locking.Load() }
 
 // jobs is a set that is cheap to add to, remove from and range over.
 type jobs[M any] []*job[M]
@@ -52,31 +57,6 @@ func (s *jobs[M]) remove(j *job[M]) {
 	(*s)[j.index], moved.index = moved, j.index
 	(*s)[last] = nil
 	*s = (*s)[:last]
-}
-
-// mailbox carries jobs from their handlers back to the runner.
-type mailbox[M any] struct {
-	signal chan struct{}
-	mu     sync.Mutex
-	jobs   []*job[M]
-}
-
-func (m *mailbox[M]) put(j *job[M]) {
-	m.mu.Lock()
-	m.jobs = append(m.jobs, j)
-	first := len(m.jobs) == 1
-	m.mu.Unlock()
-	if first {
-		signal(m.signal)
-	}
-}
-
-func (m *mailbox[M]) take() []*job[M] {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	taken := m.jobs
-	m.jobs = nil
-	return taken
 }
 
 // busyByID says of each message that a statement missed whether to try it again.

@@ -38,7 +38,7 @@ func (r *runner[M]) renew() {
 	var due []*job[M]
 	args := statement.Renew{Lease: r.Options.Lease}
 	for _, j := range r.held {
-		if j.lost || j.expires.Sub(r.now) > r.Options.Lease-renewAfter*tick {
+		if j.lost || j.locked() || j.expires.Sub(r.now) > r.Options.Lease-renewAfter*tick {
 			continue
 		}
 		if at := r.interruptAt(j.expires); !at.After(r.now) {
@@ -87,7 +87,7 @@ func (r *runner[M]) renewed(due []*job[M], missed []statement.Miss, sent time.Ti
 }
 
 func (r *runner[M]) loseLease(j *job[M]) {
-	if j.interrupt() {
+	if !j.locked() && j.interrupt() {
 		r.log.Warn("qgen: cannot keep the lease; cancelling the handler", "id", j.ID, "attempt", j.Attempt)
 	}
 }

@@ -1,11 +1,13 @@
 // Package engine works queues. A message goes one way through it: receive,
-// handle, record. Each queue has one goroutine that owns its state and does no
-// I/O, so what happens next is decided in one place and never waits.
+// claim, handle, record. Each queue has one goroutine that owns its state and
+// does no I/O, so what happens next is decided in one place and never waits.
 package engine
 
 import (
 	"context"
 	"time"
+
+	"github.com/jackc/pgx/v5"
 
 	"github.com/qgen-go/qgen/framework/internal/statement"
 )
@@ -20,7 +22,29 @@ type Options struct {
 	Lease       time.Duration
 	Concurrency int
 	Retain      time.Duration
+
+	Delivery          Delivery
+	Batch             int
+	BatchWait         time.Duration
+	RateCount         int // starts in each RatePer
+	RatePer           time.Duration
+	GlobalConcurrency int
 }
+
+func (o *Options) perSecond() float64 { return float64(o.RateCount) / o.RatePer.Seconds() }
+
+// Delivery is a queue's delivery mode. The zero value is at least once.
+type Delivery int
+
+// The other delivery modes.
+const (
+	AtMostOnce Delivery = iota + 1
+	Transactional
+)
+
+// Handler handles one message or a batch. Tx is nil unless the queue is
+// transactional. It can return a [record.Each] with an element for each message.
+type Handler[M any] func(ctx context.Context, tx pgx.Tx, messages []*Message[M]) error
 
 // Message is one attempt at a message.
 type Message[M any] struct {
@@ -36,7 +60,9 @@ type Queue[M any] struct {
 	Version    int // the last migration that changed it
 	Options    Options
 	Statements statement.Worker[M]
-	Handle     func(context.Context, *Message[M]) error
+	Handle     Handler[M]
+	ClaimGroup int
+	Isolation  pgx.TxIsoLevel // empty for the database's default
 }
 
 // Served is a Queue of any message type.

@@ -23,18 +23,20 @@ const newerWait = 5 * time.Second
 
 // free is how many more messages the runner can take.
 func (r *runner[M]) free() int {
-	if unrecorded := len(r.held) - r.active; unrecorded > r.Options.Concurrency+2*record.MaxBatch {
+	size := max(r.Options.Batch, 1)
+	if unrecorded := len(r.held) - r.active*size - len(r.line.gathering); unrecorded > r.Options.Concurrency*size+2*record.MaxBatch {
 		return 0 // a crash would repeat all of these
 	}
-	return r.Options.Concurrency - r.active
+	return r.paced((r.capacity()-r.active)*size - len(r.line.gathering))
 }
 
 // receive starts the receives that are due. Waiting outcomes go along.
 func (r *runner[M]) receive() {
 	for {
-		if at, ok := r.planner.Due(r.free()); !ok || !r.due(at) {
+		if at, ok := r.planner.Due(r.free()); !ok || !r.due(at) || !r.worthReceiving(r.planner.Unreserved(r.free())) {
 			return
 		}
+		r.rates.received = r.now
 		plan := r.planner.Begin(r.now, r.free())
 		outcomes := r.outcomesForRide()
 		lease := r.newLease(plan.Span, plan.Limit)
@@ -116,23 +118,23 @@ func (r *runner[M]) leased(l *lease[M], report trip.Report, err error) (kept boo
 
 	for i := range l.rows {
 		row := &l.rows[i]
-		j := &job[M]{token: l.args.Token, place: row.Place, expires: expires, suspect: l.args.Suspects}
+		j := &job[M]{due: statement.Stamp(row.DueAt), leased: r.now, token: l.args.Token, place: row.Place, expires: expires, suspect: l.args.Suspects}
 		j.Message = Message[M]{ID: row.ID, Attempt: int(row.Attempt), EnqueuedAt: row.EnqueuedAt.Time, Body: row.Message}
 		r.held.add(j)
 		if !kept {
 			r.settle(j, record.Release)
-		} else if outcome, refused := r.refuse(row, report.Snapshot.Clock); refused {
+		} else if outcome, refused := r.refuse(j, row, report.Snapshot.Clock); refused {
 			r.logOutcome(j, outcome)
 			r.settle(j, outcome)
 		} else {
-			r.start(j)
+			r.admit(j)
 		}
 	}
 	return kept
 }
 
 // refuse gives the outcome of a message that must not reach its handler.
-func (r *runner[M]) refuse(row *statement.Leased[M], clock anchor.Stamp) (record.Outcome, bool) {
+func (r *runner[M]) refuse(j *job[M], row *statement.Leased[M], clock anchor.Stamp) (record.Outcome, bool) {
 	allowed := r.Options.MaxAttempts
 	if row.Lapses == 1 {
 		allowed++ // one lost worker may be another message's doing, and never ends this one
@@ -146,7 +148,14 @@ func (r *runner[M]) refuse(row *statement.Leased[M], clock anchor.Stamp) (record
 		return record.Outcome{State: record.Queued, Delay: newerWait, Refund: true, Error: "waiting for a newer worker: " + record.Text(row.Unfit)}, true
 	case row.Unfit != nil:
 		// Retried like any failure, since a deploy or an UPDATE can mend it.
-		return r.policy.Judge(fmt.Errorf("the row does not fit its Go type: %w", row.Unfit), int(row.Attempt), false), true
+		return r.unstarted(j, fmt.Errorf("the row does not fit its Go type: %w", row.Unfit)), true
 	}
 	return record.Outcome{}, false
+}
+
+// unstarted judges a failure from before the handler, when it is certain that nothing was sent.
+func (r *runner[M]) unstarted(j *job[M], err error) record.Outcome {
+	policy := r.policy
+	policy.AtMostOnce = false
+	return policy.Judge(err, j.Attempt, false)
 }

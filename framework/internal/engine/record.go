@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/qgen-go/qgen/framework/internal/anchor"
 	"github.com/qgen-go/qgen/framework/internal/backoff"
 	"github.com/qgen-go/qgen/framework/internal/record"
 	"github.com/qgen-go/qgen/framework/internal/trip"
@@ -105,6 +106,8 @@ func (r *runner[M]) recorded(batch *outcomes[M], err error) {
 			r.log.Warn("qgen: lease lost; this attempt's outcome was not stored", "id", j.ID, "attempt", j.Attempt)
 		case !miss && j.outcome.Delay > 0:
 			r.planner.Pace.Hint(r.now) // the next receives find out when it is due
+		case !miss && j.outcome.State == record.Queued:
+			r.planner.Anchor.Owe(anchor.Span{From: anchor.Position{Due: j.due, ID: j.ID}, Until: j.due})
 		}
 		r.forget(j)
 	}

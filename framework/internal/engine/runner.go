@@ -1,12 +1,17 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
+	"math/rand/v2"
 	"sync/atomic"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/qgen-go/qgen/framework/internal/backoff"
+	"github.com/qgen-go/qgen/framework/internal/limit"
 	"github.com/qgen-go/qgen/framework/internal/receive"
 	"github.com/qgen-go/qgen/framework/internal/record"
 )
@@ -23,21 +28,29 @@ type runner[M any] struct {
 	lasting context.Context // ends when it gives up draining
 	values  context.Context // never ends; the parent of handlers' contexts
 
-	events   chan func() // what to do now that a trip has ended
-	hints    chan struct{}
-	finished mailbox[M]
-	idle     chan *job[M] // to the goroutines that are waiting for another job
-	regulars atomic.Int64 // goroutines that stay for more
-	trips    int          // in flight
+	events    chan func() // what to do now that a trip has ended
+	hints     chan struct{}
+	finished  mailbox[M]
+	idle      chan *call[M]                  // to the goroutines that are waiting for another call
+	regulars  atomic.Int64                   // goroutines that stay for more
+	isolation atomic.Pointer[pgx.TxIsoLevel] // nil until it is known
+	trips     int                            // in flight
 
 	now  time.Time
 	wake time.Time // the earliest time that anything is waiting for
 
 	held    jobs[M] // leased, with no outcome stored yet
-	active  int     // slots taken
+	line    line[M]
+	active  int // slots taken: by calls in line, and by those started
+	started int
 	planner *receive.Planner
+	rate    *limit.Rate   // nil if the queue has none
+	latency limit.Latency // of claims and reservations
 
 	schema   schemaState
+	claims   claimState
+	rates    rateState
+	grants   grantState
 	renewals renewState
 	records  recordState[M]
 	sweeps   sweepState
@@ -48,18 +61,28 @@ type runner[M any] struct {
 }
 
 func (q *Queue[M]) bind(worker *shared) bound {
-	return &runner[M]{
+	o := &q.Options
+	r := &runner[M]{
 		Queue:    q,
 		worker:   worker,
 		log:      worker.Log.With("queue", q.Name),
-		policy:   record.Policy{MaxAttempts: q.Options.MaxAttempts, Backoff: backoff.Range{Min: q.Options.BackoffMin, Max: q.Options.BackoffMax}},
+		policy:   record.Policy{MaxAttempts: o.MaxAttempts, Backoff: backoff.Range{Min: o.BackoffMin, Max: o.BackoffMax}, AtMostOnce: o.Delivery == AtMostOnce},
 		events:   make(chan func(), 8),
 		hints:    make(chan struct{}, 1),
 		finished: mailbox[M]{signal: make(chan struct{}, 1)},
-		idle:     make(chan *job[M]),
-		planner:  receive.New(q.Options.Concurrency, worker.PollInterval, worker.Off),
+		idle:     make(chan *call[M]),
+		grants:   grantState{worker: rand.Int64()},
 		actions:  map[action]*actionState{},
 	}
+	if o.RateCount > 0 {
+		r.rate = limit.NewRate(o.perSecond())
+	}
+	if q.Isolation != "" {
+		r.isolation.Store(&q.Isolation)
+	}
+	slots := min(r.ownCapacity(), cmp.Or(o.GlobalConcurrency, o.Concurrency))
+	r.planner = receive.New(slots*max(o.Batch, 1), worker.PollInterval, worker.Off)
+	return r
 }
 
 func (r *runner[M]) name() string { return r.Name }
@@ -92,6 +115,8 @@ func (r *runner[M]) run(ctx context.Context) error {
 			return r.leave()
 		}
 		r.renew()
+		r.grant()
+		r.advance()
 		if !r.stopping() {
 			r.work()
 		}

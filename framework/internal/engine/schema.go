@@ -64,23 +64,42 @@ func (r *runner[M]) check(ctx context.Context) error {
 		if err := r.compareVersion(version); err != nil {
 			return err
 		}
-		probe := r.newLease(anchor.Span{From: anchor.Head, Until: anchor.Dawn}, 0)
-		_, err = r.worker.conns.Run(ctx, new(trip.Kind),
-			trip.Call(r.Statements.Lease, probe.args, &probe.rows),
-			trip.Call(r.Statements.Complete, statement.Fence{}, new([]statement.Miss)))
+		_, err = r.worker.conns.Run(ctx, new(trip.Kind), r.probes()...)
 	}
 	const noPrivilege, preparedTwice, notPrepared = "42501", "42P05", "26000"
 	switch code, class := trip.Code(err), trip.Class(err); {
 	case code == noPrivilege:
-		return r.unfitf("the role lacks a privilege; `qgen grants` prints what a worker needs: %w", err)
+		return r.unfitf("the role lacks a privilege, or row-level security hides rows from it; `qgen grants` prints what a worker needs: %w", err)
 	case code == preparedTwice || code == notPrepared:
 		return r.unfitf("the pooler does not keep prepared statements; add default_query_exec_mode=exec to the database URL: %w", err)
 	case class == "42" || class == "3F":
-		return r.unfitf("its table is not what the migrations made; compare it with gen/schema.sql, and run `qgen migrate --status`: %w", err)
+		return r.unfitf("a table that it needs is not as declared; compare the database with gen/schema.sql and the application's schema, and run `qgen migrate --status`: %w", err)
 	case class == "28" || class == "3D": // a wrong role, password or database
 		return unfitError{err}
 	}
 	return err
+}
+
+// probes are steps that use what the queue needs, and change no message.
+func (r *runner[M]) probes() []trip.Step {
+	lease := r.newLease(anchor.Span{From: anchor.Head, Until: anchor.Dawn}, 0)
+	steps := []trip.Step{
+		trip.Call(r.Statements.Lease, lease.args, &lease.rows),
+		trip.Call(r.Statements.Complete, statement.Fence{}, new([]statement.Miss)),
+	}
+	if r.rate != nil {
+		args := gen.ReserveParams{Namespace: r.worker.Namespace, Name: r.Name, Declared: r.Options.perSecond()}
+		steps = append(steps, reserveSteps(args, true, 0, new([]gen.ReserveRow))...)
+	}
+	if r.Options.GlobalConcurrency > 0 {
+		steps = append(steps, func(ctx context.Context, db statement.DB) error {
+			return gen.New(db).LeaveSlots(ctx, gen.LeaveSlotsParams{})
+		})
+	}
+	if r.Statements.Claim != nil {
+		steps = append(steps, r.claimSteps(statement.Fence{}, new([]statement.Unclaimed))...)
+	}
+	return steps
 }
 
 func (r *runner[M]) unfitf(format string, args ...any) error {

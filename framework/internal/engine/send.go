@@ -15,6 +15,9 @@ type action struct {
 
 var (
 	receiving    = action{"receive", trip.Ordinary}
+	claiming     = action{"claim", trip.Ordinary}
+	reserving    = action{"reserve", trip.Ordinary}
+	granting     = action{"grant", trip.Urgent}
 	renewing     = action{"renew", trip.Urgent}
 	recording    = action{"record", trip.Urgent}
 	sweeping     = action{"sweep", trip.Ordinary}

@@ -118,7 +118,7 @@ func (r *runner[M]) releaseDisowned(inSpan, byID []statement.Live) {
 	for _, row := range slices.Concat(inSpan, byID) {
 		if _, ok := r.sweeps.disowned[row.Token]; ok && !seen[row.ID] {
 			seen[row.ID] = true
-			j := &job[M]{Message: Message[M]{ID: row.ID}, token: row.Token, lost: true, inDoubt: true}
+			j := &job[M]{Message: Message[M]{ID: row.ID}, due: statement.Stamp(row.DueAt), token: row.Token, lost: true, inDoubt: true}
 			r.held.add(j)
 			r.settle(j, record.Release)
 		}

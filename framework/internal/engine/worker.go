@@ -47,19 +47,35 @@ func (w *Worker) Ablate(off receive.Ablation) { w.settings.Off = off }
 type shared struct {
 	Settings
 	conns *trip.Conns
+	// txPool is for the transactions of handlers. Were they on the application's
+	// pool, a handler that also used the pool could wait for itself.
+	txPool  *pgxpool.Pool
+	txConns int
 	// suspect is set from when a message that may have killed a worker is asked
 	// for until its outcome is stored.
 	suspect atomic.Bool
 }
 
 // Run works the queues until ctx ends, and then drains them.
-func (w *Worker) Run(ctx context.Context) error {
+func (w *Worker) Run(ctx context.Context) (err error) {
 	if !w.running.CompareAndSwap(false, true) {
 		return errors.New("qgen: the worker is already running; for more handlers at once, raise its concurrency")
 	}
 	defer w.running.Store(false)
 
-	s := &shared{Settings: w.settings}
+	config := w.pool.Config()
+	config.MinConns, config.MinIdleConns = 0, 0
+	s := &shared{Settings: w.settings, txConns: int(config.MaxConns)}
+	if s.txPool, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx), config); err != nil {
+		return err
+	}
+	defer func() {
+		if s.txPool.Stat().AcquiredConns() > 0 {
+			go s.txPool.Close() // it waits for the handlers that Run has given up on
+		} else {
+			s.txPool.Close()
+		}
+	}()
 	runners := make([]bound, len(w.queues))
 	byName := map[string]bound{}
 	for i, queue := range w.queues {
@@ -71,7 +87,6 @@ func (w *Worker) Run(ctx context.Context) error {
 			r.hint()
 		}
 	}
-	var err error
 	s.conns, err = trip.Open(w.pool, s.MaxConns, func(n *pgconn.Notification) {
 		if n.Channel != s.Channel {
 			return

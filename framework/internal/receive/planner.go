@@ -40,6 +40,7 @@ type Planner struct {
 	reserved int // slots that the receives in flight may fill
 	failures int // in a row
 	rewindAt time.Time
+	flowing  bool
 }
 
 // New returns the planner for a worker with the given number of slots.
@@ -78,6 +79,9 @@ type Result struct {
 
 // Unreserved is how many of the free slots no receive in flight can fill.
 func (p *Planner) Unreserved(free int) int { return free - p.reserved }
+
+// Flowing reports whether the last receive was full, so that more is on its way.
+func (p *Planner) Flowing() bool { return p.flowing }
 
 // Failing reports whether the last receive failed.
 func (p *Planner) Failing() bool { return p.failures > 0 }
@@ -123,6 +127,7 @@ func (p *Planner) Finish(now time.Time, r *Receive, got Result) {
 	p.end(r)
 	p.failures = 0
 	full := got.Locked >= r.Limit
+	p.flowing = full
 	p.Anchor.Finish(r.scan, anchor.Covered{Snapshot: got.Snapshot, Full: full, Last: got.Last})
 	if got.Leased > 0 {
 		p.rows = max(1, min(maxRows, maxBytes/(got.Bytes/got.Leased+1)))
@@ -154,6 +159,7 @@ func (p *Planner) Abort(now time.Time, r *Receive) {
 	p.end(r)
 	p.Anchor.Abort(r.scan)
 	p.wave.Empty()
+	p.flowing = false
 	p.rows = max(1, r.Limit/2) // in case its messages were too large to arrive in time
 	p.failures++
 	wait := backoff.Outage.After(p.failures)

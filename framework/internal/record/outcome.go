@@ -21,9 +21,10 @@ type State string
 
 // The states that an outcome can leave.
 const (
-	Queued State = "queued"
-	Done   State = "done"
-	Dead   State = "dead"
+	Queued  State = "queued"
+	Done    State = "done"
+	Dead    State = "dead"
+	Unknown State = "unknown"
 )
 
 // Outcome is what is written when a worker lets go of a message.
@@ -32,6 +33,7 @@ type Outcome struct {
 	Delay  time.Duration // until it is due again; zero keeps its place in the queue
 	Refund bool          // the attempt does not count
 	Error  string        // added to the message's errors, unless empty
+	Brake  bool          // the queue is to pause for Delay
 }
 
 // Release is the outcome of a message that was not given a fair attempt.
@@ -48,6 +50,7 @@ const (
 	Fail Kind = iota + 1
 	RetryAfter
 	Snooze
+	Throttled
 )
 
 // Request is an error that tells the worker what to do with the message.
@@ -67,6 +70,8 @@ func (r *Request) Error() string {
 		return "failed by its handler"
 	case r.Kind == RetryAfter:
 		return "retry after " + r.Delay.String()
+	case r.Kind == Throttled:
+		return "throttled for " + r.Delay.String()
 	}
 	return "snoozed for " + r.Delay.String()
 }
@@ -75,6 +80,7 @@ func (r *Request) Error() string {
 type Policy struct {
 	MaxAttempts int
 	Backoff     backoff.Range
+	AtMostOnce  bool // a plain error leaves it open whether the effect happened
 }
 
 // Judge turns what a handler returned from an attempt into an outcome. If the
@@ -85,12 +91,18 @@ func (p Policy) Judge(err error, attempt int, interrupted bool) Outcome {
 	}
 	outcome := Outcome{State: Queued, Error: Text(err)}
 	request, asked := errors.AsType[*Request](err)
+	if p.AtMostOnce {
+		// Joined to another error, a request is not the handler's word for the whole attempt.
+		request, asked = Find[*Request](err)
+	}
 	switch {
+	case !asked && p.AtMostOnce:
+		outcome.State = Unknown
 	case !asked && interrupted:
 		return Release
-	case asked && request.Kind == Snooze:
-		outcome.Delay, outcome.Refund = max(minDelay, request.Delay), true
-		if request.Err == nil {
+	case asked && (request.Kind == Snooze || request.Kind == Throttled):
+		outcome.Delay, outcome.Refund, outcome.Brake = max(minDelay, request.Delay), true, request.Kind == Throttled
+		if request.Kind == Snooze && request.Err == nil {
 			outcome.Error = ""
 		}
 	case asked && request.Kind == Fail, attempt >= p.MaxAttempts:
@@ -111,3 +123,16 @@ func Text(err error) string {
 	}
 	return text
 }
+
+// Find is like [errors.AsType], but does not look into errors that join several.
+func Find[E error](err error) (found E, ok bool) {
+	for ; err != nil && !ok; err = errors.Unwrap(err) {
+		found, ok = err.(E) //nolint:errorlint // this is the unwrapping
+	}
+	return found, ok
+}
+
+// Each holds what a handler says of each message of a batch.
+type Each []error
+
+func (Each) Error() string { return "some messages of the batch failed" }

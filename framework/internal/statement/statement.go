@@ -41,7 +41,12 @@ type Worker[M any] struct {
 	Sweep    Func[Sweep, []Live]
 	Recheck  Func[Recheck, []Live]
 	Reclaim  Func[Fence, []Miss]
-	Prune    Func[Prune, Pruned] // nil unless the queue retains messages
+	Prune    Func[Prune, Pruned]      // nil unless the queue retains messages
+	Claim    Func[Fence, []Unclaimed] // nil unless it is at-most-once or has a condition
+	// Hold and Commit are nil unless it is transactional. Both run in the
+	// handler's transaction, and count the rows that still have their tokens.
+	Hold   Func[Fence, int64]
+	Commit Func[Fence, int64]
 }
 
 // Enqueue is Count messages, column by column, in PostgreSQL's text form.
@@ -99,6 +104,12 @@ type Fence struct {
 type Miss struct {
 	ID   int64
 	Busy bool // its token holds but its row was locked; otherwise the lease is lost
+}
+
+// Unclaimed is a message that must not start.
+type Unclaimed struct {
+	Miss
+	Cancelled bool // by its condition
 }
 
 // Renew extends leases.

@@ -3,10 +3,34 @@ package trip
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 )
+
+// Pipeline runs steps in one round trip, in whatever transaction conn is in.
+func Pipeline(ctx context.Context, conn *pgx.Conn, steps ...Step) error {
+	_, err := pipeline(ctx, conn, steps)
+	return err
+}
+
+func pipeline(ctx context.Context, conn *pgx.Conn, steps []Step) (bytes int, err error) {
+	var first collector
+	for _, step := range steps {
+		if err := step(ctx, &first); !errors.Is(err, errQueued) {
+			return 0, fmt.Errorf("a step ran no statement: %w", err)
+		}
+	}
+	second := replay{results: conn.SendBatch(ctx, &first.batch)}
+	for _, step := range steps {
+		if err := step(ctx, &second); err != nil {
+			_ = second.results.Close()
+			return 0, err
+		}
+	}
+	return second.bytes, second.results.Close()
+}
 
 // errQueued is what every statement returns in the first pass.
 var errQueued = errors.New("the statement is queued")

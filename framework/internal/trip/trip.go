@@ -4,7 +4,6 @@ package trip
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -48,25 +47,12 @@ func send(ctx context.Context, conn *pgx.Conn, timeout time.Duration, steps []St
 	all := append([]Step{exec("BEGIN ISOLATION LEVEL READ COMMITTED"), open}, steps...)
 	all = append(all, exec("COMMIT"))
 
-	var first collector
-	for _, step := range all {
-		if err := step(ctx, &first); !errors.Is(err, errQueued) {
-			return Report{}, fmt.Errorf("a step ran no statement: %w", err)
-		}
-	}
 	report := Report{Sent: time.Now()}
-	second := replay{results: conn.SendBatch(ctx, &first.batch)}
-	for _, step := range all {
-		if err := step(ctx, &second); err != nil {
-			_ = second.results.Close()
-			return Report{}, err
-		}
-	}
-	err := second.results.Close()
+	bytes, err := pipeline(ctx, conn, all)
 	if err != nil {
 		return Report{}, err
 	}
-	report.Received, report.Bytes = time.Now(), second.bytes
+	report.Received, report.Bytes = time.Now(), bytes
 	report.Snapshot, err = parseSnapshot(opened)
 	return report, err
 }

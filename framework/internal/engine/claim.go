@@ -1,0 +1,184 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/qgen-go/qgen/framework/internal/backoff"
+	"github.com/qgen-go/qgen/framework/internal/limit"
+	"github.com/qgen-go/qgen/framework/internal/record"
+	"github.com/qgen-go/qgen/framework/internal/statement"
+	"github.com/qgen-go/qgen/framework/internal/trip"
+	"github.com/qgen-go/qgen/gen"
+)
+
+const (
+	// claimParts is how many claims can share a group, and so be in flight at once.
+	claimParts = 4
+	// claimTries is how often a job's row may be found locked before it is given back.
+	claimTries = 10
+)
+
+type claimState struct {
+	retryAt  time.Time
+	failures int
+	// most limits a claim while a message whose condition raises an error is
+	// being singled out. It is zero otherwise.
+	most int
+}
+
+// claim makes the last check on the calls that are about to start.
+func (r *runner[M]) claim() {
+	l := &r.line
+	for len(l.unclaimed.list) > 0 && r.due(r.claims.retryAt) {
+		group := r.nextGroup()
+		if len(group) == 0 {
+			return
+		}
+		var asked []*job[M]
+		var fence statement.Fence
+		for _, c := range group {
+			for _, j := range c.jobs {
+				if !j.claimed && (r.claims.most == 0 || len(asked) < r.claims.most) {
+					asked = append(asked, j)
+					fence.Add(j.ID, j.token)
+					j.place.Valid = j.place.Valid && r.Options.Delivery != AtMostOnce
+				}
+			}
+		}
+		var refused []statement.Unclaimed
+		r.send(r.lasting, claiming, r.claimSteps(fence, &refused), func(report trip.Report, err error) {
+			var gone map[*job[M]]bool
+			if err == nil {
+				r.latency.Observe(report.Received.Sub(report.Sent))
+				gone = r.claimed(asked, refused)
+			} else {
+				gone = r.claimFailed(asked, err)
+			}
+			r.regroup(group, gone)
+		})
+	}
+}
+
+func (r *runner[M]) claimSteps(fence statement.Fence, refused *[]statement.Unclaimed) []trip.Step {
+	open := func(ctx context.Context, db statement.DB) error { return gen.New(db).OpenClaim(ctx) }
+	return []trip.Step{open, trip.Call(r.Statements.Claim, fence, refused)}
+}
+
+// nextGroup moves the calls that it is time to claim from unclaimed to claiming.
+func (r *runner[M]) nextGroup() []*call[M] {
+	l := &r.line
+	ahead, jobs, n := l.cleared.jobs+l.claiming.jobs, 0, 0
+	slots := r.capacity() - r.started - len(l.cleared.list) - len(l.claiming.list)
+	room := min(r.ClaimGroup-ahead, cmp.Or(r.claims.most, r.ClaimGroup))
+	if ahead > 0 && (room < r.ClaimGroup/claimParts || r.claims.most > 0) {
+		return nil
+	}
+	for _, c := range l.unclaimed.list {
+		if n >= slots || jobs+len(c.jobs) > room && ahead+jobs > 0 || !r.startsSoon(ahead+jobs, len(c.jobs), n > 0) {
+			break
+		}
+		jobs, n = jobs+len(c.jobs), n+1
+	}
+	// Without a rate to space them out, small groups wait for the claim in flight, and grow.
+	if r.rate == nil && l.claiming.jobs > 0 && jobs < r.ClaimGroup/claimParts {
+		return nil
+	}
+	group := make([]*call[M], n)
+	for i := range group {
+		group[i] = l.unclaimed.remove(0)
+		l.claiming.push(group[i])
+	}
+	return group
+}
+
+// startsSoon reports whether n jobs that follow so many others have to be claimed
+// now for their start time. Those that join a group can have a little longer to go.
+func (r *runner[M]) startsSoon(ahead, n int, joining bool) bool {
+	if r.rate == nil {
+		return true
+	}
+	start, ok := r.rate.Start(ahead, n)
+	at := start.Add(-r.claimLead())
+	if joining {
+		return ok && at.Before(r.now.Add(limit.Spacing/2))
+	}
+	return ok && r.due(at)
+}
+
+// claimed takes in a claim, and returns the jobs that have left the line.
+func (r *runner[M]) claimed(asked []*job[M], refused []statement.Unclaimed) map[*job[M]]bool {
+	s := &r.claims
+	if s.failures, s.most = 0, 2*s.most; s.most > r.ClaimGroup {
+		s.most = 0
+	}
+	byID := map[int64]statement.Unclaimed{}
+	for _, row := range refused {
+		byID[row.ID] = row
+	}
+	gone := map[*job[M]]bool{}
+	for _, j := range asked {
+		row, missed := byID[j.ID]
+		switch j.claimTries++; {
+		case !missed:
+			j.claimed = true
+		case row.Cancelled:
+			gone[j] = true
+			r.forget(j)
+		case row.Busy && j.claimTries < claimTries:
+			s.retryAt = r.now.Add(busyWait.Min)
+		default:
+			gone[j] = true
+			r.settle(j, record.Release)
+		}
+	}
+	return gone
+}
+
+// claimFailed takes in a claim that failed. One that is in doubt can be made
+// again: it finds the same tokens, and no handler has started.
+func (r *runner[M]) claimFailed(asked []*job[M], err error) map[*job[M]]bool {
+	s := &r.claims
+	// The classes of error that the data of one row can raise.
+	if slices.Contains([]string{"21", "22", "23", "2F", "38", "39", "P0"}, trip.Class(err)) {
+		if s.most = max(1, len(asked)/2); len(asked) > 1 {
+			return nil
+		}
+		j := asked[0]
+		outcome := r.unstarted(j, fmt.Errorf("cancel_unless failed: %w", err))
+		r.logOutcome(j, outcome)
+		r.settle(j, outcome)
+		return map[*job[M]]bool{j: true}
+	}
+	r.doubtSchema(err)
+	for _, j := range asked {
+		j.inDoubt = j.inDoubt || trip.InDoubt(err) && r.Options.Delivery != AtMostOnce
+	}
+	s.failures++
+	s.retryAt = r.now.Add(backoff.Outage.After(s.failures))
+	return nil
+}
+
+// regroup puts the calls of a claim back in line, without the jobs that are gone.
+func (r *runner[M]) regroup(group []*call[M], gone map[*job[M]]bool) {
+	l := &r.line
+	var again []*call[M]
+	for _, c := range group {
+		l.claiming.remove(slices.Index(l.claiming.list, c))
+		c.jobs = slices.DeleteFunc(c.jobs, func(j *job[M]) bool { return gone[j] })
+		switch {
+		case !r.sift(c, func(j *job[M]) bool { return !r.safe(j) }):
+		case slices.ContainsFunc(c.jobs, func(j *job[M]) bool { return !j.claimed }):
+			again = append(again, c)
+		default:
+			c.cleared = r.now
+			l.cleared.push(c)
+		}
+	}
+	for _, c := range slices.Backward(again) {
+		l.unclaimed.pushFront(c)
+	}
+}

@@ -1,0 +1,163 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/qgen-go/qgen/framework/internal/record"
+	"github.com/qgen-go/qgen/framework/internal/statement"
+	"github.com/qgen-go/qgen/framework/internal/trip"
+	"github.com/qgen-go/qgen/gen"
+)
+
+const (
+	// stepTimeout limits each of the worker's own steps in a handler's transaction
+	// but the commit, which can run the handler's deferred triggers.
+	stepTimeout = 4 * time.Second
+	// outageWait puts off a message whose transaction lost the database.
+	outageWait = time.Second
+)
+
+var (
+	errStale     = errors.New("a lease of the call is lost")
+	errEndedTx   = errors.New("the handler must not commit or roll back its transaction; return nil or an error instead")
+	errAbortedTx = errors.New("the handler returned nil although a statement of its transaction had failed; return that error, or run the statement in a savepoint")
+)
+
+// transact runs a call in a transaction that also stores its success, and judges it.
+func (r *runner[M]) transact(c *call[M]) {
+	conn, err := r.worker.txPool.Acquire(c.ctx)
+	if err != nil {
+		r.judgeOwn(c, err, true)
+		return
+	}
+	defer conn.Release()
+	var fence statement.Fence
+	for _, j := range c.jobs {
+		fence.Add(j.ID, j.token)
+	}
+	var tx pgx.Tx
+	defer func() {
+		if tx != nil && !c.committed {
+			_ = r.step(tx.Rollback) // the pool drops the connection if this fails
+		}
+	}()
+	if err := r.step(func(ctx context.Context) error { return r.begin(ctx, conn, &tx, c, fence) }); err != nil {
+		r.judgeOwn(c, err, true)
+		return
+	}
+
+	ctx, cancel := r.withTimeout(c.ctx)
+	defer cancel()
+	lent := &lentTx{Tx: tx}
+	err = r.Handle(ctx, lent, c.messages())
+	switch status := conn.Conn().PgConn().TxStatus(); {
+	case trip.Code(err) == trip.ReadOnly:
+		r.worker.txPool.Reset()
+	case err != nil:
+	case lent.ended || status == 'I':
+		err = errEndedTx
+	case status == 'E' || conn.Conn().IsClosed():
+		err = errAbortedTx
+	}
+	if err != nil {
+		r.judge(ctx, c, err)
+		return
+	}
+	r.judgeOwn(c, r.commit(conn.Conn(), tx, c, fence), false)
+}
+
+func (r *runner[M]) step(do func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(r.lasting, stepTimeout)
+	defer cancel()
+	return do(ctx)
+}
+
+func planByIndex(ctx context.Context, db statement.DB) error { return gen.New(db).PlanByIndex(ctx) }
+func planAsUsual(ctx context.Context, db statement.DB) error { return gen.New(db).PlanAsUsual(ctx) }
+
+func (r *runner[M]) begin(ctx context.Context, conn *pgxpool.Conn, tx *pgx.Tx, c *call[M], fence statement.Fence) (err error) {
+	level := r.isolation.Load()
+	if level == nil {
+		name, err := gen.New(conn).DefaultIsolation(ctx)
+		if err != nil {
+			return err
+		}
+		level = new(pgx.TxIsoLevel(name))
+		r.isolation.Store(level)
+	}
+	if *tx, err = conn.BeginTx(ctx, pgx.TxOptions{IsoLevel: *level}); err != nil || *level == pgx.ReadCommitted {
+		return err
+	}
+	c.locking.Store(true)
+	var held int64
+	err = trip.Pipeline(ctx, conn.Conn(), planByIndex, trip.Call(r.Statements.Hold, fence, &held), planAsUsual)
+	if err == nil && int(held) != len(c.jobs) {
+		return errStale
+	}
+	return err
+}
+
+// commit is not cancelled with the handler: its success is worth keeping.
+func (r *runner[M]) commit(conn *pgx.Conn, tx pgx.Tx, c *call[M], fence statement.Fence) error {
+	c.locking.Store(true)
+	var written int64
+	err := r.step(func(ctx context.Context) error {
+		return trip.Pipeline(ctx, conn, planByIndex, trip.Call(r.Statements.Commit, fence, &written))
+	})
+	if err != nil {
+		return err
+	}
+	if int(written) != len(c.jobs) {
+		return errStale
+	}
+	ctx, cancel := context.WithTimeout(r.lasting, max(stepTimeout, r.Options.Lease))
+	defer cancel()
+	err = tx.Commit(ctx)
+	c.committed = err == nil
+	return err
+}
+
+// judgeOwn judges a call by the end of one of the worker's own steps. The
+// outcome is written with the token, and so changes nothing if a commit that is
+// in doubt went through.
+func (r *runner[M]) judgeOwn(c *call[M], err error, beforeHandler bool) {
+	const conflict = "40" // a serialization failure or a deadlock
+	switch {
+	case err == nil:
+	case errors.Is(err, errStale) || beforeHandler && c.ctx.Err() != nil:
+		for _, j := range c.jobs {
+			j.outcome = record.Release
+		}
+		return
+	case trip.Class(err) == conflict:
+		err = &record.Request{Kind: record.Snooze}
+	case beforeHandler || trip.Outage(err):
+		r.worker.txPool.Reset()
+		for _, j := range c.jobs {
+			j.inDoubt = !beforeHandler
+		}
+		err = &record.Request{Kind: record.Snooze, Delay: outageWait, Err: fmt.Errorf("the transaction lost the database: %w", err)}
+	default:
+		err = fmt.Errorf("commit: %w", err)
+	}
+	r.judge(context.Background(), c, err)
+}
+
+// lentTx keeps a handler from committing its writes without its success.
+type lentTx struct {
+	pgx.Tx
+	ended bool
+}
+
+func (t *lentTx) Commit(context.Context) error {
+	t.ended = true
+	return errEndedTx
+}
+
+func (t *lentTx) Rollback(ctx context.Context) error { return t.Commit(ctx) }
