@@ -1,0 +1,58 @@
+package main
+
+import (
+	"context"
+	"os"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/qgen-go/qgen/internal/pgtest"
+)
+
+func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
+
+// send runs a campaign, and checks what must hold of any.
+func send(t *testing.T, pool *pgxpool.Pool, s settings) report {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
+	defer cancel()
+	r, err := run(ctx, pool, s, t.Output())
+	if err != nil {
+		t.Fatal(err)
+	}
+	if r.Doubles != 0 || r.Sent != int64(r.Accepted) || r.Sent+r.Cancelled != int64(s.recipients) || r.Delivered+r.Bounced != r.Sent {
+		t.Errorf("the counts of %d emails do not add up: %+v", s.recipients, r)
+	}
+	return r
+}
+
+func TestOnlyThoseWhoConsentGetOneEmail(t *testing.T) {
+	t.Parallel()
+	pool := pgtest.Pool(t)
+	send(t, pool, settings{recipients: 200, quota: 2000, rate: 400, latency: 10 * time.Millisecond, cancelAfter: -1})
+
+	// The first to unsubscribe does so after the emails are enqueued, and before any is sent.
+	var first string
+	var wronglyCancelled int
+	err := pool.QueryRow(t.Context(), `
+		SELECT (array_agg(m.q_state::text ORDER BY s.unsubscribed_at))[1],
+			count(*) FILTER (WHERE m.q_state = 'cancelled' AND s.unsubscribed_at IS NULL)
+		FROM queue.send_email m JOIN subscribers s ON s.email = m.recipient`).Scan(&first, &wronglyCancelled)
+	if err != nil || first != "cancelled" || wronglyCancelled != 0 {
+		t.Errorf("the first to unsubscribe has a %s email, and %d subscribers have cancelled ones; error %v", first, wronglyCancelled, err)
+	}
+}
+
+func TestRateAboveTheQuotaLosesNothing(t *testing.T) {
+	t.Parallel()
+	send(t, pgtest.Pool(t), settings{recipients: 40, quota: 100, rate: 1000, cancelAfter: -1})
+}
+
+func TestCancelledCampaignSendsNothing(t *testing.T) {
+	t.Parallel()
+	if r := send(t, pgtest.Pool(t), settings{recipients: 50, quota: 1000, rate: 1000, cancelAfter: 0}); r.Accepted != 0 {
+		t.Errorf("the provider got %d emails", r.Accepted)
+	}
+}

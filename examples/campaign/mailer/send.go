@@ -1,0 +1,56 @@
+// Package mailer holds the campaign's handlers.
+package mailer
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/qgen-go/qgen/examples/campaign/gen"
+	"github.com/qgen-go/qgen/examples/campaign/provider"
+	"github.com/qgen-go/qgen/framework"
+)
+
+// Mailer talks to the provider.
+type Mailer struct {
+	HTTP *http.Client
+	URL  string
+}
+
+// HandleSendEmail asks for another try only when it knows that nothing was sent.
+// Any other error leaves the message unknown.
+func (m Mailer) HandleSendEmail(ctx context.Context, job *framework.Job[gen.SendEmail]) error {
+	body, err := json.Marshal(provider.Email{Campaign: job.Message.CampaignID, To: job.Message.Recipient})
+	if err != nil {
+		return framework.Fail(err)
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, m.URL+"/send", bytes.NewReader(body))
+	if err != nil {
+		return framework.Fail(err)
+	}
+	response, err := m.HTTP.Do(request)
+	if failure, ok := errors.AsType[*net.OpError](err); ok && failure.Op == "dial" {
+		return framework.RetryAfter(5*time.Second, err)
+	} else if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+
+	err = fmt.Errorf("the provider answered %s", response.Status)
+	switch response.StatusCode {
+	case http.StatusAccepted:
+		return nil
+	case http.StatusTooManyRequests:
+		seconds, _ := strconv.Atoi(response.Header.Get("Retry-After"))
+		return framework.Throttled(time.Duration(max(seconds, 1))*time.Second, err)
+	case http.StatusBadRequest:
+		return framework.Fail(err)
+	}
+	return err
+}

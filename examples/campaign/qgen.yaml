@@ -1,0 +1,2 @@
+app_schema:
+  - app/schema.sql
