@@ -31,7 +31,7 @@ type figure struct {
 }
 
 func scenarios() []scenario {
-	return []scenario{drainScenario(), lateCommitScenario(), recoveryScenario()}
+	return []scenario{drainScenario(), lateCommitScenario(), recoveryScenario(), quotaScenario(), campaignScenario(), moveScenario()}
 }
 
 func main() {

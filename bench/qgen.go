@@ -25,6 +25,10 @@ func (f onNumber) HandleBrief(ctx context.Context, job *framework.Job[gen.Brief]
 	return f(ctx, job.Message.N)
 }
 
+func (f onNumber) HandleSend(ctx context.Context, job *framework.Job[gen.Send]) error {
+	return f(ctx, job.Message.N)
+}
+
 // fill migrates, and enqueues messages numbered from 0.
 func (l *lab) fill(ctx context.Context, queue string, n int) error {
 	if err := gen.Migrate(ctx, l.pool); err != nil {

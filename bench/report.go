@@ -5,6 +5,7 @@ import (
 	"io"
 	"slices"
 	"strconv"
+	"strings"
 	"text/tabwriter"
 )
 
@@ -38,7 +39,7 @@ func (s series) median(name string) (float64, bool) {
 	return quantile(values, 0.5), true
 }
 
-// print shows each contender's medians, and how many times as large the first contender's are.
+// print shows each contender's medians, and beside a peer's how many times as large the first contender's are.
 func (r result) print(w io.Writer) {
 	fmt.Fprintf(w, "\n%s: %s\n", r.Scenario, r.About)
 	table := tabwriter.NewWriter(w, 0, 0, 3, ' ', 0)
@@ -48,12 +49,12 @@ func (r result) print(w io.Writer) {
 	for _, f := range r.Contenders[0].Runs[0] {
 		fmt.Fprint(table, "\n  ", f.Name)
 		first, _ := r.Contenders[0].median(f.Name)
-		for i, s := range r.Contenders {
+		for _, s := range r.Contenders {
 			value, ok := s.median(f.Name)
 			switch {
 			case !ok:
 				fmt.Fprint(table, "\t-")
-			case i == 0 || value == 0:
+			case !strings.HasPrefix(s.Name, "River") || value == 0:
 				fmt.Fprint(table, "\t", round(value))
 			default:
 				fmt.Fprintf(table, "\t%s (x%s)", round(value), round(first/value))

@@ -14,6 +14,8 @@ import (
 type Client struct {
 	Brief BriefClient
 	Kept  KeptClient
+	Move  MoveClient
+	Send  SendClient
 	Task  TaskClient
 
 	sender glue.Sender
@@ -21,7 +23,7 @@ type Client struct {
 
 // NewClient returns a client whose calls each commit on their own.
 func NewClient(pool *pgxpool.Pool) *Client {
-	return newClient(glue.NewSender(pool, 3))
+	return newClient(glue.NewSender(pool, 5))
 }
 
 // WithTx returns a client whose messages are committed, or rolled back, with tx.
@@ -38,6 +40,8 @@ func newClient(sender glue.Sender) *Client {
 	c := &Client{sender: sender}
 	c.Brief.producer = glue.NewProducer(sender, 0, queueBrief)
 	c.Kept.producer = glue.NewProducer(sender, 1, queueKept)
-	c.Task.producer = glue.NewProducer(sender, 2, queueTask)
+	c.Move.producer = glue.NewProducer(sender, 2, queueMove)
+	c.Send.producer = glue.NewProducer(sender, 3, queueSend)
+	c.Task.producer = glue.NewProducer(sender, 4, queueTask)
 	return c
 }

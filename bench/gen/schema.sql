@@ -51,6 +51,53 @@ CREATE TABLE queue.kept (
 CREATE INDEX kept_q_due ON queue.kept (q_due_at, q_id) WHERE q_state = 'queued';
 CREATE INDEX kept_q_done ON queue.kept (q_finished_at) WHERE q_state = 'done';
 
+CREATE TABLE queue.move (
+    n bigint NOT NULL,
+    q_id bigserial,
+    q_state queue.q_state NOT NULL DEFAULT 'queued',
+    q_due_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    q_enqueued_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    q_leased_until timestamptz,
+    q_token bigint,
+    q_attempt integer NOT NULL DEFAULT 0,
+    q_lapses integer NOT NULL DEFAULT 0,
+    q_finished_at timestamptz,
+    q_errors jsonb,
+    CONSTRAINT move_q_pkey PRIMARY KEY (q_id)
+) WITH (
+    autovacuum_vacuum_scale_factor = 0.01,
+    autovacuum_vacuum_threshold = 1000,
+    fillfactor = 44,
+    vacuum_index_cleanup = on,
+    vacuum_truncate = off
+);
+
+CREATE INDEX move_q_due ON queue.move (q_due_at, q_id) WHERE q_state = 'queued';
+
+CREATE TABLE queue.send (
+    n bigint NOT NULL,
+    q_id bigserial,
+    q_state queue.q_state NOT NULL DEFAULT 'queued',
+    q_due_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    q_enqueued_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    q_leased_until timestamptz,
+    q_token bigint,
+    q_attempt integer NOT NULL DEFAULT 0,
+    q_lapses integer NOT NULL DEFAULT 0,
+    q_finished_at timestamptz,
+    q_errors jsonb,
+    q_claimed boolean NOT NULL DEFAULT false,
+    CONSTRAINT send_q_pkey PRIMARY KEY (q_id)
+) WITH (
+    autovacuum_vacuum_scale_factor = 0.01,
+    autovacuum_vacuum_threshold = 1000,
+    fillfactor = 44,
+    vacuum_index_cleanup = on,
+    vacuum_truncate = off
+);
+
+CREATE INDEX send_q_due ON queue.send (q_due_at, q_id) WHERE q_state = 'queued';
+
 CREATE TABLE queue.task (
     n bigint NOT NULL,
     q_id bigserial,

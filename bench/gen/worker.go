@@ -13,6 +13,8 @@ import (
 type Handlers struct {
 	Brief BriefHandler
 	Kept  KeptHandler
+	Move  MoveHandler
+	Send  SendHandler
 	Task  TaskHandler
 }
 
@@ -22,6 +24,8 @@ func NewWorker(pool *pgxpool.Pool, handlers Handlers, config framework.Config) (
 	return glue.NewWorker(pool, glue.Project{Namespace: namespace, Channel: "qgen_queue"}, config,
 		glue.Handle(queueBrief, "Brief", handlers.Brief, BriefHandler.HandleBrief),
 		glue.Handle(queueKept, "Kept", handlers.Kept, KeptHandler.HandleKept),
+		glue.HandleTx(queueMove, "Move", handlers.Move, MoveHandler.HandleMove),
+		glue.Handle(queueSend, "Send", handlers.Send, SendHandler.HandleSend),
 		glue.Handle(queueTask, "Task", handlers.Task, TaskHandler.HandleTask),
 	)
 }

@@ -5,3 +5,7 @@ CREATE TABLE queue.kept (n bigint NOT NULL) WITH (concurrency = 2000, retain = '
 
 -- The shortest wait for a dead worker that keeps the benchmark brief.
 CREATE TABLE queue.brief (n bigint NOT NULL) WITH (lease = '3s');
+
+CREATE TABLE queue.send (n bigint NOT NULL) WITH (delivery = 'at_most_once', rate = '5000/s', concurrency = 2000);
+
+CREATE TABLE queue.move (n bigint NOT NULL) WITH (delivery = 'transactional');

@@ -128,7 +128,7 @@ BEGIN
     END IF;
 
     IF NOT qgen.begin_migration('queue', 1,
-        checksum => 'b4a0b245fd6715aacc8a3874d14c7fe3',
+        checksum => '15c0e71ef3a5d542789bf000bed60b0f',
         previous => NULL
     ) THEN
         RETURN; -- already applied
@@ -187,6 +187,53 @@ BEGIN
     CREATE INDEX kept_q_due ON queue.kept (q_due_at, q_id) WHERE q_state = 'queued';
     CREATE INDEX kept_q_done ON queue.kept (q_finished_at) WHERE q_state = 'done';
 
+    CREATE TABLE queue.move (
+        n bigint NOT NULL,
+        q_id bigserial,
+        q_state queue.q_state NOT NULL DEFAULT 'queued',
+        q_due_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+        q_enqueued_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+        q_leased_until timestamptz,
+        q_token bigint,
+        q_attempt integer NOT NULL DEFAULT 0,
+        q_lapses integer NOT NULL DEFAULT 0,
+        q_finished_at timestamptz,
+        q_errors jsonb,
+        CONSTRAINT move_q_pkey PRIMARY KEY (q_id)
+    ) WITH (
+        autovacuum_vacuum_scale_factor = 0.01,
+        autovacuum_vacuum_threshold = 1000,
+        fillfactor = 44,
+        vacuum_index_cleanup = on,
+        vacuum_truncate = off
+    );
+
+    CREATE INDEX move_q_due ON queue.move (q_due_at, q_id) WHERE q_state = 'queued';
+
+    CREATE TABLE queue.send (
+        n bigint NOT NULL,
+        q_id bigserial,
+        q_state queue.q_state NOT NULL DEFAULT 'queued',
+        q_due_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+        q_enqueued_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+        q_leased_until timestamptz,
+        q_token bigint,
+        q_attempt integer NOT NULL DEFAULT 0,
+        q_lapses integer NOT NULL DEFAULT 0,
+        q_finished_at timestamptz,
+        q_errors jsonb,
+        q_claimed boolean NOT NULL DEFAULT false,
+        CONSTRAINT send_q_pkey PRIMARY KEY (q_id)
+    ) WITH (
+        autovacuum_vacuum_scale_factor = 0.01,
+        autovacuum_vacuum_threshold = 1000,
+        fillfactor = 44,
+        vacuum_index_cleanup = on,
+        vacuum_truncate = off
+    );
+
+    CREATE INDEX send_q_due ON queue.send (q_due_at, q_id) WHERE q_state = 'queued';
+
     CREATE TABLE queue.task (
         n bigint NOT NULL,
         q_id bigserial,
@@ -223,6 +270,26 @@ BEGIN
     INSERT INTO qgen.queues (namespace, name, version, oldest_version, declaration)
     VALUES ('queue', 'kept', 1, 1, jsonb_build_object(
         'options', '{"concurrency":"2000","retain":"24h"}'::jsonb,
+        'checks', '[]'::jsonb,
+        'columns', ARRAY[
+            '{"name":"n","type":"bigint","base":"bigint","nullable":false}'
+        ]::jsonb[]))
+    ON CONFLICT (namespace, name) DO UPDATE
+    SET version = excluded.version, oldest_version = excluded.oldest_version, declaration = excluded.declaration;
+
+    INSERT INTO qgen.queues (namespace, name, version, oldest_version, declaration)
+    VALUES ('queue', 'move', 1, 1, jsonb_build_object(
+        'options', '{"delivery":"transactional"}'::jsonb,
+        'checks', '[]'::jsonb,
+        'columns', ARRAY[
+            '{"name":"n","type":"bigint","base":"bigint","nullable":false}'
+        ]::jsonb[]))
+    ON CONFLICT (namespace, name) DO UPDATE
+    SET version = excluded.version, oldest_version = excluded.oldest_version, declaration = excluded.declaration;
+
+    INSERT INTO qgen.queues (namespace, name, version, oldest_version, declaration)
+    VALUES ('queue', 'send', 1, 1, jsonb_build_object(
+        'options', '{"concurrency":"2000","delivery":"at_most_once","rate":"5000/1s"}'::jsonb,
         'checks', '[]'::jsonb,
         'columns', ARRAY[
             '{"name":"n","type":"bigint","base":"bigint","nullable":false}'
