@@ -1,6 +1,8 @@
 package pgparse
 
 import (
+	"slices"
+
 	pg "github.com/pganalyze/pg_query_go/v6"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
@@ -21,18 +23,26 @@ func Walk(root proto.Message, visit func(proto.Message) bool) {
 	if !visit(root) {
 		return
 	}
-	root.ProtoReflect().Range(func(field protoreflect.FieldDescriptor, value protoreflect.Value) bool {
-		switch {
-		case field.Message() == nil:
-		case field.IsList():
-			for i := range value.List().Len() {
-				Walk(value.List().Get(i).Message().Interface(), visit)
-			}
-		default:
-			Walk(value.Message().Interface(), visit)
+	// The order of Range differs between builds, and positions in errors must not.
+	var fields []protoreflect.FieldDescriptor
+	message := root.ProtoReflect()
+	message.Range(func(field protoreflect.FieldDescriptor, _ protoreflect.Value) bool {
+		if field.Message() != nil {
+			fields = append(fields, field)
 		}
 		return true
 	})
+	slices.SortFunc(fields, func(a, b protoreflect.FieldDescriptor) int { return a.Index() - b.Index() })
+	for _, field := range fields {
+		value := message.Get(field)
+		if !field.IsList() {
+			Walk(value.Message().Interface(), visit)
+			continue
+		}
+		for i := range value.List().Len() {
+			Walk(value.List().Get(i).Message().Interface(), visit)
+		}
+	}
 }
 
 // Location is the byte offset of a node's own token, or else of the first one
