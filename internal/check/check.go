@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/qgen-go/qgen/internal/condition"
 	"github.com/qgen-go/qgen/internal/diag"
 	"github.com/qgen-go/qgen/internal/model"
 	"github.com/qgen-go/qgen/internal/parse"
@@ -37,10 +38,12 @@ type checker struct {
 	// unread holds the words of statements that did not parse. A name among
 	// them may well be declared there, so it is not reported as unknown.
 	unread map[string]bool
+	// readable follows the tables that a condition can read.
+	readable *condition.Schema
 }
 
 func newChecker(namespace string) *checker {
-	return &checker{
+	c := &checker{
 		schema:     &model.Schema{Namespace: namespace},
 		tables:     map[string]*table{},
 		types:      map[name]*userType{},
@@ -48,6 +51,8 @@ func newChecker(namespace string) *checker {
 		checkNames: map[string]bool{},
 		unread:     map[string]bool{},
 	}
+	c.readable = condition.NewSchema(namespace, declarations{c})
+	return c
 }
 
 // Project reads and checks a project's declarations. Its error is a diag.List.

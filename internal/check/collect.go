@@ -43,6 +43,7 @@ func (c *checker) collect(file *source.File, declares bool) {
 			c.trackAppType(s, target, declares)
 			if c.forSQLC(s, target) {
 				app = append(app, s)
+				c.readable.Follow(s.Node)
 			}
 		case !declares:
 		case target.namespace == runtimeNamespace:

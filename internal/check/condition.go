@@ -1,19 +1,64 @@
 package check
 
 import (
+	"strings"
+
 	"github.com/qgen-go/qgen/internal/condition"
 	"github.com/qgen-go/qgen/internal/option"
 )
 
+// checkConditions runs once every queue is built, as a condition can read any.
 func (c *checker) checkConditions() {
 	for _, q := range c.schema.Queues {
-		t := c.tables[q.Name]
-		for _, s := range t.settings {
-			if s.Name == option.CancelUnless && s.Value != "" {
-				q.Options.CancelUnless = condition.Check(s.Value, func(_ int, message string) {
-					c.errs.Addf(s.Pos, "%s: option %s: %s", t.subject, s.Name, message)
-				})
-			}
+		c.readable.AddQueue(q)
+	}
+	for _, q := range c.schema.Queues {
+		text, declared := q.Options.CancelUnless, c.tables[q.Name].condition
+		if strings.TrimSpace(text) == "" {
+			continue
 		}
+		c.readable.Check(q, func(offset int, message string) {
+			declared.errorf(declared.locate(text, offset), "option %s: %s", option.CancelUnless, message)
+		})
 	}
 }
+
+// optionSite is where an option is set.
+type optionSite struct {
+	site
+	location int32
+}
+
+// locate finds a byte of the option's value in the statement. Within a constant
+// that has escapes or several parts, it settles for the constant's start.
+func (o optionSite) locate(value string, offset int) int32 {
+	doubled := func(text string) string { return strings.ReplaceAll(text, "'", "''") }
+	for _, t := range o.Tokens() {
+		switch {
+		case t.Location <= o.location || t.Text == "=":
+			continue
+		case t.Text == "'"+doubled(value)+"'":
+			return t.Location + 1 + int32(len(doubled(value[:offset])))
+		case strings.HasPrefix(t.Text, "$"):
+			return t.Location + int32((len(t.Text)-len(value))/2+offset)
+		}
+		return t.Location
+	}
+	return o.location
+}
+
+// declarations tells package condition what the checker has collected.
+type declarations struct{ *checker }
+
+func (d declarations) Type(n condition.Name) (labels []string, declared bool) {
+	if t := d.types[name{n.Namespace, n.Local}]; t != nil {
+		return t.labels, true
+	}
+	return nil, false
+}
+
+func (d declarations) BuiltOnQueue(n condition.Name) bool {
+	return d.hidden[name{n.Namespace, n.Local}]
+}
+
+func (d declarations) Unread(n condition.Name) bool { return d.unread[n.Local] }

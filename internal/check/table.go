@@ -19,6 +19,8 @@ type table struct {
 	columns  []*column
 	checks   []constraint
 	settings []option.Setting
+
+	condition optionSite
 }
 
 type column struct {
@@ -103,6 +105,9 @@ func (t *table) addOptions(at site, nodes []*pg.Node) {
 		name := def.Defname
 		if def.Defnamespace != "" {
 			name = def.Defnamespace + "." + name
+		}
+		if name == option.CancelUnless {
+			t.condition = optionSite{at, def.Location}
 		}
 		t.settings = append(t.settings, option.Setting{Pos: at.Pos(def.Location), Name: name, Value: optionValue(def.Arg)})
 	}

@@ -1,21 +1,53 @@
-// Package condition checks the SQL of cancel_unless, and writes it on one line.
+// Package condition checks the SQL of cancel_unless against the queues and the
+// application's tables, and writes it on one line.
+//
+// It resolves every name as PostgreSQL would. It follows types only as far as
+// it can be sure of them, so it refuses no condition for a type that it guessed.
 package condition
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
 
+	"github.com/qgen-go/qgen/internal/model"
+)
+
+// checker holds the state of one condition, or of one view's query.
 type checker struct {
+	schema   *Schema
 	report   func(offset int, message string)
-	failed   bool
 	prefixes map[int32]string // what to write in front of the token at a location
+	stars    []int32          // the locations of those to write as 1
+	reads    []*relation
+	uses     []string // the namespaces of functions and types
+	failed   bool
 }
 
-// Check returns the condition as one line. Errors go to report, with offsets into text.
-func Check(text string, report func(offset int, message string)) string {
-	c := &checker{report: report}
-	if _, tokens := c.parse(text); !c.failed {
-		return c.oneLine(tokens)
+func (s *Schema) checker(report func(offset int, message string)) *checker {
+	return &checker{schema: s, report: report, prefixes: map[int32]string{}}
+}
+
+// Check rewrites the queue's condition as one line, and notes what it reads.
+// Errors go to report, with offsets into the condition as it was.
+func (s *Schema) Check(q *model.Queue, report func(offset int, message string)) {
+	c := s.checker(report)
+	root, tokens := c.parse(q.Options.CancelUnless)
+	if c.failed {
+		return
 	}
-	return ""
+	row := source{name: Name{s.Namespace, q.Name}, columns: s.messageColumns(q)}
+	c.boolean(&scope{sources: []source{row}, columns: row.columns, message: true}, root, "the option")
+	if c.failed {
+		return
+	}
+	q.Options.CancelUnless = c.oneLine(tokens)
+	for _, r := range c.reads {
+		c.uses = append(c.uses, r.name.Namespace)
+		q.Needs.Tables = append(q.Needs.Tables, r.name.String())
+	}
+	slices.Sort(c.uses)
+	slices.Sort(q.Needs.Tables)
+	q.Needs.Namespaces, q.Needs.Tables = slices.Compact(c.uses), slices.Compact(q.Needs.Tables)
 }
 
 func (c *checker) fail(at int32, format string, args ...any) {

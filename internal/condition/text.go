@@ -2,6 +2,7 @@ package condition
 
 import (
 	"errors"
+	"slices"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -107,17 +108,21 @@ func (c *checker) stringConstant(t token) string {
 // PostgreSQL's grammar has read these very tokens, so the meaning is the user's.
 func (c *checker) oneLine(tokens []token) string {
 	var out strings.Builder
-	for i, t := range tokens {
+	before := ""
+	for _, t := range tokens {
 		text := c.prefixes[t.at] + t.text
-		if i > 0 {
-			before := tokens[i-1].text
-			// An added E or namespace must not run into the word before it.
+		if slices.Contains(c.stars, t.at) {
+			text = "1"
+		}
+		if before != "" {
+			// What was respelled must not run into the word beside it.
 			joins := isWordByte(before[len(before)-1]) && isWordByte(text[0])
 			if joins || t.spaced && before != "(" && text != ")" && text != "," {
 				out.WriteByte(' ')
 			}
 		}
 		out.WriteString(text)
+		before = text
 	}
 	return out.String()
 }

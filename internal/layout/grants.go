@@ -2,13 +2,14 @@ package layout
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/qgen-go/qgen/internal/model"
 	"github.com/qgen-go/qgen/internal/sqltext"
 )
 
-// ProducerGrants returns the SQL that lets role enqueue, and read no message.
+// ProducerGrants returns the SQL that lets role enqueue and set rates, and read no message.
 func ProducerGrants(s *model.Schema, role string) string {
 	g := grants{role: role}
 	g.add("USAGE", "SCHEMA "+sqltext.Name(s.Namespace))
@@ -18,6 +19,10 @@ func ProducerGrants(s *model.Schema, role string) string {
 		for _, sequence := range messages(s.Namespace, q).Sequences(q.Name) {
 			g.add("USAGE", "SEQUENCE "+sqltext.Name(s.Namespace, sequence))
 		}
+	}
+	if slices.ContainsFunc(s.Queues, hasRate) { // for SetRate
+		g.add("USAGE", "SCHEMA qgen")
+		g.add(ratePrivileges, "qgen.rates")
 	}
 	return g.sql.String()
 }
@@ -40,9 +45,25 @@ func WorkerGrants(s *model.Schema, role string) string {
 		for _, side := range tables[1:] {
 			g.add("SELECT, INSERT, UPDATE, DELETE", sqltext.Name(s.Namespace, side.Name(q.Name)))
 		}
+		for _, namespace := range q.Needs.Namespaces {
+			g.add("USAGE", "SCHEMA "+sqltext.Name(namespace))
+		}
+		for _, table := range q.Needs.Tables {
+			g.add("SELECT", table)
+		}
+	}
+	if slices.ContainsFunc(s.Queues, hasRate) {
+		g.add(ratePrivileges, "qgen.rates")
+	}
+	if slices.ContainsFunc(s.Queues, func(q *model.Queue) bool { return q.Options.GlobalConcurrency > 0 }) {
+		g.add("SELECT, INSERT, UPDATE, DELETE", "qgen.slots")
 	}
 	return g.sql.String()
 }
+
+const ratePrivileges = "SELECT, INSERT, UPDATE"
+
+func hasRate(q *model.Queue) bool { return q.Options.Rate.Count > 0 }
 
 type grants struct {
 	role string

@@ -71,6 +71,38 @@ func TestGrants(t *testing.T) {
 	}
 }
 
+func TestGrantsFollowOptions(t *testing.T) {
+	const application = `CREATE SCHEMA crm; CREATE TABLE crm.consents (id bigint); CREATE TABLE crm.salaries (id bigint);
+		CREATE SCHEMA rules; CREATE FUNCTION rules.open() RETURNS boolean LANGUAGE sql AS 'SELECT true';`
+	admin, p := pgtest.Pool(t), plantest.New(t, project.Native, application+`
+		CREATE TABLE queue.job (id bigint) WITH (delivery = 'at_most_once', rate = '1/s', global_concurrency = 1,
+			cancel_unless = 'rules.open() AND id IN (SELECT c.id FROM crm.consents c)');`)
+	plantest.Exec(t, admin, application+"INSERT INTO crm.consents VALUES (1)")
+	p.Migrate(t, admin)
+	producerRole, producer := newRole(t, admin)
+	workerRole, worker := newRole(t, admin)
+	plantest.Exec(t, admin, layout.ProducerGrants(p.Schema, producerRole)+layout.WorkerGrants(p.Schema, workerRole))
+
+	plantest.Exec(t, producer, "INSERT INTO queue.job VALUES (1), (2)")
+	plantest.Expect(t, worker, "UPDATE queue.job SET q_claimed = true WHERE "+p.Schema.Queues[0].Options.CancelUnless+" RETURNING id::text", "1")
+	for _, pool := range []*pgxpool.Pool{producer, worker} {
+		plantest.Expect(t, pool, `INSERT INTO qgen.rates (namespace, name) VALUES ('queue', 'job')
+			ON CONFLICT (namespace, name) DO UPDATE SET per_second = 2 RETURNING name`, "job")
+	}
+	plantest.Exec(t, worker, `INSERT INTO qgen.slots (namespace, name, worker, granted, wanted, expires_at) VALUES ('queue', 'job', 1, 1, 1, now());
+		UPDATE qgen.slots SET granted = wanted; DELETE FROM qgen.slots`)
+
+	for pool, statements := range map[*pgxpool.Pool][]string{
+		producer: {"SELECT FROM crm.consents", "SELECT FROM qgen.slots"},
+		worker:   {"SELECT FROM crm.salaries", "DELETE FROM crm.consents", "DELETE FROM qgen.rates"},
+	} {
+		for _, sql := range statements {
+			_, err := pool.Exec(t.Context(), sql)
+			plantest.Refused(t, err, "42501")
+		}
+	}
+}
+
 func TestOwnerOfBothSchemasCanMigrate(t *testing.T) {
 	admin := pgtest.Pool(t)
 	name, owner := newRole(t, admin)

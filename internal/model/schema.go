@@ -26,6 +26,13 @@ type Queue struct {
 	Columns []*Column
 	Checks  []Check
 	Options Options
+	Needs   Needs
+}
+
+// Needs is what a queue's condition refers to, and so what its workers need privileges on.
+type Needs struct {
+	Namespaces []string
+	Tables     []string // qualified, as SQL
 }
 
 // Column is one field of a message.

@@ -56,5 +56,5 @@ func wholeRate(count *big.Rat, per time.Duration) string {
 	if count.Denom().Cmp(big.NewInt(int64(longestPeriod/per))) > 0 || count.Num().Cmp(big.NewInt(mostPerPeriod)) > 0 {
 		return "5/10s"
 	}
-	return count.Num().String() + "/" + spell(per * time.Duration(count.Denom().Int64()))
+	return count.Num().String() + "/" + spell(per*time.Duration(count.Denom().Int64()))
 }

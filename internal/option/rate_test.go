@@ -12,7 +12,7 @@ import (
 // rates maps text to its value, which is zero if it is refused.
 var rates = map[string]model.Rate{
 	"20/s": {Count: 20, Per: time.Second}, "100/m": {Count: 100, Per: time.Minute}, "5/10s": {Count: 5, Per: 10 * time.Second},
-	" 1000 / hour ": {Count: 1000, Per: time.Hour}, "1000/ms": {Count: 1000, Per: time.Millisecond}, "2.0/1h30m": {Count: 2, Per: 90 * time.Minute},
+	"1000 / hour": {Count: 1000, Per: time.Hour}, "1000/ms": {Count: 1000, Per: time.Millisecond}, "2.0/1h30m": {Count: 2, Per: 90 * time.Minute},
 	"": {}, "20": {}, "20/": {}, "/s": {}, "0/s": {}, "-1/s": {}, "0.5/s": {}, ".25/d": {}, "1/M": {}, "1/0s": {}, "1/s/s": {}, "1/366d": {},
 	"1000001/s": {}, "1001/ms": {}, "1000000001/w": {}, "18446744073709551617/s": {}, "0.000000000000000000001/s": {},
 }

@@ -28,7 +28,7 @@ const (
 
 var definitions = []definition{
 	{name: "max_attempts", set: func(q *model.Queue, value string) (err error) {
-		q.Options.MaxAttempts, err = integer(value, 1, 32767)
+		q.Options.MaxAttempts, err = positive(value, 32767)
 		return err
 	}},
 	{name: "backoff", set: func(q *model.Queue, value string) (err error) {
@@ -53,7 +53,7 @@ var definitions = []definition{
 		return err
 	}},
 	{name: "concurrency", set: func(q *model.Queue, value string) (err error) {
-		q.Options.Concurrency, err = integer(value, 1, 100_000)
+		q.Options.Concurrency, err = positive(value, 100_000)
 		return err
 	}},
 	{name: "retain", set: func(q *model.Queue, value string) (err error) {
@@ -72,7 +72,7 @@ var definitions = []definition{
 		return nil
 	}},
 	{name: "batch", set: func(q *model.Queue, value string) (err error) {
-		q.Options.Batch, err = integer(value, 1, 10_000)
+		q.Options.Batch, err = positive(value, 10_000)
 		return err
 	}},
 	{name: "batch_wait", set: func(q *model.Queue, value string) (err error) {
@@ -92,7 +92,7 @@ var definitions = []definition{
 		return err
 	}},
 	{name: "global_concurrency", set: func(q *model.Queue, value string) (err error) {
-		q.Options.GlobalConcurrency, err = integer(value, 1, 1_000_000)
+		q.Options.GlobalConcurrency, err = positive(value, 1_000_000)
 		return err
 	}},
 }

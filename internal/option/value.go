@@ -10,10 +10,10 @@ import (
 	"time"
 )
 
-func integer(value string, least, most int) (int, error) {
+func positive(value string, most int) (int, error) {
 	n, err := strconv.Atoi(strings.TrimSpace(value))
-	if err != nil || n < least || n > most {
-		return 0, fmt.Errorf("expected a whole number from %d to %d", least, most)
+	if err != nil || n < 1 || n > most {
+		return 0, fmt.Errorf("expected a whole number from 1 to %d", most)
 	}
 	return n, nil
 }

@@ -3,6 +3,7 @@ package plan
 import (
 	"reflect"
 	"testing"
+	"time"
 
 	"github.com/qgen-go/qgen/internal/layout"
 	"github.com/qgen-go/qgen/internal/model"
@@ -46,6 +47,8 @@ func TestEveryOptionIsRecorded(t *testing.T) {
 			v.SetBool(!v.Bool())
 		case v.Kind() == reflect.String:
 			v.SetString(v.String() + "x")
+		case v.Type() == reflect.TypeFor[model.Rate]():
+			v.Set(reflect.ValueOf(model.Rate{Count: 1, Per: time.Second}))
 		default:
 			t.Fatalf("teach this test to change Options.%s", field.Name)
 		}

@@ -54,6 +54,7 @@ func (e *edit) compare() bool {
 		e.rename()
 	}
 	e.compareOptions()
+	e.compareLimits()
 	e.compareFields()
 	e.settleClaims()
 	e.compareTables()
@@ -95,6 +96,7 @@ func (c *change) dropQueue(q *queue) {
 		c.name(q.Name), layout.Unfinished), refuse))
 	s.addf("DROP TABLE %s", join(q.Tables, ", ", func(t layout.Table) string { return c.name(t.Name(q.Name)) }))
 	s.unregister(c.now.Namespace, q.Name)
+	c.forgetLimits(s, q, nil)
 }
 
 func (e *edit) rename() {

@@ -2,6 +2,7 @@ package plan_test
 
 import (
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -21,7 +22,7 @@ type item struct {
 	notNull  bool
 	fallback int // zero: none
 	check    int // zero: none
-	retain   bool
+	options  map[string]string
 }
 
 type randomSchema struct {
@@ -97,10 +98,37 @@ func (r *randomSchema) addColumn(q *item) {
 
 func (r *randomSchema) addQueue() {
 	q := r.newItem()
-	q.name = r.plainName()
+	q.name, q.options = r.plainName(), map[string]string{}
 	r.addColumn(q)
 	r.addColumn(q)
 	r.queues = append(r.queues, q)
+}
+
+var (
+	deliveries = []string{"at_least_once", "at_most_once", "transactional"}
+	// An empty value leaves the option out.
+	optionValues = map[string][]string{
+		"retain": {"", "1h"}, "cancel_unless": {"", "q_attempt < 3", "q_id::text <> 'it''s'"}, "batch": {"", "1", "50"},
+		"rate": {"", "20/s", "5/10s"}, "global_concurrency": {"", "4"},
+	}
+)
+
+func (r *randomSchema) setOption(q *item) {
+	name := pick(r, slices.Sorted(maps.Keys(optionValues)))
+	q.options[name] = pick(r, optionValues[name])
+	if q.options["batch_wait"] = ""; q.options["batch"] != "" {
+		q.options["batch_wait"] = pick(r, []string{"", "50ms"})
+	}
+}
+
+func (i *item) settings() string {
+	sql := "lease = '30s'"
+	for _, name := range slices.Sorted(maps.Keys(i.options)) {
+		if i.options[name] != "" {
+			sql += ", " + name + " = " + sqltext.String(i.options[name])
+		}
+	}
+	return sql
 }
 
 func (r *randomSchema) edit() {
@@ -132,7 +160,10 @@ func (r *randomSchema) edit() {
 		func() { r.constrain(c) },
 		func() { r.constrain(d) },
 		func() { r.constrain(d) },
-		func() { q.retain = !q.retain },
+		func() { r.setOption(q) },
+		func() { r.setOption(q) },
+		func() { r.setOption(q) },
+		func() { q.options["delivery"] = pick(r, deliveries) },
 	})()
 }
 
@@ -182,9 +213,9 @@ func (r *randomSchema) String() string {
 		fmt.Fprintf(&sql, "CREATE DOMAIN %s AS %s;\n", d.qualified(), d.definition("VALUE"))
 	}
 	for _, q := range r.queues {
-		fmt.Fprintf(&sql, "CREATE TABLE %s (%s) WITH (retain = '%s');\n", q.qualified(),
+		fmt.Fprintf(&sql, "CREATE TABLE %s (%s) WITH (%s);\n", q.qualified(),
 			q.list(func(c *item) string { return sqltext.Name(c.name) + " " + c.definition(sqltext.Name(c.name)) }),
-			map[bool]string{true: "1h", false: "none"}[q.retain])
+			q.settings())
 	}
 	return sql.String()
 }

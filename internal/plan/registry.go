@@ -18,7 +18,12 @@ func (s *script) register(namespace string, q *queue) {
 }
 
 func (s *script) unregister(namespace, name string) {
-	s.addf("DELETE FROM qgen.queues WHERE namespace = %s AND name = %s", sqltext.String(namespace), sqltext.String(name))
+	s.addf("DELETE FROM qgen.queues WHERE %s", rowsOf(namespace, name))
+}
+
+// rowsOf is the condition for a queue's rows in any control table.
+func rowsOf(namespace, name string) string {
+	return "namespace = " + sqltext.String(namespace) + " AND name = " + sqltext.String(name)
 }
 
 // declaration is the SQL for qgen.queues.declaration, with a line for each column.

@@ -1,0 +1,10 @@
+CREATE TYPE plan AS ENUM ('free', 'paid');
+CREATE TABLE people (id bigserial, mail text, plan plan, age integer);
+ALTER TABLE people RENAME mail TO email;
+ALTER TABLE people DROP age;
+CREATE TABLE orders (id bigint, person_id bigint);
+CREATE TABLE old (id bigint);
+CREATE VIEW older AS SELECT * FROM old;
+DROP TABLE old CASCADE;
+CREATE VIEW payers AS SELECT id, email AS address FROM people WHERE plan = 'paid';
+CREATE VIEW backlog AS SELECT * FROM queue.syntax;

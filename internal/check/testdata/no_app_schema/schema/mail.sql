@@ -1,0 +1,1 @@
+CREATE TABLE queue.mail (email text) WITH (cancel_unless = 'email IN (SELECT email FROM subscribers)');
