@@ -111,7 +111,7 @@ func TestConditionThatRaisesFailsOnlyItsMessage(t *testing.T) {
 	work(r, framework.Config{}, succeed[gen.Mail])
 	r.untilDrained("mail")
 	r.expect("198", "SELECT count(*) FROM queue.mail WHERE q_state = 'done' AND q_attempt = 1")
-	r.expect("{70,140}", "SELECT array_agg(n ORDER BY n) FROM queue.mail WHERE q_state = 'dead' AND q_errors::text LIKE '%cancel_unless failed%division by zero%'")
+	r.expect("{70,140}", "SELECT array_agg(n ORDER BY n) FROM queue.mail WHERE q_state = 'dead' AND q_errors::text LIKE '%claim failed%division by zero%'")
 }
 
 func TestHiddenRowsDoNotPassACondition(t *testing.T) {
@@ -172,4 +172,22 @@ func TestStopGivesBackWhatWasClaimedAndNotStarted(t *testing.T) {
 	work(r, framework.Config{}, succeed[gen.Mail])
 	r.untilDrained("mail")
 	r.expectRows("mail", "done/1 done/1 done/1")
+}
+
+func TestMessageLeasedTwiceByOneWorkerStartsOnce(t *testing.T) {
+	r := newRig(t)
+	r.fill("bulk_mail", 1)
+	var ran tally
+	r.run(buildFor(r, r.pool, framework.Config{}, batchHandler[gen.BulkMail](func(_ context.Context, jobs []*framework.Job[gen.BulkMail]) error {
+		for _, job := range jobs {
+			ran.add(job.Message.N)
+		}
+		return nil
+	})))
+	r.untilSQL("SELECT q_token IS NOT NULL FROM queue.bulk_mail")
+	r.exec("UPDATE queue.bulk_mail SET q_token = NULL") // as a failover can, while it waits for its batch to fill
+	r.untilSQL("SELECT q_attempt = 2 FROM queue.bulk_mail")
+	r.exec("INSERT INTO queue.bulk_mail VALUES (2), (3), (4)")
+	r.untilDrained("bulk_mail")
+	ran.expectEachOnce(r, 4)
 }

@@ -28,7 +28,7 @@ func entering(then txHandler[gen.Ledger]) txHandler[gen.Ledger] {
 func TestWritesCommitOnlyWithSuccess(t *testing.T) {
 	r := newRig(t)
 	r.exec("CREATE TABLE deferred (n int UNIQUE DEFERRABLE INITIALLY DEFERRED)")
-	r.fill("ledger", 8)
+	r.fill("ledger", 9)
 	r.run(buildFor(r, r.pool, framework.Config{}, entering(func(ctx context.Context, tx pgx.Tx, job *ledgerJob) error {
 		if _, err := r.client.WithTx(tx).Plain.Enqueue(ctx, gen.PlainParams{N: job.Message.N}); err != nil {
 			return err
@@ -48,6 +48,8 @@ func TestWritesCommitOnlyWithSuccess(t *testing.T) {
 			_, _ = tx.Exec(ctx, "SELECT 1/0")
 		case 7:
 			_, _ = tx.Exec(ctx, "INSERT INTO deferred VALUES (1), (1)")
+		case 9:
+			_, _ = tx.Query(ctx, "SELECT 1")
 		case 8:
 			_ = pgx.BeginFunc(ctx, tx, func(savepoint pgx.Tx) error {
 				_, err := savepoint.Exec(ctx, "SELECT 1/0")
@@ -57,10 +59,10 @@ func TestWritesCommitOnlyWithSuccess(t *testing.T) {
 		return nil
 	})))
 	r.untilDrained("ledger")
-	r.expectRows("ledger", "done/1 done/2 dead/3 dead/3 dead/3 dead/3 dead/3 done/1")
+	r.expectRows("ledger", "done/1 done/2 dead/3 dead/3 dead/3 dead/3 dead/3 done/1 dead/3")
 	r.expect("{1,2,8}", "SELECT array_agg(n ORDER BY n) FROM entries")
 	r.expect("{1,2,8}", "SELECT array_agg(n ORDER BY n) FROM queue.plain")
-	r.expect("panic: boom|the handler must|the handler must|the handler returned|commit: ERROR: duplicate",
+	r.expect("panic: boom|the handler must|the handler must|the handler returned|commit: ERROR: duplicate|the handler left",
 		`SELECT string_agg(substring(q_errors->0->>'error' FROM '^\S+ \S+(?: \S+)?'), '|' ORDER BY n) FROM queue.ledger WHERE q_state = 'dead'`)
 }
 
@@ -134,7 +136,7 @@ func TestLostReplyToACommitRepeatsNothing(t *testing.T) {
 	swallowed := proxy.SwallowReply("committing")
 	stop := r.run(buildFor(r, pool, framework.Config{}, entering(func(context.Context, pgx.Tx, *ledgerJob) error { return nil })))
 	await(r, swallowed)
-	r.untilLogged("the transaction lost the database")
+	r.untilLogged("error=\"commit: ")
 	r.untilDrained("ledger")
 	r.must(stop())
 	r.expectRows("ledger", "done/1")

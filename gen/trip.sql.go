@@ -22,6 +22,20 @@ func (q *Queries) DefaultIsolation(ctx context.Context) (string, error) {
 	return column_1, err
 }
 
+const limitIdle = `-- name: LimitIdle :exec
+SELECT set_config('idle_in_transaction_session_timeout', $1::text, true)
+`
+
+type LimitIdleParams struct {
+	Ms string
+}
+
+// LimitIdle keeps a worker that stalls from holding its rows' locks for ever.
+func (q *Queries) LimitIdle(ctx context.Context, arg LimitIdleParams) error {
+	_, err := q.db.Exec(ctx, limitIdle, arg.Ms)
+	return err
+}
+
 const openClaim = `-- name: OpenClaim :exec
 SELECT set_config('row_security', 'off', true),
     set_config('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'local'), true)

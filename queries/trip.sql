@@ -40,3 +40,7 @@ SELECT set_config('enable_seqscan', NULL, true), set_config('enable_bitmapscan',
 
 -- name: DefaultIsolation :one
 SELECT current_setting('default_transaction_isolation')::text;
+
+-- name: LimitIdle :exec
+-- LimitIdle keeps a worker that stalls from holding its rows' locks for ever.
+SELECT set_config('idle_in_transaction_session_timeout', sqlc.arg(ms)::text, true);

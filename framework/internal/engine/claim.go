@@ -42,7 +42,7 @@ func (r *runner[M]) claim() {
 		var fence statement.Fence
 		for _, c := range group {
 			for _, j := range c.jobs {
-				if !j.claimed && (r.claims.most == 0 || len(asked) < r.claims.most) {
+				if !j.claimed && !j.lost && (r.claims.most == 0 || len(asked) < r.claims.most) {
 					asked = append(asked, j)
 					fence.Add(j.ID, j.token)
 					j.place.Valid = j.place.Valid && r.Options.Delivery != AtMostOnce
@@ -142,24 +142,30 @@ func (r *runner[M]) claimed(asked []*job[M], refused []statement.Unclaimed) map[
 // again: it finds the same tokens, and no handler has started.
 func (r *runner[M]) claimFailed(asked []*job[M], err error) map[*job[M]]bool {
 	s := &r.claims
-	// The classes of error that the data of one row can raise.
-	if slices.Contains([]string{"21", "22", "23", "2F", "38", "39", "P0"}, trip.Class(err)) {
-		if s.most = max(1, len(asked)/2); len(asked) > 1 {
-			return nil
-		}
-		j := asked[0]
-		outcome := r.unstarted(j, fmt.Errorf("cancel_unless failed: %w", err))
-		r.logOutcome(j, outcome)
-		r.settle(j, outcome)
-		return map[*job[M]]bool{j: true}
-	}
+	// These classes of error come from a row's data. Another that keeps coming may.
+	rowsFault := slices.Contains([]string{"21", "22", "23", "2F", "38", "39", "P0"}, trip.Class(err))
 	r.doubtSchema(err)
-	for _, j := range asked {
-		j.inDoubt = j.inDoubt || trip.InDoubt(err) && r.Options.Delivery != AtMostOnce
+	if !rowsFault {
+		s.failures++
+		s.retryAt = r.now.Add(backoff.Outage.After(s.failures))
 	}
-	s.failures++
-	s.retryAt = r.now.Add(backoff.Outage.After(s.failures))
-	return nil
+	if !rowsFault && (s.failures < 3 || trip.Outage(err) || r.schema.doubtful) {
+		for _, j := range asked {
+			j.inDoubt = j.inDoubt || trip.InDoubt(err) && r.Options.Delivery != AtMostOnce
+		}
+		return nil
+	}
+	if s.most = max(1, len(asked)/2); len(asked) != 1 {
+		return nil
+	}
+	if err = fmt.Errorf("its claim failed: %w", err); !rowsFault {
+		err = &record.Request{Kind: record.Snooze, Delay: r.Options.Lease, Err: err}
+	}
+	j := asked[0]
+	outcome := r.unstarted(j, err)
+	r.logOutcome(j, outcome)
+	r.settle(j, outcome)
+	return map[*job[M]]bool{j: true}
 }
 
 // regroup puts the calls of a claim back in line, without the jobs that are gone.

@@ -32,12 +32,12 @@ func (r *runner[M]) drained() bool {
 		r.drain.interrupted = true
 		r.interruptAll()
 	}
-	return len(r.held) == 0 && r.trips == 0 && r.leaveGrant() || r.due(r.drain.leaveAt)
+	return len(r.held.all) == 0 && r.trips == 0 && r.leaveGrant() || r.due(r.drain.leaveAt)
 }
 
 // interruptAll ends the context of every handler, and returns how many there were.
 func (r *runner[M]) interruptAll() (n int) {
-	for _, j := range r.held {
+	for _, j := range r.held.all {
 		if j.interrupt() {
 			n++
 		}
@@ -51,7 +51,7 @@ func (r *runner[M]) leave() error {
 		(<-r.events)()
 	}
 	var running, unstored []int64
-	for _, j := range r.held {
+	for _, j := range r.held.all {
 		if j.running != nil {
 			running = append(running, j.ID)
 		} else {

@@ -40,7 +40,7 @@ func (r *runner[M]) ownCapacity() int {
 	// More than there are connections only wait. A few do, so that receives
 	// carry several, unless waiting would spoil a claim or a limit.
 	conns := r.worker.txConns
-	if r.Statements.Claim == nil && r.rate == nil && r.Options.GlobalConcurrency == 0 {
+	if !r.punctual() && r.Options.GlobalConcurrency == 0 {
 		conns *= 3
 	}
 	return min(r.Options.Concurrency, conns)

@@ -44,19 +44,31 @@ func (j *job[M]) interrupt() bool {
 func (j *job[M]) locked() bool { return j.running != nil && j.running.locking.Load() }
 
 // jobs is a set that is cheap to add to, remove from and range over.
-type jobs[M any] []*job[M]
+type jobs[M any] struct {
+	all  []*job[M]
+	byID map[int64]*job[M] // the one leased last
+}
 
+// add adds a job. One with the same id is lost from then on: statements report
+// by id, so its stale token must never again travel beside the new one.
 func (s *jobs[M]) add(j *job[M]) {
-	j.index = len(*s)
-	*s = append(*s, j)
+	if earlier := s.byID[j.ID]; earlier != nil {
+		earlier.lost = true
+		earlier.interrupt()
+	}
+	j.index, s.byID[j.ID] = len(s.all), j
+	s.all = append(s.all, j)
 }
 
 func (s *jobs[M]) remove(j *job[M]) {
-	last := len(*s) - 1
-	moved := (*s)[last]
-	(*s)[j.index], moved.index = moved, j.index
-	(*s)[last] = nil
-	*s = (*s)[:last]
+	if s.byID[j.ID] == j {
+		delete(s.byID, j.ID)
+	}
+	last := len(s.all) - 1
+	moved := s.all[last]
+	s.all[j.index], moved.index = moved, j.index
+	s.all[last] = nil
+	s.all = s.all[:last]
 }
 
 // busyByID says of each message that a statement missed whether to try it again.

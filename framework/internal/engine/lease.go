@@ -30,14 +30,14 @@ func (r *runner[M]) interruptAt(expires time.Time) time.Time {
 // renew keeps the leases of the jobs that are held, for as long as they are:
 // also that of a handler that ignores its context, which must not run twice.
 func (r *runner[M]) renew() {
-	if len(r.held) == 0 || !r.due(r.renewals.at) {
+	if len(r.held.all) == 0 || !r.due(r.renewals.at) {
 		return
 	}
 	tick := r.Options.Lease / leaseTicks
 	r.renewals.at = r.now.Add(tick)
 	var due []*job[M]
 	args := statement.Renew{Lease: r.Options.Lease}
-	for _, j := range r.held {
+	for _, j := range r.held.all {
 		if j.lost || j.locked() || j.expires.Sub(r.now) > r.Options.Lease-renewAfter*tick {
 			continue
 		}

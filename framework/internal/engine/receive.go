@@ -24,7 +24,7 @@ const newerWait = 5 * time.Second
 // free is how many more messages the runner can take.
 func (r *runner[M]) free() int {
 	size := max(r.Options.Batch, 1)
-	if unrecorded := len(r.held) - r.active*size - len(r.line.gathering); unrecorded > r.Options.Concurrency*size+2*record.MaxBatch {
+	if unrecorded := len(r.held.all) - r.active*size - len(r.line.gathering); unrecorded > r.Options.Concurrency*size+2*record.MaxBatch {
 		return 0 // a crash would repeat all of these
 	}
 	return r.paced((r.capacity()-r.active)*size - len(r.line.gathering))

@@ -72,6 +72,7 @@ func (q *Queue[M]) bind(worker *shared) bound {
 		finished: mailbox[M]{signal: make(chan struct{}, 1)},
 		idle:     make(chan *call[M]),
 		grants:   grantState{worker: rand.Int64()},
+		held:     jobs[M]{byID: map[int64]*job[M]{}},
 		actions:  map[action]*actionState{},
 	}
 	if o.RateCount > 0 {

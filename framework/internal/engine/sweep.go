@@ -78,13 +78,9 @@ func (r *runner[M]) reclaim(lapsed []anchor.Live) {
 	if len(lapsed) == 0 || r.stopping() || r.now.Sub(r.outage) < outageGrace {
 		return
 	}
-	own := map[int64]int64{}
-	for _, j := range r.held {
-		own[j.ID] = j.token
-	}
 	var fence statement.Fence
 	for _, row := range lapsed {
-		if own[row.ID] != row.Token {
+		if own := r.held.byID[row.ID]; own == nil || own.token != row.Token {
 			fence.Add(row.ID, row.Token)
 		}
 	}
@@ -114,10 +110,8 @@ func (r *runner[M]) releaseDisowned(inSpan, byID []statement.Live) {
 	if len(r.sweeps.disowned) == 0 {
 		return
 	}
-	seen := map[int64]bool{}
 	for _, row := range slices.Concat(inSpan, byID) {
-		if _, ok := r.sweeps.disowned[row.Token]; ok && !seen[row.ID] {
-			seen[row.ID] = true
+		if _, ok := r.sweeps.disowned[row.Token]; ok && r.held.byID[row.ID] == nil {
 			j := &job[M]{Message: Message[M]{ID: row.ID}, due: statement.Stamp(row.DueAt), token: row.Token, lost: true, inDoubt: true}
 			r.held.add(j)
 			r.settle(j, record.Release)

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
+	"strconv"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -19,24 +21,31 @@ const (
 	// stepTimeout limits each of the worker's own steps in a handler's transaction
 	// but the commit, which can run the handler's deferred triggers.
 	stepTimeout = 4 * time.Second
-	// outageWait puts off a message whose transaction lost the database.
+	// outageWait puts off a message whose transaction cannot begin.
 	outageWait = time.Second
 )
 
 var (
-	errStale     = errors.New("a lease of the call is lost")
+	errStale     = errors.New("the call has lost a lease, or its turn")
 	errEndedTx   = errors.New("the handler must not commit or roll back its transaction; return nil or an error instead")
+	errBusyTx    = errors.New("the handler left rows or batch results of its transaction open; close them before it returns")
 	errAbortedTx = errors.New("the handler returned nil although a statement of its transaction had failed; return that error, or run the statement in a savepoint")
 )
 
 // transact runs a call in a transaction that also stores its success, and judges it.
 func (r *runner[M]) transact(c *call[M]) {
+	began := time.Now()
 	conn, err := r.worker.txPool.Acquire(c.ctx)
+	if err == nil {
+		defer conn.Release()
+		if r.punctual() && time.Since(began) > claimLife {
+			err = errStale // other queues had the connections
+		}
+	}
 	if err != nil {
 		r.judgeOwn(c, err, true)
 		return
 	}
-	defer conn.Release()
 	var fence statement.Fence
 	for _, j := range c.jobs {
 		fence.Add(j.ID, j.token)
@@ -62,6 +71,8 @@ func (r *runner[M]) transact(c *call[M]) {
 	case err != nil:
 	case lent.ended || status == 'I':
 		err = errEndedTx
+	case conn.Conn().PgConn().IsBusy():
+		err = errBusyTx
 	case status == 'E' || conn.Conn().IsClosed():
 		err = errAbortedTx
 	}
@@ -81,6 +92,15 @@ func (r *runner[M]) step(do func(context.Context) error) error {
 func planByIndex(ctx context.Context, db statement.DB) error { return gen.New(db).PlanByIndex(ctx) }
 func planAsUsual(ctx context.Context, db statement.DB) error { return gen.New(db).PlanAsUsual(ctx) }
 
+func limitIdle(d time.Duration) trip.Step {
+	return func(ctx context.Context, db statement.DB) error {
+		return gen.New(db).LimitIdle(ctx, gen.LimitIdleParams{Ms: strconv.FormatInt(min(d.Milliseconds(), math.MaxInt32), 10)})
+	}
+}
+
+// punctual reports whether waiting would spoil a call's claim or its start time.
+func (r *runner[M]) punctual() bool { return r.Statements.Claim != nil || r.rate != nil }
+
 func (r *runner[M]) begin(ctx context.Context, conn *pgxpool.Conn, tx *pgx.Tx, c *call[M], fence statement.Fence) (err error) {
 	level := r.isolation.Load()
 	if level == nil {
@@ -96,7 +116,11 @@ func (r *runner[M]) begin(ctx context.Context, conn *pgxpool.Conn, tx *pgx.Tx, c
 	}
 	c.locking.Store(true)
 	var held int64
-	err = trip.Pipeline(ctx, conn.Conn(), planByIndex, trip.Call(r.Statements.Hold, fence, &held), planAsUsual)
+	steps := []trip.Step{planByIndex, trip.Call(r.Statements.Hold, fence, &held), planAsUsual}
+	if r.Options.Timeout > 0 {
+		steps = append(steps, limitIdle(r.Options.Timeout+r.Options.Lease))
+	}
+	err = trip.Pipeline(ctx, conn.Conn(), steps...)
 	if err == nil && int(held) != len(c.jobs) {
 		return errStale
 	}
@@ -108,7 +132,7 @@ func (r *runner[M]) commit(conn *pgx.Conn, tx pgx.Tx, c *call[M], fence statemen
 	c.locking.Store(true)
 	var written int64
 	err := r.step(func(ctx context.Context) error {
-		return trip.Pipeline(ctx, conn, planByIndex, trip.Call(r.Statements.Commit, fence, &written))
+		return trip.Pipeline(ctx, conn, planByIndex, limitIdle(r.Options.Lease), trip.Call(r.Statements.Commit, fence, &written))
 	})
 	if err != nil {
 		return err
@@ -137,13 +161,16 @@ func (r *runner[M]) judgeOwn(c *call[M], err error, beforeHandler bool) {
 		return
 	case trip.Class(err) == conflict:
 		err = &record.Request{Kind: record.Snooze}
-	case beforeHandler || trip.Outage(err):
+	case beforeHandler:
 		r.worker.txPool.Reset()
-		for _, j := range c.jobs {
-			j.inDoubt = !beforeHandler
-		}
-		err = &record.Request{Kind: record.Snooze, Delay: outageWait, Err: fmt.Errorf("the transaction lost the database: %w", err)}
+		err = &record.Request{Kind: record.Snooze, Delay: outageWait, Err: fmt.Errorf("cannot begin the transaction: %w", err)}
 	default:
+		if trip.Outage(err) {
+			r.worker.txPool.Reset()
+		}
+		for _, j := range c.jobs {
+			j.inDoubt = trip.InDoubt(err)
+		}
 		err = fmt.Errorf("commit: %w", err)
 	}
 	r.judge(context.Background(), c, err)

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -65,6 +66,7 @@ func (w *Worker) Run(ctx context.Context) (err error) {
 
 	config := w.pool.Config()
 	config.MinConns, config.MinIdleConns = 0, 0
+	config.PingTimeout = cmp.Or(config.PingTimeout, stepTimeout)
 	s := &shared{Settings: w.settings, txConns: int(config.MaxConns)}
 	if s.txPool, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx), config); err != nil {
 		return err

@@ -56,3 +56,12 @@ func TestSlowReplyDoesNotMoveTheClock(t *testing.T) {
 		t.Errorf("a second after the jump is %s", got)
 	}
 }
+
+func TestBatchThatMissedItsTimeAsksForAWholeOne(t *testing.T) {
+	r := NewRate(100)
+	r.Add(Reservation{First: start, PerSecond: 100, Starts: 50})
+	now := start.Add(70 * time.Millisecond)
+	if r.Expire(now); r.Ask(now, 50, 50, 70*time.Millisecond) != 50 {
+		t.Error("it asks only for those that went by")
+	}
+}

@@ -107,6 +107,9 @@ func (r *Rate) Due(waiting, first int, lead time.Duration) (time.Time, bool) {
 // to ask for: none while those in hand will last.
 func (r *Rate) Ask(now time.Time, waiting, first int, lead time.Duration) int {
 	r.asked = now
+	if len(r.starts) > 0 && len(r.starts) < first && r.starts[0].Before(now.Add(lead)) {
+		r.Void() // they would go by while the rest of the call's were on their way, and so on for ever
+	}
 	if len(r.starts) >= max(first, 1) && now.Before(r.runsLow(lead)) {
 		return 0
 	}
