@@ -23,6 +23,8 @@ func (c *checker) amend(s *parse.Statement) {
 	case comment != nil && typ != nil:
 		if isType(comment.Objtype) {
 			typ.doc = cleanDoc(comment.Comment)
+		} else if typ.composite != nil && comment.Objtype == pg.ObjectType_OBJECT_COLUMN {
+			typ.composite.fields.comment(at, comment)
 		} else if at.ours && comment.Objtype != pg.ObjectType_OBJECT_DOMCONSTRAINT {
 			at.errorf(0, "this is a type; write COMMENT ON TYPE")
 		}

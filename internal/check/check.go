@@ -99,6 +99,8 @@ func (c *checker) build(origin string, overrides []project.TypeOverride) (*model
 	for _, n := range slices.Sorted(maps.Keys(c.tables)) {
 		c.schema.Queues = append(c.schema.Queues, c.buildQueue(c.tables[n]))
 	}
+	c.refuseUnusedResults()
+	c.linkFollowUps()
 	c.checkConditions()
 	slices.SortFunc(c.schema.Enums, func(a, b *model.Enum) int {
 		return name{a.Namespace, a.Name}.compare(name{b.Namespace, b.Name})

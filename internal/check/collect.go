@@ -80,7 +80,7 @@ func (c *checker) declare(s *parse.Statement, target name) {
 		if c.unclaimed(at, target) {
 			c.tables[target.local] = newTable(at, node.CreateStmt)
 		}
-	case *pg.Node_CreateEnumStmt, *pg.Node_CreateDomainStmt:
+	case *pg.Node_CreateEnumStmt, *pg.Node_CreateDomainStmt, *pg.Node_CompositeTypeStmt:
 		if c.unclaimed(at, target) {
 			c.types[target] = newType(at, target)
 		}
@@ -92,7 +92,7 @@ func (c *checker) declare(s *parse.Statement, target name) {
 		}
 	case *pg.Node_AlterOwnerStmt:
 	default:
-		if s.Node.GetCompositeTypeStmt() != nil || s.Node.GetCreateRangeStmt() != nil {
+		if s.Node.GetCreateRangeStmt() != nil {
 			c.unread[target.local] = true
 		}
 		at.errorf(0, "%s", refusal(s))
@@ -115,7 +115,7 @@ func (c *checker) unclaimed(at site, n name) bool {
 
 // refusal says why a statement has no place in the namespace, and what to do.
 func refusal(s *parse.Statement) string {
-	const elsewhere = "the namespace holds only queues, enums and domains; "
+	const elsewhere = "the namespace holds only queues, enums, domains and results; "
 	switch s.Node.Node.(type) {
 	case *pg.Node_IndexStmt:
 		return "qgen chooses a queue's indexes, and another would slow every lease; remove CREATE INDEX"
@@ -127,7 +127,7 @@ func refusal(s *parse.Statement) string {
 		return elsewhere + "create this in one of the application's namespaces, with the application's migrations"
 	case *pg.Node_CreateTableAsStmt:
 		return "a queue cannot be made from a query; list its columns in CREATE TABLE"
-	case *pg.Node_CompositeTypeStmt, *pg.Node_CreateRangeStmt:
+	case *pg.Node_CreateRangeStmt:
 		return elsewhere + "use separate columns or jsonb"
 	case *pg.Node_GrantStmt, *pg.Node_AlterDefaultPrivilegesStmt:
 		return "qgen's migrations carry no privileges; grant them with the application's migrations, or dump with --no-privileges"

@@ -51,7 +51,7 @@ func (o optionSite) locate(value string, offset int) int32 {
 type declarations struct{ *checker }
 
 func (d declarations) Type(n condition.Name) (labels []string, declared bool) {
-	if t := d.types[name{n.Namespace, n.Local}]; t != nil {
+	if t := d.types[name{n.Namespace, n.Local}]; t != nil && t.composite == nil {
 		return t.labels, true
 	}
 	return nil, false

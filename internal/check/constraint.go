@@ -68,10 +68,8 @@ func refuseConstraint(at site, con *pg.Constraint) {
 	switch con.Contype {
 	case pg.ConstrType_CONSTR_FOREIGN:
 		message = "a queue cannot have REFERENCES: a cascade would lose messages, and every enqueue would lock the parent row; remove it, and test for the row with cancel_unless or in the handler"
-	case pg.ConstrType_CONSTR_PRIMARY:
-		message = "PRIMARY KEY is not supported by this version of qgen; remove it: every message already has an id"
-	case pg.ConstrType_CONSTR_UNIQUE:
-		message = "UNIQUE is not supported by this version of qgen; remove it"
+	case pg.ConstrType_CONSTR_PRIMARY, pg.ConstrType_CONSTR_UNIQUE:
+		message = "a domain cannot be UNIQUE or a PRIMARY KEY; declare that on the queue"
 	case pg.ConstrType_CONSTR_EXCLUSION:
 		message = "a queue cannot have an EXCLUDE constraint; remove it"
 	case pg.ConstrType_CONSTR_IDENTITY:

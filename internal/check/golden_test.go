@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/qgen-go/qgen/internal/layout"
 	"github.com/qgen-go/qgen/internal/model"
 	"github.com/qgen-go/qgen/internal/project"
 )
@@ -107,6 +108,9 @@ func describe(s *model.Schema) string {
 			line(col.Doc, words...)
 		}
 		checks(q.Checks)
+		for _, words := range describeFlow(q) {
+			line("", "\t"+words)
+		}
 	}
 	for _, f := range s.App {
 		line("", "app", f.File)
@@ -117,4 +121,30 @@ func describe(s *model.Schema) string {
 		}
 	}
 	return out.String()
+}
+
+func describeFlow(q *model.Queue) []string {
+	var lines []string
+	if q.Key != nil {
+		lines = append(lines, "key "+layout.List(layout.Names(q.Key)))
+	}
+	if q.Unique != nil {
+		lines = append(lines, "unique "+layout.List(layout.Names(q.Unique)))
+	}
+	if r := q.Result; r != nil {
+		lines = append(lines, fmt.Sprintf("result %s %s %q", r.Name, r.GoName, r.Doc))
+		for _, f := range r.Fields {
+			lines = append(lines, fmt.Sprintf("\t%s %s %s %q", f.Name, f.GoName, f.Type.SQL(), f.Doc))
+		}
+	}
+	if q.OnFinish != nil {
+		lines = append(lines, "on_finish "+q.OnFinish.Queue.Name)
+		sources := map[model.Source]string{
+			model.FromMessage: "message", model.FromResult: "result", model.FromID: "id", model.FromState: "state", model.FromError: "error",
+		}
+		for _, fill := range q.OnFinish.Fills {
+			lines = append(lines, "\t"+fill.Target.Name+" from "+sources[fill.From])
+		}
+	}
+	return lines
 }

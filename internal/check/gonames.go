@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/qgen-go/qgen/internal/diag"
+	"github.com/qgen-go/qgen/internal/model"
 	"github.com/qgen-go/qgen/internal/sqltext"
 )
 
@@ -55,15 +56,13 @@ func (c *checker) checkGoNames() {
 	folded := map[string]claim{}
 	for _, q := range c.schema.Queues {
 		by := claim{q.Pos, name{c.schema.Namespace, q.Name}.String()}
-		fields := c.goScope()
-		for _, col := range q.Columns {
-			if col.GoName != "" {
-				fields.take(col.GoName, claim{col.Pos, by.subject + "." + quote(col.Name)})
-			}
-		}
+		c.checkFieldNames(by.subject, q.Columns)
 		free := q.GoName != ""
 		for _, suffix := range queueSuffixes {
 			free = free && pkg.take(q.GoName+suffix, by)
+		}
+		if q.Options.KeyRate.Count > 0 {
+			free = free && pkg.take(q.GoName+"Key", by)
 		}
 		if !free || !client.take(q.GoName, by) {
 			continue
@@ -73,6 +72,13 @@ func (c *checker) checkGoNames() {
 		}
 		folded[strings.ToLower(q.GoName)] = by
 	}
+	for _, t := range c.composites() {
+		result := t.composite.result
+		c.checkFieldNames(t.subject, result.Fields)
+		if result.GoName != "" {
+			pkg.take(result.GoName, claim{result.Pos, t.subject})
+		}
+	}
 	for _, enum := range c.schema.Enums {
 		subject := name{enum.Namespace, enum.Name}.String()
 		if enum.GoName == "" || !pkg.take(enum.GoName, claim{enum.Pos, subject}) {
@@ -80,6 +86,15 @@ func (c *checker) checkGoNames() {
 		}
 		for _, label := range enum.Labels {
 			pkg.take(label.GoName, claim{enum.Pos, subject + " label " + sqltext.String(label.Value)})
+		}
+	}
+}
+
+func (c *checker) checkFieldNames(owner string, columns []*model.Column) {
+	fields := c.goScope()
+	for _, col := range columns {
+		if col.GoName != "" {
+			fields.take(col.GoName, claim{col.Pos, owner + "." + quote(col.Name)})
 		}
 	}
 }

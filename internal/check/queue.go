@@ -22,6 +22,7 @@ func (c *checker) buildQueue(t *table) *model.Queue {
 	if len(t.columns) > maxColumns {
 		t.errorf(t.relation.Location, "has %d columns, and the limit is %d; gather some in a jsonb column", len(t.columns), maxColumns)
 	}
+	unique := t.uniqueColumns()
 	for _, declared := range t.columns {
 		def := declared.def
 		at := t.column(def.Colname)
@@ -32,9 +33,11 @@ func (c *checker) buildQueue(t *table) *model.Queue {
 		q.Columns = append(q.Columns, col)
 	}
 	q.Checks = c.buildChecks(q.Name, q.Name, q.Columns, t.checks)
+	t.buildUnique(q, unique)
 	for _, d := range option.Apply(q, t.settings) {
 		c.errs.Addf(d.Pos, "%s: %s", t.subject, d.Message)
 	}
+	c.attachResult(t, q)
 	return q
 }
 

@@ -18,6 +18,7 @@ type table struct {
 	doc      string
 	columns  []*column
 	checks   []constraint
+	unique   *uniqueness
 	settings []option.Setting
 
 	condition optionSite
@@ -83,17 +84,19 @@ func (t *table) addColumn(def *pg.ColumnDef) {
 		}
 	}
 	for _, node := range def.Constraints {
-		t.addConstraint(at, node.GetConstraint(), &col.rules)
+		t.addConstraint(at, node.GetConstraint(), col)
 	}
 }
 
-// addConstraint takes a constraint of a column, or of the table if r is nil.
-func (t *table) addConstraint(at site, con *pg.Constraint, r *rules) {
+// addConstraint takes a constraint of a column, or of the table if col is nil.
+func (t *table) addConstraint(at site, con *pg.Constraint, col *column) {
 	switch {
 	case con.Contype == pg.ConstrType_CONSTR_CHECK:
 		t.checks = append(t.checks, newConstraint(at, con))
-	case r != nil:
-		r.add(at, con)
+	case con.Contype == pg.ConstrType_CONSTR_UNIQUE, con.Contype == pg.ConstrType_CONSTR_PRIMARY:
+		t.addUnique(at, con, col)
+	case col != nil:
+		col.add(at, con)
 	default:
 		refuseConstraint(at, con)
 	}

@@ -26,6 +26,8 @@ type userType struct {
 	rules
 	checks []constraint
 
+	composite *composite // set for one of the namespace
+
 	state buildState
 	built model.Type // zero if it is in error
 }
@@ -51,6 +53,9 @@ func newType(at site, n name) *userType {
 		for _, node := range domain.Constraints {
 			t.addConstraint(at, node.GetConstraint())
 		}
+	}
+	if declared := at.Node.GetCompositeTypeStmt(); declared != nil && at.ours {
+		t.composite = newComposite(at, declared)
 	}
 	return t
 }
@@ -78,9 +83,12 @@ func (c *checker) buildType(t *userType) {
 	} else if !printable(t.name.namespace + t.name.local) {
 		t.errorf(t.location, unprintable)
 	}
-	if t.enum {
+	switch {
+	case t.enum:
 		c.buildEnum(t)
-	} else {
+	case t.composite != nil:
+		c.buildResult(t)
+	default:
 		c.buildDomain(t)
 	}
 	t.state = built

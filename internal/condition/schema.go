@@ -125,7 +125,7 @@ func (s *Schema) AddQueue(q *model.Queue) {
 		r.own.list = append(r.own.list, column{name: col.Name, typ: catalog.Of(col.Type)})
 	}
 	state := &model.Enum{Namespace: s.Namespace, Name: layout.StateType, Labels: labels(layout.States())}
-	for _, col := range layout.Tables(s.Namespace, &model.Queue{Options: q.Options})[0].Columns {
+	for _, col := range layout.Tables(s.Namespace, &model.Queue{Options: q.Options, Key: q.Key})[0].Columns {
 		t := model.Type{Kind: model.Kind(col.Type)}
 		switch col.Type {
 		case layout.Serial:
@@ -134,6 +134,11 @@ func (s *Schema) AddQueue(q *model.Queue) {
 			t = model.Type{Enum: state}
 		}
 		r.own.list = append(r.own.list, column{name: col.Name, typ: catalog.Of(t)})
+	}
+	if q.Result != nil {
+		for _, field := range q.Result.Fields {
+			r.own.list = append(r.own.list, column{name: model.ResultColumn(field), typ: catalog.Of(field.Type)})
+		}
 	}
 	s.relations[r.name] = r
 }

@@ -37,8 +37,8 @@ func WorkerGrants(s *model.Schema, role string) string {
 		tables := Tables(s.Namespace, q)
 		var writable []string
 		for _, c := range tables[0].Columns {
-			if c.Own && c.Type != Serial {
-				writable = append(writable, c.Name)
+			if c.Own && c.Type != Serial && c.Generated == "" {
+				writable = append(writable, sqltext.Name(c.Name))
 			}
 		}
 		g.add("SELECT, DELETE, UPDATE ("+strings.Join(writable, ", ")+")", sqltext.Name(s.Namespace, q.Name))

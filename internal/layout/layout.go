@@ -29,8 +29,7 @@ func Tables(namespace string, q *model.Queue) []Table {
 func messages(namespace string, q *model.Queue) Table {
 	t := Table{
 		PrimaryKey: []string{"q_id"},
-		// Partial, or the planner would choose it for look-ups by id.
-		Indexes: []Index{{Suffix: "_q_due", Keys: "q_due_at, q_id", Where: "q_state = 'queued'"}},
+		Indexes:    []Index{due(q.Options)},
 		Storage: map[string]string{
 			// Room on each page for a second version of each row, which a lease makes
 			// 16 bytes longer, keeps leases and renewals heap-only.
@@ -59,15 +58,33 @@ func messages(namespace string, q *model.Queue) Table {
 		{Name: "q_finished_at", Type: "timestamptz"},
 		{Name: "q_errors", Type: "jsonb"},
 	} {
-		c.Own = true
-		t.Columns = append(t.Columns, c)
+		t.addOwn(c)
 	}
 	if q.Options.Delivery == model.AtMostOnce {
-		t.Columns = append(t.Columns, Column{Name: Claimed, Type: "boolean", NotNull: true, Default: "false", Own: true})
+		t.addOwn(flag(Claimed))
 	}
 	t.Checks = Checks(q.Checks)
 	if q.Options.Retain > 0 {
 		t.Indexes = append(t.Indexes, Index{Suffix: "_q_done", Keys: "q_finished_at", Where: "q_state = 'done'"})
 	}
+	t.addKey(q)
+	t.addFlow(q)
 	return t
+}
+
+// due is partial, or the planner would choose it for look-ups by id.
+func due(o model.Options) Index {
+	index := Index{Suffix: "_q_due", Keys: "q_due_at, q_id", Where: "q_state = 'queued'"}
+	if o.Priorities > 1 {
+		index.Keys = Priority + ", " + index.Keys
+	}
+	if o.PerKey() > 0 {
+		index.Where += " AND q_stage <> 1"
+	}
+	return index
+}
+
+func (t *Table) addOwn(c Column) {
+	c.Own = true
+	t.Columns = append(t.Columns, c)
 }

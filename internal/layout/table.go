@@ -22,13 +22,14 @@ type Table struct {
 	Storage    map[string]string `json:"storage,omitempty"`
 }
 
-// Column is one column. Type and Default are SQL.
+// Column is one column. Type, Default and Generated are SQL.
 type Column struct {
-	Name    string `json:"name"`
-	Type    string `json:"type"`
-	NotNull bool   `json:"not_null,omitempty"`
-	Default string `json:"default,omitempty"`
-	Own     bool   `json:"own,omitempty"` // qgen's, not part of the message
+	Name      string `json:"name"`
+	Type      string `json:"type"`
+	NotNull   bool   `json:"not_null,omitempty"`
+	Default   string `json:"default,omitempty"`
+	Generated string `json:"generated,omitempty"`
+	Own       bool   `json:"own,omitempty"` // qgen's, not part of the message
 }
 
 // Check is a CHECK constraint.

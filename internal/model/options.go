@@ -21,6 +21,18 @@ type Options struct {
 	BatchWait         time.Duration
 	Rate              Rate // zero: none
 	GlobalConcurrency int  // zero: none
+
+	KeyConcurrency int  // zero: none
+	KeyRate        Rate // zero: none
+	Ordered        bool
+	ContinueOnDead bool
+	Priorities     int
+	Replace        bool // on_duplicate = 'replace'
+	UniqueRetained bool // unique_while = 'retained'
+	// Cron is a schedule, NamedSchedules, or empty if the queue has no schedules.
+	Cron     string
+	TimeZone string // empty: UTC
+	Groups   bool
 }
 
 // Delivery is what a queue promises about running a message twice.
@@ -51,6 +63,18 @@ func DefaultOptions() Options {
 		Timeout:     5 * time.Minute,
 		Lease:       30 * time.Second,
 		Concurrency: 100,
+		Priorities:  1,
 		Delivery:    AtLeastOnce,
 	}
+}
+
+// NamedSchedules is the Cron of a queue whose only schedules are those added at run time.
+const NamedSchedules = "named"
+
+// PerKey is how many messages of a key can be admitted at once, or zero if there is no such limit.
+func (o Options) PerKey() int {
+	if o.Ordered {
+		return 1
+	}
+	return o.KeyConcurrency
 }

@@ -27,6 +27,11 @@ type Queue struct {
 	Checks  []Check
 	Options Options
 	Needs   Needs
+
+	Key      []*Column // of Columns; none is nullable
+	Unique   []*Column // of Columns
+	Result   *Result   // nil if the handler returns none
+	OnFinish *FollowUp // nil if there is none
 }
 
 // Needs is what a queue's condition refers to, and so what its workers need privileges on.

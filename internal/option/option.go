@@ -22,8 +22,8 @@ type Setting struct {
 
 var storageParameter = regexp.MustCompile(`^(fillfactor|oids|parallel_workers|user_catalog_table|(toast[._]|autovacuum_|vacuum_|log_autovacuum_).*)$`)
 
-// Apply sets the queue's options, and the defaults of those not declared. Its
-// diagnostics do not name the queue.
+// Apply sets the queue's options, and the defaults of those not declared. The
+// queue has its columns, and Unique. Its diagnostics do not name the queue.
 func Apply(q *model.Queue, settings []Setting) diag.List {
 	q.Options = model.DefaultOptions()
 	var errs diag.List
@@ -56,7 +56,7 @@ func Apply(q *model.Queue, settings []Setting) diag.List {
 			}
 		}
 	}
-	return errs
+	return append(errs, checkTogether(q, declared)...)
 }
 
 // Known reports whether name is one of qgen's options.

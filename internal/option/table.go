@@ -3,6 +3,7 @@ package option
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -26,7 +27,9 @@ const (
 	longest = 3650 * day
 )
 
-var definitions = []definition{
+var definitions = slices.Concat(basics, flow)
+
+var basics = []definition{
 	{name: "max_attempts", set: func(q *model.Queue, value string) (err error) {
 		q.Options.MaxAttempts, err = positive(value, 32767)
 		return err
@@ -98,8 +101,4 @@ var definitions = []definition{
 }
 
 // unsupported are the names set aside for options that this version lacks.
-var unsupported = []string{
-	"key", "key_concurrency", "key_rate", "ordered", "on_dead", "priorities",
-	"on_duplicate", "unique_while", "cron", "time_zone", "result", "on_finish",
-	"groups", "trace", "shards",
-}
+var unsupported = []string{"trace", "shards"}

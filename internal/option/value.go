@@ -30,6 +30,22 @@ func oneOf[T ~string](value string, choices ...T) (T, error) {
 	return "", fmt.Errorf("expected %s or %s", strings.Join(quoted[:last], ", "), quoted[last])
 }
 
+// latter reports whether the value is the second of two choices.
+func latter(value, no, yes string) (bool, error) {
+	choice, err := oneOf(value, no, yes)
+	return choice == yes, err
+}
+
+func boolean(value string) (bool, error) {
+	switch strings.ToLower(strings.TrimSpace(value)) {
+	case "true", "on", "yes", "1":
+		return true, nil
+	case "false", "off", "no", "0":
+		return false, nil
+	}
+	return false, errors.New("expected true or false")
+}
+
 // units are in descending order, each with its short name first.
 var units = []struct {
 	size  time.Duration

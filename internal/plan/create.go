@@ -72,6 +72,9 @@ func (s *script) createIndex(how, name, table string, index layout.Index) {
 }
 
 func columnClause(c layout.Column) string {
+	if c.Generated != "" {
+		return fmt.Sprintf("%s %s GENERATED ALWAYS AS (%s) STORED", sqltext.Name(c.Name), c.Type, c.Generated)
+	}
 	return sqltext.Name(c.Name) + " " + typeClause(c.Type, c.NotNull, c.Default)
 }
 

@@ -1,0 +1,51 @@
+package model
+
+import "github.com/qgen-go/qgen/internal/diag"
+
+// Result is a composite type that handlers return. It is not created in the
+// database: each field is a nullable column of the queue, named by ResultColumn.
+type Result struct {
+	Pos    diag.Pos
+	Name   string
+	GoName string
+	Doc    string
+	Fields []*Column // all NotNull, which is how they look in Go
+}
+
+// ResultColumn is the name of the column that holds a field of the result.
+func ResultColumn(field *Column) string { return "q_result_" + field.Name }
+
+// FollowUp is the message that another queue gets when one finishes.
+type FollowUp struct {
+	Queue *Queue
+	Fills []Fill // its other columns take their defaults
+}
+
+// Fill says where a column of a follow-up gets its value.
+type Fill struct {
+	Target *Column
+	From   Source
+	Column *Column // of the message or of the result, for those sources
+}
+
+// Source is a kind of value that a finished message has.
+type Source int
+
+// The sources.
+const (
+	FromMessage Source = iota + 1
+	FromResult         // NULL unless the message is done
+	FromID             // bigint
+	FromState          // text
+	FromError          // text; that of the last failure, and NULL if it is done or cancelled
+)
+
+// KeyHash is the SQL for the hash that stands for a key, given the SQL of its
+// values. It is immutable for integers, text, booleans and uuids.
+func KeyHash(values []string) string {
+	hash := "0"
+	for _, value := range values {
+		hash = "hashtextextended(" + value + "::text, " + hash + ")"
+	}
+	return hash
+}
