@@ -20,11 +20,11 @@ func (c *checker) amend(s *parse.Statement) {
 	comment, alterTable, alterDomain := s.Node.GetCommentStmt(), s.Node.GetAlterTableStmt(), s.Node.GetAlterDomainStmt()
 	switch {
 	case comment != nil && target.local == "":
+	case comment.GetObjtype() == pg.ObjectType_OBJECT_COLUMN && typ != nil && typ.composite != nil:
+		typ.composite.fields.comment(at, comment)
 	case comment != nil && typ != nil:
 		if isType(comment.Objtype) {
 			typ.doc = cleanDoc(comment.Comment)
-		} else if typ.composite != nil && comment.Objtype == pg.ObjectType_OBJECT_COLUMN {
-			typ.composite.fields.comment(at, comment)
 		} else if at.ours && comment.Objtype != pg.ObjectType_OBJECT_DOMCONSTRAINT {
 			at.errorf(0, "this is a type; write COMMENT ON TYPE")
 		}

@@ -30,7 +30,7 @@ func (c *checker) linkFollowUps() {
 		}
 		switch i := slices.IndexFunc(c.schema.Queues, func(other *model.Queue) bool { return other.Name == n.local }); {
 		case n.namespace != c.schema.Namespace:
-			refuse("%s is outside the queues' namespace; name a queue of %s", n, c.schema.Namespace)
+			refuse("%s is outside the queues' namespace; name one of its queues", n)
 		case i >= 0:
 			c.link(q, c.schema.Queues[i], refuse)
 		case !c.unread[n.local]:

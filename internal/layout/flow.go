@@ -2,6 +2,7 @@ package layout
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/qgen-go/qgen/internal/model"
@@ -18,8 +19,17 @@ const (
 	Priority = "q_priority"
 )
 
-// UniqueIndex is the suffix of the index that enforces a declared UNIQUE.
-const UniqueIndex = "_q_unique"
+// The suffixes of the indexes that depend on a message's own columns.
+const (
+	UniqueIndex = "_q_unique"
+	KeyIndex    = "_q_key"
+)
+
+// Optional reports whether a column of qgen's comes and goes with an option.
+func Optional(column string) bool {
+	return strings.HasPrefix(column, model.ResultColumn(&model.Column{})) ||
+		slices.Contains([]string{Claimed, Key, Stage, Priority, "q_deferred", "q_replaced", "q_scheduled_at", "q_group"}, column)
+}
 
 // KeyHash is the expression of [Key] over the named columns.
 func KeyHash(columns []string) string { return model.KeyHash(quoted(columns)) }
@@ -55,7 +65,7 @@ func (t *Table) addKey(q *model.Queue) {
 	}
 	if q.Options.PerKey() > 0 {
 		t.addOwn(Column{Name: Stage, Type: "smallint", NotNull: true, Default: "0"})
-		t.Indexes = append(t.Indexes, Index{Suffix: "_q_key", Keys: "q_stage, q_key, (q_id + 0)", Where: "q_stage < 3"})
+		t.Indexes = append(t.Indexes, Index{Suffix: KeyIndex, Keys: "q_stage, q_key, (q_id + 0)", Where: "q_stage < 3"})
 	}
 	if q.Options.KeyRate.Count > 0 {
 		t.addOwn(flag("q_deferred"))

@@ -9,67 +9,126 @@ import (
 	"github.com/qgen-go/qgen/internal/sqltext"
 )
 
-// ProducerGrants returns the SQL that lets role enqueue and set rates, and read no message.
+const (
+	write = "SELECT, INSERT, UPDATE"
+	all   = write + ", DELETE"
+)
+
+// ProducerGrants returns the SQL that lets role use the client. It can read no
+// message, but for what finding a twin or awaiting a result takes.
 func ProducerGrants(s *model.Schema, role string) string {
-	g := grants{role: role}
+	g := grants{namespace: s.Namespace, role: role}
 	g.add("USAGE", "SCHEMA "+sqltext.Name(s.Namespace))
 	for _, q := range s.Queues {
-		// INSERT is on the whole table so that it covers columns added later.
-		g.add("INSERT, SELECT (q_id)", sqltext.Name(s.Namespace, q.Name))
-		for _, sequence := range messages(s.Namespace, q).Sequences(q.Name) {
-			g.add("USAGE", "SEQUENCE "+sqltext.Name(s.Namespace, sequence))
+		g.enqueue(q)
+		if q.Result != nil {
+			columns := []string{"q_state", "q_errors", "q_attempt"}
+			for _, field := range q.Result.Fields {
+				columns = append(columns, model.ResultColumn(field))
+			}
+			g.add("SELECT ("+List(columns)+")", g.table(q))
+		}
+		if q.Options.Groups {
+			g.add("SELECT (q_group, q_state)", g.table(q))
+		}
+		if q.Options.KeyRate.Count > 0 { // SetRate calls back what the old rate put off
+			g.add("SELECT (q_key, q_token, q_state, q_due_at, q_deferred), UPDATE (q_due_at, q_deferred)", g.table(q))
 		}
 	}
-	if slices.ContainsFunc(s.Queues, hasRate) { // for SetRate
-		g.add("USAGE", "SCHEMA qgen")
-		g.add(ratePrivileges, "qgen.rates")
+	for _, q := range s.Queues {
+		o := q.Options
+		g.control(o.Rate.Count > 0, write, "qgen.rates")
+		g.control(o.KeyRate.Count > 0, write, "qgen.key_rates")
+		g.control(o.Cron != "", all, "qgen.schedules")
+		g.control(o.Groups, write, "qgen.groups")
+		g.control(o.Groups, "USAGE", "SEQUENCE qgen.groups_id_seq")
 	}
-	return g.sql.String()
+	return strings.Join(g.statements, "")
 }
 
-// WorkerGrants returns the SQL that lets role handle messages, but neither
-// enqueue one nor change its content.
+// WorkerGrants returns the SQL that lets role handle messages. It can enqueue
+// only where a schedule, a follow-up or a group has it do so.
 func WorkerGrants(s *model.Schema, role string) string {
-	g := grants{role: role}
+	g := grants{namespace: s.Namespace, role: role}
 	g.add("USAGE", "SCHEMA qgen, "+sqltext.Name(s.Namespace))
 	g.add("SELECT", "qgen.queues, qgen.migrations")
+	// A group's completion message can go to any queue.
+	groups := slices.ContainsFunc(s.Queues, func(q *model.Queue) bool { return q.Options.Groups })
 	for _, q := range s.Queues {
-		tables := Tables(s.Namespace, q)
-		var writable []string
-		for _, c := range tables[0].Columns {
-			if c.Own && c.Type != Serial && c.Generated == "" {
-				writable = append(writable, sqltext.Name(c.Name))
-			}
+		g.handle(q)
+		if groups || q.Options.Cron != "" {
+			g.enqueue(q)
 		}
-		g.add("SELECT, DELETE, UPDATE ("+strings.Join(writable, ", ")+")", sqltext.Name(s.Namespace, q.Name))
-		for _, side := range tables[1:] {
-			g.add("SELECT, INSERT, UPDATE, DELETE", sqltext.Name(s.Namespace, side.Name(q.Name)))
-		}
-		for _, namespace := range q.Needs.Namespaces {
-			g.add("USAGE", "SCHEMA "+sqltext.Name(namespace))
-		}
-		for _, table := range q.Needs.Tables {
-			g.add("SELECT", table)
+		if q.OnFinish != nil {
+			g.enqueue(q.OnFinish.Queue)
 		}
 	}
-	if slices.ContainsFunc(s.Queues, hasRate) {
-		g.add(ratePrivileges, "qgen.rates")
+	for _, q := range s.Queues {
+		o := q.Options
+		g.addIf(o.Rate.Count > 0, write, "qgen.rates")
+		g.addIf(o.GlobalConcurrency > 0, all, "qgen.slots")
+		g.addIf(o.KeyRate.Count > 0, all, "qgen.key_rates")
+		g.addIf(o.Cron != "", all, "qgen.schedules")
+		g.addIf(o.Groups, all, "qgen.groups")
 	}
-	if slices.ContainsFunc(s.Queues, func(q *model.Queue) bool { return q.Options.GlobalConcurrency > 0 }) {
-		g.add("SELECT, INSERT, UPDATE, DELETE", "qgen.slots")
-	}
-	return g.sql.String()
+	return strings.Join(g.statements, "")
 }
 
-const ratePrivileges = "SELECT, INSERT, UPDATE"
-
-func hasRate(q *model.Queue) bool { return q.Options.Rate.Count > 0 }
-
 type grants struct {
-	role string
-	sql  strings.Builder
+	namespace, role string
+	statements      []string
+}
+
+func (g *grants) enqueue(q *model.Queue) {
+	// INSERT is on the whole table so that it covers columns added later.
+	g.add("INSERT, SELECT (q_id)", g.table(q))
+	for _, sequence := range messages(g.namespace, q).Sequences(q.Name) {
+		g.add("USAGE", "SEQUENCE "+sqltext.Name(g.namespace, sequence))
+	}
+	if q.Options.Replace {
+		g.add("SELECT, UPDATE", g.table(q))
+	} else if len(q.Unique) > 0 {
+		g.add("SELECT ("+List(Names(q.Unique))+", q_state)", g.table(q))
+	}
+}
+
+func (g *grants) handle(q *model.Queue) {
+	tables := Tables(g.namespace, q)
+	var writable []string
+	for _, c := range tables[0].Columns {
+		if c.Own && c.Type != Serial && c.Generated == "" {
+			writable = append(writable, c.Name)
+		}
+	}
+	g.add("SELECT, DELETE, UPDATE ("+List(writable)+")", g.table(q))
+	for _, side := range tables[1:] {
+		g.add(all, sqltext.Name(g.namespace, side.Name(q.Name)))
+	}
+	for _, namespace := range q.Needs.Namespaces {
+		g.add("USAGE", "SCHEMA "+sqltext.Name(namespace))
+	}
+	for _, table := range q.Needs.Tables {
+		g.add("SELECT", table)
+	}
+}
+
+func (g *grants) table(q *model.Queue) string { return sqltext.Name(g.namespace, q.Name) }
+
+// control is addIf for a role that may not have the runtime's namespace yet.
+func (g *grants) control(needed bool, privileges, object string) {
+	g.addIf(needed, "USAGE", "SCHEMA qgen")
+	g.addIf(needed, privileges, object)
+}
+
+func (g *grants) addIf(needed bool, privileges, object string) {
+	if needed {
+		g.add(privileges, object)
+	}
 }
 
 func (g *grants) add(privileges, object string) {
-	fmt.Fprintf(&g.sql, "GRANT %s ON %s TO %s;\n", privileges, object, sqltext.Name(g.role))
+	statement := fmt.Sprintf("GRANT %s ON %s TO %s;\n", privileges, object, sqltext.Name(g.role))
+	if !slices.Contains(g.statements, statement) {
+		g.statements = append(g.statements, statement)
+	}
 }

@@ -111,3 +111,49 @@ func TestOwnerOfBothSchemasCanMigrate(t *testing.T) {
 	p.Migrate(t, owner)
 	p.CheckFresh(t, admin)
 }
+
+func TestGrantsFollowFlow(t *testing.T) {
+	const declaration = `CREATE TYPE queue.receipt AS ("Their ID" text);
+		CREATE TABLE queue.job (account bigint PRIMARY KEY, secret text)
+			WITH (key = 'account', key_rate = '1/s', ordered = true, result = 'receipt', on_finish = 'sent');
+		CREATE TABLE queue.sent (account bigint UNIQUE);
+		CREATE TABLE queue.tick () WITH (cron = '@daily');
+		CREATE TABLE queue.reindex (id bigint PRIMARY KEY, body text) WITH (on_duplicate = 'replace');`
+	admin, p := pgtest.Pool(t), plantest.New(t, project.Native, declaration)
+	p.Migrate(t, admin)
+	producerRole, producer := newRole(t, admin)
+	workerRole, worker := newRole(t, admin)
+	plantest.Exec(t, admin, layout.ProducerGrants(p.Schema, producerRole)+layout.WorkerGrants(p.Schema, workerRole))
+
+	const live = " WHERE q_state IN ('queued', 'unknown') "
+	plantest.Expect(t, producer, "INSERT INTO queue.job VALUES (1), (1) ON CONFLICT (account)"+live+"DO NOTHING RETURNING q_id::text", "1")
+	plantest.Exec(t, producer, "INSERT INTO queue.reindex VALUES (1, 'a') ON CONFLICT (id)"+live+"DO UPDATE SET body = excluded.body, q_replaced = true")
+	plantest.Exec(t, producer, "UPDATE queue.job SET q_due_at = least(q_due_at, now()), q_deferred = false WHERE q_key = 1 AND q_deferred AND q_token IS NULL")
+	plantest.Exec(t, worker, `UPDATE queue.job SET q_stage = 3, q_state = 'done', "q_result_Their ID" = 'x';
+		INSERT INTO queue.sent VALUES (1) ON CONFLICT (account)`+live+`DO NOTHING;
+		INSERT INTO queue.tick (q_scheduled_at) VALUES (now()); DELETE FROM qgen.key_rates`)
+	plantest.Expect(t, producer, `SELECT concat(q_state, q_errors, q_attempt, "q_result_Their ID") FROM queue.job WHERE q_id = 1`, "done0x")
+	for _, pool := range []*pgxpool.Pool{producer, worker} {
+		plantest.Exec(t, pool, `INSERT INTO qgen.schedules VALUES ('queue', 'tick', 'a', '@daily', 'UTC', '{}', now(), 1);
+			UPDATE qgen.schedules SET version = version + 1; DELETE FROM qgen.schedules;
+			INSERT INTO qgen.key_rates (namespace, name, key) VALUES ('queue', 'job', 1) ON CONFLICT (namespace, name, key) DO UPDATE SET per_second = 2`)
+	}
+	for pool, statements := range map[*pgxpool.Pool][]string{
+		producer: {"SELECT secret FROM queue.job", "UPDATE queue.job SET q_stage = 2", "SELECT FROM qgen.groups"},
+		worker:   {"INSERT INTO queue.job VALUES (2)", "INSERT INTO queue.reindex VALUES (2)", "SELECT FROM qgen.groups"},
+	} {
+		for _, sql := range statements {
+			_, err := pool.Exec(t.Context(), sql)
+			plantest.Refused(t, err, "42501")
+		}
+	}
+
+	p.Generate(t, declaration+"CREATE TABLE queue.part () WITH (groups = true);", plan.Confirmations{})
+	p.Migrate(t, admin)
+	plantest.Exec(t, admin, layout.ProducerGrants(p.Schema, producerRole)+layout.WorkerGrants(p.Schema, workerRole))
+	plantest.Exec(t, producer, `INSERT INTO qgen.groups (namespace, name) VALUES ('queue', 'part');
+		INSERT INTO queue.part (q_group) VALUES (qgen.join_group('queue', 'part', 1));
+		UPDATE qgen.groups SET then_queue = 'reindex', then_message = '{}'`)
+	plantest.Expect(t, producer, "SELECT q_state::text FROM queue.part WHERE q_group = 1", "queued")
+	plantest.Exec(t, worker, "DELETE FROM qgen.groups; INSERT INTO queue.reindex VALUES (2)")
+}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/qgen-go/qgen/internal/diag"
 	"github.com/qgen-go/qgen/internal/model"
@@ -29,6 +30,10 @@ func Apply(q *model.Queue, settings []Setting) diag.List {
 	var errs diag.List
 	declared := map[string]Setting{}
 	refuse := func(s Setting, err error) {
+		if strings.HasSuffix(err.Error(), "?") { // a suggestion has quoted the value
+			errs.Addf(s.Pos, "option %s: %v", s.Name, err)
+			return
+		}
 		got := "nothing"
 		if s.Value != "" {
 			got = sqltext.String(plaintext.Cut(s.Value, 60))

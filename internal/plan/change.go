@@ -22,6 +22,9 @@ type change struct {
 	broken    map[string]bool   // no longer usable by older code
 	altered   map[string]bool   // domains changed in place
 
+	queuePairs map[string]string            // renames
+	labelPairs map[string]map[string]string // renames, for each enum
+
 	// labels must commit before anything uses them.
 	labels script
 	// The main transaction, in the order that it runs. Names are freed before they are taken.
@@ -39,6 +42,7 @@ func compare(in Input, old, now *record) *change {
 		old: old, now: now, recordPos: in.recordPos(),
 		confirm:   confirmer{in.Confirm, map[string]bool{}},
 		typeNames: map[string]string{}, retired: map[string]bool{}, broken: map[string]bool{}, altered: map[string]bool{},
+		labelPairs: map[string]map[string]string{},
 	}
 	c.compareTypes()
 	c.compareQueues()

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -33,9 +34,26 @@ func describe(s *model.Schema) *record {
 			described.Fields = append(described.Fields, describeField(c))
 		}
 		slices.SortFunc(described.Fields, func(a, b field) int { return cmp.Compare(a.Name, b.Name) })
+		described.describeFlow(q)
 		r.Queues = append(r.Queues, described)
 	}
 	return r
+}
+
+// describeFlow adds the options that name other things.
+func (q *queue) describeFlow(declared *model.Queue) {
+	q.Key, q.Unique = layout.Names(declared.Key), layout.Names(declared.Unique)
+	if declared.Result != nil {
+		for _, c := range declared.Result.Fields {
+			q.Result = append(q.Result, describeField(&model.Column{Pos: c.Pos, Name: model.ResultColumn(c), Type: c.Type}))
+		}
+		slices.SortFunc(q.Result, func(a, b field) int { return cmp.Compare(a.Name, b.Name) })
+	}
+	q.Options["key"], q.Options["unique"] = layout.List(q.Key), layout.List(q.Unique)
+	if declared.OnFinish != nil {
+		q.Options["on_finish"] = declared.OnFinish.Queue.Name
+	}
+	maps.DeleteFunc(q.Options, func(_, text string) bool { return text == "" })
 }
 
 func (r *record) addDomain(d *model.Domain) {

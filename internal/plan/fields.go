@@ -9,12 +9,16 @@ import (
 
 const replaceColumn = "Add a new column that is nullable or has a default, and drop this one once no code or message needs it"
 
+func (e *edit) renameColumns() {
+	was, now := keys(e.old.Fields), keys(e.now.Fields)
+	e.columns = e.confirm.renames(e.now.Name+".", without(was, now), without(now, was))
+}
+
 // compareFields judges a message's columns by what running code can still read
 // and write. The DDL comes from comparing the tables.
 func (e *edit) compareFields() {
 	prefix := e.now.Name + "."
 	was, now := keys(e.old.Fields), keys(e.now.Fields)
-	e.columns = e.confirm.renames(prefix, without(was, now), without(now, was))
 	was = renamed(was, e.columns)
 	for _, name := range without(was, now) {
 		e.breaks(e.now.pos, prefix+name, "the column was removed, but queued messages hold it and running code uses it",

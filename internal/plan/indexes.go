@@ -20,13 +20,26 @@ func (a *alteration) compareIndexes() {
 		return slices.ContainsFunc(t.Indexes, func(i layout.Index) bool { return i.Suffix == index.Suffix })
 	}
 	for _, index := range a.was.Indexes {
-		if !has(a.is, index) {
+		if !has(a.is, index) || index.Suffix == layout.UniqueIndex && !slices.Contains(a.is.Indexes, index) {
 			a.tables.addf("DROP INDEX %s", a.name(a.now.Name+index.Suffix))
 		}
 	}
 	for _, index := range without(a.is.Indexes, a.was.Indexes) {
-		a.building = true
-		a.builds = append(a.builds, build{a.table, a.now.Name + index.Suffix, index, has(a.was, index)})
+		if index.Suffix != layout.UniqueIndex {
+			a.building = true
+			a.builds = append(a.builds, build{a.table, a.now.Name + index.Suffix, index, has(a.was, index)})
+		}
+	}
+}
+
+// buildUnique works under the lock. A concurrent build that met twins would
+// fail with the rest of the change committed and the old workers stopped.
+func (a *alteration) buildUnique() {
+	for _, index := range without(a.is.Indexes, a.was.Indexes) {
+		if index.Suffix == layout.UniqueIndex {
+			a.warn("", "scan", "the migration builds the unique index under its lock, and fails if the queue holds twins")
+			a.tables.createIndex("", a.now.Name+index.Suffix, a.table, index)
+		}
 	}
 }
 

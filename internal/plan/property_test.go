@@ -50,7 +50,8 @@ func editAndMigrate(t *testing.T, r *randomSchema, p *plantest.Project, pool *pg
 	}
 	before, names := r.String(), map[int]string{}
 	r.walk(func(_ string, i *item) { names[i.id] = i.name })
-	for range 1 + r.IntN(8) {
+	r.settled = r.ids
+	for range 1 + r.IntN(10) {
 		r.edit()
 	}
 	var confirm plan.Confirmations

@@ -17,11 +17,13 @@ type edit struct {
 	breaking bool              // older workers must stop
 	locked   bool              // the main transaction holds its tables
 	building bool              // it is complete only once an index is built
+	bumped   bool              // it needs a new version
 }
 
 func (c *change) compareQueues() {
 	gone, added := without(keys(c.old.Queues), keys(c.now.Queues)), c.unclaimed(keys(c.now.Queues))
 	pairs := c.confirm.renames("", gone, added)
+	c.queuePairs = pairs
 	for _, name := range gone {
 		if _, ok := pairs[name]; !ok {
 			c.require(c.recordPos, name, "the queue is no longer declared, and dropping it would lose its messages",
@@ -29,6 +31,7 @@ func (c *change) compareQueues() {
 			c.dropQueue(find(c.old.Queues, name))
 		}
 	}
+	var all []*edit
 	for i := range c.now.Queues {
 		now := &c.now.Queues[i]
 		e := &edit{change: c, old: find(c.old.Queues, formerly(now.Name, pairs)), now: now}
@@ -38,13 +41,23 @@ func (c *change) compareQueues() {
 			for _, t := range now.Tables {
 				c.tables.createTable(c.now.Namespace, now.Name, t)
 			}
-		} else if !e.compare() {
-			continue
 		}
-		c.edits = append(c.edits, e)
-		c.subjects = append(c.subjects, now.Name)
+		e.bumped = e.old == nil || e.compare()
+		all = append(all, e)
+	}
+	followTargets(all)
+	for _, e := range all {
+		if e.locked {
+			c.lock(e.old)
+		}
+		if e.bumped {
+			c.edits = append(c.edits, e)
+			c.subjects = append(c.subjects, e.now.Name)
+		}
 	}
 }
+
+const stopsWorkers = "workers generated before this migration stop leasing once it is applied"
 
 // compare reports whether the queue needs a new version.
 func (e *edit) compare() bool {
@@ -53,17 +66,23 @@ func (e *edit) compare() bool {
 	if e.old.Name != e.now.Name {
 		e.rename()
 	}
+	e.renameColumns()
 	e.compareOptions()
-	e.compareLimits()
+	e.compareControlRows()
 	e.compareFields()
+	e.compareResult()
 	e.settleClaims()
+	e.releaseDeferred()
+	e.mergePriorities()
 	e.compareTables()
 	e.claimLeases()
-	if e.locked = e.locked || e.breaking || len(e.tables) > statements; e.locked {
-		e.lock(e.old)
-	}
+	e.restage()
+	e.locked = e.locked || e.breaking || len(e.tables) > statements
 	if e.breaking {
-		e.note(e.now.Name, "workers generated before this migration stop leasing once it is applied")
+		e.note(e.now.Name, stopsWorkers)
+	}
+	if e.needsGrants() {
+		e.note(e.now.Name, "if you use qgen grants, run it again after migrating")
 	}
 	// Code that is generated now may rely on the newest control tables.
 	return e.locked || e.building || e.change.old.Control != e.change.now.Control ||
@@ -82,6 +101,8 @@ func (c *change) lock(q *queue) {
 	}
 }
 
+const unforced = "current_setting('qgen.force', true) IS DISTINCT FROM 'on'"
+
 func (c *change) dropQueue(q *queue) {
 	c.lock(q)
 	c.subjects = append(c.subjects, q.Name)
@@ -91,12 +112,11 @@ func (c *change) dropQueue(q *queue) {
 		sqltext.String("Let it drain and delete its dead messages, or drop them with qgen migrate --force."))
 	s := &c.queueNames
 	c.hazard(s, q.Name, "data loss", "the queue is dropped; unless forced, the migration fails while it holds queued, dead or unknown messages")
-	s.addf("%s", conditional(fmt.Sprintf(
-		"current_setting('qgen.force', true) IS DISTINCT FROM 'on'\n    AND EXISTS (SELECT FROM %s WHERE %s)",
-		c.name(q.Name), layout.Unfinished), refuse))
+	s.addf("%s", conditional(fmt.Sprintf("%s\n    AND EXISTS (SELECT FROM %s WHERE %s)", unforced, c.name(q.Name), layout.Unfinished), refuse))
 	s.addf("DROP TABLE %s", join(q.Tables, ", ", func(t layout.Table) string { return c.name(t.Name(q.Name)) }))
 	s.unregister(c.now.Namespace, q.Name)
-	c.forgetLimits(s, q, nil)
+	c.forgetControlRows(s, q, nil)
+	c.forgetCompletions(s, q)
 }
 
 func (e *edit) rename() {
@@ -140,6 +160,5 @@ func (e *edit) compareTables() {
 
 // breaksStorage covers what qgen itself stores for an option, when it goes or changes.
 func (e *edit) breaksStorage(what string) {
-	e.breaks(e.now.pos, e.now.Name, "running workers need "+what+", which the new options drop or change",
-		"Declare a new queue, and drop this one once it has drained")
+	e.breaks(e.now.pos, e.now.Name, "running workers need "+what+", which the new options drop or change", newQueue)
 }

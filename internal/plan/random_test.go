@@ -23,11 +23,13 @@ type item struct {
 	fallback int // zero: none
 	check    int // zero: none
 	options  map[string]string
+	flow     randomFlow
 }
 
 type randomSchema struct {
 	*rand.Rand
 	ids                    int
+	settled                int // the last id from before this edit
 	enums, domains, queues []*item
 }
 
@@ -109,7 +111,7 @@ var (
 	// An empty value leaves the option out.
 	optionValues = map[string][]string{
 		"retain": {"", "1h"}, "cancel_unless": {"", "q_attempt < 3", "q_id::text <> 'it''s'"}, "batch": {"", "1", "50"},
-		"rate": {"", "20/s", "5/10s"}, "global_concurrency": {"", "4"},
+		"rate": {"", "20/s", "5/10s"}, "global_concurrency": {"", "4"}, "cron": {"", "named"}, "groups": {"", "true"},
 	}
 )
 
@@ -163,6 +165,12 @@ func (r *randomSchema) edit() {
 		func() { r.setOption(q) },
 		func() { r.setOption(q) },
 		func() { r.setOption(q) },
+		func() { r.setKey(q, c) },
+		func() { r.setKey(q, c) },
+		func() { r.setUnique(q, c) },
+		func() { r.setUnique(q, c) },
+		func() { r.setOutcome(q, e) },
+		func() { r.setOutcome(q, e) },
 		func() { q.options["delivery"] = pick(r, deliveries) },
 	})()
 }
@@ -213,11 +221,12 @@ func (r *randomSchema) String() string {
 		fmt.Fprintf(&sql, "CREATE DOMAIN %s AS %s;\n", d.qualified(), d.definition("VALUE"))
 	}
 	for _, q := range r.queues {
-		fmt.Fprintf(&sql, "CREATE TABLE %s (%s) WITH (%s);\n", q.qualified(),
+		options, statements := r.flowSQL(q)
+		fmt.Fprintf(&sql, "CREATE TABLE %s (%s) WITH (%s);\n%s", q.qualified(),
 			q.list(func(c *item) string { return sqltext.Name(c.name) + " " + c.definition(sqltext.Name(c.name)) }),
-			q.settings())
+			q.settings()+options, statements)
 	}
-	return sql.String()
+	return sql.String() + sink
 }
 
 // walk visits every item, with the "OWNER." that a flag puts before its name.

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"regexp"
 
@@ -50,6 +51,9 @@ type queue struct {
 	Oldest  int               `json:"oldest_version"`
 	Options map[string]string `json:"options"`
 	Fields  []field           `json:"fields"` // sorted by name
+	Key     []string          `json:"key,omitempty"`
+	Unique  []string          `json:"unique,omitempty"`
+	Result  []field           `json:"result,omitempty"` // under their columns' names, sorted
 	Tables  []layout.Table    `json:"tables"`
 }
 
@@ -72,6 +76,11 @@ func (m migration) key() string { return m.Name }
 func (t namedType) key() string { return t.Name }
 func (q queue) key() string     { return q.Name }
 func (f field) key() string     { return f.Name }
+
+// stored finds a column of the message or of the result.
+func (q *queue) stored(column string) *field {
+	return cmp.Or(find(q.Fields, column), find(q.Result, column))
+}
 
 func (t namedType) isEnum() bool { return t.Base == "" }
 func (f field) required() bool   { return !f.Nullable && f.Default == "" }

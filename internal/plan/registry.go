@@ -28,10 +28,14 @@ func rowsOf(namespace, name string) string {
 
 // declaration is the SQL for qgen.queues.declaration, with a line for each column.
 func declaration(q *queue) string {
+	result := ""
+	if len(q.Result) > 0 {
+		result = ",\n'result', " + jsonArray(q.Result)
+	}
 	return "jsonb_build_object(\n" + indent(
 		"'options', "+jsonConstant(q.Options)+"::jsonb,\n"+
 			"'checks', "+jsonArray(q.Tables[0].Checks)+",\n"+
-			"'columns', "+jsonArray(q.Fields)) + ")"
+			"'columns', "+jsonArray(q.Fields)+result) + ")"
 }
 
 func jsonArray[T field | layout.Check](list []T) string {

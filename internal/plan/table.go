@@ -20,6 +20,9 @@ type alteration struct {
 
 func (e *edit) alterTable(old, now layout.Table) {
 	a := &alteration{edit: e, table: e.name(now.Name(e.now.Name)), was: old, is: now}
+	if old.Suffix == "" {
+		a.followColumns()
+	}
 	for _, c := range now.Columns {
 		if was := column(old, formerly(c.Name, e.columns)); was != nil && a.retyped(*was, c) {
 			a.retyping = true
@@ -41,13 +44,14 @@ func (e *edit) alterTable(old, now layout.Table) {
 	}
 	a.compareIndexes()
 	a.compareColumns()
+	a.buildUnique()
 	if newKey && len(now.PrimaryKey) > 0 {
 		a.warn("", "scan", "the migration builds the primary key under its lock")
 		a.alter("ADD " + keyClause(e.now.Name, now))
 	}
 	// Never NOT VALID: an UPDATE checks the row again, so one old message would fail a whole lease.
 	for _, check := range without(now.Checks, kept) {
-		if !slices.Contains(old.Checks, check) {
+		if !slices.Contains(old.Checks, check) && check.Name != layout.Priority {
 			a.warn("", "scan", checkHazard(check))
 		}
 		a.alter("ADD " + checkClause(check))
@@ -76,11 +80,12 @@ func (a *alteration) compareColumns() {
 			a.warn(to, "old code", "producers that use the column's old name fail")
 			a.alter("RENAME COLUMN " + sqltext.Name(c.Name) + " TO " + sqltext.Name(to))
 		} else if column(a.is, c.Name) == nil {
-			// The change of delivery has its own confirmation, and has put the claims to use.
-			if c.Name != layout.Claimed {
-				if c.Own {
-					a.breaksStorage("column " + c.Name)
-				}
+			// An option has its own confirmation, and only a result outlives its use.
+			optional := c.Own && layout.Optional(c.Name)
+			if c.Own && !optional {
+				a.breaksStorage("column " + c.Name)
+			}
+			if !optional || a.old.stored(c.Name) != nil {
 				a.warn(c.Name, "data loss", "every message loses this column's value")
 			}
 			a.alter("DROP COLUMN " + sqltext.Name(c.Name))
@@ -100,6 +105,8 @@ func (a *alteration) addColumn(c layout.Column) {
 	switch {
 	case f != nil && f.required():
 		a.warn(c.Name, "needs an empty queue", "the migration fails if the queue holds any message, finished ones included")
+	case c.Generated != "":
+		a.warn("", "rewrite", "the migration hashes every message's key under its lock")
 	case c.Type == layout.Serial || mayBeVolatile(c.Default) || f != nil && (len(f.Domains) > 0 && !f.Array):
 		a.warn(c.Name, "rewrite", "a volatile default, or a domain with constraints, makes the migration rewrite the table under its lock")
 	}
@@ -135,7 +142,7 @@ func (a *alteration) alterColumn(old, now layout.Column) {
 // using returns the USING clause of a change of type, if any, and names the hazard.
 func (a *alteration) using(old, now layout.Column) string {
 	name := sqltext.Name(now.Name)
-	was, is := find(a.old.Fields, old.Name), find(a.now.Fields, now.Name)
+	was, is := a.old.stored(old.Name), a.now.stored(now.Name)
 	if was == nil || is == nil {
 		a.breaksStorage("column " + now.Name)
 		return " USING " + name + "::text::" + now.Type

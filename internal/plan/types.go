@@ -90,6 +90,7 @@ func (c *change) mentionsRetired(sql string) bool {
 func (c *change) alterEnum(old, now namedType) bool {
 	name, prefix := c.name(now.Name), now.Name+"."
 	pairs := c.confirm.renames(prefix, without(old.Labels, now.Labels), without(now.Labels, old.Labels))
+	c.labelPairs[name] = pairs
 	for _, from := range old.Labels {
 		if to, ok := pairs[from]; ok {
 			c.broken[name] = true
@@ -98,17 +99,17 @@ func (c *change) alterEnum(old, now namedType) bool {
 		}
 	}
 	was := renamed(old.Labels, pairs)
-	removed, added := without(was, now.Labels), without(now.Labels, was)
-	for _, label := range removed {
+	gone, added := without(was, now.Labels), without(now.Labels, was)
+	for _, label := range gone {
 		c.require(now.pos, prefix+label, "the label was removed, but queued messages and running producers may use it",
 			renameHint(prefix, label, added)+"Keep it until no producer sends it and no message holds it")
 	}
-	reordered := !slices.Equal(without(was, removed), without(now.Labels, added))
+	reordered := !slices.Equal(without(was, gone), without(now.Labels, added))
 	if reordered {
 		c.require(now.pos, now.Name, "the labels were reordered, which changes how they compare and rewrites the queues that use them",
 			"Keep the old labels in their order (new ones can go anywhere)")
 	}
-	if reordered || len(removed) > 0 {
+	if reordered || len(gone) > 0 {
 		c.broken[name] = true
 		return false
 	}

@@ -1,0 +1,11 @@
+CREATE DOMAIN queue.code AS text UNIQUE;
+CREATE TABLE queue.second (a int UNIQUE, b int);
+ALTER TABLE queue.second ADD PRIMARY KEY (b);
+CREATE TABLE queue.unknown (account int, UNIQUE (acount));
+CREATE TABLE queue.twice (a int, UNIQUE (a, a));
+CREATE TABLE queue.document (a json UNIQUE);
+CREATE TABLE queue.nullable (a int NULL PRIMARY KEY);
+CREATE TABLE queue.deferred (a int UNIQUE DEFERRABLE);
+CREATE TABLE queue.clauses (a int, b int, UNIQUE NULLS NOT DISTINCT (a) INCLUDE (b) WITH (fillfactor = 50) DEFERRABLE);
+CREATE TABLE queue.borrowed (a int);
+ALTER TABLE queue.borrowed ADD UNIQUE USING INDEX other;
