@@ -31,7 +31,10 @@ type figure struct {
 }
 
 func scenarios() []scenario {
-	return []scenario{drainScenario(), lateCommitScenario(), recoveryScenario(), quotaScenario(), campaignScenario(), moveScenario()}
+	return []scenario{
+		drainScenario(), lateCommitScenario(), recoveryScenario(), quotaScenario(), campaignScenario(),
+		moveScenario(), orderedScenario(), hotKeyScenario(),
+	}
 }
 
 func main() {

@@ -7,6 +7,7 @@ sql:
     queries:
       - "queries/brief.gen.sql"
       - "queries/kept.gen.sql"
+      - "queries/keyed.gen.sql"
       - "queries/move.gen.sql"
       - "queries/send.gen.sql"
       - "queries/task.gen.sql"

@@ -72,7 +72,7 @@ func TestLapseBeforeTheClaimIsNotUnknown(t *testing.T) {
 	r.exec("INSERT INTO queue.mail (n, q_attempt, q_token, q_leased_until, q_claimed) VALUES (1, 1, 7, now(), false), (2, 1, 7, now(), true)")
 	work(r, framework.Config{}, succeed[gen.Mail])
 	r.untilDrained("mail")
-	r.expectRows("mail", "done/2 unknown/1")
+	r.expectRows("mail", "done/1 unknown/1")
 }
 
 // beforeClaim is a tracer that is called before each claim of at least one message is sent.

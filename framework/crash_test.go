@@ -193,7 +193,7 @@ func TestKilledWorkersLeaveACounterExact(t *testing.T) {
 	r := newRig(t)
 	const n = 1500
 	r.fill("ledger", n)
-	r.exec("INSERT INTO entries VALUES (0)")
+	r.exec("INSERT INTO entries VALUES (0); UPDATE queue.ledger SET q_attempt = -20") // enough attempts for every kill
 	r.crashRepeatedly("ledger", 10)
 	r.run(buildFor(r, r.pool, framework.Config{}, txHandler[gen.Ledger](func(ctx context.Context, tx pgx.Tx, job *framework.Job[gen.Ledger]) error {
 		_, err := tx.Exec(ctx, "UPDATE entries SET n = n + $1", job.Message.N)

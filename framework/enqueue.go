@@ -8,6 +8,8 @@ import (
 
 // Receipt says what became of a message that was enqueued.
 type Receipt struct {
+	// ID is that of the message or, for a duplicate, of its twin. It is zero if
+	// the twin finished before it could be looked up.
 	ID int64
 	// Duplicate is set if nothing was added because the queue already held a
 	// message with the same unique key.
@@ -27,4 +29,15 @@ func Delay(d time.Duration) EnqueueOption {
 // Together with [Delay], the later of the two applies.
 func At(t time.Time) EnqueueOption {
 	return func(o *enqueue.Options) { o.At = t }
+}
+
+// Priority puts messages at a level of a queue that declares priorities. Level
+// 1 is taken first, and is the default.
+func Priority(level int) EnqueueOption {
+	return func(o *enqueue.Options) { o.Priority = &level }
+}
+
+// InGroup makes messages members of a group that is open. A duplicate does not join.
+func InGroup(group int64) EnqueueOption {
+	return func(o *enqueue.Options) { o.Group = &group }
 }

@@ -13,6 +13,8 @@ type Job[M any] struct {
 	// Attempt counts from 1. One that ended in a snooze or a shutdown is not counted.
 	Attempt    int
 	EnqueuedAt time.Time
+	// ScheduledAt is the instant for which a schedule enqueued the message, and otherwise zero.
+	ScheduledAt time.Time
 }
 
 // JobInfo is a [Job] without its message.

@@ -77,7 +77,7 @@ func TestSetRateOutlastsARestart(t *testing.T) {
 
 	r.must(r.client.Paced.ResetRate(t.Context()))
 	r.expect("NULL", "SELECT per_second FROM qgen.rates")
-	r.expectError(r.client.Paced.SetRate(t.Context(), 20, 1), "SetRate(ctx, 20, time.Second)")
+	r.expectError(r.client.Paced.SetRate(t.Context(), 20, 1), "20, time.Second")
 	r.expectError(r.client.Paced.SetRate(t.Context(), 0, time.Second), "not between")
 }
 

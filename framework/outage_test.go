@@ -121,3 +121,14 @@ func TestSilentListenerReconnects(t *testing.T) {
 		t.Error("silence cost a lease")
 	}
 }
+
+func TestOutcomeThatIsRefusedHoldsNoOtherBack(t *testing.T) {
+	r := newRig(t)
+	r.fill("plain", 20)
+	r.exec(`CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE 'out of order'; END $$;
+		CREATE TRIGGER refuse BEFORE DELETE ON queue.plain FOR EACH ROW WHEN (OLD.n = 7) EXECUTE FUNCTION refuse()`)
+	work(r, framework.Config{}, succeed[gen.Plain])
+	r.untilSQL("SELECT array_agg(n) = '{7}' FROM queue.plain")
+	r.exec("DROP TRIGGER refuse ON queue.plain")
+	r.untilDrained("plain")
+}

@@ -32,6 +32,15 @@ func (h handler[M]) HandleTyped(ctx context.Context, j *framework.Job[M]) error 
 func (h handler[M]) HandleCustom(ctx context.Context, j *framework.Job[M]) error   { return h(ctx, j) }
 func (h handler[M]) HandleMail(ctx context.Context, j *framework.Job[M]) error     { return h(ctx, j) }
 func (h handler[M]) HandlePaced(ctx context.Context, j *framework.Job[M]) error    { return h(ctx, j) }
+func (h handler[M]) HandleTick(ctx context.Context, j *framework.Job[M]) error     { return h(ctx, j) }
+func (h handler[M]) HandleSerial(ctx context.Context, j *framework.Job[M]) error   { return h(ctx, j) }
+func (h handler[M]) HandleShared(ctx context.Context, j *framework.Job[M]) error   { return h(ctx, j) }
+func (h handler[M]) HandleQuota(ctx context.Context, j *framework.Job[M]) error    { return h(ctx, j) }
+func (h handler[M]) HandleRanked(ctx context.Context, j *framework.Job[M]) error   { return h(ctx, j) }
+func (h handler[M]) HandleSingle(ctx context.Context, j *framework.Job[M]) error   { return h(ctx, j) }
+func (h handler[M]) HandleLatest(ctx context.Context, j *framework.Job[M]) error   { return h(ctx, j) }
+func (h handler[M]) HandleMember(ctx context.Context, j *framework.Job[M]) error   { return h(ctx, j) }
+func (h handler[M]) HandleReport(ctx context.Context, j *framework.Job[M]) error   { return h(ctx, j) }
 func (h handler[M]) HandleCapped(ctx context.Context, j *framework.Job[M]) error   { return h(ctx, j) }
 
 func (h txHandler[M]) HandleLedger(ctx context.Context, tx pgx.Tx, j *framework.Job[M]) error {

@@ -9,6 +9,38 @@ import (
 	"context"
 )
 
+const gate = `-- name: Gate :exec
+SELECT set_config('tcp_user_timeout', '3000', true),
+    pg_advisory_xact_lock(1902601584, hashtext($1::text || '.' || $2::text))
+`
+
+type GateParams struct {
+	Namespace string
+	Name      string
+}
+
+// Gate makes a keyed queue's admissions take turns. It is a statement of its
+// own, so that the next has a snapshot from after the wait. Time-outs do not end
+// a server that is blocked sending to a stalled client; tcp_user_timeout does.
+func (q *Queries) Gate(ctx context.Context, arg GateParams) error {
+	_, err := q.db.Exec(ctx, gate, arg.Namespace, arg.Name)
+	return err
+}
+
+const notify = `-- name: Notify :exec
+SELECT pg_notify($1::text, $2::text)
+`
+
+type NotifyParams struct {
+	Channel string
+	Name    string
+}
+
+func (q *Queries) Notify(ctx context.Context, arg NotifyParams) error {
+	_, err := q.db.Exec(ctx, notify, arg.Channel, arg.Name)
+	return err
+}
+
 const queueVersion = `-- name: QueueVersion :many
 SELECT version, oldest_version
 FROM qgen.queues

@@ -17,8 +17,10 @@ func defineBrief() *glue.Queue[Brief, BriefParams] {
 	colN := glue.NewColumn("n", glue.Integer[int64]())
 
 	q := &glue.Queue[Brief, BriefParams]{
-		Name:    BriefQueue,
-		Version: 1,
+		Namespace: namespace,
+		Name:      BriefQueue,
+		Version:   1,
+		Columns:   []string{"n"},
 		Options: glue.Options{
 			MaxAttempts: 25,
 			BackoffMin:  1 * time.Second,
@@ -47,8 +49,8 @@ func defineBrief() *glue.Queue[Brief, BriefParams] {
 	}
 	q.Worker.Lease = func(ctx context.Context, db glue.DB, a glue.Lease) ([]glue.Leased[Brief], error) {
 		rows, err := stmt.New(db).LeaseBrief(ctx, stmt.LeaseBriefParams{
-			QFromDue: a.FromDue, QFromID: a.FromID, QUntil: a.Until, QLimit: a.Limit, QMaxAttempts: a.MaxAttempts,
-			QToken: a.Token, QLease: a.Lease, QSuspects: a.Suspects,
+			QFromDue: a.FromDue, QFromID: a.FromID, QUntil: a.Until,
+			QLimit: a.Limit, QMaxAttempts: a.MaxAttempts, QToken: a.Token, QLease: a.Lease, QSuspects: a.Suspects,
 		})
 		return glue.Map(rows, func(r *stmt.LeaseBriefRow) (l glue.Leased[Brief]) {
 			l.ID, l.Place, l.DueAt, l.EnqueuedAt = r.QID, r.QPlace, r.QDueAt, r.QEnqueuedAt
@@ -67,7 +69,7 @@ func defineBrief() *glue.Queue[Brief, BriefParams] {
 	q.Worker.Finish = func(ctx context.Context, db glue.DB, a glue.Finish) ([]int64, error) {
 		return stmt.New(db).FinishBrief(ctx, stmt.FinishBriefParams{QIds: a.IDs, QTokens: a.Tokens, QPlaces: a.Places})
 	}
-	q.Worker.Complete = func(ctx context.Context, db glue.DB, a glue.Fence) ([]glue.Miss, error) {
+	q.Worker.Complete = func(ctx context.Context, db glue.DB, a glue.Complete) ([]glue.Miss, error) {
 		rows, err := stmt.New(db).CompleteBrief(ctx, stmt.CompleteBriefParams{QIds: a.IDs, QTokens: a.Tokens})
 		return glue.Map(rows, func(r *stmt.CompleteBriefRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
 	}

@@ -14,6 +14,7 @@ import (
 type Client struct {
 	Brief BriefClient
 	Kept  KeptClient
+	Keyed KeyedClient
 	Move  MoveClient
 	Send  SendClient
 	Task  TaskClient
@@ -23,7 +24,7 @@ type Client struct {
 
 // NewClient returns a client whose calls each commit on their own.
 func NewClient(pool *pgxpool.Pool) *Client {
-	return newClient(glue.NewSender(pool, 5))
+	return newClient(glue.NewSender(pool, 6))
 }
 
 // WithTx returns a client whose messages are committed, or rolled back, with tx.
@@ -40,8 +41,9 @@ func newClient(sender glue.Sender) *Client {
 	c := &Client{sender: sender}
 	c.Brief.producer = glue.NewProducer(sender, 0, queueBrief)
 	c.Kept.producer = glue.NewProducer(sender, 1, queueKept)
-	c.Move.producer = glue.NewProducer(sender, 2, queueMove)
-	c.Send.producer = glue.NewProducer(sender, 3, queueSend)
-	c.Task.producer = glue.NewProducer(sender, 4, queueTask)
+	c.Keyed.producer = glue.NewProducer(sender, 2, queueKeyed)
+	c.Move.producer = glue.NewProducer(sender, 3, queueMove)
+	c.Send.producer = glue.NewProducer(sender, 4, queueSend)
+	c.Task.producer = glue.NewProducer(sender, 5, queueTask)
 	return c
 }

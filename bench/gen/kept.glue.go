@@ -17,8 +17,10 @@ func defineKept() *glue.Queue[Kept, KeptParams] {
 	colN := glue.NewColumn("n", glue.Integer[int64]())
 
 	q := &glue.Queue[Kept, KeptParams]{
-		Name:    KeptQueue,
-		Version: 1,
+		Namespace: namespace,
+		Name:      KeptQueue,
+		Version:   1,
+		Columns:   []string{"n"},
 		Options: glue.Options{
 			MaxAttempts: 25,
 			BackoffMin:  1 * time.Second,
@@ -48,8 +50,8 @@ func defineKept() *glue.Queue[Kept, KeptParams] {
 	}
 	q.Worker.Lease = func(ctx context.Context, db glue.DB, a glue.Lease) ([]glue.Leased[Kept], error) {
 		rows, err := stmt.New(db).LeaseKept(ctx, stmt.LeaseKeptParams{
-			QFromDue: a.FromDue, QFromID: a.FromID, QUntil: a.Until, QLimit: a.Limit, QMaxAttempts: a.MaxAttempts,
-			QToken: a.Token, QLease: a.Lease, QSuspects: a.Suspects,
+			QFromDue: a.FromDue, QFromID: a.FromID, QUntil: a.Until,
+			QLimit: a.Limit, QMaxAttempts: a.MaxAttempts, QToken: a.Token, QLease: a.Lease, QSuspects: a.Suspects,
 		})
 		return glue.Map(rows, func(r *stmt.LeaseKeptRow) (l glue.Leased[Kept]) {
 			l.ID, l.Place, l.DueAt, l.EnqueuedAt = r.QID, r.QPlace, r.QDueAt, r.QEnqueuedAt
@@ -68,7 +70,7 @@ func defineKept() *glue.Queue[Kept, KeptParams] {
 	q.Worker.Finish = func(ctx context.Context, db glue.DB, a glue.Finish) ([]int64, error) {
 		return stmt.New(db).FinishKept(ctx, stmt.FinishKeptParams{QIds: a.IDs, QTokens: a.Tokens, QPlaces: a.Places})
 	}
-	q.Worker.Complete = func(ctx context.Context, db glue.DB, a glue.Fence) ([]glue.Miss, error) {
+	q.Worker.Complete = func(ctx context.Context, db glue.DB, a glue.Complete) ([]glue.Miss, error) {
 		rows, err := stmt.New(db).CompleteKept(ctx, stmt.CompleteKeptParams{QIds: a.IDs, QTokens: a.Tokens})
 		return glue.Map(rows, func(r *stmt.CompleteKeptRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
 	}

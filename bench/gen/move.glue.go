@@ -17,8 +17,10 @@ func defineMove() *glue.Queue[Move, MoveParams] {
 	colN := glue.NewColumn("n", glue.Integer[int64]())
 
 	q := &glue.Queue[Move, MoveParams]{
-		Name:    MoveQueue,
-		Version: 1,
+		Namespace: namespace,
+		Name:      MoveQueue,
+		Version:   1,
+		Columns:   []string{"n"},
 		Options: glue.Options{
 			MaxAttempts: 25,
 			BackoffMin:  1 * time.Second,
@@ -48,8 +50,8 @@ func defineMove() *glue.Queue[Move, MoveParams] {
 	}
 	q.Worker.Lease = func(ctx context.Context, db glue.DB, a glue.Lease) ([]glue.Leased[Move], error) {
 		rows, err := stmt.New(db).LeaseMove(ctx, stmt.LeaseMoveParams{
-			QFromDue: a.FromDue, QFromID: a.FromID, QUntil: a.Until, QLimit: a.Limit, QMaxAttempts: a.MaxAttempts,
-			QToken: a.Token, QLease: a.Lease, QSuspects: a.Suspects,
+			QFromDue: a.FromDue, QFromID: a.FromID, QUntil: a.Until,
+			QLimit: a.Limit, QMaxAttempts: a.MaxAttempts, QToken: a.Token, QLease: a.Lease, QSuspects: a.Suspects,
 		})
 		return glue.Map(rows, func(r *stmt.LeaseMoveRow) (l glue.Leased[Move]) {
 			l.ID, l.Place, l.DueAt, l.EnqueuedAt = r.QID, r.QPlace, r.QDueAt, r.QEnqueuedAt
@@ -64,17 +66,11 @@ func defineMove() *glue.Queue[Move, MoveParams] {
 	q.Worker.Hold = func(ctx context.Context, db glue.DB, a glue.Fence) (int64, error) {
 		return stmt.New(db).HoldMove(ctx, stmt.HoldMoveParams{QIds: a.IDs, QTokens: a.Tokens})
 	}
-	q.Worker.Commit = func(ctx context.Context, db glue.DB, a glue.Fence) (int64, error) {
-		return stmt.New(db).CommitMove(ctx, stmt.CommitMoveParams{QIds: a.IDs, QTokens: a.Tokens})
-	}
 	q.Worker.Renew = func(ctx context.Context, db glue.DB, a glue.Renew) ([]glue.Miss, error) {
 		rows, err := stmt.New(db).RenewMove(ctx, stmt.RenewMoveParams{QIds: a.IDs, QTokens: a.Tokens, QLease: a.Lease})
 		return glue.Map(rows, func(r *stmt.RenewMoveRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
 	}
-	q.Worker.Finish = func(ctx context.Context, db glue.DB, a glue.Finish) ([]int64, error) {
-		return stmt.New(db).FinishMove(ctx, stmt.FinishMoveParams{QIds: a.IDs, QTokens: a.Tokens, QPlaces: a.Places})
-	}
-	q.Worker.Complete = func(ctx context.Context, db glue.DB, a glue.Fence) ([]glue.Miss, error) {
+	q.Worker.Complete = func(ctx context.Context, db glue.DB, a glue.Complete) ([]glue.Miss, error) {
 		rows, err := stmt.New(db).CompleteMove(ctx, stmt.CompleteMoveParams{QIds: a.IDs, QTokens: a.Tokens})
 		return glue.Map(rows, func(r *stmt.CompleteMoveRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
 	}

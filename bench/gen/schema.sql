@@ -51,6 +51,33 @@ CREATE TABLE queue.kept (
 CREATE INDEX kept_q_due ON queue.kept (q_due_at, q_id) WHERE q_state = 'queued';
 CREATE INDEX kept_q_done ON queue.kept (q_finished_at) WHERE q_state = 'done';
 
+CREATE TABLE queue.keyed (
+    account bigint NOT NULL,
+    n bigint NOT NULL,
+    q_id bigserial,
+    q_state queue.q_state NOT NULL DEFAULT 'queued',
+    q_due_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    q_enqueued_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    q_leased_until timestamptz,
+    q_token bigint,
+    q_attempt integer NOT NULL DEFAULT 0,
+    q_lapses integer NOT NULL DEFAULT 0,
+    q_finished_at timestamptz,
+    q_errors jsonb,
+    q_key bigint GENERATED ALWAYS AS (hashtextextended(account::text, 0)) STORED,
+    q_stage smallint NOT NULL DEFAULT 0,
+    CONSTRAINT keyed_q_pkey PRIMARY KEY (q_id)
+) WITH (
+    autovacuum_vacuum_scale_factor = 0.01,
+    autovacuum_vacuum_threshold = 1000,
+    fillfactor = 44,
+    vacuum_index_cleanup = on,
+    vacuum_truncate = off
+);
+
+CREATE INDEX keyed_q_due ON queue.keyed (q_due_at, q_id) WHERE q_state = 'queued' AND q_stage <> 1;
+CREATE INDEX keyed_q_key ON queue.keyed (q_stage, q_key, (q_id + 0)) WHERE q_stage < 3;
+
 CREATE TABLE queue.move (
     n bigint NOT NULL,
     q_id bigserial,

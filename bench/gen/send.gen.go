@@ -49,10 +49,10 @@ func (c *SendClient) EnqueueMany(ctx context.Context, many []SendParams, options
 // SetRate has all workers together start count messages in each per, in place of
 // the declared rate. It is stored, and so outlasts deploys.
 func (c *SendClient) SetRate(ctx context.Context, count int, per time.Duration) error {
-	return c.producer.SetRate(ctx, namespace, count, per)
+	return c.producer.SetRate(ctx, count, per)
 }
 
 // ResetRate goes back to the declared rate.
 func (c *SendClient) ResetRate(ctx context.Context) error {
-	return c.producer.ResetRate(ctx, namespace)
+	return c.producer.ResetRate(ctx)
 }

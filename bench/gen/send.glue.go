@@ -17,8 +17,10 @@ func defineSend() *glue.Queue[Send, SendParams] {
 	colN := glue.NewColumn("n", glue.Integer[int64]())
 
 	q := &glue.Queue[Send, SendParams]{
-		Name:    SendQueue,
-		Version: 1,
+		Namespace: namespace,
+		Name:      SendQueue,
+		Version:   1,
+		Columns:   []string{"n"},
 		Options: glue.Options{
 			MaxAttempts: 25,
 			BackoffMin:  1 * time.Second,
@@ -50,8 +52,8 @@ func defineSend() *glue.Queue[Send, SendParams] {
 	}
 	q.Worker.Lease = func(ctx context.Context, db glue.DB, a glue.Lease) ([]glue.Leased[Send], error) {
 		rows, err := stmt.New(db).LeaseSend(ctx, stmt.LeaseSendParams{
-			QFromDue: a.FromDue, QFromID: a.FromID, QUntil: a.Until, QLimit: a.Limit, QMaxAttempts: a.MaxAttempts,
-			QToken: a.Token, QLease: a.Lease, QSuspects: a.Suspects,
+			QFromDue: a.FromDue, QFromID: a.FromID, QUntil: a.Until,
+			QLimit: a.Limit, QMaxAttempts: a.MaxAttempts, QToken: a.Token, QLease: a.Lease, QSuspects: a.Suspects,
 		})
 		return glue.Map(rows, func(r *stmt.LeaseSendRow) (l glue.Leased[Send]) {
 			l.ID, l.Place, l.DueAt, l.EnqueuedAt = r.QID, r.QPlace, r.QDueAt, r.QEnqueuedAt
@@ -76,7 +78,7 @@ func defineSend() *glue.Queue[Send, SendParams] {
 	q.Worker.Finish = func(ctx context.Context, db glue.DB, a glue.Finish) ([]int64, error) {
 		return stmt.New(db).FinishSend(ctx, stmt.FinishSendParams{QIds: a.IDs, QTokens: a.Tokens, QPlaces: a.Places})
 	}
-	q.Worker.Complete = func(ctx context.Context, db glue.DB, a glue.Fence) ([]glue.Miss, error) {
+	q.Worker.Complete = func(ctx context.Context, db glue.DB, a glue.Complete) ([]glue.Miss, error) {
 		rows, err := stmt.New(db).CompleteSend(ctx, stmt.CompleteSendParams{QIds: a.IDs, QTokens: a.Tokens})
 		return glue.Map(rows, func(r *stmt.CompleteSendRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
 	}

@@ -17,8 +17,10 @@ func defineTask() *glue.Queue[Task, TaskParams] {
 	colN := glue.NewColumn("n", glue.Integer[int64]())
 
 	q := &glue.Queue[Task, TaskParams]{
-		Name:    TaskQueue,
-		Version: 1,
+		Namespace: namespace,
+		Name:      TaskQueue,
+		Version:   1,
+		Columns:   []string{"n"},
 		Options: glue.Options{
 			MaxAttempts: 25,
 			BackoffMin:  1 * time.Second,
@@ -47,8 +49,8 @@ func defineTask() *glue.Queue[Task, TaskParams] {
 	}
 	q.Worker.Lease = func(ctx context.Context, db glue.DB, a glue.Lease) ([]glue.Leased[Task], error) {
 		rows, err := stmt.New(db).LeaseTask(ctx, stmt.LeaseTaskParams{
-			QFromDue: a.FromDue, QFromID: a.FromID, QUntil: a.Until, QLimit: a.Limit, QMaxAttempts: a.MaxAttempts,
-			QToken: a.Token, QLease: a.Lease, QSuspects: a.Suspects,
+			QFromDue: a.FromDue, QFromID: a.FromID, QUntil: a.Until,
+			QLimit: a.Limit, QMaxAttempts: a.MaxAttempts, QToken: a.Token, QLease: a.Lease, QSuspects: a.Suspects,
 		})
 		return glue.Map(rows, func(r *stmt.LeaseTaskRow) (l glue.Leased[Task]) {
 			l.ID, l.Place, l.DueAt, l.EnqueuedAt = r.QID, r.QPlace, r.QDueAt, r.QEnqueuedAt
@@ -67,7 +69,7 @@ func defineTask() *glue.Queue[Task, TaskParams] {
 	q.Worker.Finish = func(ctx context.Context, db glue.DB, a glue.Finish) ([]int64, error) {
 		return stmt.New(db).FinishTask(ctx, stmt.FinishTaskParams{QIds: a.IDs, QTokens: a.Tokens, QPlaces: a.Places})
 	}
-	q.Worker.Complete = func(ctx context.Context, db glue.DB, a glue.Fence) ([]glue.Miss, error) {
+	q.Worker.Complete = func(ctx context.Context, db glue.DB, a glue.Complete) ([]glue.Miss, error) {
 		rows, err := stmt.New(db).CompleteTask(ctx, stmt.CompleteTaskParams{QIds: a.IDs, QTokens: a.Tokens})
 		return glue.Map(rows, func(r *stmt.CompleteTaskRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
 	}

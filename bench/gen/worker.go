@@ -13,6 +13,7 @@ import (
 type Handlers struct {
 	Brief BriefHandler
 	Kept  KeptHandler
+	Keyed KeyedHandler
 	Move  MoveHandler
 	Send  SendHandler
 	Task  TaskHandler
@@ -24,6 +25,7 @@ func NewWorker(pool *pgxpool.Pool, handlers Handlers, config framework.Config) (
 	return glue.NewWorker(pool, glue.Project{Namespace: namespace, Channel: "qgen_queue"}, config,
 		glue.Handle(queueBrief, "Brief", handlers.Brief, BriefHandler.HandleBrief),
 		glue.Handle(queueKept, "Kept", handlers.Kept, KeptHandler.HandleKept),
+		glue.Handle(queueKeyed, "Keyed", handlers.Keyed, KeyedHandler.HandleKeyed),
 		glue.HandleTx(queueMove, "Move", handlers.Move, MoveHandler.HandleMove),
 		glue.Handle(queueSend, "Send", handlers.Send, SendHandler.HandleSend),
 		glue.Handle(queueTask, "Task", handlers.Task, TaskHandler.HandleTask),

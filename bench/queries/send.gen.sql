@@ -43,11 +43,10 @@ WITH q_due AS MATERIALIZED (
 UPDATE queue.send AS m
 SET q_token = sqlc.arg(q_token)::bigint,
     q_leased_until = (SELECT clock_timestamp() + sqlc.arg(q_lease)::interval),
-    q_attempt = m.q_attempt + 1,
-    q_claimed = false
+    q_attempt = m.q_attempt + 1, q_claimed = false
 WHERE m.ctid = ANY ((SELECT q_ctids FROM q_due)::tid[])
-RETURNING m.q_id, m.ctid::tid AS q_place, m.q_due_at, m.q_enqueued_at, m.q_attempt, m.q_lapses,
-    (SELECT cardinality(q_ctids) FROM q_due)::integer AS q_locked,
+RETURNING (SELECT cardinality(q_ctids) FROM q_due)::integer AS q_locked,
+    m.q_id, m.ctid::tid AS q_place, m.q_due_at, m.q_enqueued_at, m.q_attempt, m.q_lapses,
     m.n;
 
 -- name: PeekSend :many
@@ -173,25 +172,10 @@ SELECT q_input.q_id::bigint AS q_id,
 FROM q_input
 WHERE q_input.q_id NOT IN (SELECT q_written.q_id FROM q_written);
 
--- name: SweepSend :many
-SELECT m.q_id, m.q_due_at, coalesce(m.q_token, 0)::bigint AS q_token, m.q_leased_until,
-    (m.q_lapses > 1 OR m.q_lapses = 1 AND m.q_attempt + 1 >= sqlc.arg(q_max_attempts)::integer)::boolean AS q_suspect
-FROM queue.send AS m
-WHERE m.q_state = 'queued'
-      AND (m.q_due_at, m.q_id) >= (sqlc.arg(q_from_due)::timestamptz, sqlc.arg(q_from_id)::bigint)
-      AND m.q_due_at <= least(statement_timestamp(), sqlc.arg(q_until)::timestamptz)
-ORDER BY m.q_due_at, m.q_id
-LIMIT sqlc.arg(q_limit)::integer;
-
--- name: RecheckSend :many
-SELECT m.q_id, m.q_due_at, coalesce(m.q_token, 0)::bigint AS q_token, m.q_leased_until,
-    (m.q_lapses > 1 OR m.q_lapses = 1 AND m.q_attempt + 1 >= sqlc.arg(q_max_attempts)::integer)::boolean AS q_suspect
-FROM queue.send AS m
-WHERE m.q_id = ANY (sqlc.arg(q_ids)::bigint[]) AND m.q_state::text = 'queued';
-
 -- name: ReclaimSend :many
 -- Ends the leases that have lapsed. A message that was claimed may have been
 -- sent. It keeps its token, so that its worker can still say what happened.
+-- One that was not has never started, and loses nothing.
 WITH q_input AS MATERIALIZED (
     SELECT unnest(sqlc.arg(q_ids)::bigint[]) AS q_id, unnest(sqlc.arg(q_tokens)::bigint[]) AS q_token
 ), q_held AS MATERIALIZED (
@@ -207,8 +191,8 @@ WITH q_input AS MATERIALIZED (
     SET q_state = CASE WHEN m.q_claimed THEN 'unknown' ELSE m.q_state END,
         q_finished_at = CASE WHEN m.q_claimed THEN clock_timestamp() END,
         q_token = CASE WHEN m.q_claimed THEN m.q_token END,
+        q_attempt = m.q_attempt - (NOT m.q_claimed)::integer,
         q_leased_until = NULL,
-        q_lapses = m.q_lapses + 1,
         q_errors = CASE WHEN m.q_errors -> 29 IS NULL THEN coalesce(m.q_errors, '[]') ELSE m.q_errors - 1 END
                 || jsonb_build_array(jsonb_build_object('attempt', m.q_attempt, 'at', clock_timestamp(), 'error', 'the lease lapsed: its worker died, stalled or lost the database'))
     WHERE m.ctid = ANY (ARRAY(SELECT q_ctid FROM q_held)) AND (m.q_leased_until > clock_timestamp()) IS NOT TRUE AND m.q_state::text = 'queued'
@@ -218,3 +202,19 @@ SELECT q_input.q_id::bigint AS q_id,
     ((SELECT count(*) FROM queue.send AS m WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text IN ('queued', 'unknown')) > 0)::boolean AS q_busy
 FROM q_input
 WHERE q_input.q_id NOT IN (SELECT q_written.q_id FROM q_written);
+
+-- name: SweepSend :many
+SELECT m.q_id, m.q_due_at, coalesce(m.q_token, 0)::bigint AS q_token, m.q_leased_until,
+    (m.q_lapses > 1 OR m.q_lapses = 1 AND m.q_attempt + 1 >= sqlc.arg(q_max_attempts)::integer)::boolean AS q_suspect
+FROM queue.send AS m
+WHERE m.q_state = 'queued'
+      AND (m.q_due_at, m.q_id) >= (sqlc.arg(q_from_due)::timestamptz, sqlc.arg(q_from_id)::bigint)
+      AND m.q_due_at <= least(statement_timestamp(), sqlc.arg(q_until)::timestamptz)
+ORDER BY m.q_due_at, m.q_id
+LIMIT sqlc.arg(q_limit)::integer;
+
+-- name: RecheckSend :many
+SELECT m.q_id, m.q_due_at, coalesce(m.q_token, 0)::bigint AS q_token, m.q_leased_until,
+    (m.q_lapses > 1 OR m.q_lapses = 1 AND m.q_attempt + 1 >= sqlc.arg(q_max_attempts)::integer)::boolean AS q_suspect
+FROM queue.send AS m
+WHERE m.q_id = ANY (sqlc.arg(q_ids)::bigint[]) AND m.q_state::text = 'queued';

@@ -45,8 +45,8 @@ SET q_token = sqlc.arg(q_token)::bigint,
     q_leased_until = (SELECT clock_timestamp() + sqlc.arg(q_lease)::interval),
     q_attempt = m.q_attempt + 1
 WHERE m.ctid = ANY ((SELECT q_ctids FROM q_due)::tid[])
-RETURNING m.q_id, m.ctid::tid AS q_place, m.q_due_at, m.q_enqueued_at, m.q_attempt, m.q_lapses,
-    (SELECT cardinality(q_ctids) FROM q_due)::integer AS q_locked,
+RETURNING (SELECT cardinality(q_ctids) FROM q_due)::integer AS q_locked,
+    m.q_id, m.ctid::tid AS q_place, m.q_due_at, m.q_enqueued_at, m.q_attempt, m.q_lapses,
     m.n;
 
 -- name: PeekTask :many
@@ -147,22 +147,6 @@ SELECT q_input.q_id::bigint AS q_id,
 FROM q_input
 WHERE q_input.q_id NOT IN (SELECT q_written.q_id FROM q_written);
 
--- name: SweepTask :many
-SELECT m.q_id, m.q_due_at, coalesce(m.q_token, 0)::bigint AS q_token, m.q_leased_until,
-    (m.q_lapses > 1 OR m.q_lapses = 1 AND m.q_attempt + 1 >= sqlc.arg(q_max_attempts)::integer)::boolean AS q_suspect
-FROM queue.task AS m
-WHERE m.q_state = 'queued'
-      AND (m.q_due_at, m.q_id) >= (sqlc.arg(q_from_due)::timestamptz, sqlc.arg(q_from_id)::bigint)
-      AND m.q_due_at <= least(statement_timestamp(), sqlc.arg(q_until)::timestamptz)
-ORDER BY m.q_due_at, m.q_id
-LIMIT sqlc.arg(q_limit)::integer;
-
--- name: RecheckTask :many
-SELECT m.q_id, m.q_due_at, coalesce(m.q_token, 0)::bigint AS q_token, m.q_leased_until,
-    (m.q_lapses > 1 OR m.q_lapses = 1 AND m.q_attempt + 1 >= sqlc.arg(q_max_attempts)::integer)::boolean AS q_suspect
-FROM queue.task AS m
-WHERE m.q_id = ANY (sqlc.arg(q_ids)::bigint[]) AND m.q_state::text = 'queued';
-
 -- name: ReclaimTask :many
 -- Ends the leases that have lapsed.
 WITH q_input AS MATERIALIZED (
@@ -178,8 +162,8 @@ WITH q_input AS MATERIALIZED (
 ), q_written AS (
     UPDATE queue.task AS m
     SET q_token = NULL,
-        q_leased_until = NULL,
         q_lapses = m.q_lapses + 1,
+        q_leased_until = NULL,
         q_errors = CASE WHEN m.q_errors -> 29 IS NULL THEN coalesce(m.q_errors, '[]') ELSE m.q_errors - 1 END
                 || jsonb_build_array(jsonb_build_object('attempt', m.q_attempt, 'at', clock_timestamp(), 'error', 'the lease lapsed: its worker died, stalled or lost the database'))
     WHERE m.ctid = ANY (ARRAY(SELECT q_ctid FROM q_held)) AND (m.q_leased_until > clock_timestamp()) IS NOT TRUE
@@ -189,3 +173,19 @@ SELECT q_input.q_id::bigint AS q_id,
     ((SELECT count(*) FROM queue.task AS m WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued') > 0)::boolean AS q_busy
 FROM q_input
 WHERE q_input.q_id NOT IN (SELECT q_written.q_id FROM q_written);
+
+-- name: SweepTask :many
+SELECT m.q_id, m.q_due_at, coalesce(m.q_token, 0)::bigint AS q_token, m.q_leased_until,
+    (m.q_lapses > 1 OR m.q_lapses = 1 AND m.q_attempt + 1 >= sqlc.arg(q_max_attempts)::integer)::boolean AS q_suspect
+FROM queue.task AS m
+WHERE m.q_state = 'queued'
+      AND (m.q_due_at, m.q_id) >= (sqlc.arg(q_from_due)::timestamptz, sqlc.arg(q_from_id)::bigint)
+      AND m.q_due_at <= least(statement_timestamp(), sqlc.arg(q_until)::timestamptz)
+ORDER BY m.q_due_at, m.q_id
+LIMIT sqlc.arg(q_limit)::integer;
+
+-- name: RecheckTask :many
+SELECT m.q_id, m.q_due_at, coalesce(m.q_token, 0)::bigint AS q_token, m.q_leased_until,
+    (m.q_lapses > 1 OR m.q_lapses = 1 AND m.q_attempt + 1 >= sqlc.arg(q_max_attempts)::integer)::boolean AS q_suspect
+FROM queue.task AS m
+WHERE m.q_id = ANY (sqlc.arg(q_ids)::bigint[]) AND m.q_state::text = 'queued';

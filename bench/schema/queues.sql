@@ -9,3 +9,5 @@ CREATE TABLE queue.brief (n bigint NOT NULL) WITH (lease = '3s');
 CREATE TABLE queue.send (n bigint NOT NULL) WITH (delivery = 'at_most_once', rate = '5000/s', concurrency = 2000);
 
 CREATE TABLE queue.move (n bigint NOT NULL) WITH (delivery = 'transactional');
+
+CREATE TABLE queue.keyed (account bigint NOT NULL, n bigint NOT NULL) WITH (key = 'account', ordered = true, concurrency = 2000);

@@ -20,12 +20,14 @@ const AtLeastVersion1 = true
 
 // Queue is a generated queue with messages M and parameters P.
 type Queue[M, P any] struct {
-	Name     string
-	Version  int // the last migration that changed it
-	Options  Options
-	Encode   func(*Row, *P)
-	Producer ProducerStatements
-	Worker   WorkerStatements[M]
+	Namespace string
+	Name      string
+	Columns   []string
+	Version   int // the last migration that changed it
+	Options   Options
+	Encode    func(*Row, *P)
+	Producer  ProducerStatements
+	Worker    WorkerStatements[M]
 }
 
 // The options and statements of a queue, and the statements' arguments and results.
@@ -44,6 +46,10 @@ type (
 	Fence                   = statement.Fence
 	Miss                    = statement.Miss
 	Unclaimed               = statement.Unclaimed
+	Placed                  = statement.Placed
+	Complete                = statement.Complete
+	Promote                 = statement.Promote
+	Page                    = statement.Page
 	Renew                   = statement.Renew
 	Finish                  = statement.Finish
 	Record                  = statement.Record

@@ -18,6 +18,7 @@ import (
 type Binding struct {
 	name, field string
 	serve       func(framework.Config) engine.Served
+	restorer    func(notify bool) engine.Restorer
 }
 
 // Handle binds a queue to the handler in the named field of Handlers, and the method to call on it.
@@ -54,11 +55,11 @@ func HandleBatchTx[M, P any, H comparable](q *Queue[M, P], field string, handler
 }
 
 func newJob[M any](m *engine.Message[M]) *framework.Job[M] {
-	return &framework.Job[M]{Message: m.Body, ID: m.ID, Attempt: m.Attempt, EnqueuedAt: m.EnqueuedAt}
+	return &framework.Job[M]{Message: m.Body, ID: m.ID, Attempt: m.Attempt, EnqueuedAt: m.EnqueuedAt, ScheduledAt: m.ScheduledAt}
 }
 
 func bind[M, P any, H comparable](q *Queue[M, P], field string, handler H, handle engine.Handler[M]) Binding {
-	b := Binding{name: q.Name, field: field}
+	b := Binding{name: q.Name, field: field, restorer: q.restorer}
 	if none := new(H); handler == *none {
 		return b
 	}

@@ -4,11 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/qgen-go/qgen/framework"
+	"github.com/qgen-go/qgen/framework/internal/engine"
 	"github.com/qgen-go/qgen/framework/internal/enqueue"
 	"github.com/qgen-go/qgen/framework/internal/trip"
 )
@@ -18,14 +21,27 @@ type SQL = enqueue.Querier
 
 // Sender is what the queues of one client write through.
 type Sender struct {
-	db      enqueue.DB
-	pool    *pgxpool.Pool     // nil unless db is this pool
-	notices []enqueue.Notices // for each queue; shared by the clients derived from one
+	db     enqueue.DB
+	pool   *pgxpool.Pool // nil unless db is this pool
+	silent bool
+	shared *clientState
+}
+
+// clientState is shared by the clients that are derived from one.
+type clientState struct {
+	pool   *pgxpool.Pool
+	queues []queueState
+}
+
+type queueState struct {
+	notices    enqueue.Notices
+	waiterOnce sync.Once
+	waiter     any // an *await.Waiter of the queue's result
 }
 
 // NewSender returns the sender of a client with the given number of queues.
 func NewSender(pool *pgxpool.Pool, queues int) Sender {
-	s := Sender{pool: pool, notices: make([]enqueue.Notices, queues)}
+	s := Sender{pool: pool, shared: &clientState{pool, make([]queueState, queues)}}
 	if pool != nil {
 		s.db = enqueue.Pgx{Beginner: pool}
 	}
@@ -50,26 +66,33 @@ func (s Sender) WithSQL(db SQL) Sender {
 
 // WithoutNotify returns a sender that wakes no worker.
 func (s Sender) WithoutNotify() Sender {
-	s.notices = nil
+	s.silent = true
 	return s
 }
 
 // Producer enqueues messages with parameters P.
 type Producer[P any] struct {
-	queue enqueue.Queue[P]
-	db    enqueue.DB
-	pool  *pgxpool.Pool
+	Sender
+	queue     enqueue.Queue[P]
+	state     *queueState
+	namespace string
+	version   int
 }
 
 // NewProducer returns the producer for a sender's queue with the given index.
 func NewProducer[M, P any](s Sender, index int, q *Queue[M, P]) Producer[P] {
-	p := Producer[P]{db: s.db, pool: s.pool, queue: enqueue.Queue[P]{
-		Name: q.Name, ExpireAfter: q.Options.ExpireAfter, Encode: q.Encode, Statements: q.Producer,
-	}}
-	if s.notices != nil {
-		p.queue.Notices = &s.notices[index]
+	p := Producer[P]{Sender: s, queue: q.forEnqueue(), state: &s.shared.queues[index], namespace: q.Namespace, version: q.Version}
+	if !s.silent {
+		p.queue.Notices = &p.state.notices
 	}
 	return p
+}
+
+func (q *Queue[M, P]) forEnqueue() enqueue.Queue[P] {
+	return enqueue.Queue[P]{
+		Name: q.Name, Columns: q.Columns, Encode: q.Encode, Statements: q.Producer,
+		ExpireAfter: q.Options.ExpireAfter, Priorities: q.Options.Priorities, Groups: q.Options.Groups, Replace: q.Options.Replace,
+	}
 }
 
 var errNoDatabase = errors.New("qgen: the client has no database; make it with NewClient and a pool, or call WithTx or WithSQL with a transaction")
@@ -79,11 +102,8 @@ func (p *Producer[P]) Enqueue(ctx context.Context, params P, options []framework
 	if p.db == nil {
 		return framework.Receipt{}, errNoDatabase
 	}
-	id, err := p.queue.One(ctx, p.db, params, apply(options))
-	if err != nil {
-		return framework.Receipt{}, p.failed("enqueue", err)
-	}
-	return framework.Receipt{ID: id}, nil
+	receipt, err := p.queue.One(ctx, p.db, params, apply(options))
+	return framework.Receipt(receipt), p.failed("enqueue", err)
 }
 
 // EnqueueMany adds all of the messages or none.
@@ -92,8 +112,8 @@ func (p *Producer[P]) EnqueueMany(ctx context.Context, many []P, options []frame
 		return nil, errNoDatabase
 	}
 	receipts := make([]framework.Receipt, 0, len(many))
-	err := p.queue.Many(ctx, p.db, many, apply(options), func(id int64) {
-		receipts = append(receipts, framework.Receipt{ID: id})
+	err := p.queue.Many(ctx, p.db, many, apply(options), func(receipt enqueue.Receipt) {
+		receipts = append(receipts, framework.Receipt(receipt))
 	})
 	if err != nil {
 		return nil, p.failed("enqueue", err)
@@ -111,6 +131,9 @@ func apply(options []framework.EnqueueOption) (applied enqueue.Options) {
 }
 
 func (p *Producer[P]) failed(what string, err error) error {
+	if err == nil {
+		return nil
+	}
 	const noSchema, noTable, noColumn, noType = "3F000", "42P01", "42703", "42704"
 	switch trip.Code(err) {
 	case noSchema, noTable, noColumn, noType:
@@ -121,4 +144,15 @@ func (p *Producer[P]) failed(what string, err error) error {
 		}
 	}
 	return fmt.Errorf("qgen: %s %s: %w", what, p.queue.Name, err)
+}
+
+// restorer is how a worker enqueues the messages that schedules and groups keep.
+func (q *Queue[M, P]) restorer(notify bool) engine.Restorer {
+	queue := q.forEnqueue()
+	if notify {
+		queue.Notices = new(enqueue.Notices)
+	}
+	return func(ctx context.Context, db DB, stored []byte, scheduledAt time.Time) error {
+		return queue.Restore(ctx, db, stored, enqueue.Options{ScheduledAt: scheduledAt})
+	}
 }

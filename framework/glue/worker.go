@@ -31,7 +31,9 @@ func NewWorker(pool *pgxpool.Pool, project Project, config framework.Config, bin
 		errs = append(errs, errors.New("the pool is nil"))
 	}
 	var served []engine.Served
+	restorers := map[string]engine.Restorer{}
 	for _, b := range bindings {
+		restorers[b.name] = b.restorer(!config.PollOnly)
 		switch {
 		case len(config.Queues) > 0 && !slices.Contains(config.Queues, b.name):
 		case b.serve == nil:
@@ -45,6 +47,7 @@ func NewWorker(pool *pgxpool.Pool, project Project, config framework.Config, bin
 	}
 	settings := engine.Settings{
 		Namespace:    project.Namespace,
+		Restorers:    restorers,
 		Log:          cmp.Or(config.Logger, slog.Default()),
 		PollInterval: cmp.Or(config.PollInterval, time.Second),
 		DrainTimeout: cmp.Or(config.DrainTimeout, 10*time.Second),

@@ -13,7 +13,9 @@ import (
 // columnView is a column as the templates see it.
 type columnView struct {
 	*model.Column
-	value goValue
+	Index  int    // among the columns of the message or of the result
+	stored string // its name in the table
+	value  goValue
 	// slug is what statements call the column's value: its name if that is
 	// plain, so that the field that sqlc makes of it is known and is valid.
 	slug string
@@ -21,11 +23,11 @@ type columnView struct {
 
 var plainName = regexp.MustCompile(`^[a-z][a-z0-9]*(_[a-z0-9]+)*$`)
 
-func newColumnViews(q *model.Queue, routes map[*model.Column]gotype.Route, imports *imports) []*columnView {
-	views := make([]*columnView, len(q.Columns))
+func newColumnViews(columns []*model.Column, routes map[*model.Column]gotype.Route, imports *imports) []*columnView {
+	views := make([]*columnView, len(columns))
 	fields := map[string]bool{}
-	for i, c := range q.Columns {
-		view := &columnView{Column: c, value: columnValue(c, routes[c], imports), slug: c.Name}
+	for i, c := range columns {
+		view := &columnView{Column: c, Index: i, stored: c.Name, value: columnValue(c, routes[c], imports), slug: c.Name}
 		if !plainName.MatchString(c.Name) || fields[view.Field()] {
 			view.slug = fmt.Sprintf("q_column_%d", i+1)
 		}
@@ -34,8 +36,21 @@ func newColumnViews(q *model.Queue, routes map[*model.Column]gotype.Route, impor
 	return views
 }
 
+// newResultViews describes the fields of a result. Their columns are NULL until
+// there is one, so sqlc cannot read them as their Go types.
+func newResultViews(result *model.Result, imports *imports) []*columnView {
+	if result == nil {
+		return nil
+	}
+	views := newColumnViews(result.Fields, nil, imports)
+	for _, view := range views {
+		view.stored, view.slug, view.value.direct = model.ResultColumn(view.Column), fmt.Sprintf("q_field_%d", view.Index+1), false
+	}
+	return views
+}
+
 // SQLName is the column's name in a statement.
-func (c *columnView) SQLName() string { return sqltext.Name(c.Name) }
+func (c *columnView) SQLName() string { return sqltext.Name(c.stored) }
 
 // Alias names the column's value in a statement.
 func (c *columnView) Alias() string { return sqltext.Name(c.slug) }

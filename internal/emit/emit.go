@@ -83,8 +83,8 @@ func Emit(in Input) (Output, error) {
 	e.goFile(path.Join(p.Gen, "client.go"), doc, render(e, "client.go.tmpl", view))
 	e.goFile(path.Join(p.Gen, "worker.go"), "", render(e, "worker.go.tmpl", view))
 	e.goFile(path.Join(p.Gen, "migrate.go"), "", render(e, "migrate.go.tmpl", view))
-	if len(view.Enums) > 0 {
-		e.goFile(path.Join(p.Gen, "enums.go"), "", render(e, "enums.go.tmpl", view))
+	if len(view.Enums)+len(view.Results) > 0 {
+		e.goFile(path.Join(p.Gen, "types.go"), "", render(e, "types.go.tmpl", view))
 	}
 	e.files[SchemaFile(p)] = []byte(schemaFile(in))
 	e.files[SqlcConfig] = []byte(render(e, "sqlc.yaml.tmpl", newSqlcView(in, statementFiles)))

@@ -2,6 +2,8 @@ package emit
 
 import (
 	"fmt"
+	"slices"
+	"strconv"
 	"time"
 
 	"github.com/qgen-go/qgen/internal/model"
@@ -13,26 +15,46 @@ type schemaView struct {
 	Namespace string
 	Channel   string
 	Enums     []*model.Enum
+	Results   []resultView
 	Queues    []*queueView
+}
+
+type resultView struct {
+	*model.Result
+	Fields []*columnView
 }
 
 // queueView is a queue as the templates see it.
 type queueView struct {
 	*model.Queue
-	Columns   []*columnView
-	Table     string
-	StateType string
-	Channel   string
-	Version   int
+	Columns, Key, Unique, Results []*columnView
+	Namespace                     string
+	Completes                     bool // its messages can complete a group
+	Table                         string
+	StateType                     string
+	Channel                       string
+	Version                       int
 }
 
 func newSchemaView(in Input, imports *imports) *schemaView {
 	namespace := in.Schema.Namespace
 	view := &schemaView{Namespace: namespace, Channel: "qgen_" + namespace, Enums: in.Schema.Enums}
+	groups := slices.ContainsFunc(in.Schema.Queues, func(q *model.Queue) bool { return q.Options.Groups })
 	for _, q := range in.Schema.Queues {
+		columns, results := newColumnViews(q.Columns, in.Routes, imports), newResultViews(q.Result, imports)
+		among := func(some []*model.Column) (views []*columnView) {
+			for _, c := range some {
+				views = append(views, columns[slices.Index(q.Columns, c)])
+			}
+			return views
+		}
+		if q.Result != nil && !slices.ContainsFunc(view.Results, func(r resultView) bool { return r.Name == q.Result.Name }) {
+			view.Results = append(view.Results, resultView{q.Result, results})
+		}
 		view.Queues = append(view.Queues, &queueView{
-			Queue:     q,
-			Columns:   newColumnViews(q, in.Routes, imports),
+			Queue:   q,
+			Columns: columns, Key: among(q.Key), Unique: among(q.Unique), Results: results,
+			Namespace: namespace, Completes: groups,
 			Table:     sqltext.Name(namespace, q.Name),
 			StateType: sqltext.Name(namespace, "q_state"),
 			Channel:   view.Channel,
@@ -51,7 +73,7 @@ func (q *queueView) Transactional() bool { return q.Options.Delivery == model.Tr
 // GoOptions are the fields of the queue's glue.Options that are not zero.
 func (q *queueView) GoOptions() (fields []string) {
 	add := func(name, value string) {
-		if value != "0" {
+		if value != "0" && value != "false" && value != `""` {
 			fields = append(fields, name+": "+value)
 		}
 	}
@@ -74,6 +96,19 @@ func (q *queueView) GoOptions() (fields []string) {
 	add("RateCount", fmt.Sprint(o.Rate.Count))
 	add("RatePer", goDuration(o.Rate.Per))
 	add("GlobalConcurrency", fmt.Sprint(o.GlobalConcurrency))
+	add("PerKey", fmt.Sprint(o.PerKey()))
+	add("KeyRateCount", fmt.Sprint(o.KeyRate.Count))
+	add("KeyRatePer", goDuration(o.KeyRate.Per))
+	if q.Levels() {
+		add("Priorities", fmt.Sprint(o.Priorities))
+	}
+	add("Replace", fmt.Sprint(o.Replace))
+	add("Cron", strconv.Quote(o.Cron))
+	add("TimeZone", strconv.Quote(o.TimeZone))
+	add("Groups", fmt.Sprint(o.Groups))
+	if q.OnFinish != nil {
+		add("OnFinish", q.OnFinish.Queue.GoName+"Queue")
+	}
 	return fields
 }
 

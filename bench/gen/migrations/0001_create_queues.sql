@@ -53,6 +53,61 @@ BEGIN
             PRIMARY KEY (namespace, name, worker)
         ) WITH (fillfactor = 10);
 
+        -- One row for each key with a key_rate that is in use, or was set at run time.
+        CREATE TABLE IF NOT EXISTS qgen.key_rates (
+            namespace    text             NOT NULL,
+            name         text             NOT NULL,
+            key          bigint           NOT NULL,
+            -- These four are as in qgen.rates.
+            per_second   double precision CHECK (per_second > 0 AND per_second <= 1e6),
+            next_at      timestamptz      NOT NULL DEFAULT 'epoch',
+            paused_until timestamptz      NOT NULL DEFAULT 'epoch',
+            brake        double precision NOT NULL DEFAULT 1,
+            -- Until when the key's backlog has been put off.
+            tail_at      timestamptz      NOT NULL DEFAULT 'epoch',
+            PRIMARY KEY (namespace, name, key)
+        ) WITH (fillfactor = 50);
+
+        -- One row for each schedule of a queue.
+        CREATE TABLE IF NOT EXISTS qgen.schedules (
+            namespace text        NOT NULL,
+            name      text        NOT NULL,
+            -- Empty for the declared one.
+            schedule  text        NOT NULL,
+            cron      text        NOT NULL,
+            time_zone text        NOT NULL,
+            -- The message's values in text form, by column.
+            message   jsonb       NOT NULL,
+            next_at   timestamptz NOT NULL,
+            -- The queue's version in the code that wrote the row.
+            version   integer     NOT NULL,
+            PRIMARY KEY (namespace, name, schedule)
+        );
+        CREATE INDEX IF NOT EXISTS schedules_next ON qgen.schedules (namespace, name, next_at);
+
+        -- One row for each group, until its completion message is enqueued.
+        CREATE TABLE IF NOT EXISTS qgen.groups (
+            namespace    text        NOT NULL,
+            name         text        NOT NULL,
+            id           bigserial   PRIMARY KEY,
+            opened_at    timestamptz NOT NULL DEFAULT clock_timestamp(),
+            -- Both are NULL until the group is sealed.
+            then_queue   text,
+            then_message jsonb
+        );
+        CREATE INDEX IF NOT EXISTS groups_sealed ON qgen.groups (namespace, name, id) WHERE then_queue IS NOT NULL;
+
+        -- Gives the value for a new member's q_group. Sealing waits for the caller's transaction.
+        CREATE OR REPLACE FUNCTION qgen.join_group(namespace text, name text, id bigint)
+        RETURNS bigint LANGUAGE plpgsql STRICT AS $$
+        BEGIN
+            PERFORM FROM qgen.groups g WHERE g.id = $3 AND g.namespace = $1 AND g.name = $2 AND g.then_queue IS NULL FOR SHARE;
+            IF NOT FOUND THEN
+                RAISE object_not_in_prerequisite_state USING MESSAGE = format('%s.%s has no open group %s; add members before sealing it', $1, $2, $3);
+            END IF;
+            RETURN $3;
+        END $$;
+
         -- One row for each upgrade of these tables.
         CREATE TABLE IF NOT EXISTS qgen.control (
             version integer PRIMARY KEY
@@ -128,7 +183,7 @@ BEGIN
     END IF;
 
     IF NOT qgen.begin_migration('queue', 1,
-        checksum => '15c0e71ef3a5d542789bf000bed60b0f',
+        checksum => '13392efedf44a0534aa444c3518a924e',
         previous => NULL
     ) THEN
         RETURN; -- already applied
@@ -186,6 +241,33 @@ BEGIN
 
     CREATE INDEX kept_q_due ON queue.kept (q_due_at, q_id) WHERE q_state = 'queued';
     CREATE INDEX kept_q_done ON queue.kept (q_finished_at) WHERE q_state = 'done';
+
+    CREATE TABLE queue.keyed (
+        account bigint NOT NULL,
+        n bigint NOT NULL,
+        q_id bigserial,
+        q_state queue.q_state NOT NULL DEFAULT 'queued',
+        q_due_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+        q_enqueued_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+        q_leased_until timestamptz,
+        q_token bigint,
+        q_attempt integer NOT NULL DEFAULT 0,
+        q_lapses integer NOT NULL DEFAULT 0,
+        q_finished_at timestamptz,
+        q_errors jsonb,
+        q_key bigint GENERATED ALWAYS AS (hashtextextended(account::text, 0)) STORED,
+        q_stage smallint NOT NULL DEFAULT 0,
+        CONSTRAINT keyed_q_pkey PRIMARY KEY (q_id)
+    ) WITH (
+        autovacuum_vacuum_scale_factor = 0.01,
+        autovacuum_vacuum_threshold = 1000,
+        fillfactor = 44,
+        vacuum_index_cleanup = on,
+        vacuum_truncate = off
+    );
+
+    CREATE INDEX keyed_q_due ON queue.keyed (q_due_at, q_id) WHERE q_state = 'queued' AND q_stage <> 1;
+    CREATE INDEX keyed_q_key ON queue.keyed (q_stage, q_key, (q_id + 0)) WHERE q_stage < 3;
 
     CREATE TABLE queue.move (
         n bigint NOT NULL,
@@ -272,6 +354,17 @@ BEGIN
         'options', '{"concurrency":"2000","retain":"24h"}'::jsonb,
         'checks', '[]'::jsonb,
         'columns', ARRAY[
+            '{"name":"n","type":"bigint","base":"bigint","nullable":false}'
+        ]::jsonb[]))
+    ON CONFLICT (namespace, name) DO UPDATE
+    SET version = excluded.version, oldest_version = excluded.oldest_version, declaration = excluded.declaration;
+
+    INSERT INTO qgen.queues (namespace, name, version, oldest_version, declaration)
+    VALUES ('queue', 'keyed', 1, 1, jsonb_build_object(
+        'options', '{"concurrency":"2000","key":"account","ordered":"true"}'::jsonb,
+        'checks', '[]'::jsonb,
+        'columns', ARRAY[
+            '{"name":"account","type":"bigint","base":"bigint","nullable":false}',
             '{"name":"n","type":"bigint","base":"bigint","nullable":false}'
         ]::jsonb[]))
     ON CONFLICT (namespace, name) DO UPDATE

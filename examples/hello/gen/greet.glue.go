@@ -18,8 +18,10 @@ func defineGreet() *glue.Queue[Greet, GreetParams] {
 	colGreeting := glue.NewColumn("greeting", glue.Text(0))
 
 	q := &glue.Queue[Greet, GreetParams]{
-		Name:    GreetQueue,
-		Version: 1,
+		Namespace: namespace,
+		Name:      GreetQueue,
+		Version:   1,
+		Columns:   []string{"name", "greeting"},
 		Options: glue.Options{
 			MaxAttempts: 5,
 			BackoffMin:  1 * time.Second,
@@ -51,8 +53,8 @@ func defineGreet() *glue.Queue[Greet, GreetParams] {
 	}
 	q.Worker.Lease = func(ctx context.Context, db glue.DB, a glue.Lease) ([]glue.Leased[Greet], error) {
 		rows, err := stmt.New(db).LeaseGreet(ctx, stmt.LeaseGreetParams{
-			QFromDue: a.FromDue, QFromID: a.FromID, QUntil: a.Until, QLimit: a.Limit, QMaxAttempts: a.MaxAttempts,
-			QToken: a.Token, QLease: a.Lease, QSuspects: a.Suspects,
+			QFromDue: a.FromDue, QFromID: a.FromID, QUntil: a.Until,
+			QLimit: a.Limit, QMaxAttempts: a.MaxAttempts, QToken: a.Token, QLease: a.Lease, QSuspects: a.Suspects,
 		})
 		return glue.Map(rows, func(r *stmt.LeaseGreetRow) (l glue.Leased[Greet]) {
 			l.ID, l.Place, l.DueAt, l.EnqueuedAt = r.QID, r.QPlace, r.QDueAt, r.QEnqueuedAt
@@ -72,7 +74,7 @@ func defineGreet() *glue.Queue[Greet, GreetParams] {
 	q.Worker.Finish = func(ctx context.Context, db glue.DB, a glue.Finish) ([]int64, error) {
 		return stmt.New(db).FinishGreet(ctx, stmt.FinishGreetParams{QIds: a.IDs, QTokens: a.Tokens, QPlaces: a.Places})
 	}
-	q.Worker.Complete = func(ctx context.Context, db glue.DB, a glue.Fence) ([]glue.Miss, error) {
+	q.Worker.Complete = func(ctx context.Context, db glue.DB, a glue.Complete) ([]glue.Miss, error) {
 		rows, err := stmt.New(db).CompleteGreet(ctx, stmt.CompleteGreetParams{QIds: a.IDs, QTokens: a.Tokens})
 		return glue.Map(rows, func(r *stmt.CompleteGreetRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
 	}

@@ -127,7 +127,7 @@ func (r *runner[M]) claimed(asked []*job[M], refused []statement.Unclaimed) map[
 			j.claimed = true
 		case row.Cancelled:
 			gone[j] = true
-			r.forget(j)
+			r.finishedElsewhere(j)
 		case row.Busy && j.claimTries < claimTries:
 			s.retryAt = r.now.Add(busyWait.Min)
 		default:

@@ -91,14 +91,16 @@ func (r *runner[M]) grantSteps(ask, wanted int, rows *[]gen.GrantSlotsRow) []tri
 		Total: int32(r.Options.GlobalConcurrency), Ask: int32(ask), Wanted: int32(wanted),
 	}
 	return []trip.Step{
-		func(ctx context.Context, db statement.DB) error {
-			return gen.New(db).LockSlots(ctx, gen.LockSlotsParams{Namespace: args.Namespace, Name: args.Name})
-		},
+		r.lockSlots,
 		func(ctx context.Context, db statement.DB) (err error) {
 			*rows, err = gen.New(db).GrantSlots(ctx, args)
 			return err
 		},
 	}
+}
+
+func (r *runner[M]) lockSlots(ctx context.Context, db statement.DB) error {
+	return gen.New(db).LockSlots(ctx, gen.LockSlotsParams{Namespace: r.worker.Namespace, Name: r.Name})
 }
 
 func (r *runner[M]) granted(rows []gen.GrantSlotsRow, sent time.Time) {

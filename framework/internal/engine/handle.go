@@ -115,10 +115,10 @@ func (r *runner[M]) collect() {
 		for _, j := range c.jobs {
 			j.running = nil
 			if j.outcome.Brake {
-				r.brake(j.outcome.Delay)
+				r.brake(j)
 			}
 			if c.committed {
-				r.forget(j)
+				r.finishedElsewhere(j)
 			} else {
 				r.settle(j, j.outcome)
 			}

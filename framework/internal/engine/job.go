@@ -14,6 +14,9 @@ import (
 type job[M any] struct {
 	Message[M]
 	due     anchor.Stamp
+	level   int // of priority, from 0
+	key     int64
+	group   int64
 	leased  time.Time
 	token   int64
 	place   pgtype.TID // of its row; not Valid once that may have moved

@@ -50,9 +50,12 @@ func (l *line[M]) waiting() int { return l.unclaimed.jobs + l.claiming.jobs + l.
 func (r *runner[M]) admit(j *job[M]) {
 	// On its last try a message runs alone, in case another has been failing its batches.
 	alone := j.suspect || j.Attempt > 1 && j.Attempt >= r.Options.MaxAttempts
-	if r.Options.Batch > 0 && !alone {
+	switch {
+	case r.Options.KeyRateCount > 0:
+		r.keyRates.untimed = append(r.keyRates.untimed, j)
+	case r.Options.Batch > 0 && !alone:
 		r.line.gathering = append(r.line.gathering, j)
-	} else {
+	default:
 		r.enter(callOf(j))
 	}
 }
@@ -70,9 +73,11 @@ func (r *runner[M]) enter(c *call[M]) {
 // advance moves the line on as far as it can go now.
 func (r *runner[M]) advance() {
 	if r.stopping() || r.schema.unfit != nil || r.capacity() == 0 {
+		r.dismissTimed()
 		r.dismiss(0)
 		return
 	}
+	r.timeKeys()
 	r.gather()
 	r.startCleared()
 	r.claim()

@@ -15,11 +15,14 @@ type outcomes[M any] struct {
 	placed   statement.Finish
 	finished []int64
 
-	done       statement.Fence
+	done       statement.Complete
 	missedDone []statement.Miss
 
 	other       statement.Record
 	missedOther []statement.Miss
+
+	freed    []int64 // the keys to promote, besides the jobs'
+	promoted int64
 }
 
 func newOutcomes[M any](jobs []*job[M], expireAfter time.Duration) *outcomes[M] {
@@ -32,11 +35,13 @@ func newOutcomes[M any](jobs []*job[M], expireAfter time.Duration) *outcomes[M] 
 			other.Delays = append(other.Delays, j.outcome.Delay)
 			other.Refunds = append(other.Refunds, j.outcome.Refund)
 			other.Errors = append(other.Errors, j.outcome.Error)
+			other.Deferrals = append(other.Deferrals, j.outcome.Deferral)
 		case j.place.Valid:
 			o.placed.Add(j.ID, j.token)
 			o.placed.Places = append(o.placed.Places, j.place)
 		default:
 			o.done.Add(j.ID, j.token)
+			o.done.Results = append(o.done.Results, j.Result)
 		}
 	}
 	return o

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/qgen-go/qgen/framework/internal/statement"
 )
@@ -29,6 +30,15 @@ type Options struct {
 	RateCount         int // starts in each RatePer
 	RatePer           time.Duration
 	GlobalConcurrency int
+
+	PerKey         int // messages admitted at once
+	KeyRateCount   int
+	KeyRatePer     time.Duration
+	Priorities     int
+	Replace        bool
+	Cron, TimeZone string
+	OnFinish       string
+	Groups         bool
 }
 
 func (o *Options) perSecond() float64 { return float64(o.RateCount) / o.RatePer.Seconds() }
@@ -48,10 +58,12 @@ type Handler[M any] func(ctx context.Context, tx pgx.Tx, messages []*Message[M])
 
 // Message is one attempt at a message.
 type Message[M any] struct {
-	ID         int64
-	Attempt    int
-	EnqueuedAt time.Time
-	Body       M
+	ID          int64
+	Attempt     int
+	EnqueuedAt  time.Time
+	ScheduledAt time.Time
+	Body        M
+	Result      []pgtype.Text // set by the handler
 }
 
 // Queue is a queue of M and its handler.
@@ -65,6 +77,9 @@ type Queue[M any] struct {
 	Isolation  pgx.TxIsoLevel // empty for the database's default
 }
 
+// Restorer enqueues a message that a schedule or a group has kept.
+type Restorer func(ctx context.Context, db statement.DB, stored []byte, scheduledAt time.Time) error
+
 // Served is a Queue of any message type.
 type Served interface{ bind(*shared) bound }
 
@@ -74,4 +89,5 @@ type bound interface {
 	check(context.Context) error
 	hint()
 	run(context.Context) error
+	fire(context.Context)
 }

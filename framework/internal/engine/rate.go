@@ -73,10 +73,12 @@ func (r *runner[M]) useStarts(n int) {
 }
 
 // brake stops this worker's starts at once, and has the others' stopped.
-func (r *runner[M]) brake(pause time.Duration) {
+func (r *runner[M]) brake(j *job[M]) {
 	if r.rate != nil {
 		r.rate.Void()
-		r.rates.pause = max(r.rates.pause, pause)
+		r.rates.pause = max(r.rates.pause, j.outcome.Delay)
+	} else if r.Options.KeyRateCount > 0 {
+		r.brakeKey(j.key, j.outcome.Delay)
 	}
 }
 

@@ -24,11 +24,14 @@ const newerWait = 5 * time.Second
 // free is how many more messages the runner can take.
 func (r *runner[M]) free() int {
 	size := max(r.Options.Batch, 1)
-	if unrecorded := len(r.held.all) - r.active*size - len(r.line.gathering); unrecorded > r.Options.Concurrency*size+2*record.MaxBatch {
+	if unrecorded := len(r.held.all) - r.active*size - r.loose(); unrecorded > r.Options.Concurrency*size+2*record.MaxBatch {
 		return 0 // a crash would repeat all of these
 	}
-	return r.paced((r.capacity()-r.active)*size - len(r.line.gathering))
+	return r.paced((r.capacity()-r.active)*size - r.loose())
 }
+
+// loose counts the jobs that are not yet in a call.
+func (r *runner[M]) loose() int { return len(r.line.gathering) + r.keyRates.count() }
 
 // receive starts the receives that are due. Waiting outcomes go along.
 func (r *runner[M]) receive() {
@@ -39,11 +42,14 @@ func (r *runner[M]) receive() {
 		r.rates.received = r.now
 		plan := r.planner.Begin(r.now, r.free())
 		outcomes := r.outcomesForRide()
-		lease := r.newLease(plan.Span, plan.Limit)
-		steps := append(outcomes.steps(&r.Statements), r.leaseSteps(lease)...)
-		var next []statement.Due
-		if plan.Peek {
-			steps = append(steps, trip.Call(r.Statements.Peek, statement.Peek{Within: 2 * r.worker.PollInterval}, &next))
+		lease := r.newLease(plan.Limit)
+		for level, span := range plan.Spans {
+			lease.args.Add(statement.SpanOf(level, span))
+		}
+		steps := append(r.outcomeSteps(outcomes, true), r.leaseSteps(lease)...)
+		next := make([][]statement.Due, len(plan.Spans))
+		for level := 0; plan.Peek && level < len(next); level++ {
+			steps = append(steps, trip.Call(r.Statements.Peek, statement.Peek{Level: int16(level + 1), Within: 2 * r.worker.PollInterval}, &next[level]))
 		}
 		r.send(r.lasting, receiving, steps, func(report trip.Report, err error) {
 			r.recorded(outcomes, err)
@@ -51,7 +57,7 @@ func (r *runner[M]) receive() {
 				r.planner.Abort(r.now, plan)
 				return
 			}
-			r.planner.Finish(r.now, plan, lease.result(report, next))
+			r.planner.Finish(r.now, plan, lease.result(report, slices.Concat(next...)))
 			r.sweeps.ready = true
 		})
 	}
@@ -64,9 +70,9 @@ type lease[M any] struct {
 	version []gen.QueueVersionRow
 }
 
-func (r *runner[M]) newLease(span anchor.Span, limit int) *lease[M] {
+func (r *runner[M]) newLease(limit int) *lease[M] {
 	return &lease[M]{args: statement.Lease{
-		Span:        statement.SpanOf(span),
+		PerKey:      int32(r.Options.PerKey),
 		Limit:       int32(limit),
 		Token:       1 + rand.Int64N(math.MaxInt64),
 		Lease:       r.Options.Lease,
@@ -80,17 +86,17 @@ func (r *runner[M]) leaseSteps(l *lease[M]) []trip.Step {
 	return []trip.Step{trip.Call(r.Statements.Lease, l.args, &l.rows), r.versionStep(&l.version)}
 }
 
-func position[M any](row *statement.Leased[M]) anchor.Position {
-	return anchor.Position{Due: statement.Stamp(row.DueAt), ID: row.ID}
-}
+func levelOf[M any](row *statement.Leased[M]) int { return max(int(row.Level)-1, 0) }
 
 func (l *lease[M]) result(report trip.Report, next []statement.Due) receive.Result {
 	result := receive.Result{Snapshot: report.Snapshot, Leased: len(l.rows), Bytes: report.Bytes, NextDue: anchor.Dusk}
 	if n := len(l.rows); n > 0 {
-		result.Locked, result.First, result.Last = int(l.rows[0].Locked), position(&l.rows[0]), position(&l.rows[n-1])
+		last := &l.rows[n-1]
+		result.Locked, result.Oldest = int(last.Locked), statement.Stamp(l.rows[0].DueAt)
+		result.Last, result.LastLevel = anchor.Position{Due: statement.Stamp(last.DueAt), ID: last.ID}, levelOf(last)
 	}
-	if len(next) > 0 {
-		result.NextDue = statement.Stamp(next[0])
+	for _, due := range next {
+		result.NextDue = min(result.NextDue, statement.Stamp(due))
 	}
 	return result
 }
@@ -106,10 +112,12 @@ func (r *runner[M]) leased(l *lease[M], report trip.Report, err error) (kept boo
 		return false
 	}
 	slices.SortFunc(l.rows, func(a, b statement.Leased[M]) int {
-		return cmp.Or(cmp.Compare(statement.Stamp(a.DueAt), statement.Stamp(b.DueAt)), cmp.Compare(a.ID, b.ID))
+		return cmp.Or(cmp.Compare(a.Level, b.Level), cmp.Compare(statement.Stamp(a.DueAt), statement.Stamp(b.DueAt)), cmp.Compare(a.ID, b.ID))
 	})
 	expires := report.Sent.Add(r.Options.Lease)
-	r.noteSchema(r.compareVersion(l.version))
+	if unfit := r.compareVersion(l.version); unfit != nil {
+		r.noteSchema(unfit)
+	}
 	late := len(l.rows) > 0 && !r.now.Before(r.interruptAt(expires))
 	if late {
 		r.log.Warn("qgen: a receive took most of the lease; its messages go back", "took", r.now.Sub(report.Sent), "lease", r.Options.Lease)
@@ -118,8 +126,15 @@ func (r *runner[M]) leased(l *lease[M], report trip.Report, err error) (kept boo
 
 	for i := range l.rows {
 		row := &l.rows[i]
-		j := &job[M]{due: statement.Stamp(row.DueAt), leased: r.now, token: l.args.Token, place: row.Place, expires: expires, suspect: l.args.Suspects}
-		j.Message = Message[M]{ID: row.ID, Attempt: int(row.Attempt), EnqueuedAt: row.EnqueuedAt.Time, Body: row.Message}
+		if row.Parked {
+			continue
+		}
+		j := &job[M]{
+			Message: Message[M]{ID: row.ID, Attempt: int(row.Attempt), EnqueuedAt: row.EnqueuedAt.Time, ScheduledAt: row.ScheduledAt.Time, Body: row.Message},
+			due:     statement.Stamp(row.DueAt), level: levelOf(row), key: row.Key, group: row.Group, place: row.Place,
+			token: l.args.Token, leased: r.now, expires: expires, suspect: l.args.Suspects,
+		}
+		j.place.Valid = r.Statements.Finish != nil
 		r.held.add(j)
 		if !kept {
 			r.settle(j, record.Release)

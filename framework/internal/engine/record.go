@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"time"
@@ -21,8 +22,10 @@ type recordState[M any] struct {
 	oldest   time.Time // when the first of them began to wait
 	inFlight bool      // a write on its own
 
-	failures int       // writes in a row that failed; outcomes then travel alone
-	retryAt  time.Time // after such a failure
+	failures int // writes in a row that failed; outcomes then travel alone
+	// most limits a write while one that the database refuses is being singled out. It is zero otherwise.
+	most    int
+	retryAt time.Time // after such a failure
 
 	busy      []*job[M] // their rows were locked
 	busyTries int
@@ -36,6 +39,9 @@ func (r *runner[M]) settle(j *job[M], outcome record.Outcome) {
 		r.records.oldest = r.now
 	}
 	r.records.waiting = append(r.records.waiting, j)
+	if r.Options.PerKey > 0 && outcome.State != record.Queued {
+		r.planner.Pace.Urge() // its key's next message waits for this
+	}
 }
 
 // record writes the outcomes that cannot wait for a receive to take them along.
@@ -55,8 +61,10 @@ func (r *runner[M]) record() {
 	}
 	s.inFlight = true
 	batch := r.takeOutcomes()
-	r.send(r.lasting, recording, batch.steps(&r.Statements), func(_ trip.Report, err error) {
-		s.inFlight = false
+	r.send(r.lasting, recording, r.outcomeSteps(batch, false), func(_ trip.Report, err error) {
+		if s.inFlight = false; batch.promoted > 0 {
+			r.planner.Pace.Urge()
+		}
 		r.recorded(batch, err)
 		if err != nil {
 			s.retryAt = r.now.Add(backoff.Outage.After(s.failures))
@@ -75,7 +83,7 @@ func (r *runner[M]) outcomesForRide() *outcomes[M] {
 
 func (r *runner[M]) takeOutcomes() *outcomes[M] {
 	s := &r.records
-	n := min(len(s.waiting), record.MaxBatch)
+	n := min(len(s.waiting), cmp.Or(s.most, record.MaxBatch))
 	batch := newOutcomes(s.waiting[:n], r.Options.ExpireAfter)
 	s.waiting = slices.Clone(s.waiting[n:])
 	s.ramp.Written(r.now, n)
@@ -84,6 +92,9 @@ func (r *runner[M]) takeOutcomes() *outcomes[M] {
 
 // recorded takes in the end of a trip that carried outcomes.
 func (r *runner[M]) recorded(batch *outcomes[M], err error) {
+	if err != nil {
+		r.freeKeys(batch.freed...)
+	}
 	if len(batch.jobs) == 0 {
 		return
 	}
@@ -92,7 +103,9 @@ func (r *runner[M]) recorded(batch *outcomes[M], err error) {
 		return
 	}
 	s := &r.records
-	s.failures = 0
+	if s.failures, s.most = 0, 2*s.most; s.most > record.MaxBatch {
+		s.most = 0
+	}
 	misses := batch.misses()
 	wasBusy := len(s.busy)
 	for _, j := range batch.jobs {
@@ -104,12 +117,14 @@ func (r *runner[M]) recorded(batch *outcomes[M], err error) {
 			continue
 		case miss && !j.inDoubt:
 			r.log.Warn("qgen: lease lost; this attempt's outcome was not stored", "id", j.ID, "attempt", j.Attempt)
-		case !miss && j.outcome.Delay > 0:
+		case !miss && (j.outcome.Delay > 0 || r.Options.Replace):
 			r.planner.Pace.Hint(r.now) // the next receives find out when it is due
 		case !miss && j.outcome.State == record.Queued:
-			r.planner.Anchor.Owe(anchor.Span{From: anchor.Position{Due: j.due, ID: j.ID}, Until: j.due})
+			r.planner.Anchors[j.level].Owe(anchor.Span{From: anchor.Position{Due: j.due, ID: j.ID}, Until: j.due})
 		}
-		r.forget(j)
+		if r.forget(j); j.outcome.State != record.Queued {
+			r.ended(j)
+		}
 	}
 	if s.busyTries++; len(s.busy)-wasBusy < len(batch.jobs) {
 		s.busyTries = 0
@@ -122,6 +137,9 @@ func (r *runner[M]) recorded(batch *outcomes[M], err error) {
 func (r *runner[M]) recordFailed(batch *outcomes[M], err error) {
 	const untranslatable = "22P05"
 	r.records.failures++
+	if !trip.Outage(err) {
+		r.records.most = max(1, len(batch.jobs)/2)
+	}
 	inDoubt, ascii := trip.InDoubt(err), trip.Code(err) == untranslatable
 	for _, j := range batch.jobs {
 		j.inDoubt = j.inDoubt || inDoubt
@@ -137,4 +155,11 @@ func (r *runner[M]) forget(j *job[M]) {
 	if j.suspect {
 		r.worker.suspect.Store(false)
 	}
+}
+
+// finishedElsewhere forgets a job that a claim or its own transaction has finished.
+func (r *runner[M]) finishedElsewhere(j *job[M]) {
+	r.forget(j)
+	r.ended(j)
+	r.freeKeys(j.key)
 }

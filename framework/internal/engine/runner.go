@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
+	"math"
 	"math/rand/v2"
 	"sync/atomic"
 	"time"
@@ -51,6 +52,9 @@ type runner[M any] struct {
 	claims   claimState
 	rates    rateState
 	grants   grantState
+	keys     keyState
+	keyRates keyRateState[M]
+	follows  followState
 	renewals renewState
 	records  recordState[M]
 	sweeps   sweepState
@@ -73,6 +77,7 @@ func (q *Queue[M]) bind(worker *shared) bound {
 		idle:     make(chan *call[M]),
 		grants:   grantState{worker: rand.Int64()},
 		held:     jobs[M]{byID: map[int64]*job[M]{}},
+		keys:     keyState{repairFrom: math.MinInt64},
 		actions:  map[action]*actionState{},
 	}
 	if o.RateCount > 0 {
@@ -82,7 +87,7 @@ func (q *Queue[M]) bind(worker *shared) bound {
 		r.isolation.Store(&q.Isolation)
 	}
 	slots := min(r.ownCapacity(), cmp.Or(o.GlobalConcurrency, o.Concurrency))
-	r.planner = receive.New(slots*max(o.Batch, 1), worker.PollInterval, worker.Off)
+	r.planner = receive.New(slots*max(o.Batch, 1), max(o.Priorities, 1), worker.PollInterval, worker.Off)
 	return r
 }
 
@@ -147,6 +152,8 @@ func (r *runner[M]) work() {
 	r.receive()
 	r.sweep()
 	r.prune()
+	r.repair()
+	r.follow()
 }
 
 // due reports whether the time has come, and otherwise has the runner wake then.

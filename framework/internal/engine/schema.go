@@ -82,10 +82,11 @@ func (r *runner[M]) check(ctx context.Context) error {
 
 // probes are steps that use what the queue needs, and change no message.
 func (r *runner[M]) probes() []trip.Step {
-	lease := r.newLease(anchor.Span{From: anchor.Head, Until: anchor.Dawn}, 0)
+	lease := r.newLease(0)
+	lease.args.Add(statement.SpanOf(0, anchor.Span{From: anchor.Head, Until: anchor.Dawn}))
 	steps := []trip.Step{
 		trip.Call(r.Statements.Lease, lease.args, &lease.rows),
-		trip.Call(r.Statements.Complete, statement.Fence{}, new([]statement.Miss)),
+		trip.Call(r.Statements.Complete, statement.Complete{}, new([]statement.Miss)),
 	}
 	if r.rate != nil {
 		args := gen.ReserveParams{Namespace: r.worker.Namespace, Name: r.Name, Declared: r.Options.perSecond()}

@@ -23,6 +23,9 @@ var (
 	sweeping     = action{"sweep", trip.Ordinary}
 	headSweeping = action{"head sweep", trip.Slow}
 	reclaiming   = action{"reclaim", trip.Ordinary}
+	repairing    = action{"repair", trip.Ordinary}
+	notifying    = action{"notify", trip.Ordinary}
+	completing   = action{"completing groups", trip.Ordinary}
 	pruning      = action{"prune", trip.Slow}
 )
 
@@ -31,18 +34,21 @@ type actionState struct {
 	logged time.Time // when its failure was last logged; zero while it works
 }
 
+func (r *runner[M]) stateOf(a action) *actionState {
+	if r.actions[a] == nil {
+		r.actions[a] = &actionState{kind: trip.Kind{Lane: a.lane}}
+	}
+	return r.actions[a]
+}
+
 // send runs a trip in the background, and then calls then on the runner's goroutine.
 func (r *runner[M]) send(ctx context.Context, a action, steps []trip.Step, then func(trip.Report, error)) {
-	state := r.actions[a]
-	if state == nil {
-		state = &actionState{kind: trip.Kind{Lane: a.lane}}
-		r.actions[a] = state
-	}
+	state := r.stateOf(a)
 	r.background(func() func() {
 		report, err := r.worker.conns.Run(ctx, &state.kind, steps...)
 		return func() {
 			if ctx.Err() == nil {
-				r.report(a, state, err)
+				r.report(a, err)
 			}
 			then(report, err)
 		}
@@ -62,7 +68,8 @@ func (r *runner[M]) background(do func() (then func())) {
 }
 
 // report logs when an action begins to fail, now and then while it does, and when it mends.
-func (r *runner[M]) report(a action, state *actionState, err error) {
+func (r *runner[M]) report(a action, err error) {
+	state := r.stateOf(a)
 	const every = 10 * time.Second
 	if err != nil && trip.Outage(err) {
 		r.outage = r.now

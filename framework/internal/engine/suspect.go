@@ -2,6 +2,7 @@ package engine
 
 import (
 	"github.com/qgen-go/qgen/framework/internal/anchor"
+	"github.com/qgen-go/qgen/framework/internal/statement"
 	"github.com/qgen-go/qgen/framework/internal/trip"
 )
 
@@ -17,16 +18,21 @@ func (r *runner[M]) receiveSuspect() {
 	}
 	next := r.sweeps.suspects[0]
 	r.sweeps.suspects = r.sweeps.suspects[1:]
-	lease := r.newLease(anchor.Span{From: next.Position, Until: next.Due}, 1)
+	lease := r.newLease(1)
+	lease.args.Add(statement.SpanOf(next.level, anchor.Span{From: next.Position, Until: next.Due}))
 	lease.args.Suspects = true
 	r.active++
-	r.send(r.lasting, receiving, r.leaseSteps(lease), func(report trip.Report, err error) {
+	steps := r.leaseSteps(lease)
+	if r.Options.PerKey > 0 {
+		steps = append([]trip.Step{r.gate}, steps...)
+	}
+	r.send(r.lasting, receiving, steps, func(report trip.Report, err error) {
 		r.active--
 		r.leased(lease, report, err)
 		if err != nil {
 			r.sweeps.suspects = nil // the next sweep finds them again
 		}
-		if err != nil || len(lease.rows) == 0 {
+		if err != nil || len(lease.rows) == 0 || lease.rows[0].Parked {
 			r.worker.suspect.Store(false)
 		}
 	})

@@ -19,7 +19,7 @@ const outageGrace = 3 * time.Second
 type sweepState struct {
 	receive.Sweeps
 	ready    bool // a receive has put the anchor somewhere
-	suspects []anchor.Live
+	suspects []suspect
 	// disowned holds the tokens of leases whose reply never came, each until its lease would have lapsed.
 	disowned map[int64]time.Time
 }
@@ -30,36 +30,64 @@ func (r *runner[M]) sweep() {
 		return
 	}
 	began, head := r.now, r.sweeps.Begin(r.now)
-	var sweep *anchor.Sweep
 	kind := sweeping
 	if head {
-		sweep, kind = r.planner.Anchor.HeadSweep(), headSweeping
+		kind = headSweeping
 		r.due(r.now.Add(receive.SweepEvery))
-	} else {
-		sweep = r.planner.Anchor.Sweep(receive.SweepEvery)
 	}
-	var inSpan, byID []statement.Live
-	maxAttempts := int32(r.Options.MaxAttempts)
-	steps := []trip.Step{trip.Call(r.Statements.Sweep,
-		statement.Sweep{Span: statement.SpanOf(sweep.Span), Limit: anchor.SweepLimit, MaxAttempts: maxAttempts}, &inSpan)}
-	if len(sweep.IDs) > 0 {
-		steps = append(steps, trip.Call(r.Statements.Recheck, statement.Recheck{IDs: sweep.IDs, MaxAttempts: maxAttempts}, &byID))
+	levels := make([]levelSweep, len(r.planner.Anchors))
+	var steps []trip.Step
+	for i := range levels {
+		steps = append(steps, r.beginSweep(&levels[i], i, head)...)
 	}
 	r.send(r.running, kind, steps, func(report trip.Report, err error) {
 		if err != nil {
 			r.sweeps.Fail(r.now, head)
-			r.planner.Anchor.AbortSweep(sweep)
+			for i, l := range levels {
+				r.planner.Anchors[i].AbortSweep(l.sweep)
+			}
 			return
 		}
 		r.sweeps.Finish(began, report.Received.Sub(report.Sent), head)
-		found := r.planner.Anchor.FinishSweep(sweep, report.Snapshot.Clock, live(inSpan), live(byID))
-		r.sweeps.suspects = found.Suspects
-		if found.More {
-			r.sweeps.Continue(r.now)
+		r.sweeps.suspects = nil
+		for i, l := range levels {
+			found := r.planner.Anchors[i].FinishSweep(l.sweep, report.Snapshot.Clock, live(l.inSpan), live(l.byID))
+			for _, row := range found.Suspects {
+				r.sweeps.suspects = append(r.sweeps.suspects, suspect{row.Position, i})
+			}
+			if found.More {
+				r.sweeps.Continue(r.now)
+			}
+			r.releaseDisowned(i, slices.Concat(l.inSpan, l.byID))
+			r.reclaim(found.Lapsed)
 		}
-		r.releaseDisowned(inSpan, byID)
-		r.reclaim(found.Lapsed)
 	})
+}
+
+type suspect struct {
+	anchor.Position
+	level int
+}
+
+// levelSweep is the sweep of one level of priority, and what it saw.
+type levelSweep struct {
+	sweep        *anchor.Sweep
+	inSpan, byID []statement.Live
+}
+
+func (r *runner[M]) beginSweep(l *levelSweep, level int, head bool) []trip.Step {
+	if a := r.planner.Anchors[level]; head {
+		l.sweep = a.HeadSweep()
+	} else {
+		l.sweep = a.Sweep(receive.SweepEvery)
+	}
+	maxAttempts := int32(r.Options.MaxAttempts)
+	steps := []trip.Step{trip.Call(r.Statements.Sweep,
+		statement.Sweep{Span: statement.SpanOf(level, l.sweep.Span), Limit: anchor.SweepLimit, MaxAttempts: maxAttempts}, &l.inSpan)}
+	if len(l.sweep.IDs) > 0 {
+		steps = append(steps, trip.Call(r.Statements.Recheck, statement.Recheck{IDs: l.sweep.IDs, MaxAttempts: maxAttempts}, &l.byID))
+	}
+	return steps
 }
 
 func live(rows []statement.Live) []anchor.Live {
@@ -106,13 +134,13 @@ func (r *runner[M]) disown(token int64) {
 	r.sweeps.disowned[token] = r.now.Add(r.Options.Lease)
 }
 
-func (r *runner[M]) releaseDisowned(inSpan, byID []statement.Live) {
+func (r *runner[M]) releaseDisowned(level int, rows []statement.Live) {
 	if len(r.sweeps.disowned) == 0 {
 		return
 	}
-	for _, row := range slices.Concat(inSpan, byID) {
+	for _, row := range rows {
 		if _, ok := r.sweeps.disowned[row.Token]; ok && r.held.byID[row.ID] == nil {
-			j := &job[M]{Message: Message[M]{ID: row.ID}, due: statement.Stamp(row.DueAt), token: row.Token, lost: true, inDoubt: true}
+			j := &job[M]{Message: Message[M]{ID: row.ID}, level: level, due: statement.Stamp(row.DueAt), token: row.Token, lost: true, inDoubt: true}
 			r.held.add(j)
 			r.settle(j, record.Release)
 		}

@@ -99,7 +99,9 @@ func limitIdle(d time.Duration) trip.Step {
 }
 
 // punctual reports whether waiting would spoil a call's claim or its start time.
-func (r *runner[M]) punctual() bool { return r.Statements.Claim != nil || r.rate != nil }
+func (r *runner[M]) punctual() bool {
+	return r.Statements.Claim != nil || r.rate != nil || r.Options.KeyRateCount > 0
+}
 
 func (r *runner[M]) begin(ctx context.Context, conn *pgxpool.Conn, tx *pgx.Tx, c *call[M], fence statement.Fence) (err error) {
 	level := r.isolation.Load()
@@ -130,14 +132,19 @@ func (r *runner[M]) begin(ctx context.Context, conn *pgxpool.Conn, tx *pgx.Tx, c
 // commit is not cancelled with the handler: its success is worth keeping.
 func (r *runner[M]) commit(conn *pgx.Conn, tx pgx.Tx, c *call[M], fence statement.Fence) error {
 	c.locking.Store(true)
-	var written int64
+	args := statement.Complete{Fence: fence}
+	for _, j := range c.jobs {
+		args.Results = append(args.Results, j.Result)
+	}
+	var missed []statement.Miss
 	err := r.step(func(ctx context.Context) error {
-		return trip.Pipeline(ctx, conn, planByIndex, limitIdle(r.Options.Lease), trip.Call(r.Statements.Commit, fence, &written))
+		return trip.Pipeline(ctx, conn, planByIndex, limitIdle(r.Options.Lease),
+			trip.Call(r.Statements.Hold, fence, new(int64)), trip.Call(r.Statements.Complete, args, &missed))
 	})
 	if err != nil {
 		return err
 	}
-	if int(written) != len(c.jobs) {
+	if len(missed) > 0 {
 		return errStale
 	}
 	ctx, cancel := context.WithTimeout(r.lasting, max(stepTimeout, r.Options.Lease))

@@ -20,7 +20,8 @@ import (
 // Settings are those of a whole worker, with defaults filled in.
 type Settings struct {
 	Namespace    string
-	Channel      string // for notifications; empty to poll only
+	Channel      string              // for notifications; empty to poll only
+	Restorers    map[string]Restorer // for every queue of the project
 	Log          *slog.Logger
 	PollInterval time.Duration
 	DrainTimeout time.Duration
@@ -117,6 +118,7 @@ func (w *Worker) Run(ctx context.Context) (err error) {
 	errs := make([]error, len(runners))
 	for i, r := range runners {
 		group.Go(func() { errs[i] = r.run(ctx) })
+		group.Go(func() { r.fire(ctx) })
 	}
 	group.Wait()
 	s.Log.Info("qgen: worker stopped")

@@ -25,17 +25,23 @@ const (
 
 // Options are those of one call.
 type Options struct {
-	Delay time.Duration
-	At    time.Time
+	Delay       time.Duration
+	At          time.Time
+	Priority    *int
+	Group       *int64
+	ScheduledAt time.Time
 }
 
 // Queue is what a producer knows of a queue with parameters P.
 type Queue[P any] struct {
-	Name        string
-	ExpireAfter time.Duration
-	Encode      func(*codec.Row, *P)
-	Statements  statement.Producer
-	Notices     *Notices // nil if the producer sends none
+	Name            string
+	Columns         []string
+	ExpireAfter     time.Duration
+	Priorities      int
+	Groups, Replace bool
+	Encode          func(*codec.Row, *P)
+	Statements      statement.Producer
+	Notices         *Notices // nil if the producer sends none
 }
 
 // Notices spaces out a producer's notifications for one queue. NOTIFY makes
@@ -44,7 +50,8 @@ type Notices struct{ next atomic.Int64 }
 
 var started = time.Now()
 
-func (n *Notices) due() bool {
+// Due reports whether to send a notification now.
+func (n *Notices) Due() bool {
 	if n == nil {
 		return false
 	}
@@ -52,23 +59,26 @@ func (n *Notices) due() bool {
 	return int64(now) >= next && n.next.CompareAndSwap(next, int64(now+pace.NotifyGap))
 }
 
-// One adds a message and returns its id.
-func (q *Queue[P]) One(ctx context.Context, db DB, params P, options Options) (int64, error) {
+// One adds a message.
+func (q *Queue[P]) One(ctx context.Context, db DB, params P, options Options) (Receipt, error) {
 	args, err := q.arguments(options)
+	if err == nil {
+		err = q.add(&args, new(codec.Row), &params)
+	}
 	if err != nil {
-		return 0, err
+		return Receipt{}, err
 	}
-	var row codec.Row
-	if err := q.add(&args, &row, &params); err != nil {
-		return 0, err
+	args.Notify = q.Notices.Due()
+	receipts, err := q.send(ctx, db, args)
+	if err != nil {
+		return Receipt{}, err
 	}
-	args.Notify = q.Notices.due()
-	return q.Statements.Enqueue(ctx, db, args)
+	return receipts[0], nil
 }
 
-// Many adds all of the messages or none. It passes their ids to added in order,
-// which mean nothing if it then fails.
-func (q *Queue[P]) Many(ctx context.Context, db DB, many []P, options Options, added func(id int64)) error {
+// Many adds all of the messages or none. It passes their receipts to added in
+// order, which mean nothing if it then fails.
+func (q *Queue[P]) Many(ctx context.Context, db DB, many []P, options Options, added func(Receipt)) error {
 	args, err := q.arguments(options)
 	if err != nil || len(many) == 0 {
 		return err
@@ -77,20 +87,15 @@ func (q *Queue[P]) Many(ctx context.Context, db DB, many []P, options Options, a
 	if err != nil {
 		return err
 	}
-	send := func(db statement.DB) error {
+	sendAll := func(db statement.DB) error {
 		for {
-			args.Notify = next == len(many) && q.Notices.due()
-			ids, err := q.Statements.EnqueueMany(ctx, db, args)
+			args.Notify = next == len(many) && q.Notices.Due()
+			receipts, err := q.send(ctx, db, args)
 			if err != nil {
 				return err
 			}
-			if len(ids) != int(args.Count) {
-				return fmt.Errorf("the table took %d of %d messages; remove the trigger or rule that drops the others", len(ids), args.Count)
-			}
-			// Ids are drawn in the order of the input; RETURNING promises no order.
-			slices.Sort(ids)
-			for _, id := range ids {
-				added(id)
+			for _, receipt := range receipts {
+				added(receipt)
 			}
 			if next == len(many) {
 				return nil
@@ -100,13 +105,49 @@ func (q *Queue[P]) Many(ctx context.Context, db DB, many []P, options Options, a
 			}
 		}
 	}
-	if next == len(many) {
-		return send(db)
+	if next == len(many) && q.Statements.Insert == nil {
+		return sendAll(db)
 	}
-	return db.Atomically(ctx, send)
+	return db.Atomically(ctx, sendAll)
+}
+
+// send adds the messages in args, and returns their receipts in order.
+func (q *Queue[P]) send(ctx context.Context, db statement.DB, args statement.Enqueue) ([]Receipt, error) {
+	if q.Statements.Insert != nil {
+		return q.insert(ctx, db, args)
+	}
+	if args.Count == 1 {
+		id, err := q.Statements.Enqueue(ctx, db, args)
+		return []Receipt{{ID: id}}, err
+	}
+	ids, err := q.Statements.EnqueueMany(ctx, db, args)
+	if err == nil && len(ids) != int(args.Count) {
+		err = fmt.Errorf("the table took %d of %d messages; remove the trigger or rule that drops the others", len(ids), args.Count)
+	}
+	// Ids are drawn in the order of the input; RETURNING promises no order.
+	slices.Sort(ids)
+	receipts := make([]Receipt, len(ids))
+	for i, id := range ids {
+		receipts[i].ID = id
+	}
+	return receipts, err
 }
 
 func (q *Queue[P]) arguments(options Options) (args statement.Enqueue, err error) {
+	if err := q.checkOptions(options); err != nil {
+		return args, err
+	}
+	if args.Priority = 1; options.Priority != nil {
+		args.Priority = int16(*options.Priority)
+	}
+	if options.Group != nil {
+		args.Group = *options.Group
+	}
+	if !options.ScheduledAt.IsZero() {
+		if args.ScheduledAt, err = codec.Format(pgtype.TimestamptzOID, options.ScheduledAt); err != nil {
+			return args, err
+		}
+	}
 	args.Delay = max(options.Delay, 0)
 	wait := args.Delay
 	if !options.At.IsZero() {
@@ -154,5 +195,18 @@ func (q *Queue[P]) add(args *statement.Enqueue, row *codec.Row, params *P) error
 		args.Columns[i] = append(args.Columns[i], value)
 	}
 	args.Count++
+	return nil
+}
+
+// checkOptions refuses the options that the queue's declaration does not allow.
+func (q *Queue[P]) checkOptions(o Options) error {
+	switch {
+	case o.Priority != nil && (*o.Priority < 1 || *o.Priority > max(q.Priorities, 1)):
+		return fmt.Errorf("there is no priority %d, as the queue declares priorities = %d", *o.Priority, max(q.Priorities, 1))
+	case o.Group != nil && !q.Groups:
+		return fmt.Errorf("a message cannot join group %d, as the queue does not declare groups = true", *o.Group)
+	case o.Group != nil && *o.Group < 1:
+		return fmt.Errorf("%d is not a group; OpenGroup gives one", *o.Group)
+	}
 	return nil
 }

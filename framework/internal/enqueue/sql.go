@@ -33,6 +33,9 @@ func (s SQL) Exec(ctx context.Context, query string, args ...any) (pgconn.Comman
 
 // Query implements statement.DB.
 func (s SQL) Query(ctx context.Context, query string, args ...any) (pgx.Rows, error) {
+	if len(args) > 0 && args[0] == any(pgx.QueryExecModeExec) {
+		args = args[1:]
+	}
 	texts := make([]any, len(args))
 	for i, arg := range args {
 		text, err := codec.Format(0, arg)

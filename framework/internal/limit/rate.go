@@ -21,6 +21,14 @@ const (
 	blockedPoll = time.Second
 )
 
+// After is the time that n starts take at a rate, and at most a century.
+func After(n int, perSecond float64) time.Duration {
+	return time.Duration(min(float64(n)/perSecond, 100*365*24*3600) * float64(time.Second))
+}
+
+// Lateness is how long after its time a start may still happen at a rate.
+func Lateness(perSecond float64) time.Duration { return max(lateness, After(1, perSecond)/25) }
+
 // Rate is the start times that a worker has reserved.
 type Rate struct {
 	perSecond float64
@@ -50,7 +58,7 @@ func (r *Rate) Add(got Reservation) {
 	}
 	r.epoch, r.perSecond, r.blocked = got.Epoch, got.PerSecond, got.Blocked
 	for i := range got.Starts {
-		r.starts = append(r.starts, got.First.Add(time.Duration(float64(i)/got.PerSecond*float64(time.Second))))
+		r.starts = append(r.starts, got.First.Add(After(i, got.PerSecond)))
 	}
 }
 
@@ -59,7 +67,7 @@ func (r *Rate) Void() { r.starts = nil }
 
 // Expire drops the start times that have gone by unused.
 func (r *Rate) Expire(now time.Time) {
-	late := max(lateness, time.Duration(float64(time.Second)/r.perSecond/25))
+	late := Lateness(r.perSecond)
 	for len(r.starts) > 0 && now.Sub(r.starts[0]) > late {
 		r.starts = r.starts[1:]
 	}

@@ -29,7 +29,8 @@ type Pace struct {
 	empty  time.Duration // grows with each empty receive in a row
 	active time.Time     // the last sign of traffic
 	hinted bool          // a notification came since the last receive began
-	expect time.Time     // when a delayed message is due; zero if none is known
+	urged  bool
+	expect time.Time // when a delayed message is due; zero if none is known
 }
 
 // New returns the pace of a worker that polls an idle queue at the given interval.
@@ -39,6 +40,8 @@ func New(poll time.Duration) *Pace { return &Pace{poll: poll} }
 func (p *Pace) Next() time.Time {
 	soonest, next := p.last.Add(min(p.gap, p.pause)), p.last.Add(p.pause)
 	switch {
+	case p.urged:
+		return p.last
 	case p.hinted:
 		return soonest
 	case p.expect.IsZero() || p.expect.After(next):
@@ -58,12 +61,15 @@ func (p *Pace) Quiet() bool { return p.empty > 0 }
 // Hint takes in word that there may be new messages.
 func (p *Pace) Hint(now time.Time) { p.hinted, p.active = true, now }
 
+// Urge has the next receive come at once: this worker itself is making a message due.
+func (p *Pace) Urge() { p.urged = true }
+
 // Expect takes in the time at which the next delayed message is due.
 func (p *Pace) Expect(at time.Time) { p.expect = at }
 
 // Begin notes that a receive starts, and reports whether it answers a hint.
 func (p *Pace) Begin(now time.Time) (hinted bool) {
-	hinted, p.hinted = p.hinted, false
+	hinted, p.hinted, p.urged = p.hinted, false, false
 	if !p.expect.After(now) {
 		p.expect = time.Time{}
 	}

@@ -3,6 +3,7 @@
 package receive
 
 import (
+	"slices"
 	"time"
 
 	"github.com/qgen-go/qgen/framework/internal/anchor"
@@ -28,11 +29,11 @@ type Ablation struct{ Anchor, Waves, Repoll bool }
 
 // Planner plans one worker's receives from one queue.
 type Planner struct {
-	Anchor *anchor.Anchor
-	Pace   *pace.Pace
-	wave   *wave.Wave
-	poll   time.Duration
-	off    Ablation
+	Anchors []*anchor.Anchor // one for each level of priority, the highest first
+	Pace    *pace.Pace
+	wave    *wave.Wave
+	poll    time.Duration
+	off     Ablation
 
 	share    int // free slots that justify a further receive beside those in flight
 	rows     int // most in one receive, so that it stays within maxBytes
@@ -43,38 +44,45 @@ type Planner struct {
 	flowing  bool
 }
 
-// New returns the planner for a worker with the given number of slots.
-func New(slots int, poll time.Duration, off Ablation) *Planner {
+// New returns the planner for a worker with the given numbers of slots and of levels.
+func New(slots, levels int, poll time.Duration, off Ablation) *Planner {
 	width := maxWidth
 	if off.Waves {
 		width = 1
 	}
+	anchors := make([]*anchor.Anchor, levels)
+	for i := range anchors {
+		anchors[i] = anchor.New()
+	}
 	return &Planner{
-		Anchor: anchor.New(), Pace: pace.New(poll), wave: wave.New(width), poll: poll, off: off,
+		Anchors: anchors, Pace: pace.New(poll), wave: wave.New(width), poll: poll, off: off,
 		share: (slots + maxWidth - 1) / maxWidth, rows: firstRows,
 	}
 }
 
 // Receive is one lease statement.
 type Receive struct {
-	anchor.Span
+	Spans []anchor.Span // of the first levels, to be taken in turn
 	Limit int
 	// Peek asks when the next delayed message is due, as the worker may be
 	// about to sleep.
 	Peek bool
 
-	scan   *anchor.Scan
+	scans  []*anchor.Scan
+	rewind bool // the last scan is one
 	hinted bool
 }
 
 // Result is what a receive found.
 type Result struct {
-	Snapshot    *anchor.Snapshot
-	Locked      int // can exceed Leased, if a row changed under the statement
-	Leased      int
-	Bytes       int
-	First, Last anchor.Position
-	NextDue     anchor.Stamp // Dusk if none is known
+	Snapshot  *anchor.Snapshot
+	Locked    int // can exceed Leased, if a row changed under the statement
+	Leased    int
+	Bytes     int
+	Oldest    anchor.Stamp
+	Last      anchor.Position
+	LastLevel int
+	NextDue   anchor.Stamp // Dusk if none is known
 }
 
 // Unreserved is how many of the free slots no receive in flight can fill.
@@ -94,7 +102,7 @@ func (p *Planner) Due(free int) (time.Time, bool) {
 		return time.Time{}, false
 	}
 	next := p.Pace.Next()
-	if p.Anchor.Owes() && p.rewindAt.Before(next) {
+	if slices.ContainsFunc(p.Anchors, (*anchor.Anchor).Owes) && p.rewindAt.Before(next) {
 		next = p.rewindAt
 	}
 	return next, true
@@ -103,14 +111,20 @@ func (p *Planner) Due(free int) (time.Time, bool) {
 // Begin plans the receive that is due.
 func (p *Planner) Begin(now time.Time, free int) *Receive {
 	r := &Receive{Limit: min(p.Unreserved(free), p.rows)}
-	if p.Anchor.Owes() && !now.Before(p.rewindAt) {
-		r.scan = p.Anchor.Rewind()
-	} else {
-		r.scan, r.hinted, r.Peek = p.Anchor.Advance(), p.Pace.Begin(now), p.Pace.Quiet()
+	// A rewind does not reach the newest messages of its level, so no lower level may follow it.
+	for level := 0; level < len(p.Anchors) && !r.rewind; level++ {
+		a := p.Anchors[level]
+		if r.rewind = a.Owes() && !now.Before(p.rewindAt); r.rewind {
+			r.scans = append(r.scans, a.Rewind())
+		} else {
+			r.scans = append(r.scans, a.Advance())
+		}
+		if r.Spans = append(r.Spans, r.scans[level].Span); p.off.Anchor {
+			r.Spans[level].From = anchor.Head
+		}
 	}
-	r.Span = r.scan.Span
-	if p.off.Anchor {
-		r.From = anchor.Head
+	if !r.rewind {
+		r.hinted, r.Peek = p.Pace.Begin(now), p.Pace.Quiet()
 	}
 	p.inFlight++
 	p.reserved += r.Limit
@@ -128,7 +142,13 @@ func (p *Planner) Finish(now time.Time, r *Receive, got Result) {
 	p.failures = 0
 	full := got.Locked >= r.Limit
 	p.flowing = full
-	p.Anchor.Finish(r.scan, anchor.Covered{Snapshot: got.Snapshot, Full: full, Last: got.Last})
+	for level, scan := range r.scans {
+		covered := anchor.Covered{Snapshot: got.Snapshot, Full: full && level >= got.LastLevel, Last: got.Last}
+		if level > got.LastLevel {
+			covered.Last = scan.From // if the receive is full, it never got here
+		}
+		p.Anchors[level].Finish(scan, covered)
+	}
 	if got.Leased > 0 {
 		p.rows = max(1, min(maxRows, maxBytes/(got.Bytes/got.Leased+1)))
 	}
@@ -136,7 +156,7 @@ func (p *Planner) Finish(now time.Time, r *Receive, got Result) {
 		p.Pace.Expect(now.Add(got.NextDue.Sub(got.Snapshot.Clock)))
 	}
 	switch {
-	case r.scan.Rewind:
+	case r.rewind:
 		if !full {
 			p.rewindAt = now.Add(rewindGap)
 		}
@@ -147,7 +167,7 @@ func (p *Planner) Finish(now time.Time, r *Receive, got Result) {
 		p.Pace.Full(now)
 	case got.Leased > 0:
 		p.wave.Partial()
-		p.Pace.Partial(now, got.Snapshot.Clock.Sub(got.First.Due))
+		p.Pace.Partial(now, got.Snapshot.Clock.Sub(got.Oldest))
 	default:
 		p.wave.Empty()
 		p.Pace.Empty(now, r.hinted)
@@ -157,7 +177,9 @@ func (p *Planner) Finish(now time.Time, r *Receive, got Result) {
 // Abort takes in a receive that failed, or whose messages were given back.
 func (p *Planner) Abort(now time.Time, r *Receive) {
 	p.end(r)
-	p.Anchor.Abort(r.scan)
+	for level, scan := range r.scans {
+		p.Anchors[level].Abort(scan)
+	}
 	p.wave.Empty()
 	p.flowing = false
 	p.rows = max(1, r.Limit/2) // in case its messages were too large to arrive in time

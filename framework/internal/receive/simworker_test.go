@@ -22,7 +22,7 @@ type worker struct {
 }
 
 func (s *sim) startWorker() *worker {
-	w := &worker{sim: s, planner: receive.New(s.slots, time.Second, receive.Ablation{})}
+	w := &worker{sim: s, planner: receive.New(s.slots, 1, time.Second, receive.Ablation{})}
 	w.then(0, func() {})
 	return w
 }
@@ -65,13 +65,13 @@ func (w *worker) receive(plan *receive.Receive) {
 			snapshot = &anchor.Snapshot{Clock: db.clock()}
 		}
 		w.after(w.latency(), func() {
-			rows := db.scan(plan.Span, plan.Limit, func(r *row) bool { return r.token == 0 && !r.locked })
+			rows := db.scan(plan.Spans[0], plan.Limit, func(r *row) bool { return r.token == 0 && !r.locked })
 			result := receive.Result{Snapshot: snapshot, Locked: len(rows), Leased: len(rows), NextDue: anchor.Dusk}
 			if len(rows) == 0 {
 				w.then(w.latency(), func() { w.planner.Finish(db.now, plan, result) })
 				return
 			}
-			result.First, result.Last = rows[0].Position, rows[len(rows)-1].Position
+			result.Oldest, result.Last = rows[0].Due, rows[len(rows)-1].Position
 			xid := db.begin()
 			for _, r := range rows {
 				r.locked = true
@@ -131,9 +131,9 @@ func (w *worker) runSweep() {
 	head := w.sweeps.Begin(began)
 	var sweep *anchor.Sweep
 	if head && w.sweep == allSweeps {
-		sweep = w.planner.Anchor.HeadSweep()
+		sweep = w.planner.Anchors[0].HeadSweep()
 	} else {
-		sweep = w.planner.Anchor.Sweep(receive.SweepEvery)
+		sweep = w.planner.Anchors[0].Sweep(receive.SweepEvery)
 	}
 	w.due(w.sweeps.Due())
 	w.after(w.latency(), func() {
@@ -141,7 +141,7 @@ func (w *worker) runSweep() {
 		byID := live(slices.DeleteFunc(slices.Clone(db.rows), func(r *row) bool { return !slices.Contains(sweep.IDs, r.ID) }))
 		w.then(w.latency(), func() {
 			w.sweeps.Finish(began, 30*time.Millisecond, head)
-			for _, lapsed := range w.planner.Anchor.FinishSweep(sweep, clock, inSpan, byID).Lapsed {
+			for _, lapsed := range w.planner.Anchors[0].FinishSweep(sweep, clock, inSpan, byID).Lapsed {
 				if i := db.search(lapsed.Position); i < len(db.rows) && db.rows[i].token == lapsed.Token {
 					db.rows[i].token, db.rows[i].freeSince = 0, time.UnixMicro(int64(lapsed.LeasedUntil))
 					w.sweeps.Continue(db.now)

@@ -29,11 +29,12 @@ const (
 
 // Outcome is what is written when a worker lets go of a message.
 type Outcome struct {
-	State  State
-	Delay  time.Duration // until it is due again; zero keeps its place in the queue
-	Refund bool          // the attempt does not count
-	Error  string        // added to the message's errors, unless empty
-	Brake  bool          // the queue is to pause for Delay
+	State    State
+	Delay    time.Duration // until it is due again; zero keeps its place in the queue
+	Refund   bool          // the attempt does not count
+	Error    string        // added to the message's errors, unless empty
+	Brake    bool          // the queue is to pause for Delay
+	Deferral bool          // the delay only spreads a key's backlog out at its rate
 }
 
 // Release is the outcome of a message that was not given a fair attempt.

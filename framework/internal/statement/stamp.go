@@ -30,12 +30,18 @@ func Timestamptz(s anchor.Stamp) pgtype.Timestamptz {
 	return pgtype.Timestamptz{Time: time.UnixMicro(int64(s)), Valid: true}
 }
 
-// SpanOf puts a span in the form that statements take.
-func SpanOf(s anchor.Span) Span {
-	return Span{FromDue: Timestamptz(s.From.Due), FromID: s.From.ID, Until: Timestamptz(s.Until)}
+// SpanOf puts a span at a level, counted from 0, in the form that statements take.
+func SpanOf(level int, s anchor.Span) Span {
+	return Span{Level: int16(level + 1), FromDue: Timestamptz(s.From.Due), FromID: s.From.ID, Until: Timestamptz(s.Until)}
 }
 
 // Add appends a message to the fence.
 func (f *Fence) Add(id, token int64) {
 	f.IDs, f.Tokens = append(f.IDs, id), append(f.Tokens, token)
+}
+
+// Add appends a span to the lease.
+func (l *Lease) Add(s Span) {
+	l.Span = s
+	l.Levels, l.FromDues, l.FromIDs, l.Untils = append(l.Levels, s.Level), append(l.FromDues, s.FromDue), append(l.FromIDs, s.FromID), append(l.Untils, s.Until)
 }

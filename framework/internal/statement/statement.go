@@ -24,10 +24,17 @@ type DB interface {
 // Func is one statement.
 type Func[Args, Result any] func(ctx context.Context, db DB, args Args) (Result, error)
 
-// Producer holds the statements that add messages. Both return the new ids.
+// Producer holds the statements that a client runs. A queue has the first two
+// or, if it has a unique key, the next two.
 type Producer struct {
 	Enqueue     Func[Enqueue, int64]
 	EnqueueMany Func[Enqueue, []int64]
+	Insert      Func[Enqueue, []Placed]
+	Twins       Func[Enqueue, []Placed]
+
+	Hash     Func[Enqueue, int64] // of a key; for a rate per key
+	Recall   Func[int64, int64]   // a key's deferred messages
+	Failures Func[int64, int64]   // of a group
 }
 
 // Worker holds the statements that work a queue of M.
@@ -36,38 +43,63 @@ type Worker[M any] struct {
 	Peek     Func[Peek, []Due]
 	Renew    Func[Renew, []Miss]
 	Finish   Func[Finish, []int64]
-	Complete Func[Fence, []Miss]
+	Complete Func[Complete, []Miss]
 	Record   Func[Record, []Miss]
 	Sweep    Func[Sweep, []Live]
 	Recheck  Func[Recheck, []Live]
 	Reclaim  Func[Fence, []Miss]
 	Prune    Func[Prune, Pruned]      // nil unless the queue retains messages
 	Claim    Func[Fence, []Unclaimed] // nil unless it is at-most-once or has a condition
-	// Hold and Commit are nil unless it is transactional. Both run in the
-	// handler's transaction, and count the rows that still have their tokens.
-	Hold   Func[Fence, int64]
-	Commit Func[Fence, int64]
+	Hold     Func[Fence, int64]       // nil unless it is transactional; counts the rows locked
+	Promote  Func[Promote, int64]     // nil, as is Parked, unless it limits each key
+	Parked   Func[Page, []int64]
+	Spent    Func[[]int64, []int64] // nil unless it has groups
 }
 
 // Enqueue is Count messages, column by column, in PostgreSQL's text form.
 type Enqueue struct {
-	Columns   [][]pgtype.Text
-	Count     int32
-	Delay     time.Duration
-	NotBefore pgtype.Text
-	Notify    bool
+	Columns     [][]pgtype.Text
+	Count       int32
+	Delay       time.Duration
+	NotBefore   pgtype.Text
+	Notify      bool
+	Priority    int16
+	Group       int64 // zero for none
+	ScheduledAt pgtype.Text
+}
+
+// Placed is the row that stands for the Nth message of an Enqueue.
+type Placed struct {
+	N  int32
+	ID int64
+}
+
+// End is the state of a message, and its result.
+type End[R any] struct {
+	ID     int64
+	State  string
+	Error  string
+	Result R
+	Unfit  error // why Result could not be read
 }
 
 // Span is a stretch of the due index, both ends included.
 type Span struct {
+	Level   int16 // of priority, from 1
 	FromDue pgtype.Timestamptz
 	FromID  int64
 	Until   pgtype.Timestamptz
 }
 
-// Lease asks for the first Limit free messages of a span.
+// Lease asks for the first Limit free messages of a span or, with priorities,
+// of the spans in the lists.
 type Lease struct {
 	Span
+	Levels           []int16
+	FromDues, Untils []pgtype.Timestamptz
+	FromIDs          []int64
+
+	PerKey      int32
 	Limit       int32
 	Token       int64
 	Lease       time.Duration
@@ -77,19 +109,27 @@ type Lease struct {
 
 // Leased is a message that is now this worker's.
 type Leased[M any] struct {
-	ID         int64
-	Place      pgtype.TID
-	DueAt      pgtype.Timestamptz
-	EnqueuedAt pgtype.Timestamptz
-	Attempt    int32
-	Lapses     int32
-	Locked     int32 // by the whole statement
-	Message    M
-	Unfit      error // why Message could not be read
+	ID          int64
+	Place       pgtype.TID
+	DueAt       pgtype.Timestamptz
+	EnqueuedAt  pgtype.Timestamptz
+	Attempt     int32
+	Lapses      int32
+	Locked      int32 // by the whole statement
+	Level       int16 // zero without priorities
+	Key         int64
+	Parked      bool // not leased after all: its key has no room
+	Group       int64
+	ScheduledAt pgtype.Timestamptz
+	Message     M
+	Unfit       error // why Message could not be read
 }
 
 // Peek asks when the next delayed message is due, if that is Within this time.
-type Peek struct{ Within time.Duration }
+type Peek struct {
+	Level  int16
+	Within time.Duration
+}
 
 // Due is when a message is due.
 type Due = pgtype.Timestamptz
@@ -125,6 +165,35 @@ type Finish struct {
 	Places []pgtype.TID
 }
 
+// Complete holds successes, and the values of each one's result if it has one.
+type Complete struct {
+	Fence
+	Results [][]pgtype.Text
+}
+
+// Result lists one field of the results.
+func (c Complete) Result(field int) []pgtype.Text {
+	values := make([]pgtype.Text, len(c.Results))
+	for i, result := range c.Results {
+		if field < len(result) { // middleware can succeed without calling the handler
+			values[i] = result[field]
+		}
+	}
+	return values
+}
+
+// Promote admits parked messages until each of the keys has PerKey.
+type Promote struct {
+	Keys   []int64
+	PerKey int32
+}
+
+// Page asks for Limit values, starting at From.
+type Page struct {
+	From  int64
+	Limit int32
+}
+
 // Record holds the outcomes other than success, field by field.
 type Record struct {
 	Fence
@@ -132,6 +201,7 @@ type Record struct {
 	Delays      []time.Duration
 	Refunds     []bool
 	Errors      []string
+	Deferrals   []bool
 	ExpireAfter time.Duration
 }
 

@@ -7,6 +7,8 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/qgen-go/qgen/gen"
 )
 
 const (
@@ -59,6 +61,12 @@ func (c *Conns) Detach(ctx context.Context) (*pgx.Conn, error) {
 
 // Run runs steps as one transaction in one round trip.
 func (c *Conns) Run(ctx context.Context, kind *Kind, steps ...Step) (Report, error) {
+	return c.with(ctx, kind, func(ctx context.Context, conn *pgx.Conn, allowed time.Duration) (Report, error) {
+		return send(ctx, conn, allowed, steps)
+	})
+}
+
+func (c *Conns) with(ctx context.Context, kind *Kind, do func(context.Context, *pgx.Conn, time.Duration) (Report, error)) (Report, error) {
 	for _, gate := range c.gates[kind.Lane] {
 		select {
 		case gate <- struct{}{}:
@@ -76,14 +84,14 @@ func (c *Conns) Run(ctx context.Context, kind *Kind, steps ...Step) (Report, err
 	if err != nil {
 		return Report{}, unsent{err}
 	}
-	report, err := send(ctx, conn.Conn(), allowed, steps)
+	report, err := do(ctx, conn.Conn(), allowed)
 	switch {
 	case err == nil:
 		conn.Release()
 		if doublings > 0 && report.Received.Sub(report.Sent) < allowed/4 {
 			kind.doublings.CompareAndSwap(doublings, doublings-1)
 		}
-	case InDoubt(err) || Code(err) == ReadOnly:
+	case conn.Conn().IsClosed() || Code(err) == ReadOnly:
 		// The other connections are likely to be as dead, or as demoted. This one
 		// leaves the pool at once: a silent one would hold its place while it closes.
 		_ = conn.Hijack().Close(ctx)
@@ -92,8 +100,31 @@ func (c *Conns) Run(ctx context.Context, kind *Kind, steps ...Step) (Report, err
 		if Code(err) == queryCanceled {
 			kind.doublings.CompareAndSwap(doublings, min(doublings+1, maxDoublings))
 		}
-		_, _ = conn.Exec(ctx, "ROLLBACK") // the pool drops the connection if this fails
+		if conn.Conn().PgConn().TxStatus() != 'I' {
+			_, _ = conn.Exec(ctx, "ROLLBACK") // the pool drops the connection if this fails
+		}
 		conn.Release()
 	}
 	return report, err
+}
+
+// Transact runs do in a transaction, for work whose statements depend on each other's results.
+func (c *Conns) Transact(ctx context.Context, do func(context.Context, pgx.Tx) error) error {
+	_, err := c.with(ctx, new(Kind), func(ctx context.Context, conn *pgx.Conn, allowed time.Duration) (Report, error) {
+		return Report{}, pgx.BeginTxFunc(ctx, conn, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(tx pgx.Tx) error {
+			if _, err := gen.New(tx).OpenTrip(ctx, openParams(allowed)); err != nil {
+				return err
+			}
+			return do(ctx, tx)
+		})
+	})
+	return err
+}
+
+// Read runs steps as a trip on the application's own pool.
+func Read(ctx context.Context, pool *pgxpool.Pool, steps ...Step) error {
+	return pool.AcquireFunc(ctx, func(conn *pgxpool.Conn) error {
+		_, err := send(ctx, conn.Conn(), timeout, steps)
+		return err
+	})
 }

@@ -41,7 +41,7 @@ type Report struct {
 func send(ctx context.Context, conn *pgx.Conn, timeout time.Duration, steps []Step) (Report, error) {
 	var opened gen.OpenTripRow
 	open := func(ctx context.Context, db statement.DB) (err error) {
-		opened, err = gen.New(db).OpenTrip(ctx, gen.OpenTripParams{TimeoutMs: strconv.FormatInt(timeout.Milliseconds(), 10)})
+		opened, err = gen.New(db).OpenTrip(ctx, openParams(timeout))
 		return err
 	}
 	all := append([]Step{exec("BEGIN ISOLATION LEVEL READ COMMITTED"), open}, steps...)
@@ -55,6 +55,10 @@ func send(ctx context.Context, conn *pgx.Conn, timeout time.Duration, steps []St
 	report.Received, report.Bytes = time.Now(), bytes
 	report.Snapshot, err = parseSnapshot(opened)
 	return report, err
+}
+
+func openParams(timeout time.Duration) gen.OpenTripParams {
+	return gen.OpenTripParams{TimeoutMs: strconv.FormatInt(timeout.Milliseconds(), 10)}
 }
 
 func exec(sql string) Step {

@@ -266,11 +266,10 @@ WITH q_due AS MATERIALIZED (
 UPDATE queue.send AS m
 SET q_token = $1::bigint,
     q_leased_until = (SELECT clock_timestamp() + $2::interval),
-    q_attempt = m.q_attempt + 1,
-    q_claimed = false
+    q_attempt = m.q_attempt + 1, q_claimed = false
 WHERE m.ctid = ANY ((SELECT q_ctids FROM q_due)::tid[])
-RETURNING m.q_id, m.ctid::tid AS q_place, m.q_due_at, m.q_enqueued_at, m.q_attempt, m.q_lapses,
-    (SELECT cardinality(q_ctids) FROM q_due)::integer AS q_locked,
+RETURNING (SELECT cardinality(q_ctids) FROM q_due)::integer AS q_locked,
+    m.q_id, m.ctid::tid AS q_place, m.q_due_at, m.q_enqueued_at, m.q_attempt, m.q_lapses,
     m.n
 `
 
@@ -286,13 +285,13 @@ type LeaseSendParams struct {
 }
 
 type LeaseSendRow struct {
+	QLocked     int32
 	QID         int64
 	QPlace      pgtype.TID
 	QDueAt      pgtype.Timestamptz
 	QEnqueuedAt pgtype.Timestamptz
 	QAttempt    int32
 	QLapses     int32
-	QLocked     int32
 	N           int64
 }
 
@@ -316,13 +315,13 @@ func (q *Queries) LeaseSend(ctx context.Context, arg LeaseSendParams) ([]LeaseSe
 	for rows.Next() {
 		var i LeaseSendRow
 		if err := rows.Scan(
+			&i.QLocked,
 			&i.QID,
 			&i.QPlace,
 			&i.QDueAt,
 			&i.QEnqueuedAt,
 			&i.QAttempt,
 			&i.QLapses,
-			&i.QLocked,
 			&i.N,
 		); err != nil {
 			return nil, err
@@ -429,8 +428,8 @@ WITH q_input AS MATERIALIZED (
     SET q_state = CASE WHEN m.q_claimed THEN 'unknown' ELSE m.q_state END,
         q_finished_at = CASE WHEN m.q_claimed THEN clock_timestamp() END,
         q_token = CASE WHEN m.q_claimed THEN m.q_token END,
+        q_attempt = m.q_attempt - (NOT m.q_claimed)::integer,
         q_leased_until = NULL,
-        q_lapses = m.q_lapses + 1,
         q_errors = CASE WHEN m.q_errors -> 29 IS NULL THEN coalesce(m.q_errors, '[]') ELSE m.q_errors - 1 END
                 || jsonb_build_array(jsonb_build_object('attempt', m.q_attempt, 'at', clock_timestamp(), 'error', 'the lease lapsed: its worker died, stalled or lost the database'))
     WHERE m.ctid = ANY (ARRAY(SELECT q_ctid FROM q_held)) AND (m.q_leased_until > clock_timestamp()) IS NOT TRUE AND m.q_state::text = 'queued'
@@ -454,6 +453,7 @@ type ReclaimSendRow struct {
 
 // Ends the leases that have lapsed. A message that was claimed may have been
 // sent. It keeps its token, so that its worker can still say what happened.
+// One that was not has never started, and loses nothing.
 func (q *Queries) ReclaimSend(ctx context.Context, arg ReclaimSendParams) ([]ReclaimSendRow, error) {
 	rows, err := q.db.Query(ctx, reclaimSend, arg.QIds, arg.QTokens)
 	if err != nil {

@@ -211,8 +211,8 @@ SET q_token = $1::bigint,
     q_leased_until = (SELECT clock_timestamp() + $2::interval),
     q_attempt = m.q_attempt + 1
 WHERE m.ctid = ANY ((SELECT q_ctids FROM q_due)::tid[])
-RETURNING m.q_id, m.ctid::tid AS q_place, m.q_due_at, m.q_enqueued_at, m.q_attempt, m.q_lapses,
-    (SELECT cardinality(q_ctids) FROM q_due)::integer AS q_locked,
+RETURNING (SELECT cardinality(q_ctids) FROM q_due)::integer AS q_locked,
+    m.q_id, m.ctid::tid AS q_place, m.q_due_at, m.q_enqueued_at, m.q_attempt, m.q_lapses,
     m.n
 `
 
@@ -228,13 +228,13 @@ type LeaseTaskParams struct {
 }
 
 type LeaseTaskRow struct {
+	QLocked     int32
 	QID         int64
 	QPlace      pgtype.TID
 	QDueAt      pgtype.Timestamptz
 	QEnqueuedAt pgtype.Timestamptz
 	QAttempt    int32
 	QLapses     int32
-	QLocked     int32
 	N           int64
 }
 
@@ -258,13 +258,13 @@ func (q *Queries) LeaseTask(ctx context.Context, arg LeaseTaskParams) ([]LeaseTa
 	for rows.Next() {
 		var i LeaseTaskRow
 		if err := rows.Scan(
+			&i.QLocked,
 			&i.QID,
 			&i.QPlace,
 			&i.QDueAt,
 			&i.QEnqueuedAt,
 			&i.QAttempt,
 			&i.QLapses,
-			&i.QLocked,
 			&i.N,
 		); err != nil {
 			return nil, err
@@ -369,8 +369,8 @@ WITH q_input AS MATERIALIZED (
 ), q_written AS (
     UPDATE queue.task AS m
     SET q_token = NULL,
-        q_leased_until = NULL,
         q_lapses = m.q_lapses + 1,
+        q_leased_until = NULL,
         q_errors = CASE WHEN m.q_errors -> 29 IS NULL THEN coalesce(m.q_errors, '[]') ELSE m.q_errors - 1 END
                 || jsonb_build_array(jsonb_build_object('attempt', m.q_attempt, 'at', clock_timestamp(), 'error', 'the lease lapsed: its worker died, stalled or lost the database'))
     WHERE m.ctid = ANY (ARRAY(SELECT q_ctid FROM q_held)) AND (m.q_leased_until > clock_timestamp()) IS NOT TRUE

@@ -53,6 +53,61 @@ BEGIN
             PRIMARY KEY (namespace, name, worker)
         ) WITH (fillfactor = 10);
 
+        -- One row for each key with a key_rate that is in use, or was set at run time.
+        CREATE TABLE IF NOT EXISTS qgen.key_rates (
+            namespace    text             NOT NULL,
+            name         text             NOT NULL,
+            key          bigint           NOT NULL,
+            -- These four are as in qgen.rates.
+            per_second   double precision CHECK (per_second > 0 AND per_second <= 1e6),
+            next_at      timestamptz      NOT NULL DEFAULT 'epoch',
+            paused_until timestamptz      NOT NULL DEFAULT 'epoch',
+            brake        double precision NOT NULL DEFAULT 1,
+            -- Until when the key's backlog has been put off.
+            tail_at      timestamptz      NOT NULL DEFAULT 'epoch',
+            PRIMARY KEY (namespace, name, key)
+        ) WITH (fillfactor = 50);
+
+        -- One row for each schedule of a queue.
+        CREATE TABLE IF NOT EXISTS qgen.schedules (
+            namespace text        NOT NULL,
+            name      text        NOT NULL,
+            -- Empty for the declared one.
+            schedule  text        NOT NULL,
+            cron      text        NOT NULL,
+            time_zone text        NOT NULL,
+            -- The message's values in text form, by column.
+            message   jsonb       NOT NULL,
+            next_at   timestamptz NOT NULL,
+            -- The queue's version in the code that wrote the row.
+            version   integer     NOT NULL,
+            PRIMARY KEY (namespace, name, schedule)
+        );
+        CREATE INDEX IF NOT EXISTS schedules_next ON qgen.schedules (namespace, name, next_at);
+
+        -- One row for each group, until its completion message is enqueued.
+        CREATE TABLE IF NOT EXISTS qgen.groups (
+            namespace    text        NOT NULL,
+            name         text        NOT NULL,
+            id           bigserial   PRIMARY KEY,
+            opened_at    timestamptz NOT NULL DEFAULT clock_timestamp(),
+            -- Both are NULL until the group is sealed.
+            then_queue   text,
+            then_message jsonb
+        );
+        CREATE INDEX IF NOT EXISTS groups_sealed ON qgen.groups (namespace, name, id) WHERE then_queue IS NOT NULL;
+
+        -- Gives the value for a new member's q_group. Sealing waits for the caller's transaction.
+        CREATE OR REPLACE FUNCTION qgen.join_group(namespace text, name text, id bigint)
+        RETURNS bigint LANGUAGE plpgsql STRICT AS $$
+        BEGIN
+            PERFORM FROM qgen.groups g WHERE g.id = $3 AND g.namespace = $1 AND g.name = $2 AND g.then_queue IS NULL FOR SHARE;
+            IF NOT FOUND THEN
+                RAISE object_not_in_prerequisite_state USING MESSAGE = format('%s.%s has no open group %s; add members before sealing it', $1, $2, $3);
+            END IF;
+            RETURN $3;
+        END $$;
+
         -- One row for each upgrade of these tables.
         CREATE TABLE IF NOT EXISTS qgen.control (
             version integer PRIMARY KEY
@@ -128,7 +183,7 @@ BEGIN
     END IF;
 
     IF NOT qgen.begin_migration('queue', 1,
-        checksum => 'd4c9681d1328a94b4e9601fe04d650b4',
+        checksum => '018dc1c9b8e69aa3ef4271a1f1d98c46',
         previous => NULL
     ) THEN
         RETURN; -- already applied

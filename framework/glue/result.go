@@ -1,0 +1,76 @@
+package glue
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/qgen-go/qgen/framework"
+	"github.com/qgen-go/qgen/framework/internal/await"
+	"github.com/qgen-go/qgen/framework/internal/engine"
+	"github.com/qgen-go/qgen/framework/internal/enqueue"
+	"github.com/qgen-go/qgen/framework/internal/statement"
+	"github.com/qgen-go/qgen/framework/internal/trip"
+)
+
+// End is the state of a message, and its result.
+type End[R any] = statement.End[R]
+
+// Result is how a queue's results of type R are stored and read.
+type Result[R any] struct {
+	Encode func(*Row, *R)
+	Ends   statement.Func[[]int64, []End[R]] // nil unless they are retained
+}
+
+// HandleResult is like Handle for a queue with a result.
+func HandleResult[M, P, R any, H comparable](q *Queue[M, P], result *Result[R], field string, handler H, method func(H, context.Context, *framework.Job[M]) (R, error)) Binding {
+	return HandleResultTx(q, result, field, handler, func(h H, ctx context.Context, _ pgx.Tx, job *framework.Job[M]) (R, error) { return method(h, ctx, job) })
+}
+
+// HandleResultTx is like Handle for a transactional queue with a result.
+func HandleResultTx[M, P, R any, H comparable](q *Queue[M, P], result *Result[R], field string, handler H, method func(H, context.Context, pgx.Tx, *framework.Job[M]) (R, error)) Binding {
+	return bind(q, field, handler, func(ctx context.Context, tx pgx.Tx, messages []*engine.Message[M]) error {
+		value, err := method(handler, ctx, tx, newJob(messages[0]))
+		if err != nil {
+			return err
+		}
+		var row Row
+		if result.Encode(&row, &value); row.Err == nil && row.Bytes > enqueue.MaxMessageBytes {
+			row.Err = fmt.Errorf("it takes %d bytes and the limit is %d", row.Bytes, enqueue.MaxMessageBytes)
+		}
+		if row.Err != nil {
+			// Another attempt would repeat what the handler has done.
+			return framework.Fail(fmt.Errorf("the handler succeeded, but its result cannot be stored: %w", row.Err))
+		}
+		messages[0].Result = row.Values
+		return nil
+	})
+}
+
+// Await waits for a message to finish.
+func Await[P, R any](ctx context.Context, p *Producer[P], result *Result[R], id int64) (none R, err error) {
+	pool := p.shared.pool
+	if pool == nil {
+		return none, errors.New("qgen: Await needs a client that was made with a pool")
+	}
+	p.state.waiterOnce.Do(func() {
+		p.state.waiter = await.New(func(ctx context.Context, ids []int64) (ends []End[R], err error) {
+			err = trip.Read(ctx, pool, trip.Call(result.Ends, ids, &ends))
+			return ends, err
+		})
+	})
+	switch got := p.state.waiter.(*await.Waiter[R]).Wait(ctx, id); {
+	case got.Err != nil:
+		return none, p.failed("await", got.Err)
+	case got.State == "":
+		return none, fmt.Errorf("qgen: await %s: message %d: %w", p.queue.Name, id, framework.ErrNoMessage)
+	case got.State != "done":
+		return none, &framework.UnsuccessfulError{ID: id, State: got.State, LastError: got.Error}
+	case got.Unfit != nil:
+		return none, fmt.Errorf("qgen: await %s: the result of message %d does not fit its Go type: %w", p.queue.Name, id, got.Unfit)
+	default:
+		return got.Result, nil
+	}
+}

@@ -1,0 +1,117 @@
+// Package await waits for messages to finish. However many callers wait on one
+// queue, it asks the database about all of them at once.
+package await
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/jackc/puddle/v2"
+
+	"github.com/qgen-go/qgen/framework/internal/backoff"
+	"github.com/qgen-go/qgen/framework/internal/statement"
+	"github.com/qgen-go/qgen/framework/internal/trip"
+)
+
+// looks spaces out the queries. A new caller brings them back to the shortest.
+var looks = backoff.Range{Min: 10 * time.Millisecond, Max: 500 * time.Millisecond}
+
+const lookTimeout = 5 * time.Second
+
+// Answer is how a message ended. Its State is empty if there is no such message.
+type Answer[R any] struct {
+	statement.End[R]
+	Err error // from the database
+}
+
+// Waiter waits for the messages of one queue. It has a goroutine only while someone waits.
+type Waiter[R any] struct {
+	look   func(context.Context, []int64) ([]statement.End[R], error)
+	joined chan struct{}
+
+	mu      sync.Mutex
+	callers map[int64][]chan Answer[R] // nil while there is no goroutine
+}
+
+// New returns a waiter that calls look for the rows with the given ids.
+func New[R any](look func(context.Context, []int64) ([]statement.End[R], error)) *Waiter[R] {
+	return &Waiter[R]{look: look, joined: make(chan struct{}, 1)}
+}
+
+// Wait returns once the message has finished, or ctx has ended. It outlasts a database that is away.
+func (w *Waiter[R]) Wait(ctx context.Context, id int64) Answer[R] {
+	answer := make(chan Answer[R], 1)
+	w.mu.Lock()
+	if w.callers == nil {
+		w.callers = map[int64][]chan Answer[R]{}
+		go w.run()
+	}
+	w.callers[id] = append(w.callers[id], answer)
+	w.mu.Unlock()
+	select {
+	case w.joined <- struct{}{}:
+	default:
+	}
+	select {
+	case got := <-answer:
+		return got
+	case <-ctx.Done():
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if others := slices.DeleteFunc(w.callers[id], func(c chan Answer[R]) bool { return c == answer }); len(others) > 0 {
+		w.callers[id] = others
+	} else {
+		delete(w.callers, id)
+	}
+	return Answer[R]{Err: ctx.Err()}
+}
+
+func (w *Waiter[R]) run() {
+	for quiet := 1; ; quiet++ {
+		w.mu.Lock()
+		ids := slices.Sorted(maps.Keys(w.callers))
+		if len(ids) == 0 {
+			w.callers = nil
+			w.mu.Unlock()
+			return
+		}
+		w.mu.Unlock()
+
+		ctx, cancel := context.WithTimeout(context.Background(), lookTimeout)
+		rows, err := w.look(ctx, ids)
+		cancel()
+		if err == nil || !trip.Outage(err) || errors.Is(err, puddle.ErrClosedPool) {
+			w.answer(ids, rows, err)
+		}
+		// With many callers each query is dearer, and so they come less often.
+		least := looks.Min + time.Duration(len(ids))*20*time.Microsecond
+		time.Sleep(least)
+		select {
+		case <-w.joined:
+			quiet = 0
+		case <-time.After(looks.After(quiet) - least):
+		}
+	}
+}
+
+func (w *Waiter[R]) answer(ids []int64, rows []statement.End[R], err error) {
+	byID := make(map[int64]statement.End[R], len(rows))
+	for _, row := range rows {
+		byID[row.ID] = row
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for _, id := range ids {
+		if row := byID[id]; err != nil || row.State != "queued" {
+			for _, caller := range w.callers[id] {
+				caller <- Answer[R]{row, err}
+			}
+			delete(w.callers, id)
+		}
+	}
+}

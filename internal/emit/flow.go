@@ -1,0 +1,73 @@
+package emit
+
+import (
+	"github.com/qgen-go/qgen/internal/model"
+	"github.com/qgen-go/qgen/internal/sqltext"
+)
+
+// Levels reports whether the queue has priorities.
+func (q *queueView) Levels() bool { return q.Options.Priorities > 1 }
+
+// PerKey reports whether messages wait for room in their key.
+func (q *queueView) PerKey() bool { return q.Options.PerKey() > 0 }
+
+// Blocks reports whether a dead or unknown message keeps its key's room.
+func (q *queueView) Blocks() bool { return q.Options.Ordered && !q.Options.ContinueOnDead }
+
+// Awaits reports whether results stay in the table to be read.
+func (q *queueView) Awaits() bool { return q.Result != nil && q.Options.Retain > 0 }
+
+// Finishes reports whether a success writes nothing but its row's end, and so can be stored by its place.
+func (q *queueView) Finishes() bool {
+	return q.Result == nil && q.OnFinish == nil && !q.Transactional()
+}
+
+// Sequence is where the queue's ids come from.
+func (q *queueView) Sequence() string { return sqltext.Name(q.Namespace, q.Name+"_q_id_seq") }
+
+// KeyHash is the hash of a key that is given as parameters.
+func (q *queueView) KeyHash() string {
+	values := make([]string, len(q.Key))
+	for i, c := range q.Key {
+		values[i] = "(" + c.Insert("sqlc.narg("+c.Param()+")::varchar") + ")"
+	}
+	return model.KeyHash(values)
+}
+
+// ending is what a statement that finishes messages does for on_finish. It is zero without that.
+type ending struct {
+	Target string
+	Unique bool
+	State  string // SQL for the state in which the row m is left
+	Fills  []fill
+}
+
+type fill struct{ Column, Value string }
+
+// Ending describes the follow-up of successes, or of the other outcomes.
+func (q *queueView) Ending(success bool) (e ending) {
+	if q.OnFinish == nil {
+		return e
+	}
+	target := q.OnFinish.Queue
+	e = ending{Target: sqltext.Name(q.Namespace, target.Name), Unique: len(target.Unique) > 0, State: "m.q_state::text"}
+	failure := "CASE WHEN m.q_state <> 'cancelled' THEN m.q_errors -> -1 ->> 'error' END"
+	if success {
+		e.State, failure = "'done'::text", "NULL::text"
+	}
+	for _, f := range q.OnFinish.Fills {
+		value := map[model.Source]string{model.FromID: "m.q_id", model.FromState: e.State, model.FromError: failure}[f.From]
+		if f.From == model.FromMessage {
+			value = "m." + sqltext.Name(f.Column.Name)
+		}
+		for _, field := range q.Results {
+			if f.From == model.FromResult && field.Name == f.Column.Name {
+				if value = field.Insert("NULL"); success {
+					value = field.Insert("q_held." + field.Alias())
+				}
+			}
+		}
+		e.Fills = append(e.Fills, fill{sqltext.Name(f.Target.Name), value})
+	}
+	return e
+}
