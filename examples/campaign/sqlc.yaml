@@ -6,6 +6,8 @@ sql:
     schema: ["app/schema.sql", "gen/schema.sql"]
     queries:
       - "queries/feedback.gen.sql"
+      - "queries/finish-campaign.gen.sql"
+      - "queries/record-send.gen.sql"
       - "queries/send-email.gen.sql"
     gen:
       go:

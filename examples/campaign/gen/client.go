@@ -12,15 +12,17 @@ import (
 
 // Client enqueues messages. It is safe for concurrent use; make one and keep it.
 type Client struct {
-	Feedback  FeedbackClient
-	SendEmail SendEmailClient
+	Feedback       FeedbackClient
+	FinishCampaign FinishCampaignClient
+	RecordSend     RecordSendClient
+	SendEmail      SendEmailClient
 
 	sender glue.Sender
 }
 
 // NewClient returns a client whose calls each commit on their own.
 func NewClient(pool *pgxpool.Pool) *Client {
-	return newClient(glue.NewSender(pool, 2))
+	return newClient(glue.NewSender(pool, 4))
 }
 
 // WithTx returns a client whose messages are committed, or rolled back, with tx.
@@ -36,6 +38,8 @@ func (c *Client) WithoutNotify() *Client { return newClient(c.sender.WithoutNoti
 func newClient(sender glue.Sender) *Client {
 	c := &Client{sender: sender}
 	c.Feedback.producer = glue.NewProducer(sender, 0, queueFeedback)
-	c.SendEmail.producer = glue.NewProducer(sender, 1, queueSendEmail)
+	c.FinishCampaign.producer = glue.NewProducer(sender, 1, queueFinishCampaign)
+	c.RecordSend.producer = glue.NewProducer(sender, 2, queueRecordSend)
+	c.SendEmail.producer = glue.NewProducer(sender, 3, queueSendEmail)
 	return c
 }

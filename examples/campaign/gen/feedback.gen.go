@@ -53,3 +53,8 @@ func (c *FeedbackClient) Enqueue(ctx context.Context, params FeedbackParams, opt
 func (c *FeedbackClient) EnqueueMany(ctx context.Context, many []FeedbackParams, options ...framework.EnqueueOption) ([]framework.Receipt, error) {
 	return c.producer.EnqueueMany(ctx, many, options)
 }
+
+// Completion is a message for SealGroup to enqueue when a group has finished.
+func (c *FeedbackClient) Completion(params FeedbackParams) glue.Completion {
+	return c.producer.Completion(params)
+}

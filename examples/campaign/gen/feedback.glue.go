@@ -19,8 +19,10 @@ func defineFeedback() *glue.Queue[Feedback, FeedbackParams] {
 	colBounced := glue.NewColumn("bounced", glue.Boolean())
 
 	q := &glue.Queue[Feedback, FeedbackParams]{
-		Name:    FeedbackQueue,
-		Version: 1,
+		Namespace: namespace,
+		Name:      FeedbackQueue,
+		Version:   1,
+		Columns:   []string{"campaign_id", "recipient", "bounced"},
 		Options: glue.Options{
 			MaxAttempts: 25,
 			BackoffMin:  1 * time.Second,
@@ -58,8 +60,8 @@ func defineFeedback() *glue.Queue[Feedback, FeedbackParams] {
 	}
 	q.Worker.Lease = func(ctx context.Context, db glue.DB, a glue.Lease) ([]glue.Leased[Feedback], error) {
 		rows, err := stmt.New(db).LeaseFeedback(ctx, stmt.LeaseFeedbackParams{
-			QFromDue: a.FromDue, QFromID: a.FromID, QUntil: a.Until, QLimit: a.Limit, QMaxAttempts: a.MaxAttempts,
-			QToken: a.Token, QLease: a.Lease, QSuspects: a.Suspects,
+			QFromDue: a.FromDue, QFromID: a.FromID, QUntil: a.Until,
+			QLimit: a.Limit, QMaxAttempts: a.MaxAttempts, QToken: a.Token, QLease: a.Lease, QSuspects: a.Suspects,
 		})
 		return glue.Map(rows, func(r *stmt.LeaseFeedbackRow) (l glue.Leased[Feedback]) {
 			l.ID, l.Place, l.DueAt, l.EnqueuedAt = r.QID, r.QPlace, r.QDueAt, r.QEnqueuedAt
@@ -76,17 +78,11 @@ func defineFeedback() *glue.Queue[Feedback, FeedbackParams] {
 	q.Worker.Hold = func(ctx context.Context, db glue.DB, a glue.Fence) (int64, error) {
 		return stmt.New(db).HoldFeedback(ctx, stmt.HoldFeedbackParams{QIds: a.IDs, QTokens: a.Tokens})
 	}
-	q.Worker.Commit = func(ctx context.Context, db glue.DB, a glue.Fence) (int64, error) {
-		return stmt.New(db).CommitFeedback(ctx, stmt.CommitFeedbackParams{QIds: a.IDs, QTokens: a.Tokens})
-	}
 	q.Worker.Renew = func(ctx context.Context, db glue.DB, a glue.Renew) ([]glue.Miss, error) {
 		rows, err := stmt.New(db).RenewFeedback(ctx, stmt.RenewFeedbackParams{QIds: a.IDs, QTokens: a.Tokens, QLease: a.Lease})
 		return glue.Map(rows, func(r *stmt.RenewFeedbackRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
 	}
-	q.Worker.Finish = func(ctx context.Context, db glue.DB, a glue.Finish) ([]int64, error) {
-		return stmt.New(db).FinishFeedback(ctx, stmt.FinishFeedbackParams{QIds: a.IDs, QTokens: a.Tokens, QPlaces: a.Places})
-	}
-	q.Worker.Complete = func(ctx context.Context, db glue.DB, a glue.Fence) ([]glue.Miss, error) {
+	q.Worker.Complete = func(ctx context.Context, db glue.DB, a glue.Complete) ([]glue.Miss, error) {
 		rows, err := stmt.New(db).CompleteFeedback(ctx, stmt.CompleteFeedbackParams{QIds: a.IDs, QTokens: a.Tokens})
 		return glue.Map(rows, func(r *stmt.CompleteFeedbackRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
 	}

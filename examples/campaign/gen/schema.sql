@@ -29,9 +29,60 @@ CREATE TABLE queue.feedback (
 
 CREATE INDEX feedback_q_due ON queue.feedback (q_due_at, q_id) WHERE q_state = 'queued';
 
+CREATE TABLE queue.finish_campaign (
+    campaign_id bigint NOT NULL,
+    group_id bigint NOT NULL,
+    q_id bigserial,
+    q_state queue.q_state NOT NULL DEFAULT 'queued',
+    q_due_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    q_enqueued_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    q_leased_until timestamptz,
+    q_token bigint,
+    q_attempt integer NOT NULL DEFAULT 0,
+    q_lapses integer NOT NULL DEFAULT 0,
+    q_finished_at timestamptz,
+    q_errors jsonb,
+    CONSTRAINT finish_campaign_q_pkey PRIMARY KEY (q_id)
+) WITH (
+    autovacuum_vacuum_scale_factor = 0.01,
+    autovacuum_vacuum_threshold = 1000,
+    fillfactor = 44,
+    vacuum_index_cleanup = on,
+    vacuum_truncate = off
+);
+
+CREATE INDEX finish_campaign_q_due ON queue.finish_campaign (q_due_at, q_id) WHERE q_state = 'queued';
+
+CREATE TABLE queue.record_send (
+    campaign_id bigint NOT NULL,
+    recipient text NOT NULL,
+    final_state text NOT NULL,
+    provider_id text,
+    q_id bigserial,
+    q_state queue.q_state NOT NULL DEFAULT 'queued',
+    q_due_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    q_enqueued_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    q_leased_until timestamptz,
+    q_token bigint,
+    q_attempt integer NOT NULL DEFAULT 0,
+    q_lapses integer NOT NULL DEFAULT 0,
+    q_finished_at timestamptz,
+    q_errors jsonb,
+    CONSTRAINT record_send_q_pkey PRIMARY KEY (q_id)
+) WITH (
+    autovacuum_vacuum_scale_factor = 0.01,
+    autovacuum_vacuum_threshold = 1000,
+    fillfactor = 44,
+    vacuum_index_cleanup = on,
+    vacuum_truncate = off
+);
+
+CREATE INDEX record_send_q_due ON queue.record_send (q_due_at, q_id) WHERE q_state = 'queued';
+
 CREATE TABLE queue.send_email (
     campaign_id bigint NOT NULL,
     recipient text NOT NULL,
+    region text NOT NULL,
     q_id bigserial,
     q_state queue.q_state NOT NULL DEFAULT 'queued',
     q_due_at timestamptz NOT NULL DEFAULT clock_timestamp(),
@@ -43,6 +94,10 @@ CREATE TABLE queue.send_email (
     q_finished_at timestamptz,
     q_errors jsonb,
     q_claimed boolean NOT NULL DEFAULT false,
+    q_key bigint GENERATED ALWAYS AS (hashtextextended(region::text, 0)) STORED,
+    q_deferred boolean NOT NULL DEFAULT false,
+    q_group bigint,
+    q_result_provider_id text,
     CONSTRAINT send_email_q_pkey PRIMARY KEY (q_id),
     CONSTRAINT send_email_recipient_check CHECK (recipient LIKE '%@%')
 ) WITH (
@@ -55,3 +110,5 @@ CREATE TABLE queue.send_email (
 
 CREATE INDEX send_email_q_due ON queue.send_email (q_due_at, q_id) WHERE q_state = 'queued';
 CREATE INDEX send_email_q_done ON queue.send_email (q_finished_at) WHERE q_state = 'done';
+CREATE UNIQUE INDEX send_email_q_unique ON queue.send_email (campaign_id, recipient);
+CREATE INDEX send_email_q_group ON queue.send_email (q_group, q_finished_at, (q_id + 0)) WHERE q_group IS NOT NULL;

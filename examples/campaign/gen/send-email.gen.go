@@ -20,12 +20,14 @@ const SendEmailQueue = "send_email"
 type SendEmail struct {
 	CampaignID int64
 	Recipient  string
+	Region     string
 }
 
 // SendEmailParams is a message of queue.send_email, as a producer gives it.
 type SendEmailParams struct {
 	CampaignID int64
 	Recipient  string
+	Region     string
 }
 
 // SendEmailHandler handles the messages of queue.send_email.
@@ -33,7 +35,7 @@ type SendEmailHandler interface {
 	// HandleSendEmail returns nil for success. A plain error leaves a message unknown;
 	// [framework.RetryAfter], [framework.Snooze] and [framework.Throttled] are its
 	// word that nothing was sent, and have the message run again.
-	HandleSendEmail(ctx context.Context, job *framework.Job[SendEmail]) error
+	HandleSendEmail(ctx context.Context, job *framework.Job[SendEmail]) (Receipt, error)
 }
 
 // SendEmailClient is the part of a [Client] for queue.send_email.
@@ -51,13 +53,44 @@ func (c *SendEmailClient) EnqueueMany(ctx context.Context, many []SendEmailParam
 	return c.producer.EnqueueMany(ctx, many, options)
 }
 
-// SetRate has all workers together start count messages in each per, in place of
-// the declared rate. It is stored, and so outlasts deploys.
-func (c *SendEmailClient) SetRate(ctx context.Context, count int, per time.Duration) error {
-	return c.producer.SetRate(ctx, namespace, count, per)
+// SendEmailKey is a value of the key of queue.send_email.
+type SendEmailKey struct {
+	Region string
 }
 
-// ResetRate goes back to the declared rate.
-func (c *SendEmailClient) ResetRate(ctx context.Context) error {
-	return c.producer.ResetRate(ctx, namespace)
+// SetKeyRate has all workers together start count messages of one key in each
+// per, in place of the declared rate. It is stored, and so outlasts deploys.
+func (c *SendEmailClient) SetKeyRate(ctx context.Context, key SendEmailKey, count int, per time.Duration) error {
+	return c.producer.SetKeyRate(ctx, encodeKeySendEmail(&key), count, per)
+}
+
+// ResetKeyRate has one key go back to the declared rate.
+func (c *SendEmailClient) ResetKeyRate(ctx context.Context, key SendEmailKey) error {
+	return c.producer.ResetKeyRate(ctx, encodeKeySendEmail(&key))
+}
+
+// Await waits for a committed message to finish, and returns its result. If it
+// did not succeed the error is a [*framework.UnsuccessfulError].
+func (c *SendEmailClient) Await(ctx context.Context, id int64) (Receipt, error) {
+	return glue.Await(ctx, &c.producer, resultSendEmail, id)
+}
+
+// OpenGroup returns the id of a new group. Add members with [framework.InGroup].
+func (c *SendEmailClient) OpenGroup(ctx context.Context) (int64, error) {
+	return c.producer.OpenGroup(ctx)
+}
+
+// SealGroup closes a group to new members. Once none is left to finish, then is enqueued.
+func (c *SendEmailClient) SealGroup(ctx context.Context, group int64, then glue.Completion) error {
+	return c.producer.SealGroup(ctx, group, then)
+}
+
+// GroupFailures counts the members of a group that are dead, unknown or cancelled.
+func (c *SendEmailClient) GroupFailures(ctx context.Context, group int64) (int64, error) {
+	return c.producer.GroupFailures(ctx, group)
+}
+
+// Completion is a message for SealGroup to enqueue when a group has finished.
+func (c *SendEmailClient) Completion(params SendEmailParams) glue.Completion {
+	return c.producer.Completion(params)
 }

@@ -16,53 +16,68 @@ var queueSendEmail = defineSendEmail()
 func defineSendEmail() *glue.Queue[SendEmail, SendEmailParams] {
 	colCampaignID := glue.NewColumn("campaign_id", glue.Integer[int64]())
 	colRecipient := glue.NewColumn("recipient", glue.Text(0))
+	colRegion := glue.NewColumn("region", glue.Text(0))
 
 	q := &glue.Queue[SendEmail, SendEmailParams]{
-		Name:    SendEmailQueue,
-		Version: 1,
+		Namespace: namespace,
+		Name:      SendEmailQueue,
+		Version:   1,
+		Columns:   []string{"campaign_id", "recipient", "region"},
 		Options: glue.Options{
-			MaxAttempts: 25,
-			BackoffMin:  1 * time.Second,
-			BackoffMax:  6 * time.Hour,
-			Timeout:     30 * time.Second,
-			Lease:       30 * time.Second,
-			Concurrency: 100,
-			Retain:      168 * time.Hour,
-			Delivery:    glue.AtMostOnce,
-			RateCount:   200,
-			RatePer:     1 * time.Second,
+			MaxAttempts:  25,
+			BackoffMin:   1 * time.Second,
+			BackoffMax:   6 * time.Hour,
+			Timeout:      30 * time.Second,
+			Lease:        30 * time.Second,
+			Concurrency:  100,
+			Retain:       168 * time.Hour,
+			Delivery:     glue.AtMostOnce,
+			KeyRateCount: 20,
+			KeyRatePer:   1 * time.Second,
+			Groups:       true,
+			OnFinish:     RecordSendQueue,
 		},
 	}
 	q.Encode = func(row *glue.Row, p *SendEmailParams) {
 		colCampaignID.Put(row, p.CampaignID)
 		colRecipient.Put(row, p.Recipient)
+		colRegion.Put(row, p.Region)
 	}
-	q.Producer.Enqueue = func(ctx context.Context, db glue.DB, a glue.Enqueue) (int64, error) {
-		row, err := stmt.New(db).EnqueueOneSendEmail(ctx, stmt.EnqueueOneSendEmailParams{
-			CampaignID: a.Columns[0][0],
-			Recipient:  a.Columns[1][0],
-			QDelay:     a.Delay, QNotBefore: a.NotBefore, QNotify: a.Notify,
-		})
-		return row.QID, err
-	}
-	q.Producer.EnqueueMany = func(ctx context.Context, db glue.DB, a glue.Enqueue) ([]int64, error) {
-		rows, err := stmt.New(db).EnqueueManySendEmail(ctx, stmt.EnqueueManySendEmailParams{
+	q.Producer.Insert = func(ctx context.Context, db glue.DB, a glue.Enqueue) ([]glue.Placed, error) {
+		rows, err := stmt.New(db).InsertSendEmail(ctx, stmt.InsertSendEmailParams{
 			CampaignID: a.Columns[0],
 			Recipient:  a.Columns[1],
-			QDelay:     a.Delay, QNotBefore: a.NotBefore, QNotify: a.Notify,
+			Region:     a.Columns[2],
+			QCount:     a.Count, QDelay: a.Delay, QNotBefore: a.NotBefore, QNotify: a.Notify, QGroup: a.Group,
 		})
-		return glue.Map(rows, func(r *stmt.EnqueueManySendEmailRow) int64 { return r.QID }), err
+		return glue.Map(rows, func(r *stmt.InsertSendEmailRow) glue.Placed { return glue.Placed{N: r.QN, ID: r.QID} }), err
+	}
+	q.Producer.Twins = func(ctx context.Context, db glue.DB, a glue.Enqueue) ([]glue.Placed, error) {
+		rows, err := stmt.New(db).TwinsSendEmail(ctx, stmt.TwinsSendEmailParams{QCount: a.Count, CampaignID: a.Columns[0], Recipient: a.Columns[1]})
+		return glue.Map(rows, func(r *stmt.TwinsSendEmailRow) glue.Placed { return glue.Placed{N: r.QN, ID: r.QID} }), err
+	}
+	q.Producer.Hash = func(ctx context.Context, db glue.DB, a glue.Enqueue) (int64, error) {
+		return stmt.New(db).HashSendEmail(ctx, stmt.HashSendEmailParams{Region: a.Columns[0][0]})
+	}
+	q.Producer.Recall = func(ctx context.Context, db glue.DB, key int64) (int64, error) {
+		return stmt.New(db).RecallSendEmail(ctx, stmt.RecallSendEmailParams{QKey: key})
+	}
+	q.Producer.Failures = func(ctx context.Context, db glue.DB, group int64) (int64, error) {
+		return stmt.New(db).FailuresSendEmail(ctx, stmt.FailuresSendEmailParams{QGroup: group})
 	}
 	q.Worker.Lease = func(ctx context.Context, db glue.DB, a glue.Lease) ([]glue.Leased[SendEmail], error) {
 		rows, err := stmt.New(db).LeaseSendEmail(ctx, stmt.LeaseSendEmailParams{
-			QFromDue: a.FromDue, QFromID: a.FromID, QUntil: a.Until, QLimit: a.Limit, QMaxAttempts: a.MaxAttempts,
-			QToken: a.Token, QLease: a.Lease, QSuspects: a.Suspects,
+			QFromDue: a.FromDue, QFromID: a.FromID, QUntil: a.Until,
+			QLimit: a.Limit, QMaxAttempts: a.MaxAttempts, QToken: a.Token, QLease: a.Lease, QSuspects: a.Suspects,
 		})
 		return glue.Map(rows, func(r *stmt.LeaseSendEmailRow) (l glue.Leased[SendEmail]) {
 			l.ID, l.Place, l.DueAt, l.EnqueuedAt = r.QID, r.QPlace, r.QDueAt, r.QEnqueuedAt
 			l.Attempt, l.Lapses, l.Locked = r.QAttempt, r.QLapses, r.QLocked
+			l.Key = r.QKey
+			l.Group = r.QGroup
 			l.Message.CampaignID = r.CampaignID
 			l.Message.Recipient = r.Recipient
+			l.Message.Region = r.Region
 			return l
 		}), err
 	}
@@ -79,16 +94,14 @@ func defineSendEmail() *glue.Queue[SendEmail, SendEmailParams] {
 		rows, err := stmt.New(db).RenewSendEmail(ctx, stmt.RenewSendEmailParams{QIds: a.IDs, QTokens: a.Tokens, QLease: a.Lease})
 		return glue.Map(rows, func(r *stmt.RenewSendEmailRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
 	}
-	q.Worker.Finish = func(ctx context.Context, db glue.DB, a glue.Finish) ([]int64, error) {
-		return stmt.New(db).FinishSendEmail(ctx, stmt.FinishSendEmailParams{QIds: a.IDs, QTokens: a.Tokens, QPlaces: a.Places})
-	}
-	q.Worker.Complete = func(ctx context.Context, db glue.DB, a glue.Fence) ([]glue.Miss, error) {
-		rows, err := stmt.New(db).CompleteSendEmail(ctx, stmt.CompleteSendEmailParams{QIds: a.IDs, QTokens: a.Tokens})
+	q.Worker.Complete = func(ctx context.Context, db glue.DB, a glue.Complete) ([]glue.Miss, error) {
+		rows, err := stmt.New(db).CompleteSendEmail(ctx, stmt.CompleteSendEmailParams{QIds: a.IDs, QTokens: a.Tokens, QField1: a.Result(0)})
 		return glue.Map(rows, func(r *stmt.CompleteSendEmailRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
 	}
 	q.Worker.Record = func(ctx context.Context, db glue.DB, a glue.Record) ([]glue.Miss, error) {
 		rows, err := stmt.New(db).RecordSendEmail(ctx, stmt.RecordSendEmailParams{
 			QIds: a.IDs, QTokens: a.Tokens, QStates: a.States, QDelays: a.Delays, QRefunds: a.Refunds, QErrors: a.Errors,
+			QDeferrals: a.Deferrals,
 		})
 		return glue.Map(rows, func(r *stmt.RecordSendEmailRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
 	}
@@ -113,6 +126,35 @@ func defineSendEmail() *glue.Queue[SendEmail, SendEmailParams] {
 	q.Worker.Prune = func(ctx context.Context, db glue.DB, a glue.Prune) (glue.Pruned, error) {
 		row, err := stmt.New(db).PruneSendEmail(ctx, stmt.PruneSendEmailParams{QFrom: a.From, QRetain: a.Retain, QLimit: a.Limit})
 		return glue.Pruned{Count: row.QCount, Last: row.QLast}, err
+	}
+	q.Worker.Spent = func(ctx context.Context, db glue.DB, groups []int64) ([]int64, error) {
+		return stmt.New(db).SpentSendEmail(ctx, stmt.SpentSendEmailParams{QGroups: groups})
+	}
+	return q
+}
+
+func encodeKeySendEmail(p *SendEmailKey) *glue.Row {
+	row := new(glue.Row)
+	glue.NewColumn("region", glue.Text(0)).Put(row, p.Region)
+	return row
+}
+
+var resultSendEmail = defineResultSendEmail()
+
+func defineResultSendEmail() *glue.Result[Receipt] {
+	colProviderID := glue.NewColumn("provider_id", glue.Text(0))
+
+	q := new(glue.Result[Receipt])
+	q.Encode = func(row *glue.Row, p *Receipt) {
+		colProviderID.Put(row, p.ProviderID)
+	}
+	q.Ends = func(ctx context.Context, db glue.DB, ids []int64) ([]glue.End[Receipt], error) {
+		rows, err := stmt.New(db).EndsSendEmail(ctx, stmt.EndsSendEmailParams{QIds: ids})
+		return glue.Map(rows, func(r *stmt.EndsSendEmailRow) (l glue.End[Receipt]) {
+			l.ID, l.State, l.Error = r.QID, r.QState, r.QError
+			l.Result.ProviderID = colProviderID.Get(&l.Unfit, r.QField1)
+			return l
+		}), err
 	}
 	return q
 }

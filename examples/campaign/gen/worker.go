@@ -11,8 +11,10 @@ import (
 
 // Handlers holds the handler of each queue.
 type Handlers struct {
-	Feedback  FeedbackHandler
-	SendEmail SendEmailHandler
+	Feedback       FeedbackHandler
+	FinishCampaign FinishCampaignHandler
+	RecordSend     RecordSendHandler
+	SendEmail      SendEmailHandler
 }
 
 // NewWorker returns a worker for every queue, or for those in config.Queues. It
@@ -20,7 +22,9 @@ type Handlers struct {
 func NewWorker(pool *pgxpool.Pool, handlers Handlers, config framework.Config) (*framework.Worker, error) {
 	return glue.NewWorker(pool, glue.Project{Namespace: namespace, Channel: "qgen_queue"}, config,
 		glue.HandleBatchTx(queueFeedback, "Feedback", handlers.Feedback, FeedbackHandler.HandleFeedback),
-		glue.Handle(queueSendEmail, "SendEmail", handlers.SendEmail, SendEmailHandler.HandleSendEmail),
+		glue.Handle(queueFinishCampaign, "FinishCampaign", handlers.FinishCampaign, FinishCampaignHandler.HandleFinishCampaign),
+		glue.HandleBatchTx(queueRecordSend, "RecordSend", handlers.RecordSend, RecordSendHandler.HandleRecordSend),
+		glue.HandleResult(queueSendEmail, resultSendEmail, "SendEmail", handlers.SendEmail, SendEmailHandler.HandleSendEmail),
 	)
 }
 

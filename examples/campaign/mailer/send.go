@@ -25,32 +25,36 @@ type Mailer struct {
 
 // HandleSendEmail asks for another try only when it knows that nothing was sent.
 // Any other error leaves the message unknown.
-func (m Mailer) HandleSendEmail(ctx context.Context, job *framework.Job[gen.SendEmail]) error {
-	body, err := json.Marshal(provider.Email{Campaign: job.Message.CampaignID, To: job.Message.Recipient})
+func (m Mailer) HandleSendEmail(ctx context.Context, job *framework.Job[gen.SendEmail]) (gen.Receipt, error) {
+	body, err := json.Marshal(provider.Email{Campaign: job.Message.CampaignID, To: job.Message.Recipient, Region: job.Message.Region})
 	if err != nil {
-		return framework.Fail(err)
+		return gen.Receipt{}, framework.Fail(err)
 	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, m.URL+"/send", bytes.NewReader(body))
 	if err != nil {
-		return framework.Fail(err)
+		return gen.Receipt{}, framework.Fail(err)
 	}
 	response, err := m.HTTP.Do(request)
 	if failure, ok := errors.AsType[*net.OpError](err); ok && failure.Op == "dial" {
-		return framework.RetryAfter(5*time.Second, err)
+		return gen.Receipt{}, framework.RetryAfter(5*time.Second, err)
 	} else if err != nil {
-		return err
+		return gen.Receipt{}, err
 	}
 	defer response.Body.Close()
 
 	err = fmt.Errorf("the provider answered %s", response.Status)
 	switch response.StatusCode {
 	case http.StatusAccepted:
-		return nil
+		var receipt provider.Receipt
+		if err := json.NewDecoder(response.Body).Decode(&receipt); err != nil {
+			return gen.Receipt{}, fmt.Errorf("read the provider's receipt: %w", err)
+		}
+		return gen.Receipt{ProviderID: receipt.ID}, nil
 	case http.StatusTooManyRequests:
 		seconds, _ := strconv.Atoi(response.Header.Get("Retry-After"))
-		return framework.Throttled(time.Duration(max(seconds, 1))*time.Second, err)
+		return gen.Receipt{}, framework.Throttled(time.Duration(max(seconds, 1))*time.Second, err)
 	case http.StatusBadRequest:
-		return framework.Fail(err)
+		return gen.Receipt{}, framework.Fail(err)
 	}
-	return err
+	return gen.Receipt{}, err
 }

@@ -1,5 +1,5 @@
-// Package provider simulates an email provider's HTTP API. It is slow, has a
-// quota, and has no idempotency key: what it is asked to send twice, it sends twice.
+// Package provider simulates an email provider's HTTP API. It is slow, has a quota
+// for each region, and has no idempotency key: what it is asked to send twice, it sends twice.
 package provider
 
 import (
@@ -10,10 +10,19 @@ import (
 	"time"
 )
 
+// Tenths is each region's part of the account's quota.
+var Tenths = map[string]int{"us": 6, "eu": 3, "ap": 1}
+
 // Email is the body of POST /send.
 type Email struct {
 	Campaign int64  `json:"campaign"`
 	To       string `json:"to"`
+	Region   string `json:"region"`
+}
+
+// Receipt is the answer to an email that is accepted.
+type Receipt struct {
+	ID string `json:"id"`
 }
 
 // Event says what became of an email. GET /events?after=N lists all but the first N.
@@ -34,20 +43,38 @@ const bounceEvery = 40
 
 // Provider is the state of one account.
 type Provider struct {
-	quota   float64
 	latency time.Duration
 
-	mu       sync.Mutex
-	tokens   float64
-	refilled time.Time
-	seen     map[Email]bool
-	events   []Event
-	stats    Stats
+	mu      sync.Mutex
+	regions map[string]*bucket
+	seen    map[Email]bool
+	events  []Event
+	stats   Stats
 }
 
 // New returns a provider that accepts quota emails a second, and takes latency over each.
 func New(quota int, latency time.Duration) *Provider {
-	return &Provider{quota: float64(quota), latency: latency, seen: map[Email]bool{}}
+	p := &Provider{latency: latency, regions: map[string]*bucket{}, seen: map[Email]bool{}}
+	for region, tenths := range Tenths {
+		p.regions[region] = &bucket{quota: float64(quota*tenths) / 10}
+	}
+	return p
+}
+
+// bucket is a token bucket that holds a fifth of a second's worth.
+type bucket struct {
+	quota    float64
+	tokens   float64
+	refilled time.Time
+}
+
+func (b *bucket) take(now time.Time) bool {
+	b.tokens, b.refilled = min(b.tokens+now.Sub(b.refilled).Seconds()*b.quota, 2+b.quota/5), now
+	if b.tokens < 1 {
+		return false
+	}
+	b.tokens--
+	return true
 }
 
 // Handler serves the API.
@@ -71,7 +98,12 @@ func (p *Provider) send(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
-	if !p.accept(email) {
+	if p.regions[email.Region] == nil {
+		http.Error(w, "the region must be us, eu or ap", http.StatusBadRequest)
+		return
+	}
+	receipt, ok := p.accept(email)
+	if !ok {
 		w.Header().Set("Retry-After", "1")
 		w.WriteHeader(http.StatusTooManyRequests)
 		return
@@ -82,26 +114,24 @@ func (p *Provider) send(w http.ResponseWriter, r *http.Request) {
 	case <-r.Context().Done():
 	}
 	w.WriteHeader(http.StatusAccepted)
+	_ = json.NewEncoder(w).Encode(receipt)
 }
 
-// accept applies the quota, as a token bucket that holds a fifth of a second's worth.
-func (p *Provider) accept(email Email) bool {
+// accept applies the region's quota.
+func (p *Provider) accept(email Email) (Receipt, bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	now := time.Now()
-	p.tokens, p.refilled = min(p.tokens+now.Sub(p.refilled).Seconds()*p.quota, 2+p.quota/5), now
-	if p.tokens < 1 {
+	if !p.regions[email.Region].take(time.Now()) {
 		p.stats.Refused++
-		return false
+		return Receipt{}, false
 	}
-	p.tokens--
 	p.stats.Accepted++
 	if p.seen[email] {
 		p.stats.Doubles++
 	}
 	p.seen[email] = true
 	p.events = append(p.events, Event{email, p.stats.Accepted%bounceEvery == 0})
-	return true
+	return Receipt{ID: "msg-" + strconv.Itoa(p.stats.Accepted)}, true
 }
 
 func (p *Provider) listEvents(w http.ResponseWriter, r *http.Request) {

@@ -51,8 +51,8 @@ SET q_token = sqlc.arg(q_token)::bigint,
     q_leased_until = (SELECT clock_timestamp() + sqlc.arg(q_lease)::interval),
     q_attempt = m.q_attempt + 1
 WHERE m.ctid = ANY ((SELECT q_ctids FROM q_due)::tid[])
-RETURNING m.q_id, m.ctid::tid AS q_place, m.q_due_at, m.q_enqueued_at, m.q_attempt, m.q_lapses,
-    (SELECT cardinality(q_ctids) FROM q_due)::integer AS q_locked,
+RETURNING (SELECT cardinality(q_ctids) FROM q_due)::integer AS q_locked,
+    m.q_id, m.ctid::tid AS q_place, m.q_due_at, m.q_enqueued_at, m.q_attempt, m.q_lapses,
     m.campaign_id,
     m.recipient,
     m.bounced;
@@ -65,17 +65,12 @@ ORDER BY m.q_due_at
 LIMIT 1;
 
 -- name: HoldFeedback :execrows
--- Comes first in a handler's transaction above READ COMMITTED, where a renewal would make Commit fail.
+-- Runs in a handler's transaction, so that Complete finds no row busy. It alone
+-- waits for a row, and so cannot deadlock with the others.
 SELECT m.q_id FROM queue.feedback AS m
 WHERE m.q_id = ANY (sqlc.arg(q_ids)::bigint[]) AND m.q_state::text = 'queued'
   AND ((m.q_id, m.q_token) IN (SELECT unnest(sqlc.arg(q_ids)::bigint[]) AS q_id, unnest(sqlc.arg(q_tokens)::bigint[]) AS q_token)) IS TRUE
 FOR UPDATE;
-
--- name: CommitFeedback :execrows
--- Comes last in a handler's transaction. It alone waits for a row, and so cannot deadlock with the others.
-DELETE FROM queue.feedback AS m
-WHERE m.q_id = ANY (sqlc.arg(q_ids)::bigint[]) AND m.q_state::text = 'queued'
-  AND ((m.q_id, m.q_token) IN (SELECT unnest(sqlc.arg(q_ids)::bigint[]) AS q_id, unnest(sqlc.arg(q_tokens)::bigint[]) AS q_token)) IS TRUE;
 
 -- name: RenewFeedback :many
 WITH q_input AS MATERIALIZED (
@@ -98,19 +93,6 @@ SELECT q_input.q_id::bigint AS q_id,
     ((SELECT count(*) FROM queue.feedback AS m WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued') > 0)::boolean AS q_busy
 FROM q_input
 WHERE q_input.q_id NOT IN (SELECT q_written.q_id FROM q_written);
-
--- name: FinishFeedback :many
--- Stores successes whose rows are still where their lease left them, which
--- spares an index search for each. Those that it misses go to Complete.
-DELETE FROM queue.feedback AS m
-WHERE m.ctid = ANY (ARRAY(
-    SELECT m.ctid
-    FROM queue.feedback AS m
-    WHERE m.ctid = ANY (sqlc.arg(q_places)::tid[]) AND m.q_state::text = 'queued'
-      AND ((m.q_id, m.q_token) IN (SELECT unnest(sqlc.arg(q_ids)::bigint[]) AS q_id, unnest(sqlc.arg(q_tokens)::bigint[]) AS q_token)) IS TRUE
-    FOR UPDATE SKIP LOCKED
-))
-RETURNING m.q_id;
 
 -- name: CompleteFeedback :many
 WITH q_input AS MATERIALIZED (
@@ -168,22 +150,6 @@ SELECT q_input.q_id::bigint AS q_id,
 FROM q_input
 WHERE q_input.q_id NOT IN (SELECT q_written.q_id FROM q_written);
 
--- name: SweepFeedback :many
-SELECT m.q_id, m.q_due_at, coalesce(m.q_token, 0)::bigint AS q_token, m.q_leased_until,
-    (m.q_lapses > 1 OR m.q_lapses = 1 AND m.q_attempt + 1 >= sqlc.arg(q_max_attempts)::integer)::boolean AS q_suspect
-FROM queue.feedback AS m
-WHERE m.q_state = 'queued'
-      AND (m.q_due_at, m.q_id) >= (sqlc.arg(q_from_due)::timestamptz, sqlc.arg(q_from_id)::bigint)
-      AND m.q_due_at <= least(statement_timestamp(), sqlc.arg(q_until)::timestamptz)
-ORDER BY m.q_due_at, m.q_id
-LIMIT sqlc.arg(q_limit)::integer;
-
--- name: RecheckFeedback :many
-SELECT m.q_id, m.q_due_at, coalesce(m.q_token, 0)::bigint AS q_token, m.q_leased_until,
-    (m.q_lapses > 1 OR m.q_lapses = 1 AND m.q_attempt + 1 >= sqlc.arg(q_max_attempts)::integer)::boolean AS q_suspect
-FROM queue.feedback AS m
-WHERE m.q_id = ANY (sqlc.arg(q_ids)::bigint[]) AND m.q_state::text = 'queued';
-
 -- name: ReclaimFeedback :many
 -- Ends the leases that have lapsed.
 WITH q_input AS MATERIALIZED (
@@ -199,8 +165,8 @@ WITH q_input AS MATERIALIZED (
 ), q_written AS (
     UPDATE queue.feedback AS m
     SET q_token = NULL,
-        q_leased_until = NULL,
         q_lapses = m.q_lapses + 1,
+        q_leased_until = NULL,
         q_errors = CASE WHEN m.q_errors -> 29 IS NULL THEN coalesce(m.q_errors, '[]') ELSE m.q_errors - 1 END
                 || jsonb_build_array(jsonb_build_object('attempt', m.q_attempt, 'at', clock_timestamp(), 'error', 'the lease lapsed: its worker died, stalled or lost the database'))
     WHERE m.ctid = ANY (ARRAY(SELECT q_ctid FROM q_held)) AND (m.q_leased_until > clock_timestamp()) IS NOT TRUE
@@ -210,3 +176,19 @@ SELECT q_input.q_id::bigint AS q_id,
     ((SELECT count(*) FROM queue.feedback AS m WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued') > 0)::boolean AS q_busy
 FROM q_input
 WHERE q_input.q_id NOT IN (SELECT q_written.q_id FROM q_written);
+
+-- name: SweepFeedback :many
+SELECT m.q_id, m.q_due_at, coalesce(m.q_token, 0)::bigint AS q_token, m.q_leased_until,
+    (m.q_lapses > 1 OR m.q_lapses = 1 AND m.q_attempt + 1 >= sqlc.arg(q_max_attempts)::integer)::boolean AS q_suspect
+FROM queue.feedback AS m
+WHERE m.q_state = 'queued'
+      AND (m.q_due_at, m.q_id) >= (sqlc.arg(q_from_due)::timestamptz, sqlc.arg(q_from_id)::bigint)
+      AND m.q_due_at <= least(statement_timestamp(), sqlc.arg(q_until)::timestamptz)
+ORDER BY m.q_due_at, m.q_id
+LIMIT sqlc.arg(q_limit)::integer;
+
+-- name: RecheckFeedback :many
+SELECT m.q_id, m.q_due_at, coalesce(m.q_token, 0)::bigint AS q_token, m.q_leased_until,
+    (m.q_lapses > 1 OR m.q_lapses = 1 AND m.q_attempt + 1 >= sqlc.arg(q_max_attempts)::integer)::boolean AS q_suspect
+FROM queue.feedback AS m
+WHERE m.q_id = ANY (sqlc.arg(q_ids)::bigint[]) AND m.q_state::text = 'queued';

@@ -5,27 +5,42 @@
 -- Values of the message travel as varchar wherever NULL, arrays or a failing
 -- conversion would otherwise let one message spoil a batch.
 
--- name: EnqueueOneSendEmail :one
-INSERT INTO queue.send_email (campaign_id, recipient, q_due_at)
-VALUES (
-    sqlc.narg('campaign_id')::varchar::bigint,
-    sqlc.narg('recipient')::varchar::text,
-    greatest(clock_timestamp() + sqlc.arg(q_delay)::interval, sqlc.narg(q_not_before)::varchar::timestamptz)
-)
-RETURNING q_id, (SELECT count(pg_notify('qgen_queue', 'send_email')) WHERE sqlc.arg(q_notify)::boolean)::bigint AS q_notified;
-
--- name: EnqueueManySendEmail :many
-INSERT INTO queue.send_email (campaign_id, recipient, q_due_at)
-SELECT
-    q_input.campaign_id::bigint,
-    q_input.recipient::text,
-    greatest(clock_timestamp() + sqlc.arg(q_delay)::interval, sqlc.narg(q_not_before)::varchar::timestamptz)
-FROM (
-    SELECT
+-- name: InsertSendEmail :many
+-- Returns the inputs that became rows. It inserts in the order of the keys, so
+-- that two producers with the same keys do not deadlock.
+WITH q_input AS MATERIALIZED (
+    SELECT q_text.q_n, nextval('queue.send_email_q_id_seq') AS q_id,
+        q_text.campaign_id::bigint AS campaign_id,
+        q_text.recipient::text AS recipient,
+        q_text.region::text AS region
+    FROM (SELECT generate_series(0, sqlc.arg(q_count)::integer - 1) AS q_n,
         unnest(sqlc.arg('campaign_id')::varchar[]) AS campaign_id,
-        unnest(sqlc.arg('recipient')::varchar[]) AS recipient
-) AS q_input
-RETURNING q_id, (SELECT count(pg_notify('qgen_queue', 'send_email')) WHERE sqlc.arg(q_notify)::boolean)::bigint AS q_notified;
+        unnest(sqlc.arg('recipient')::varchar[]) AS recipient,
+        unnest(sqlc.arg('region')::varchar[]) AS region) AS q_text
+), q_written AS (
+    INSERT INTO queue.send_email (q_id, campaign_id, recipient, region, q_group, q_due_at)
+    SELECT q_input.q_id, q_input.campaign_id, q_input.recipient, q_input.region,
+        (SELECT qgen.join_group('queue', 'send_email', nullif(sqlc.arg(q_group)::bigint, 0))), (SELECT greatest(clock_timestamp() + sqlc.arg(q_delay)::interval, sqlc.narg(q_not_before)::varchar::timestamptz))
+    FROM q_input
+    ORDER BY q_input.campaign_id, q_input.recipient, q_input.q_n
+    ON CONFLICT (campaign_id, recipient) DO NOTHING
+    RETURNING q_id
+)
+SELECT q_input.q_n::integer AS q_n, q_input.q_id::bigint AS q_id
+FROM q_input
+WHERE CASE WHEN (SELECT (SELECT count(pg_notify('qgen_queue', 'send_email')) WHERE sqlc.arg(q_notify)::boolean)::bigint AS q_notified) >= 0
+    THEN q_input.q_id IN (SELECT q_written.q_id FROM q_written) END;
+
+-- name: TwinsSendEmail :many
+-- Returns the rows that hold the keys of the inputs.
+SELECT q_text.q_n::integer AS q_n, q_twin.q_id::bigint AS q_id
+FROM (SELECT generate_series(0, sqlc.arg(q_count)::integer - 1) AS q_n,
+        unnest(sqlc.arg('campaign_id')::varchar[]) AS campaign_id,
+        unnest(sqlc.arg('recipient')::varchar[]) AS recipient) AS q_text, LATERAL (
+    SELECT m.q_id FROM queue.send_email AS m
+    WHERE m.campaign_id = q_text.campaign_id::bigint AND m.recipient = q_text.recipient::text
+    LIMIT 1
+) AS q_twin;
 
 -- name: LeaseSendEmail :many
 -- Writes no indexed column, so that each update stays within its heap page.
@@ -46,13 +61,13 @@ WITH q_due AS MATERIALIZED (
 UPDATE queue.send_email AS m
 SET q_token = sqlc.arg(q_token)::bigint,
     q_leased_until = (SELECT clock_timestamp() + sqlc.arg(q_lease)::interval),
-    q_attempt = m.q_attempt + 1,
-    q_claimed = false
+    q_attempt = m.q_attempt + 1, q_claimed = false, q_deferred = false
 WHERE m.ctid = ANY ((SELECT q_ctids FROM q_due)::tid[])
-RETURNING m.q_id, m.ctid::tid AS q_place, m.q_due_at, m.q_enqueued_at, m.q_attempt, m.q_lapses,
-    (SELECT cardinality(q_ctids) FROM q_due)::integer AS q_locked,
+RETURNING (SELECT cardinality(q_ctids) FROM q_due)::integer AS q_locked,
+    m.q_id, m.ctid::tid AS q_place, m.q_due_at, m.q_enqueued_at, m.q_attempt, m.q_lapses, m.q_key::bigint AS q_key, coalesce(m.q_group, 0)::bigint AS q_group,
     m.campaign_id,
-    m.recipient;
+    m.recipient,
+    m.region;
 
 -- name: PeekSendEmail :many
 SELECT m.q_due_at
@@ -79,14 +94,24 @@ WITH q_input AS MATERIALIZED (
     SET q_claimed = true
     WHERE m.ctid = ANY (ARRAY(SELECT q_ctid FROM q_held WHERE q_wanted))
     RETURNING m.q_id
-), q_cancelled AS (
+), q_written AS (
     UPDATE queue.send_email AS m
-    SET q_state = 'cancelled', q_finished_at = clock_timestamp(), q_token = NULL, q_leased_until = NULL, q_attempt = m.q_attempt - 1
+    SET q_state = 'cancelled', q_finished_at = clock_timestamp(), q_token = NULL, q_leased_until = NULL, q_attempt = greatest(m.q_attempt - 1, 0)
     WHERE m.ctid = ANY (ARRAY(SELECT q_ctid FROM q_held WHERE NOT q_wanted))
-    RETURNING m.q_id
+    RETURNING m.q_id, m.q_state::text AS q_outcome,
+        m.campaign_id AS q_fill_0,
+        m.recipient AS q_fill_1,
+        m.q_state::text AS q_fill_2,
+        NULL::text AS q_fill_3
+), q_followed AS (
+    INSERT INTO queue.record_send (campaign_id, recipient, final_state, provider_id, q_due_at)
+    SELECT q_written.q_fill_0, q_written.q_fill_1, q_written.q_fill_2, q_written.q_fill_3, clock_timestamp()
+    FROM q_written
+    WHERE q_written.q_outcome <> 'queued'
+    ORDER BY q_written.q_id
 )
 SELECT q_input.q_id::bigint AS q_id,
-    (q_input.q_id IN (SELECT q_cancelled.q_id FROM q_cancelled))::boolean AS q_cancelled,
+    (q_input.q_id IN (SELECT q_written.q_id FROM q_written))::boolean AS q_cancelled,
     ((SELECT count(*) FROM queue.send_email AS m WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued') > 0)::boolean AS q_busy
 FROM q_input
 WHERE q_input.q_id NOT IN (SELECT q_passed.q_id FROM q_passed);
@@ -113,24 +138,12 @@ SELECT q_input.q_id::bigint AS q_id,
 FROM q_input
 WHERE q_input.q_id NOT IN (SELECT q_written.q_id FROM q_written);
 
--- name: FinishSendEmail :many
--- Stores successes whose rows are still where their lease left them, which
--- spares an index search for each. Those that it misses go to Complete.
-UPDATE queue.send_email AS m SET q_state = 'done', q_finished_at = statement_timestamp(), q_token = NULL, q_leased_until = NULL
-WHERE m.ctid = ANY (ARRAY(
-    SELECT m.ctid
-    FROM queue.send_email AS m
-    WHERE m.ctid = ANY (sqlc.arg(q_places)::tid[]) AND m.q_state::text IN ('queued', 'unknown')
-      AND ((m.q_id, m.q_token) IN (SELECT unnest(sqlc.arg(q_ids)::bigint[]) AS q_id, unnest(sqlc.arg(q_tokens)::bigint[]) AS q_token)) IS TRUE
-    FOR UPDATE SKIP LOCKED
-))
-RETURNING m.q_id;
-
 -- name: CompleteSendEmail :many
 WITH q_input AS MATERIALIZED (
-    SELECT unnest(sqlc.arg(q_ids)::bigint[]) AS q_id, unnest(sqlc.arg(q_tokens)::bigint[]) AS q_token
+    SELECT unnest(sqlc.arg(q_ids)::bigint[]) AS q_id, unnest(sqlc.arg(q_tokens)::bigint[]) AS q_token,
+        unnest(sqlc.arg('q_field_1')::varchar[]) AS q_field_1
 ), q_held AS MATERIALIZED (
-    SELECT q_row.q_ctid
+    SELECT q_row.q_ctid, q_input.q_field_1
     FROM q_input, LATERAL (
         SELECT m.ctid::tid AS q_ctid
         FROM queue.send_email AS m
@@ -138,9 +151,21 @@ WITH q_input AS MATERIALIZED (
         FOR UPDATE SKIP LOCKED
     ) AS q_row
 ), q_written AS (
-    UPDATE queue.send_email AS m SET q_state = 'done', q_finished_at = statement_timestamp(), q_token = NULL, q_leased_until = NULL
-    WHERE m.ctid = ANY (ARRAY(SELECT q_ctid FROM q_held))
-    RETURNING m.q_id
+    UPDATE queue.send_email AS m SET q_state = 'done', q_finished_at = statement_timestamp(), q_token = NULL, q_leased_until = NULL,
+        q_result_provider_id = q_held.q_field_1::text
+    FROM q_held
+    WHERE m.ctid = q_held.q_ctid
+    RETURNING m.q_id, 'done'::text AS q_outcome,
+        m.campaign_id AS q_fill_0,
+        m.recipient AS q_fill_1,
+        'done'::text AS q_fill_2,
+        q_held.q_field_1::text AS q_fill_3
+), q_followed AS (
+    INSERT INTO queue.record_send (campaign_id, recipient, final_state, provider_id, q_due_at)
+    SELECT q_written.q_fill_0, q_written.q_fill_1, q_written.q_fill_2, q_written.q_fill_3, clock_timestamp()
+    FROM q_written
+    WHERE q_written.q_outcome <> 'queued'
+    ORDER BY q_written.q_id
 )
 SELECT q_input.q_id::bigint AS q_id,
     ((SELECT count(*) FROM queue.send_email AS m WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text IN ('queued', 'unknown')) > 0)::boolean AS q_busy
@@ -152,9 +177,9 @@ WHERE q_input.q_id NOT IN (SELECT q_written.q_id FROM q_written);
 WITH q_input AS MATERIALIZED (
     SELECT unnest(sqlc.arg(q_ids)::bigint[]) AS q_id, unnest(sqlc.arg(q_tokens)::bigint[]) AS q_token,
         unnest(sqlc.arg(q_states)::text[]) AS q_outcome, unnest(sqlc.arg(q_delays)::interval[]) AS q_delay,
-        unnest(sqlc.arg(q_refunds)::boolean[]) AS q_refund, unnest(sqlc.arg(q_errors)::text[]) AS q_error
+        unnest(sqlc.arg(q_refunds)::boolean[]) AS q_refund, unnest(sqlc.arg(q_errors)::text[]) AS q_error, unnest(sqlc.arg(q_deferrals)::boolean[]) AS q_deferral
 ), q_held AS MATERIALIZED (
-    SELECT q_row.q_ctid, q_input.q_outcome, q_input.q_delay, q_input.q_refund, q_input.q_error
+    SELECT q_row.q_ctid, q_input.q_outcome, q_input.q_delay, q_input.q_refund, q_input.q_error, q_input.q_deferral
     FROM q_input, LATERAL (
         SELECT m.ctid::tid AS q_ctid
         FROM queue.send_email AS m
@@ -170,12 +195,64 @@ WITH q_input AS MATERIALIZED (
         q_lapses = CASE WHEN q_held.q_delay > '0' THEN least(m.q_lapses, q_held.q_refund::integer) ELSE m.q_lapses END,
         q_due_at = CASE WHEN q_held.q_delay > '0' THEN clock_timestamp() + q_held.q_delay ELSE m.q_due_at END,
         q_finished_at = CASE WHEN q_held.q_outcome <> 'queued' THEN clock_timestamp() END,
+        q_deferred = q_held.q_deferral,
         q_errors = CASE WHEN q_held.q_error = '' THEN m.q_errors
             ELSE CASE WHEN m.q_errors -> 29 IS NULL THEN coalesce(m.q_errors, '[]') ELSE m.q_errors - 1 END
                 || jsonb_build_array(jsonb_build_object('attempt', m.q_attempt, 'at', clock_timestamp(), 'error', q_held.q_error)) END
     FROM q_held
     WHERE m.ctid = q_held.q_ctid
-    RETURNING m.q_id
+    RETURNING m.q_id, m.q_state::text AS q_outcome,
+        m.campaign_id AS q_fill_0,
+        m.recipient AS q_fill_1,
+        m.q_state::text AS q_fill_2,
+        NULL::text AS q_fill_3
+), q_followed AS (
+    INSERT INTO queue.record_send (campaign_id, recipient, final_state, provider_id, q_due_at)
+    SELECT q_written.q_fill_0, q_written.q_fill_1, q_written.q_fill_2, q_written.q_fill_3, clock_timestamp()
+    FROM q_written
+    WHERE q_written.q_outcome <> 'queued'
+    ORDER BY q_written.q_id
+)
+SELECT q_input.q_id::bigint AS q_id,
+    ((SELECT count(*) FROM queue.send_email AS m WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text IN ('queued', 'unknown')) > 0)::boolean AS q_busy
+FROM q_input
+WHERE q_input.q_id NOT IN (SELECT q_written.q_id FROM q_written);
+
+-- name: ReclaimSendEmail :many
+-- Ends the leases that have lapsed. A message that was claimed may have been
+-- sent. It keeps its token, so that its worker can still say what happened.
+-- One that was not has never started, and loses nothing.
+WITH q_input AS MATERIALIZED (
+    SELECT unnest(sqlc.arg(q_ids)::bigint[]) AS q_id, unnest(sqlc.arg(q_tokens)::bigint[]) AS q_token
+), q_held AS MATERIALIZED (
+    SELECT q_row.q_ctid
+    FROM q_input, LATERAL (
+        SELECT m.ctid::tid AS q_ctid
+        FROM queue.send_email AS m
+        WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text IN ('queued', 'unknown')
+        FOR UPDATE SKIP LOCKED
+    ) AS q_row
+), q_written AS (
+    UPDATE queue.send_email AS m
+    SET q_state = CASE WHEN m.q_claimed THEN 'unknown' ELSE m.q_state END,
+        q_finished_at = CASE WHEN m.q_claimed THEN clock_timestamp() END,
+        q_token = CASE WHEN m.q_claimed THEN m.q_token END,
+        q_attempt = m.q_attempt - (NOT m.q_claimed)::integer,
+        q_leased_until = NULL,
+        q_errors = CASE WHEN m.q_errors -> 29 IS NULL THEN coalesce(m.q_errors, '[]') ELSE m.q_errors - 1 END
+                || jsonb_build_array(jsonb_build_object('attempt', m.q_attempt, 'at', clock_timestamp(), 'error', 'the lease lapsed: its worker died, stalled or lost the database'))
+    WHERE m.ctid = ANY (ARRAY(SELECT q_ctid FROM q_held)) AND (m.q_leased_until > clock_timestamp()) IS NOT TRUE AND m.q_state::text = 'queued'
+    RETURNING m.q_id, m.q_state::text AS q_outcome,
+        m.campaign_id AS q_fill_0,
+        m.recipient AS q_fill_1,
+        m.q_state::text AS q_fill_2,
+        NULL::text AS q_fill_3
+), q_followed AS (
+    INSERT INTO queue.record_send (campaign_id, recipient, final_state, provider_id, q_due_at)
+    SELECT q_written.q_fill_0, q_written.q_fill_1, q_written.q_fill_2, q_written.q_fill_3, clock_timestamp()
+    FROM q_written
+    WHERE q_written.q_outcome <> 'queued'
+    ORDER BY q_written.q_id
 )
 SELECT q_input.q_id::bigint AS q_id,
     ((SELECT count(*) FROM queue.send_email AS m WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text IN ('queued', 'unknown')) > 0)::boolean AS q_busy
@@ -198,36 +275,6 @@ SELECT m.q_id, m.q_due_at, coalesce(m.q_token, 0)::bigint AS q_token, m.q_leased
 FROM queue.send_email AS m
 WHERE m.q_id = ANY (sqlc.arg(q_ids)::bigint[]) AND m.q_state::text = 'queued';
 
--- name: ReclaimSendEmail :many
--- Ends the leases that have lapsed. A message that was claimed may have been
--- sent. It keeps its token, so that its worker can still say what happened.
-WITH q_input AS MATERIALIZED (
-    SELECT unnest(sqlc.arg(q_ids)::bigint[]) AS q_id, unnest(sqlc.arg(q_tokens)::bigint[]) AS q_token
-), q_held AS MATERIALIZED (
-    SELECT q_row.q_ctid
-    FROM q_input, LATERAL (
-        SELECT m.ctid::tid AS q_ctid
-        FROM queue.send_email AS m
-        WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text IN ('queued', 'unknown')
-        FOR UPDATE SKIP LOCKED
-    ) AS q_row
-), q_written AS (
-    UPDATE queue.send_email AS m
-    SET q_state = CASE WHEN m.q_claimed THEN 'unknown' ELSE m.q_state END,
-        q_finished_at = CASE WHEN m.q_claimed THEN clock_timestamp() END,
-        q_token = CASE WHEN m.q_claimed THEN m.q_token END,
-        q_leased_until = NULL,
-        q_lapses = m.q_lapses + 1,
-        q_errors = CASE WHEN m.q_errors -> 29 IS NULL THEN coalesce(m.q_errors, '[]') ELSE m.q_errors - 1 END
-                || jsonb_build_array(jsonb_build_object('attempt', m.q_attempt, 'at', clock_timestamp(), 'error', 'the lease lapsed: its worker died, stalled or lost the database'))
-    WHERE m.ctid = ANY (ARRAY(SELECT q_ctid FROM q_held)) AND (m.q_leased_until > clock_timestamp()) IS NOT TRUE AND m.q_state::text = 'queued'
-    RETURNING m.q_id
-)
-SELECT q_input.q_id::bigint AS q_id,
-    ((SELECT count(*) FROM queue.send_email AS m WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text IN ('queued', 'unknown')) > 0)::boolean AS q_busy
-FROM q_input
-WHERE q_input.q_id NOT IN (SELECT q_written.q_id FROM q_written);
-
 -- name: PruneSendEmail :one
 WITH q_old AS MATERIALIZED (
     SELECT m.ctid::tid AS q_ctid
@@ -244,3 +291,32 @@ WITH q_old AS MATERIALIZED (
     RETURNING m.q_finished_at
 )
 SELECT count(*) AS q_count, max(q_written.q_finished_at)::timestamptz AS q_last FROM q_written;
+
+-- name: HashSendEmail :one
+SELECT hashtextextended((sqlc.narg('region')::varchar::text)::text, 0)::bigint AS q_key;
+
+-- name: RecallSendEmail :execrows
+-- Makes due the messages that were put off at their key's old rate.
+UPDATE queue.send_email AS m SET q_due_at = statement_timestamp(), q_deferred = false
+WHERE m.q_key = sqlc.arg(q_key)::bigint AND m.q_deferred AND m.q_state = 'queued' AND m.q_due_at > statement_timestamp();
+
+-- name: EndsSendEmail :many
+SELECT m.q_id, m.q_state::text AS q_state, coalesce(m.q_errors -> -1 ->> 'error', '')::text AS q_error,
+    m.q_result_provider_id::varchar AS q_field_1
+FROM queue.send_email AS m
+WHERE m.q_id = ANY (sqlc.arg(q_ids)::bigint[]);
+
+-- name: SpentSendEmail :many
+-- Returns the groups that have no member left. The newest is the likeliest to be.
+SELECT q_input.q_group::bigint AS q_group
+FROM (SELECT unnest(sqlc.arg(q_groups)::bigint[]) AS q_group) AS q_input
+WHERE (
+    SELECT m.q_id FROM queue.send_email AS m
+    WHERE m.q_group = q_input.q_group AND m.q_finished_at IS NULL AND m.q_state::text = 'queued'
+    ORDER BY m.q_finished_at DESC, m.q_id + 0 DESC
+    LIMIT 1
+) IS NULL;
+
+-- name: FailuresSendEmail :one
+SELECT count(*) FROM queue.send_email AS m
+WHERE m.q_group = sqlc.arg(q_group)::bigint AND m.q_state IN ('dead', 'unknown', 'cancelled');

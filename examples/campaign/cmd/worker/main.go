@@ -26,7 +26,7 @@ type settings struct {
 func main() {
 	var s settings
 	flag.IntVar(&s.recipients, "recipients", 2000, "how many people subscribe")
-	flag.IntVar(&s.quota, "quota", 200, "emails that the provider accepts each second")
+	flag.IntVar(&s.quota, "quota", 200, "emails that the provider accepts each second, over all regions")
 	flag.IntVar(&s.rate, "rate", 0, "emails to start each second; more than the quota earns 429s (default: the quota)")
 	flag.DurationVar(&s.latency, "latency", 170*time.Millisecond, "how long a call to the provider takes")
 	flag.DurationVar(&s.cancelAfter, "cancel-after", -time.Second, "cancel the campaign after this long, unless negative")

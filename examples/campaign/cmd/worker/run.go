@@ -23,6 +23,8 @@ import (
 type campaign struct {
 	settings
 	id       int64
+	group    int64
+	sealed   bool
 	queries  *db.Queries
 	client   *gen.Client
 	provider *provider.Provider
@@ -44,7 +46,9 @@ func run(ctx context.Context, pool *pgxpool.Pool, s settings, out io.Writer) (re
 	// A message holds a slot during its call, and while it waits for its start time.
 	concurrency := 10 + int(float64(s.rate)*(s.latency+500*time.Millisecond).Seconds())
 	c.mailer = mailer.Mailer{URL: server.URL, HTTP: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: concurrency}}}
-	worker, err := gen.NewWorker(pool, gen.Handlers{SendEmail: c.mailer, Feedback: c.mailer}, framework.Config{
+	records := mailer.Records{Client: c.client, Queries: c.queries}
+	handlers := gen.Handlers{SendEmail: c.mailer, Feedback: c.mailer, RecordSend: records, FinishCampaign: records}
+	worker, err := gen.NewWorker(pool, handlers, framework.Config{
 		Overrides: map[string]framework.QueueConfig{"send_email": {Concurrency: concurrency}},
 	})
 	if err != nil {
@@ -72,18 +76,40 @@ func (c *campaign) prepare(ctx context.Context) (err error) {
 	if err := c.queries.Subscribe(ctx, int64(c.recipients)); err != nil {
 		return err
 	}
-	if err := c.client.SendEmail.SetRate(ctx, c.rate, time.Second); err != nil {
-		return err
+	for region, tenths := range provider.Tenths {
+		if err := c.client.SendEmail.SetKeyRate(ctx, gen.SendEmailKey{Region: region}, c.rate*tenths, 10*time.Second); err != nil {
+			return err
+		}
 	}
 	if c.id, err = c.queries.CreateCampaign(ctx); err != nil {
 		return err
 	}
-	enqueued, err := c.queries.ExpandCampaign(ctx, c.id)
+	if c.group, err = c.client.SendEmail.OpenGroup(ctx); err != nil {
+		return err
+	}
+	enqueued, err := c.expand(ctx)
 	if err != nil {
 		return err
 	}
 	fmt.Fprintf(c.out, "Campaign %d: %d emails at %d/s, to a provider that takes %s a call and %d/s.\n", c.id, enqueued, c.rate, c.latency, c.quota)
 	return c.interfere(ctx, 0, 0)
+}
+
+func (c *campaign) expand(ctx context.Context) (int64, error) {
+	return c.queries.ExpandCampaign(ctx, db.ExpandCampaignParams{CampaignID: c.id, GroupID: c.group})
+}
+
+// seal expands the campaign once more, as a program would that had crashed
+// before it got here, and then closes its group.
+func (c *campaign) seal(ctx context.Context, sent int64) error {
+	enqueued, err := c.expand(ctx)
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(c.out, "Expanded again with %d already sent: %d new emails.\n", sent, enqueued)
+	c.sealed = true
+	return c.client.SendEmail.SealGroup(ctx, c.group,
+		c.client.FinishCampaign.Completion(gen.FinishCampaignParams{CampaignID: c.id, GroupID: c.group}))
 }
 
 // interfere plays the people who change their minds once the emails are enqueued.
@@ -100,7 +126,7 @@ func (c *campaign) interfere(ctx context.Context, step int, elapsed time.Duratio
 	return c.queries.Unsubscribe(ctx, int64(7+379*step)%1000)
 }
 
-// watch fetches feedback and prints progress, until every email has ended and all feedback is counted.
+// watch fetches feedback and prints progress, until the campaign has settled.
 func (c *campaign) watch(ctx context.Context) (report, error) {
 	const stepsPerSecond = 4
 	began, fetched, tick := time.Now(), 0, time.Tick(time.Second/stepsPerSecond)
@@ -122,8 +148,13 @@ func (c *campaign) watch(ctx context.Context) (report, error) {
 		if err != nil {
 			return report{}, err
 		}
+		if !c.sealed && (progress.Sent > 0 || progress.Queued == 0) {
+			if err := c.seal(ctx, progress.Sent); err != nil {
+				return report{}, err
+			}
+		}
 		r := report{progress, c.provider.Stats(), time.Since(began)}
-		if r.finished() {
+		if r.settled() {
 			r.printSummary(c.out)
 			return r, nil
 		}

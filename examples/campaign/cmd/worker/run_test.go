@@ -25,6 +25,14 @@ func send(t *testing.T, pool *pgxpool.Pool, s settings) report {
 	if r.Doubles != 0 || r.Sent != int64(r.Accepted) || r.Sent+r.Cancelled != int64(s.recipients) || r.Delivered+r.Bounced != r.Sent {
 		t.Errorf("the counts of %d emails do not add up: %+v", s.recipients, r)
 	}
+	if r.NotSent != r.Cancelled || r.Queued != 0 {
+		t.Errorf("the group completed with the wrong count, or too soon: %+v", r)
+	}
+	var ids, misfits int64
+	err = pool.QueryRow(ctx, `SELECT count(DISTINCT provider_id), count(*) FILTER (WHERE (state = 'done') = (provider_id IS NULL)) FROM sends`).Scan(&ids, &misfits)
+	if err != nil || ids != r.Sent || misfits != 0 {
+		t.Errorf("%d emails were sent, with %d provider ids recorded and %d that do not fit their state; error %v", r.Sent, ids, misfits, err)
+	}
 	return r
 }
 

@@ -44,17 +44,39 @@ func (q *Queries) CreateCampaign(ctx context.Context) (int64, error) {
 }
 
 const expandCampaign = `-- name: ExpandCampaign :execrows
-INSERT INTO queue.send_email (campaign_id, recipient)
-SELECT $1::bigint, s.email FROM subscribers s WHERE s.unsubscribed_at IS NULL ORDER BY s.id
+INSERT INTO queue.send_email (campaign_id, recipient, region, q_group)
+SELECT $1::bigint, s.email, s.region, (SELECT qgen.join_group('queue', 'send_email', $2::bigint))
+FROM subscribers s WHERE s.unsubscribed_at IS NULL ORDER BY s.id
+ON CONFLICT DO NOTHING
 `
 
+type ExpandCampaignParams struct {
+	CampaignID int64
+	GroupID    int64
+}
+
 // ExpandCampaign enqueues an email for each subscriber, without a row leaving the database.
-func (q *Queries) ExpandCampaign(ctx context.Context, campaignID int64) (int64, error) {
-	result, err := q.db.Exec(ctx, expandCampaign, campaignID)
+// Run again, it skips those who have one, whether it is waiting or sent.
+func (q *Queries) ExpandCampaign(ctx context.Context, arg ExpandCampaignParams) (int64, error) {
+	result, err := q.db.Exec(ctx, expandCampaign, arg.CampaignID, arg.GroupID)
 	if err != nil {
 		return 0, err
 	}
 	return result.RowsAffected(), nil
+}
+
+const finishCampaign = `-- name: FinishCampaign :exec
+UPDATE campaigns SET finished_at = now(), not_sent = $1 WHERE id = $2 AND finished_at IS NULL
+`
+
+type FinishCampaignParams struct {
+	NotSent int64
+	ID      int64
+}
+
+func (q *Queries) FinishCampaign(ctx context.Context, arg FinishCampaignParams) error {
+	_, err := q.db.Exec(ctx, finishCampaign, arg.NotSent, arg.ID)
+	return err
 }
 
 const progress = `-- name: Progress :one
@@ -63,7 +85,8 @@ SELECT count(*) FILTER (WHERE m.q_state = 'queued') AS queued,
     count(*) FILTER (WHERE m.q_state = 'cancelled') AS cancelled,
     count(*) FILTER (WHERE m.q_state = 'unknown') AS unknown,
     count(*) FILTER (WHERE m.q_state = 'dead') AS dead,
-    c.delivered, c.bounced
+    (SELECT count(*) FROM sends s WHERE s.campaign_id = c.id) AS recorded,
+    c.delivered, c.bounced, c.not_sent, (c.finished_at IS NOT NULL)::boolean AS finished
 FROM campaigns c LEFT JOIN queue.send_email m ON m.campaign_id = c.id
 WHERE c.id = $1
 GROUP BY c.id
@@ -75,8 +98,11 @@ type ProgressRow struct {
 	Cancelled int64
 	Unknown   int64
 	Dead      int64
+	Recorded  int64
 	Delivered int64
 	Bounced   int64
+	NotSent   int64
+	Finished  bool
 }
 
 func (q *Queries) Progress(ctx context.Context, id int64) (ProgressRow, error) {
@@ -88,8 +114,36 @@ func (q *Queries) Progress(ctx context.Context, id int64) (ProgressRow, error) {
 		&i.Cancelled,
 		&i.Unknown,
 		&i.Dead,
+		&i.Recorded,
 		&i.Delivered,
 		&i.Bounced,
+		&i.NotSent,
+		&i.Finished,
 	)
 	return i, err
+}
+
+const recordSend = `-- name: RecordSend :exec
+INSERT INTO sends (campaign_id, recipient, state, provider_id)
+VALUES ($1, $2, $3, $4)
+ON CONFLICT (campaign_id, recipient) DO UPDATE SET state = excluded.state, provider_id = excluded.provider_id
+WHERE sends.state <> 'done'
+`
+
+type RecordSendParams struct {
+	CampaignID int64
+	Recipient  string
+	State      string
+	ProviderID *string
+}
+
+// An unknown email can end a second time, as done, and the two can arrive in either order.
+func (q *Queries) RecordSend(ctx context.Context, arg RecordSendParams) error {
+	_, err := q.db.Exec(ctx, recordSend,
+		arg.CampaignID,
+		arg.Recipient,
+		arg.State,
+		arg.ProviderID,
+	)
+	return err
 }

@@ -8,7 +8,7 @@ import (
 )
 
 const forgetLastRun = `-- name: ForgetLastRun :exec
-WITH emails AS (DELETE FROM queue.send_email)
+WITH emails AS (DELETE FROM queue.send_email), records AS (DELETE FROM sends)
 DELETE FROM subscribers
 `
 
@@ -18,8 +18,9 @@ func (q *Queries) ForgetLastRun(ctx context.Context) error {
 }
 
 const subscribe = `-- name: Subscribe :exec
-INSERT INTO subscribers (id, email)
-SELECT n, 'reader' || n || '@example.com' FROM generate_series(1, $1::bigint) AS n
+INSERT INTO subscribers (id, email, region)
+SELECT n, 'reader' || n || '@example.com', CASE WHEN n % 10 < 6 THEN 'us' WHEN n % 10 < 9 THEN 'eu' ELSE 'ap' END
+FROM generate_series(1, $1::bigint) AS n
 `
 
 func (q *Queries) Subscribe(ctx context.Context, people int64) error {

@@ -53,6 +53,61 @@ BEGIN
             PRIMARY KEY (namespace, name, worker)
         ) WITH (fillfactor = 10);
 
+        -- One row for each key with a key_rate that is in use, or was set at run time.
+        CREATE TABLE IF NOT EXISTS qgen.key_rates (
+            namespace    text             NOT NULL,
+            name         text             NOT NULL,
+            key          bigint           NOT NULL,
+            -- These four are as in qgen.rates.
+            per_second   double precision CHECK (per_second > 0 AND per_second <= 1e6),
+            next_at      timestamptz      NOT NULL DEFAULT 'epoch',
+            paused_until timestamptz      NOT NULL DEFAULT 'epoch',
+            brake        double precision NOT NULL DEFAULT 1,
+            -- Until when the key's backlog has been put off.
+            tail_at      timestamptz      NOT NULL DEFAULT 'epoch',
+            PRIMARY KEY (namespace, name, key)
+        ) WITH (fillfactor = 50);
+
+        -- One row for each schedule of a queue.
+        CREATE TABLE IF NOT EXISTS qgen.schedules (
+            namespace text        NOT NULL,
+            name      text        NOT NULL,
+            -- Empty for the declared one.
+            schedule  text        NOT NULL,
+            cron      text        NOT NULL,
+            time_zone text        NOT NULL,
+            -- The message's values in text form, by column.
+            message   jsonb       NOT NULL,
+            next_at   timestamptz NOT NULL,
+            -- The queue's version in the code that wrote the row.
+            version   integer     NOT NULL,
+            PRIMARY KEY (namespace, name, schedule)
+        );
+        CREATE INDEX IF NOT EXISTS schedules_next ON qgen.schedules (namespace, name, next_at);
+
+        -- One row for each group, until its completion message is enqueued.
+        CREATE TABLE IF NOT EXISTS qgen.groups (
+            namespace    text        NOT NULL,
+            name         text        NOT NULL,
+            id           bigserial   PRIMARY KEY,
+            opened_at    timestamptz NOT NULL DEFAULT clock_timestamp(),
+            -- Both are NULL until the group is sealed.
+            then_queue   text,
+            then_message jsonb
+        );
+        CREATE INDEX IF NOT EXISTS groups_sealed ON qgen.groups (namespace, name, id) WHERE then_queue IS NOT NULL;
+
+        -- Gives the value for a new member's q_group. Sealing waits for the caller's transaction.
+        CREATE OR REPLACE FUNCTION qgen.join_group(namespace text, name text, id bigint)
+        RETURNS bigint LANGUAGE plpgsql STRICT AS $$
+        BEGIN
+            PERFORM FROM qgen.groups g WHERE g.id = $3 AND g.namespace = $1 AND g.name = $2 AND g.then_queue IS NULL FOR SHARE;
+            IF NOT FOUND THEN
+                RAISE object_not_in_prerequisite_state USING MESSAGE = format('%s.%s has no open group %s; add members before sealing it', $1, $2, $3);
+            END IF;
+            RETURN $3;
+        END $$;
+
         -- One row for each upgrade of these tables.
         CREATE TABLE IF NOT EXISTS qgen.control (
             version integer PRIMARY KEY
@@ -128,7 +183,7 @@ BEGIN
     END IF;
 
     IF NOT qgen.begin_migration('queue', 1,
-        checksum => 'dd0b066855aabbe588a3606785988677',
+        checksum => 'ab2617f1a38605023ea2531fec38be7f',
         previous => NULL
     ) THEN
         RETURN; -- already applied
@@ -165,9 +220,60 @@ BEGIN
 
     CREATE INDEX feedback_q_due ON queue.feedback (q_due_at, q_id) WHERE q_state = 'queued';
 
+    CREATE TABLE queue.finish_campaign (
+        campaign_id bigint NOT NULL,
+        group_id bigint NOT NULL,
+        q_id bigserial,
+        q_state queue.q_state NOT NULL DEFAULT 'queued',
+        q_due_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+        q_enqueued_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+        q_leased_until timestamptz,
+        q_token bigint,
+        q_attempt integer NOT NULL DEFAULT 0,
+        q_lapses integer NOT NULL DEFAULT 0,
+        q_finished_at timestamptz,
+        q_errors jsonb,
+        CONSTRAINT finish_campaign_q_pkey PRIMARY KEY (q_id)
+    ) WITH (
+        autovacuum_vacuum_scale_factor = 0.01,
+        autovacuum_vacuum_threshold = 1000,
+        fillfactor = 44,
+        vacuum_index_cleanup = on,
+        vacuum_truncate = off
+    );
+
+    CREATE INDEX finish_campaign_q_due ON queue.finish_campaign (q_due_at, q_id) WHERE q_state = 'queued';
+
+    CREATE TABLE queue.record_send (
+        campaign_id bigint NOT NULL,
+        recipient text NOT NULL,
+        final_state text NOT NULL,
+        provider_id text,
+        q_id bigserial,
+        q_state queue.q_state NOT NULL DEFAULT 'queued',
+        q_due_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+        q_enqueued_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+        q_leased_until timestamptz,
+        q_token bigint,
+        q_attempt integer NOT NULL DEFAULT 0,
+        q_lapses integer NOT NULL DEFAULT 0,
+        q_finished_at timestamptz,
+        q_errors jsonb,
+        CONSTRAINT record_send_q_pkey PRIMARY KEY (q_id)
+    ) WITH (
+        autovacuum_vacuum_scale_factor = 0.01,
+        autovacuum_vacuum_threshold = 1000,
+        fillfactor = 44,
+        vacuum_index_cleanup = on,
+        vacuum_truncate = off
+    );
+
+    CREATE INDEX record_send_q_due ON queue.record_send (q_due_at, q_id) WHERE q_state = 'queued';
+
     CREATE TABLE queue.send_email (
         campaign_id bigint NOT NULL,
         recipient text NOT NULL,
+        region text NOT NULL,
         q_id bigserial,
         q_state queue.q_state NOT NULL DEFAULT 'queued',
         q_due_at timestamptz NOT NULL DEFAULT clock_timestamp(),
@@ -179,6 +285,10 @@ BEGIN
         q_finished_at timestamptz,
         q_errors jsonb,
         q_claimed boolean NOT NULL DEFAULT false,
+        q_key bigint GENERATED ALWAYS AS (hashtextextended(region::text, 0)) STORED,
+        q_deferred boolean NOT NULL DEFAULT false,
+        q_group bigint,
+        q_result_provider_id text,
         CONSTRAINT send_email_q_pkey PRIMARY KEY (q_id),
         CONSTRAINT send_email_recipient_check CHECK (recipient LIKE '%@%')
     ) WITH (
@@ -191,6 +301,8 @@ BEGIN
 
     CREATE INDEX send_email_q_due ON queue.send_email (q_due_at, q_id) WHERE q_state = 'queued';
     CREATE INDEX send_email_q_done ON queue.send_email (q_finished_at) WHERE q_state = 'done';
+    CREATE UNIQUE INDEX send_email_q_unique ON queue.send_email (campaign_id, recipient);
+    CREATE INDEX send_email_q_group ON queue.send_email (q_group, q_finished_at, (q_id + 0)) WHERE q_group IS NOT NULL;
 
     INSERT INTO qgen.queues (namespace, name, version, oldest_version, declaration)
     VALUES ('queue', 'feedback', 1, 1, jsonb_build_object(
@@ -205,14 +317,42 @@ BEGIN
     SET version = excluded.version, oldest_version = excluded.oldest_version, declaration = excluded.declaration;
 
     INSERT INTO qgen.queues (namespace, name, version, oldest_version, declaration)
+    VALUES ('queue', 'finish_campaign', 1, 1, jsonb_build_object(
+        'options', '{}'::jsonb,
+        'checks', '[]'::jsonb,
+        'columns', ARRAY[
+            '{"name":"campaign_id","type":"bigint","base":"bigint","nullable":false}',
+            '{"name":"group_id","type":"bigint","base":"bigint","nullable":false}'
+        ]::jsonb[]))
+    ON CONFLICT (namespace, name) DO UPDATE
+    SET version = excluded.version, oldest_version = excluded.oldest_version, declaration = excluded.declaration;
+
+    INSERT INTO qgen.queues (namespace, name, version, oldest_version, declaration)
+    VALUES ('queue', 'record_send', 1, 1, jsonb_build_object(
+        'options', '{"batch":"500","batch_wait":"250ms","concurrency":"1","delivery":"transactional"}'::jsonb,
+        'checks', '[]'::jsonb,
+        'columns', ARRAY[
+            '{"name":"campaign_id","type":"bigint","base":"bigint","nullable":false}',
+            '{"name":"final_state","type":"text","base":"text","nullable":false}',
+            '{"name":"provider_id","type":"text","base":"text","nullable":true}',
+            '{"name":"recipient","type":"text","base":"text","nullable":false}'
+        ]::jsonb[]))
+    ON CONFLICT (namespace, name) DO UPDATE
+    SET version = excluded.version, oldest_version = excluded.oldest_version, declaration = excluded.declaration;
+
+    INSERT INTO qgen.queues (namespace, name, version, oldest_version, declaration)
     VALUES ('queue', 'send_email', 1, 1, jsonb_build_object(
-        'options', '{"cancel_unless":"EXISTS (SELECT 1 FROM public.subscribers s WHERE s.email = send_email.recipient AND s.unsubscribed_at IS NULL) AND EXISTS (SELECT 1 FROM public.campaigns c WHERE c.id = send_email.campaign_id AND c.cancelled_at IS NULL)","delivery":"at_most_once","rate":"200/1s","retain":"168h","timeout":"30s"}'::jsonb,
+        'options', '{"cancel_unless":"EXISTS (SELECT 1 FROM public.subscribers s WHERE s.email = send_email.recipient AND s.unsubscribed_at IS NULL) AND EXISTS (SELECT 1 FROM public.campaigns c WHERE c.id = send_email.campaign_id AND c.cancelled_at IS NULL)","delivery":"at_most_once","groups":"true","key":"region","key_rate":"20/1s","on_finish":"record_send","retain":"168h","timeout":"30s","unique":"campaign_id, recipient","unique_while":"retained"}'::jsonb,
         'checks', ARRAY[
             '{"name":"send_email_recipient_check","expr":"recipient LIKE ''%@%''"}'
         ]::jsonb[],
         'columns', ARRAY[
             '{"name":"campaign_id","type":"bigint","base":"bigint","nullable":false}',
-            '{"name":"recipient","type":"text","base":"text","nullable":false}'
+            '{"name":"recipient","type":"text","base":"text","nullable":false}',
+            '{"name":"region","type":"text","base":"text","nullable":false}'
+        ]::jsonb[],
+        'result', ARRAY[
+            '{"name":"q_result_provider_id","type":"text","base":"text","nullable":true}'
         ]::jsonb[]))
     ON CONFLICT (namespace, name) DO UPDATE
     SET version = excluded.version, oldest_version = excluded.oldest_version, declaration = excluded.declaration;

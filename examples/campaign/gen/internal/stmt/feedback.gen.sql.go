@@ -10,26 +10,6 @@ import (
 	"time"
 )
 
-const commitFeedback = `-- name: CommitFeedback :execrows
-DELETE FROM queue.feedback AS m
-WHERE m.q_id = ANY ($1::bigint[]) AND m.q_state::text = 'queued'
-  AND ((m.q_id, m.q_token) IN (SELECT unnest($1::bigint[]) AS q_id, unnest($2::bigint[]) AS q_token)) IS TRUE
-`
-
-type CommitFeedbackParams struct {
-	QIds    []int64
-	QTokens []int64
-}
-
-// Comes last in a handler's transaction. It alone waits for a row, and so cannot deadlock with the others.
-func (q *Queries) CommitFeedback(ctx context.Context, arg CommitFeedbackParams) (int64, error) {
-	result, err := q.db.Exec(ctx, commitFeedback, arg.QIds, arg.QTokens)
-	if err != nil {
-		return 0, err
-	}
-	return result.RowsAffected(), nil
-}
-
 const completeFeedback = `-- name: CompleteFeedback :many
 WITH q_input AS MATERIALIZED (
     SELECT unnest($1::bigint[]) AS q_id, unnest($2::bigint[]) AS q_token
@@ -185,46 +165,6 @@ func (q *Queries) EnqueueOneFeedback(ctx context.Context, arg EnqueueOneFeedback
 	return i, err
 }
 
-const finishFeedback = `-- name: FinishFeedback :many
-DELETE FROM queue.feedback AS m
-WHERE m.ctid = ANY (ARRAY(
-    SELECT m.ctid
-    FROM queue.feedback AS m
-    WHERE m.ctid = ANY ($1::tid[]) AND m.q_state::text = 'queued'
-      AND ((m.q_id, m.q_token) IN (SELECT unnest($2::bigint[]) AS q_id, unnest($3::bigint[]) AS q_token)) IS TRUE
-    FOR UPDATE SKIP LOCKED
-))
-RETURNING m.q_id
-`
-
-type FinishFeedbackParams struct {
-	QPlaces []pgtype.TID
-	QIds    []int64
-	QTokens []int64
-}
-
-// Stores successes whose rows are still where their lease left them, which
-// spares an index search for each. Those that it misses go to Complete.
-func (q *Queries) FinishFeedback(ctx context.Context, arg FinishFeedbackParams) ([]int64, error) {
-	rows, err := q.db.Query(ctx, finishFeedback, arg.QPlaces, arg.QIds, arg.QTokens)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []int64
-	for rows.Next() {
-		var q_id int64
-		if err := rows.Scan(&q_id); err != nil {
-			return nil, err
-		}
-		items = append(items, q_id)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const holdFeedback = `-- name: HoldFeedback :execrows
 SELECT m.q_id FROM queue.feedback AS m
 WHERE m.q_id = ANY ($1::bigint[]) AND m.q_state::text = 'queued'
@@ -237,7 +177,8 @@ type HoldFeedbackParams struct {
 	QTokens []int64
 }
 
-// Comes first in a handler's transaction above READ COMMITTED, where a renewal would make Commit fail.
+// Runs in a handler's transaction, so that Complete finds no row busy. It alone
+// waits for a row, and so cannot deadlock with the others.
 func (q *Queries) HoldFeedback(ctx context.Context, arg HoldFeedbackParams) (int64, error) {
 	result, err := q.db.Exec(ctx, holdFeedback, arg.QIds, arg.QTokens)
 	if err != nil {
@@ -266,8 +207,8 @@ SET q_token = $1::bigint,
     q_leased_until = (SELECT clock_timestamp() + $2::interval),
     q_attempt = m.q_attempt + 1
 WHERE m.ctid = ANY ((SELECT q_ctids FROM q_due)::tid[])
-RETURNING m.q_id, m.ctid::tid AS q_place, m.q_due_at, m.q_enqueued_at, m.q_attempt, m.q_lapses,
-    (SELECT cardinality(q_ctids) FROM q_due)::integer AS q_locked,
+RETURNING (SELECT cardinality(q_ctids) FROM q_due)::integer AS q_locked,
+    m.q_id, m.ctid::tid AS q_place, m.q_due_at, m.q_enqueued_at, m.q_attempt, m.q_lapses,
     m.campaign_id,
     m.recipient,
     m.bounced
@@ -285,13 +226,13 @@ type LeaseFeedbackParams struct {
 }
 
 type LeaseFeedbackRow struct {
+	QLocked     int32
 	QID         int64
 	QPlace      pgtype.TID
 	QDueAt      pgtype.Timestamptz
 	QEnqueuedAt pgtype.Timestamptz
 	QAttempt    int32
 	QLapses     int32
-	QLocked     int32
 	CampaignID  int64
 	Recipient   string
 	Bounced     bool
@@ -317,13 +258,13 @@ func (q *Queries) LeaseFeedback(ctx context.Context, arg LeaseFeedbackParams) ([
 	for rows.Next() {
 		var i LeaseFeedbackRow
 		if err := rows.Scan(
+			&i.QLocked,
 			&i.QID,
 			&i.QPlace,
 			&i.QDueAt,
 			&i.QEnqueuedAt,
 			&i.QAttempt,
 			&i.QLapses,
-			&i.QLocked,
 			&i.CampaignID,
 			&i.Recipient,
 			&i.Bounced,
@@ -430,8 +371,8 @@ WITH q_input AS MATERIALIZED (
 ), q_written AS (
     UPDATE queue.feedback AS m
     SET q_token = NULL,
-        q_leased_until = NULL,
         q_lapses = m.q_lapses + 1,
+        q_leased_until = NULL,
         q_errors = CASE WHEN m.q_errors -> 29 IS NULL THEN coalesce(m.q_errors, '[]') ELSE m.q_errors - 1 END
                 || jsonb_build_array(jsonb_build_object('attempt', m.q_attempt, 'at', clock_timestamp(), 'error', 'the lease lapsed: its worker died, stalled or lost the database'))
     WHERE m.ctid = ANY (ARRAY(SELECT q_ctid FROM q_held)) AND (m.q_leased_until > clock_timestamp()) IS NOT TRUE

@@ -27,14 +27,24 @@ WITH q_input AS MATERIALIZED (
     SET q_claimed = true
     WHERE m.ctid = ANY (ARRAY(SELECT q_ctid FROM q_held WHERE q_wanted))
     RETURNING m.q_id
-), q_cancelled AS (
+), q_written AS (
     UPDATE queue.send_email AS m
-    SET q_state = 'cancelled', q_finished_at = clock_timestamp(), q_token = NULL, q_leased_until = NULL, q_attempt = m.q_attempt - 1
+    SET q_state = 'cancelled', q_finished_at = clock_timestamp(), q_token = NULL, q_leased_until = NULL, q_attempt = greatest(m.q_attempt - 1, 0)
     WHERE m.ctid = ANY (ARRAY(SELECT q_ctid FROM q_held WHERE NOT q_wanted))
-    RETURNING m.q_id
+    RETURNING m.q_id, m.q_state::text AS q_outcome,
+        m.campaign_id AS q_fill_0,
+        m.recipient AS q_fill_1,
+        m.q_state::text AS q_fill_2,
+        NULL::text AS q_fill_3
+), q_followed AS (
+    INSERT INTO queue.record_send (campaign_id, recipient, final_state, provider_id, q_due_at)
+    SELECT q_written.q_fill_0, q_written.q_fill_1, q_written.q_fill_2, q_written.q_fill_3, clock_timestamp()
+    FROM q_written
+    WHERE q_written.q_outcome <> 'queued'
+    ORDER BY q_written.q_id
 )
 SELECT q_input.q_id::bigint AS q_id,
-    (q_input.q_id IN (SELECT q_cancelled.q_id FROM q_cancelled))::boolean AS q_cancelled,
+    (q_input.q_id IN (SELECT q_written.q_id FROM q_written))::boolean AS q_cancelled,
     ((SELECT count(*) FROM queue.send_email AS m WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued') > 0)::boolean AS q_busy
 FROM q_input
 WHERE q_input.q_id NOT IN (SELECT q_passed.q_id FROM q_passed)
@@ -74,9 +84,10 @@ func (q *Queries) ClaimSendEmail(ctx context.Context, arg ClaimSendEmailParams) 
 
 const completeSendEmail = `-- name: CompleteSendEmail :many
 WITH q_input AS MATERIALIZED (
-    SELECT unnest($1::bigint[]) AS q_id, unnest($2::bigint[]) AS q_token
+    SELECT unnest($1::bigint[]) AS q_id, unnest($2::bigint[]) AS q_token,
+        unnest($3::varchar[]) AS q_field_1
 ), q_held AS MATERIALIZED (
-    SELECT q_row.q_ctid
+    SELECT q_row.q_ctid, q_input.q_field_1
     FROM q_input, LATERAL (
         SELECT m.ctid::tid AS q_ctid
         FROM queue.send_email AS m
@@ -84,9 +95,21 @@ WITH q_input AS MATERIALIZED (
         FOR UPDATE SKIP LOCKED
     ) AS q_row
 ), q_written AS (
-    UPDATE queue.send_email AS m SET q_state = 'done', q_finished_at = statement_timestamp(), q_token = NULL, q_leased_until = NULL
-    WHERE m.ctid = ANY (ARRAY(SELECT q_ctid FROM q_held))
-    RETURNING m.q_id
+    UPDATE queue.send_email AS m SET q_state = 'done', q_finished_at = statement_timestamp(), q_token = NULL, q_leased_until = NULL,
+        q_result_provider_id = q_held.q_field_1::text
+    FROM q_held
+    WHERE m.ctid = q_held.q_ctid
+    RETURNING m.q_id, 'done'::text AS q_outcome,
+        m.campaign_id AS q_fill_0,
+        m.recipient AS q_fill_1,
+        'done'::text AS q_fill_2,
+        q_held.q_field_1::text AS q_fill_3
+), q_followed AS (
+    INSERT INTO queue.record_send (campaign_id, recipient, final_state, provider_id, q_due_at)
+    SELECT q_written.q_fill_0, q_written.q_fill_1, q_written.q_fill_2, q_written.q_fill_3, clock_timestamp()
+    FROM q_written
+    WHERE q_written.q_outcome <> 'queued'
+    ORDER BY q_written.q_id
 )
 SELECT q_input.q_id::bigint AS q_id,
     ((SELECT count(*) FROM queue.send_email AS m WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text IN ('queued', 'unknown')) > 0)::boolean AS q_busy
@@ -97,6 +120,7 @@ WHERE q_input.q_id NOT IN (SELECT q_written.q_id FROM q_written)
 type CompleteSendEmailParams struct {
 	QIds    []int64
 	QTokens []int64
+	QField1 []pgtype.Text
 }
 
 type CompleteSendEmailRow struct {
@@ -105,7 +129,7 @@ type CompleteSendEmailRow struct {
 }
 
 func (q *Queries) CompleteSendEmail(ctx context.Context, arg CompleteSendEmailParams) ([]CompleteSendEmailRow, error) {
-	rows, err := q.db.Query(ctx, completeSendEmail, arg.QIds, arg.QTokens)
+	rows, err := q.db.Query(ctx, completeSendEmail, arg.QIds, arg.QTokens, arg.QField1)
 	if err != nil {
 		return nil, err
 	}
@@ -124,49 +148,39 @@ func (q *Queries) CompleteSendEmail(ctx context.Context, arg CompleteSendEmailPa
 	return items, nil
 }
 
-const enqueueManySendEmail = `-- name: EnqueueManySendEmail :many
-INSERT INTO queue.send_email (campaign_id, recipient, q_due_at)
-SELECT
-    q_input.campaign_id::bigint,
-    q_input.recipient::text,
-    greatest(clock_timestamp() + $1::interval, $2::varchar::timestamptz)
-FROM (
-    SELECT
-        unnest($3::varchar[]) AS campaign_id,
-        unnest($4::varchar[]) AS recipient
-) AS q_input
-RETURNING q_id, (SELECT count(pg_notify('qgen_queue', 'send_email')) WHERE $5::boolean)::bigint AS q_notified
+const endsSendEmail = `-- name: EndsSendEmail :many
+SELECT m.q_id, m.q_state::text AS q_state, coalesce(m.q_errors -> -1 ->> 'error', '')::text AS q_error,
+    m.q_result_provider_id::varchar AS q_field_1
+FROM queue.send_email AS m
+WHERE m.q_id = ANY ($1::bigint[])
 `
 
-type EnqueueManySendEmailParams struct {
-	QDelay     time.Duration
-	QNotBefore pgtype.Text
-	CampaignID []pgtype.Text
-	Recipient  []pgtype.Text
-	QNotify    bool
+type EndsSendEmailParams struct {
+	QIds []int64
 }
 
-type EnqueueManySendEmailRow struct {
-	QID       int64
-	QNotified int64
+type EndsSendEmailRow struct {
+	QID     int64
+	QState  string
+	QError  string
+	QField1 pgtype.Text
 }
 
-func (q *Queries) EnqueueManySendEmail(ctx context.Context, arg EnqueueManySendEmailParams) ([]EnqueueManySendEmailRow, error) {
-	rows, err := q.db.Query(ctx, enqueueManySendEmail,
-		arg.QDelay,
-		arg.QNotBefore,
-		arg.CampaignID,
-		arg.Recipient,
-		arg.QNotify,
-	)
+func (q *Queries) EndsSendEmail(ctx context.Context, arg EndsSendEmailParams) ([]EndsSendEmailRow, error) {
+	rows, err := q.db.Query(ctx, endsSendEmail, arg.QIds)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []EnqueueManySendEmailRow
+	var items []EndsSendEmailRow
 	for rows.Next() {
-		var i EnqueueManySendEmailRow
-		if err := rows.Scan(&i.QID, &i.QNotified); err != nil {
+		var i EndsSendEmailRow
+		if err := rows.Scan(
+			&i.QID,
+			&i.QState,
+			&i.QError,
+			&i.QField1,
+		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -177,28 +191,77 @@ func (q *Queries) EnqueueManySendEmail(ctx context.Context, arg EnqueueManySendE
 	return items, nil
 }
 
-const enqueueOneSendEmail = `-- name: EnqueueOneSendEmail :one
-
-INSERT INTO queue.send_email (campaign_id, recipient, q_due_at)
-VALUES (
-    $1::varchar::bigint,
-    $2::varchar::text,
-    greatest(clock_timestamp() + $3::interval, $4::varchar::timestamptz)
-)
-RETURNING q_id, (SELECT count(pg_notify('qgen_queue', 'send_email')) WHERE $5::boolean)::bigint AS q_notified
+const failuresSendEmail = `-- name: FailuresSendEmail :one
+SELECT count(*) FROM queue.send_email AS m
+WHERE m.q_group = $1::bigint AND m.q_state IN ('dead', 'unknown', 'cancelled')
 `
 
-type EnqueueOneSendEmailParams struct {
-	CampaignID pgtype.Text
-	Recipient  pgtype.Text
-	QDelay     time.Duration
-	QNotBefore pgtype.Text
-	QNotify    bool
+type FailuresSendEmailParams struct {
+	QGroup int64
 }
 
-type EnqueueOneSendEmailRow struct {
-	QID       int64
-	QNotified int64
+func (q *Queries) FailuresSendEmail(ctx context.Context, arg FailuresSendEmailParams) (int64, error) {
+	row := q.db.QueryRow(ctx, failuresSendEmail, arg.QGroup)
+	var count int64
+	err := row.Scan(&count)
+	return count, err
+}
+
+const hashSendEmail = `-- name: HashSendEmail :one
+SELECT hashtextextended(($1::varchar::text)::text, 0)::bigint AS q_key
+`
+
+type HashSendEmailParams struct {
+	Region pgtype.Text
+}
+
+func (q *Queries) HashSendEmail(ctx context.Context, arg HashSendEmailParams) (int64, error) {
+	row := q.db.QueryRow(ctx, hashSendEmail, arg.Region)
+	var q_key int64
+	err := row.Scan(&q_key)
+	return q_key, err
+}
+
+const insertSendEmail = `-- name: InsertSendEmail :many
+
+WITH q_input AS MATERIALIZED (
+    SELECT q_text.q_n, nextval('queue.send_email_q_id_seq') AS q_id,
+        q_text.campaign_id::bigint AS campaign_id,
+        q_text.recipient::text AS recipient,
+        q_text.region::text AS region
+    FROM (SELECT generate_series(0, $2::integer - 1) AS q_n,
+        unnest($3::varchar[]) AS campaign_id,
+        unnest($4::varchar[]) AS recipient,
+        unnest($5::varchar[]) AS region) AS q_text
+), q_written AS (
+    INSERT INTO queue.send_email (q_id, campaign_id, recipient, region, q_group, q_due_at)
+    SELECT q_input.q_id, q_input.campaign_id, q_input.recipient, q_input.region,
+        (SELECT qgen.join_group('queue', 'send_email', nullif($6::bigint, 0))), (SELECT greatest(clock_timestamp() + $7::interval, $8::varchar::timestamptz))
+    FROM q_input
+    ORDER BY q_input.campaign_id, q_input.recipient, q_input.q_n
+    ON CONFLICT (campaign_id, recipient) DO NOTHING
+    RETURNING q_id
+)
+SELECT q_input.q_n::integer AS q_n, q_input.q_id::bigint AS q_id
+FROM q_input
+WHERE CASE WHEN (SELECT (SELECT count(pg_notify('qgen_queue', 'send_email')) WHERE $1::boolean)::bigint AS q_notified) >= 0
+    THEN q_input.q_id IN (SELECT q_written.q_id FROM q_written) END
+`
+
+type InsertSendEmailParams struct {
+	QNotify    bool
+	QCount     int32
+	CampaignID []pgtype.Text
+	Recipient  []pgtype.Text
+	Region     []pgtype.Text
+	QGroup     int64
+	QDelay     time.Duration
+	QNotBefore pgtype.Text
+}
+
+type InsertSendEmailRow struct {
+	QN  int32
+	QID int64
 }
 
 // Code generated by qgen. DO NOT EDIT.
@@ -207,52 +270,30 @@ type EnqueueOneSendEmailRow struct {
 // generic plans on, so that their cost follows the batch and not the table.
 // Values of the message travel as varchar wherever NULL, arrays or a failing
 // conversion would otherwise let one message spoil a batch.
-func (q *Queries) EnqueueOneSendEmail(ctx context.Context, arg EnqueueOneSendEmailParams) (EnqueueOneSendEmailRow, error) {
-	row := q.db.QueryRow(ctx, enqueueOneSendEmail,
+// Returns the inputs that became rows. It inserts in the order of the keys, so
+// that two producers with the same keys do not deadlock.
+func (q *Queries) InsertSendEmail(ctx context.Context, arg InsertSendEmailParams) ([]InsertSendEmailRow, error) {
+	rows, err := q.db.Query(ctx, insertSendEmail,
+		arg.QNotify,
+		arg.QCount,
 		arg.CampaignID,
 		arg.Recipient,
+		arg.Region,
+		arg.QGroup,
 		arg.QDelay,
 		arg.QNotBefore,
-		arg.QNotify,
 	)
-	var i EnqueueOneSendEmailRow
-	err := row.Scan(&i.QID, &i.QNotified)
-	return i, err
-}
-
-const finishSendEmail = `-- name: FinishSendEmail :many
-UPDATE queue.send_email AS m SET q_state = 'done', q_finished_at = statement_timestamp(), q_token = NULL, q_leased_until = NULL
-WHERE m.ctid = ANY (ARRAY(
-    SELECT m.ctid
-    FROM queue.send_email AS m
-    WHERE m.ctid = ANY ($1::tid[]) AND m.q_state::text IN ('queued', 'unknown')
-      AND ((m.q_id, m.q_token) IN (SELECT unnest($2::bigint[]) AS q_id, unnest($3::bigint[]) AS q_token)) IS TRUE
-    FOR UPDATE SKIP LOCKED
-))
-RETURNING m.q_id
-`
-
-type FinishSendEmailParams struct {
-	QPlaces []pgtype.TID
-	QIds    []int64
-	QTokens []int64
-}
-
-// Stores successes whose rows are still where their lease left them, which
-// spares an index search for each. Those that it misses go to Complete.
-func (q *Queries) FinishSendEmail(ctx context.Context, arg FinishSendEmailParams) ([]int64, error) {
-	rows, err := q.db.Query(ctx, finishSendEmail, arg.QPlaces, arg.QIds, arg.QTokens)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []int64
+	var items []InsertSendEmailRow
 	for rows.Next() {
-		var q_id int64
-		if err := rows.Scan(&q_id); err != nil {
+		var i InsertSendEmailRow
+		if err := rows.Scan(&i.QN, &i.QID); err != nil {
 			return nil, err
 		}
-		items = append(items, q_id)
+		items = append(items, i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -278,13 +319,13 @@ WITH q_due AS MATERIALIZED (
 UPDATE queue.send_email AS m
 SET q_token = $1::bigint,
     q_leased_until = (SELECT clock_timestamp() + $2::interval),
-    q_attempt = m.q_attempt + 1,
-    q_claimed = false
+    q_attempt = m.q_attempt + 1, q_claimed = false, q_deferred = false
 WHERE m.ctid = ANY ((SELECT q_ctids FROM q_due)::tid[])
-RETURNING m.q_id, m.ctid::tid AS q_place, m.q_due_at, m.q_enqueued_at, m.q_attempt, m.q_lapses,
-    (SELECT cardinality(q_ctids) FROM q_due)::integer AS q_locked,
+RETURNING (SELECT cardinality(q_ctids) FROM q_due)::integer AS q_locked,
+    m.q_id, m.ctid::tid AS q_place, m.q_due_at, m.q_enqueued_at, m.q_attempt, m.q_lapses, m.q_key::bigint AS q_key, coalesce(m.q_group, 0)::bigint AS q_group,
     m.campaign_id,
-    m.recipient
+    m.recipient,
+    m.region
 `
 
 type LeaseSendEmailParams struct {
@@ -299,15 +340,18 @@ type LeaseSendEmailParams struct {
 }
 
 type LeaseSendEmailRow struct {
+	QLocked     int32
 	QID         int64
 	QPlace      pgtype.TID
 	QDueAt      pgtype.Timestamptz
 	QEnqueuedAt pgtype.Timestamptz
 	QAttempt    int32
 	QLapses     int32
-	QLocked     int32
+	QKey        int64
+	QGroup      int64
 	CampaignID  int64
 	Recipient   string
+	Region      string
 }
 
 // Writes no indexed column, so that each update stays within its heap page.
@@ -330,15 +374,18 @@ func (q *Queries) LeaseSendEmail(ctx context.Context, arg LeaseSendEmailParams) 
 	for rows.Next() {
 		var i LeaseSendEmailRow
 		if err := rows.Scan(
+			&i.QLocked,
 			&i.QID,
 			&i.QPlace,
 			&i.QDueAt,
 			&i.QEnqueuedAt,
 			&i.QAttempt,
 			&i.QLapses,
-			&i.QLocked,
+			&i.QKey,
+			&i.QGroup,
 			&i.CampaignID,
 			&i.Recipient,
+			&i.Region,
 		); err != nil {
 			return nil, err
 		}
@@ -418,6 +465,24 @@ func (q *Queries) PruneSendEmail(ctx context.Context, arg PruneSendEmailParams) 
 	return i, err
 }
 
+const recallSendEmail = `-- name: RecallSendEmail :execrows
+UPDATE queue.send_email AS m SET q_due_at = statement_timestamp(), q_deferred = false
+WHERE m.q_key = $1::bigint AND m.q_deferred AND m.q_state = 'queued' AND m.q_due_at > statement_timestamp()
+`
+
+type RecallSendEmailParams struct {
+	QKey int64
+}
+
+// Makes due the messages that were put off at their key's old rate.
+func (q *Queries) RecallSendEmail(ctx context.Context, arg RecallSendEmailParams) (int64, error) {
+	result, err := q.db.Exec(ctx, recallSendEmail, arg.QKey)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
 const recheckSendEmail = `-- name: RecheckSendEmail :many
 SELECT m.q_id, m.q_due_at, coalesce(m.q_token, 0)::bigint AS q_token, m.q_leased_until,
     (m.q_lapses > 1 OR m.q_lapses = 1 AND m.q_attempt + 1 >= $1::integer)::boolean AS q_suspect
@@ -480,12 +545,22 @@ WITH q_input AS MATERIALIZED (
     SET q_state = CASE WHEN m.q_claimed THEN 'unknown' ELSE m.q_state END,
         q_finished_at = CASE WHEN m.q_claimed THEN clock_timestamp() END,
         q_token = CASE WHEN m.q_claimed THEN m.q_token END,
+        q_attempt = m.q_attempt - (NOT m.q_claimed)::integer,
         q_leased_until = NULL,
-        q_lapses = m.q_lapses + 1,
         q_errors = CASE WHEN m.q_errors -> 29 IS NULL THEN coalesce(m.q_errors, '[]') ELSE m.q_errors - 1 END
                 || jsonb_build_array(jsonb_build_object('attempt', m.q_attempt, 'at', clock_timestamp(), 'error', 'the lease lapsed: its worker died, stalled or lost the database'))
     WHERE m.ctid = ANY (ARRAY(SELECT q_ctid FROM q_held)) AND (m.q_leased_until > clock_timestamp()) IS NOT TRUE AND m.q_state::text = 'queued'
-    RETURNING m.q_id
+    RETURNING m.q_id, m.q_state::text AS q_outcome,
+        m.campaign_id AS q_fill_0,
+        m.recipient AS q_fill_1,
+        m.q_state::text AS q_fill_2,
+        NULL::text AS q_fill_3
+), q_followed AS (
+    INSERT INTO queue.record_send (campaign_id, recipient, final_state, provider_id, q_due_at)
+    SELECT q_written.q_fill_0, q_written.q_fill_1, q_written.q_fill_2, q_written.q_fill_3, clock_timestamp()
+    FROM q_written
+    WHERE q_written.q_outcome <> 'queued'
+    ORDER BY q_written.q_id
 )
 SELECT q_input.q_id::bigint AS q_id,
     ((SELECT count(*) FROM queue.send_email AS m WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text IN ('queued', 'unknown')) > 0)::boolean AS q_busy
@@ -505,6 +580,7 @@ type ReclaimSendEmailRow struct {
 
 // Ends the leases that have lapsed. A message that was claimed may have been
 // sent. It keeps its token, so that its worker can still say what happened.
+// One that was not has never started, and loses nothing.
 func (q *Queries) ReclaimSendEmail(ctx context.Context, arg ReclaimSendEmailParams) ([]ReclaimSendEmailRow, error) {
 	rows, err := q.db.Query(ctx, reclaimSendEmail, arg.QIds, arg.QTokens)
 	if err != nil {
@@ -529,9 +605,9 @@ const recordSendEmail = `-- name: RecordSendEmail :many
 WITH q_input AS MATERIALIZED (
     SELECT unnest($1::bigint[]) AS q_id, unnest($2::bigint[]) AS q_token,
         unnest($3::text[]) AS q_outcome, unnest($4::interval[]) AS q_delay,
-        unnest($5::boolean[]) AS q_refund, unnest($6::text[]) AS q_error
+        unnest($5::boolean[]) AS q_refund, unnest($6::text[]) AS q_error, unnest($7::boolean[]) AS q_deferral
 ), q_held AS MATERIALIZED (
-    SELECT q_row.q_ctid, q_input.q_outcome, q_input.q_delay, q_input.q_refund, q_input.q_error
+    SELECT q_row.q_ctid, q_input.q_outcome, q_input.q_delay, q_input.q_refund, q_input.q_error, q_input.q_deferral
     FROM q_input, LATERAL (
         SELECT m.ctid::tid AS q_ctid
         FROM queue.send_email AS m
@@ -547,12 +623,23 @@ WITH q_input AS MATERIALIZED (
         q_lapses = CASE WHEN q_held.q_delay > '0' THEN least(m.q_lapses, q_held.q_refund::integer) ELSE m.q_lapses END,
         q_due_at = CASE WHEN q_held.q_delay > '0' THEN clock_timestamp() + q_held.q_delay ELSE m.q_due_at END,
         q_finished_at = CASE WHEN q_held.q_outcome <> 'queued' THEN clock_timestamp() END,
+        q_deferred = q_held.q_deferral,
         q_errors = CASE WHEN q_held.q_error = '' THEN m.q_errors
             ELSE CASE WHEN m.q_errors -> 29 IS NULL THEN coalesce(m.q_errors, '[]') ELSE m.q_errors - 1 END
                 || jsonb_build_array(jsonb_build_object('attempt', m.q_attempt, 'at', clock_timestamp(), 'error', q_held.q_error)) END
     FROM q_held
     WHERE m.ctid = q_held.q_ctid
-    RETURNING m.q_id
+    RETURNING m.q_id, m.q_state::text AS q_outcome,
+        m.campaign_id AS q_fill_0,
+        m.recipient AS q_fill_1,
+        m.q_state::text AS q_fill_2,
+        NULL::text AS q_fill_3
+), q_followed AS (
+    INSERT INTO queue.record_send (campaign_id, recipient, final_state, provider_id, q_due_at)
+    SELECT q_written.q_fill_0, q_written.q_fill_1, q_written.q_fill_2, q_written.q_fill_3, clock_timestamp()
+    FROM q_written
+    WHERE q_written.q_outcome <> 'queued'
+    ORDER BY q_written.q_id
 )
 SELECT q_input.q_id::bigint AS q_id,
     ((SELECT count(*) FROM queue.send_email AS m WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text IN ('queued', 'unknown')) > 0)::boolean AS q_busy
@@ -561,12 +648,13 @@ WHERE q_input.q_id NOT IN (SELECT q_written.q_id FROM q_written)
 `
 
 type RecordSendEmailParams struct {
-	QIds     []int64
-	QTokens  []int64
-	QStates  []string
-	QDelays  []time.Duration
-	QRefunds []bool
-	QErrors  []string
+	QIds       []int64
+	QTokens    []int64
+	QStates    []string
+	QDelays    []time.Duration
+	QRefunds   []bool
+	QErrors    []string
+	QDeferrals []bool
 }
 
 type RecordSendEmailRow struct {
@@ -583,6 +671,7 @@ func (q *Queries) RecordSendEmail(ctx context.Context, arg RecordSendEmailParams
 		arg.QDelays,
 		arg.QRefunds,
 		arg.QErrors,
+		arg.QDeferrals,
 	)
 	if err != nil {
 		return nil, err
@@ -656,6 +745,42 @@ func (q *Queries) RenewSendEmail(ctx context.Context, arg RenewSendEmailParams) 
 	return items, nil
 }
 
+const spentSendEmail = `-- name: SpentSendEmail :many
+SELECT q_input.q_group::bigint AS q_group
+FROM (SELECT unnest($1::bigint[]) AS q_group) AS q_input
+WHERE (
+    SELECT m.q_id FROM queue.send_email AS m
+    WHERE m.q_group = q_input.q_group AND m.q_finished_at IS NULL AND m.q_state::text = 'queued'
+    ORDER BY m.q_finished_at DESC, m.q_id + 0 DESC
+    LIMIT 1
+) IS NULL
+`
+
+type SpentSendEmailParams struct {
+	QGroups []int64
+}
+
+// Returns the groups that have no member left. The newest is the likeliest to be.
+func (q *Queries) SpentSendEmail(ctx context.Context, arg SpentSendEmailParams) ([]int64, error) {
+	rows, err := q.db.Query(ctx, spentSendEmail, arg.QGroups)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int64
+	for rows.Next() {
+		var q_group int64
+		if err := rows.Scan(&q_group); err != nil {
+			return nil, err
+		}
+		items = append(items, q_group)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const sweepSendEmail = `-- name: SweepSendEmail :many
 SELECT m.q_id, m.q_due_at, coalesce(m.q_token, 0)::bigint AS q_token, m.q_leased_until,
     (m.q_lapses > 1 OR m.q_lapses = 1 AND m.q_attempt + 1 >= $1::integer)::boolean AS q_suspect
@@ -705,6 +830,49 @@ func (q *Queries) SweepSendEmail(ctx context.Context, arg SweepSendEmailParams) 
 			&i.QLeasedUntil,
 			&i.QSuspect,
 		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const twinsSendEmail = `-- name: TwinsSendEmail :many
+SELECT q_text.q_n::integer AS q_n, q_twin.q_id::bigint AS q_id
+FROM (SELECT generate_series(0, $1::integer - 1) AS q_n,
+        unnest($2::varchar[]) AS campaign_id,
+        unnest($3::varchar[]) AS recipient) AS q_text, LATERAL (
+    SELECT m.q_id FROM queue.send_email AS m
+    WHERE m.campaign_id = q_text.campaign_id::bigint AND m.recipient = q_text.recipient::text
+    LIMIT 1
+) AS q_twin
+`
+
+type TwinsSendEmailParams struct {
+	QCount     int32
+	CampaignID []pgtype.Text
+	Recipient  []pgtype.Text
+}
+
+type TwinsSendEmailRow struct {
+	QN  int32
+	QID int64
+}
+
+// Returns the rows that hold the keys of the inputs.
+func (q *Queries) TwinsSendEmail(ctx context.Context, arg TwinsSendEmailParams) ([]TwinsSendEmailRow, error) {
+	rows, err := q.db.Query(ctx, twinsSendEmail, arg.QCount, arg.CampaignID, arg.Recipient)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []TwinsSendEmailRow
+	for rows.Next() {
+		var i TwinsSendEmailRow
+		if err := rows.Scan(&i.QN, &i.QID); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
