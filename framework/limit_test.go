@@ -127,12 +127,12 @@ type gauge struct {
 	now, peak int
 }
 
-func (g *gauge) add(n int) (now, peak int) {
+func (g *gauge) add(n int) (peak int) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.now += n
 	g.peak = max(g.peak, g.now)
-	return g.now, g.peak
+	return g.peak
 }
 
 func TestGlobalConcurrencyHoldsAsWorkersComeAndGo(t *testing.T) {
@@ -158,7 +158,7 @@ func TestGlobalConcurrencyHoldsAsWorkersComeAndGo(t *testing.T) {
 	r.must(first())
 	r.expect("2", "SELECT count(*) FROM qgen.slots")
 	r.untilSQL("SELECT array_agg(granted ORDER BY granted) = '{2,3}' FROM qgen.slots")
-	if _, peak := running.add(0); peak != 5 {
+	if peak := running.add(0); peak != 5 {
 		t.Errorf("%d handlers ran at once", peak)
 	}
 }

@@ -94,3 +94,28 @@ func TestManyCallersShareTheirQueries(t *testing.T) {
 	}
 	r.expect(fmt.Sprint(n), "SELECT count(DISTINCT message_id) FROM queue.report WHERE square = n * n")
 }
+
+type stalledAsker struct{ started, resume chan bool }
+
+func (s stalledAsker) HandleAsk(context.Context, *framework.Job[gen.Ask]) (gen.Answer, error) {
+	close(s.started)
+	<-s.resume
+	return gen.Answer{}, errors.New("late")
+}
+
+func TestLateFailureSendsNoSecondFollowUp(t *testing.T) {
+	r := newRig(t)
+	r.fill("ask", 1)
+	pool, proxy := r.proxied()
+	stalled := stalledAsker{make(chan bool), make(chan bool)}
+	r.run(buildFor(r, pool, framework.Config{}, stalled))
+	await(r, stalled.started)
+	proxy.Silence(true)
+	r.run(buildFor(r, r.pool, framework.Config{}, squarer{}))
+	r.untilDrained("ask")
+	proxy.Silence(false)
+	proxy.Reset()
+	close(stalled.resume)
+	r.untilLogged("lease lost")
+	r.expect("{unknown}", "SELECT array_agg(final_state) FROM queue.report")
+}

@@ -174,3 +174,38 @@ func TestReplaceNeverLosesTheLastContent(t *testing.T) {
 		}
 	}
 }
+
+func TestContentReplacedBeforeTheClaimDoesNotRun(t *testing.T) {
+	r := newRig(t)
+	r.exec("INSERT INTO queue.latest VALUES (1, '')") // which its condition would cancel
+	replace := &beforeClaim{do: sync.OnceFunc(func() {
+		if _, err := r.client.Latest.Enqueue(t.Context(), gen.LatestParams{N: 1, Note: "new"}); err != nil {
+			t.Error(err)
+		}
+	})}
+	handle, jobs := forward[gen.Latest](2)
+	r.run(build(r, pgtest.Connect(t, r.url, replace.install), framework.Config{}, handle))
+	if note := await(r, jobs).Message.Note; note != "new" {
+		t.Errorf("it ran with %q", note)
+	}
+}
+
+func TestTwinCommittedMeanwhileIsADuplicateAtAnyIsolationLevel(t *testing.T) {
+	r := newRig(t)
+	client := gen.NewClient(pgtest.Connect(t, r.url, withSetting("default_transaction_isolation", "repeatable read")))
+	tx := r.begin("INSERT INTO queue.single VALUES (1)")
+	var enqueues sync.WaitGroup
+	enqueues.Go(func() {
+		if receipt, err := client.Single.Enqueue(t.Context(), single(1)); err != nil || !receipt.Duplicate {
+			t.Error(receipt, err)
+		}
+	})
+	enqueues.Go(func() {
+		if receipts, err := client.Single.EnqueueMany(t.Context(), []gen.SingleParams{single(1)}); err != nil || !receipts[0].Duplicate {
+			t.Error(receipts, err)
+		}
+	})
+	r.untilSQL("SELECT count(*) = 2 FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'transactionid'")
+	r.must(tx.Commit(t.Context()))
+	enqueues.Wait()
+}

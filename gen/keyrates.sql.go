@@ -56,30 +56,30 @@ WITH asked AS MATERIALIZED (
         statement_timestamp() + $7::interval AS soonest
     FROM stored
 ), timed AS MATERIALIZED (
-    SELECT braked.key, braked.wanted, braked.next_at, braked.tail_at, braked.brake, braked.paused_until,
+    SELECT braked.key, braked.wanted, braked.full_rate, braked.next_at, braked.tail_at, braked.brake, braked.paused_until,
         greatest(braked.next_at, braked.paused_until, braked.soonest) AS first_at,
         braked.soonest + $8::interval AS last_at,
         braked.full_rate * least(1, braked.brake + greatest(0, extract(epoch FROM braked.soonest - braked.paused_until)::float8 / 10)) AS per_second
     FROM braked
 ), taken AS MATERIALIZED (
-    SELECT timed.key, timed.wanted, timed.next_at, timed.tail_at, timed.brake, timed.paused_until, timed.first_at, timed.per_second,
+    SELECT timed.key, timed.wanted, timed.full_rate, timed.next_at, timed.tail_at, timed.brake, timed.paused_until, timed.first_at, timed.per_second,
         greatest(0, least(timed.wanted, 1 + floor(timed.per_second * extract(epoch FROM timed.last_at - timed.first_at)::float8))) AS starts
     FROM timed
 ), planned AS MATERIALIZED (
-    SELECT taken.key, taken.wanted, taken.brake, taken.paused_until, taken.first_at, taken.per_second, taken.starts,
+    SELECT taken.key, taken.wanted, taken.full_rate, taken.brake, taken.paused_until, taken.first_at, taken.per_second, taken.starts,
         CASE WHEN taken.starts > 0 THEN taken.first_at + make_interval(secs => taken.starts / taken.per_second) ELSE taken.next_at END AS next_at,
         greatest(taken.tail_at, taken.first_at + make_interval(secs => taken.starts / taken.per_second)) AS later_at
     FROM taken
 ), written AS (
     INSERT INTO qgen.key_rates (namespace, name, key, next_at, paused_until, brake, tail_at)
     SELECT $5::text, $6::text, planned.key, planned.next_at, planned.paused_until, planned.brake,
-        planned.later_at + make_interval(secs => (planned.wanted - planned.starts) / planned.per_second)
+        planned.later_at + make_interval(secs => (planned.wanted - planned.starts) / planned.full_rate)
     FROM planned
     ON CONFLICT (namespace, name, key) DO UPDATE
     SET next_at = excluded.next_at, paused_until = excluded.paused_until, brake = excluded.brake, tail_at = excluded.tail_at
 )
 SELECT planned.key::bigint AS key, planned.first_at::timestamptz AS first_at, planned.per_second::float8 AS per_second,
-    planned.starts::integer AS starts, planned.later_at::timestamptz AS later_at
+    planned.starts::integer AS starts, planned.later_at::timestamptz AS later_at, planned.full_rate::float8 AS full_rate
 FROM planned
 `
 
@@ -100,11 +100,12 @@ type ReserveKeysRow struct {
 	PerSecond float64
 	Starts    int32
 	LaterAt   pgtype.Timestamptz
+	FullRate  float64
 }
 
 // ReserveKeys takes, for each key, those of the wanted start times that are
 // within reach. For the other messages it says from when to put them off: a
-// key's backlog waits in the table, spread out at the key's rate. It follows
+// key's backlog waits in the table, spread out at the key's full rate. It follows
 // LockSlots, and its keys are distinct. A pause brakes a key as Throttle does.
 func (q *Queries) ReserveKeys(ctx context.Context, arg ReserveKeysParams) ([]ReserveKeysRow, error) {
 	rows, err := q.db.Query(ctx, reserveKeys,
@@ -130,6 +131,7 @@ func (q *Queries) ReserveKeys(ctx context.Context, arg ReserveKeysParams) ([]Res
 			&i.PerSecond,
 			&i.Starts,
 			&i.LaterAt,
+			&i.FullRate,
 		); err != nil {
 			return nil, err
 		}

@@ -36,6 +36,16 @@ func (q *Queries) LimitIdle(ctx context.Context, arg LimitIdleParams) error {
 	return err
 }
 
+const limitLockWait = `-- name: LimitLockWait :exec
+SELECT set_config('lock_timeout', '1s', true)
+`
+
+// LimitLockWait comes before follow-ups, which wait for a twin that a producer has not committed.
+func (q *Queries) LimitLockWait(ctx context.Context) error {
+	_, err := q.db.Exec(ctx, limitLockWait)
+	return err
+}
+
 const openClaim = `-- name: OpenClaim :exec
 SELECT set_config('row_security', 'off', true),
     set_config('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'local'), true)

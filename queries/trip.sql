@@ -44,3 +44,7 @@ SELECT current_setting('default_transaction_isolation')::text;
 -- name: LimitIdle :exec
 -- LimitIdle keeps a worker that stalls from holding its rows' locks for ever.
 SELECT set_config('idle_in_transaction_session_timeout', sqlc.arg(ms)::text, true);
+
+-- name: LimitLockWait :exec
+-- LimitLockWait comes before follow-ups, which wait for a twin that a producer has not committed.
+SELECT set_config('lock_timeout', '1s', true);

@@ -1,6 +1,8 @@
 package emit
 
 import (
+	"slices"
+
 	"github.com/qgen-go/qgen/internal/model"
 	"github.com/qgen-go/qgen/internal/sqltext"
 )
@@ -20,6 +22,13 @@ func (q *queueView) Awaits() bool { return q.Result != nil && q.Options.Retain >
 // Finishes reports whether a success writes nothing but its row's end, and so can be stored by its place.
 func (q *queueView) Finishes() bool {
 	return q.Result == nil && q.OnFinish == nil && !q.Transactional()
+}
+
+// ForSuccess is the queue as the statements that store successes see it.
+func (q *queueView) ForSuccess() *queueView {
+	view := *q
+	view.AfterUnknown = q.AtMostOnce()
+	return &view
 }
 
 // Sequence is where the queue's ids come from.
@@ -42,7 +51,10 @@ type ending struct {
 	Fills  []fill
 }
 
-type fill struct{ Column, Value string }
+type fill struct {
+	Column, Value string
+	Unique        bool // rows are inserted in its order, so that two workers do not deadlock
+}
 
 // Ending describes the follow-up of successes, or of the other outcomes.
 func (q *queueView) Ending(success bool) (e ending) {
@@ -67,7 +79,7 @@ func (q *queueView) Ending(success bool) (e ending) {
 				}
 			}
 		}
-		e.Fills = append(e.Fills, fill{sqltext.Name(f.Target.Name), value})
+		e.Fills = append(e.Fills, fill{sqltext.Name(f.Target.Name), value, slices.Contains(target.Unique, f.Target)})
 	}
 	return e
 }

@@ -29,6 +29,7 @@ type queueView struct {
 	*model.Queue
 	Columns, Key, Unique, Results []*columnView
 	Namespace                     string
+	AfterUnknown                  bool // the statement also takes rows that are unknown
 	Completes                     bool // its messages can complete a group
 	Table                         string
 	StateType                     string

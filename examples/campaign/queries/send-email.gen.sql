@@ -124,7 +124,7 @@ WITH q_input AS MATERIALIZED (
     FROM q_input, LATERAL (
         SELECT m.ctid::tid AS q_ctid
         FROM queue.send_email AS m
-        WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text IN ('queued', 'unknown')
+        WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued'
         FOR UPDATE SKIP LOCKED
     ) AS q_row
 ), q_written AS (
@@ -134,7 +134,7 @@ WITH q_input AS MATERIALIZED (
     RETURNING m.q_id
 )
 SELECT q_input.q_id::bigint AS q_id,
-    ((SELECT count(*) FROM queue.send_email AS m WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text IN ('queued', 'unknown')) > 0)::boolean AS q_busy
+    ((SELECT count(*) FROM queue.send_email AS m WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued') > 0)::boolean AS q_busy
 FROM q_input
 WHERE q_input.q_id NOT IN (SELECT q_written.q_id FROM q_written);
 
@@ -183,7 +183,7 @@ WITH q_input AS MATERIALIZED (
     FROM q_input, LATERAL (
         SELECT m.ctid::tid AS q_ctid
         FROM queue.send_email AS m
-        WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text IN ('queued', 'unknown')
+        WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued'
         FOR UPDATE SKIP LOCKED
     ) AS q_row
 ), q_written AS (
@@ -214,13 +214,13 @@ WITH q_input AS MATERIALIZED (
     ORDER BY q_written.q_id
 )
 SELECT q_input.q_id::bigint AS q_id,
-    ((SELECT count(*) FROM queue.send_email AS m WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text IN ('queued', 'unknown')) > 0)::boolean AS q_busy
+    ((SELECT count(*) FROM queue.send_email AS m WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued') > 0)::boolean AS q_busy
 FROM q_input
 WHERE q_input.q_id NOT IN (SELECT q_written.q_id FROM q_written);
 
 -- name: ReclaimSendEmail :many
 -- Ends the leases that have lapsed. A message that was claimed may have been
--- sent. It keeps its token, so that its worker can still say what happened.
+-- sent. It keeps its token, so that its worker can still report a success.
 -- One that was not has never started, and loses nothing.
 WITH q_input AS MATERIALIZED (
     SELECT unnest(sqlc.arg(q_ids)::bigint[]) AS q_id, unnest(sqlc.arg(q_tokens)::bigint[]) AS q_token
@@ -229,7 +229,7 @@ WITH q_input AS MATERIALIZED (
     FROM q_input, LATERAL (
         SELECT m.ctid::tid AS q_ctid
         FROM queue.send_email AS m
-        WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text IN ('queued', 'unknown')
+        WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued'
         FOR UPDATE SKIP LOCKED
     ) AS q_row
 ), q_written AS (
@@ -241,7 +241,7 @@ WITH q_input AS MATERIALIZED (
         q_leased_until = NULL,
         q_errors = CASE WHEN m.q_errors -> 29 IS NULL THEN coalesce(m.q_errors, '[]') ELSE m.q_errors - 1 END
                 || jsonb_build_array(jsonb_build_object('attempt', m.q_attempt, 'at', clock_timestamp(), 'error', 'the lease lapsed: its worker died, stalled or lost the database'))
-    WHERE m.ctid = ANY (ARRAY(SELECT q_ctid FROM q_held)) AND (m.q_leased_until > clock_timestamp()) IS NOT TRUE AND m.q_state::text = 'queued'
+    WHERE m.ctid = ANY (ARRAY(SELECT q_ctid FROM q_held)) AND (m.q_leased_until > clock_timestamp()) IS NOT TRUE
     RETURNING m.q_id, m.q_state::text AS q_outcome,
         m.campaign_id AS q_fill_0,
         m.recipient AS q_fill_1,
@@ -255,7 +255,7 @@ WITH q_input AS MATERIALIZED (
     ORDER BY q_written.q_id
 )
 SELECT q_input.q_id::bigint AS q_id,
-    ((SELECT count(*) FROM queue.send_email AS m WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text IN ('queued', 'unknown')) > 0)::boolean AS q_busy
+    ((SELECT count(*) FROM queue.send_email AS m WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued') > 0)::boolean AS q_busy
 FROM q_input
 WHERE q_input.q_id NOT IN (SELECT q_written.q_id FROM q_written);
 

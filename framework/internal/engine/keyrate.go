@@ -119,7 +119,7 @@ func (r *runner[M]) timed(jobs []*job[M], row gen.ReserveKeysRow) {
 	first, later := r.rates.clock.Local(statement.Stamp(row.FirstAt)), r.rates.clock.Local(statement.Stamp(row.LaterAt))
 	for i, j := range jobs {
 		if beyond := i - int(row.Starts); beyond >= 0 {
-			wait := later.Sub(r.now) + limit.After(beyond, row.PerSecond).Truncate(keyLot) - keyLot
+			wait := later.Sub(r.now) + limit.After(beyond, row.FullRate).Truncate(keyLot) - keyLot
 			r.settle(j, record.Outcome{State: record.Queued, Delay: max(wait, keyLot), Refund: true, Deferral: true})
 			continue
 		}

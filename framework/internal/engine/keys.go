@@ -41,6 +41,9 @@ func (r *runner[M]) freeKeys(keys ...int64) {
 // If a lease is to follow, it takes the gate even when there are none.
 func (r *runner[M]) outcomeSteps(o *outcomes[M], leasing bool) []trip.Step {
 	steps := o.steps(&r.Statements)
+	if r.Options.OnFinish != "" && len(steps) > 0 {
+		steps = slices.Insert(steps, 0, func(ctx context.Context, db statement.DB) error { return gen.New(db).LimitLockWait(ctx) })
+	}
 	if r.Options.PerKey == 0 {
 		return steps
 	}

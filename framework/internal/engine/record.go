@@ -117,10 +117,11 @@ func (r *runner[M]) recorded(batch *outcomes[M], err error) {
 			continue
 		case miss && !j.inDoubt:
 			r.log.Warn("qgen: lease lost; this attempt's outcome was not stored", "id", j.ID, "attempt", j.Attempt)
-		case !miss && (j.outcome.Delay > 0 || r.Options.Replace):
-			r.planner.Pace.Hint(r.now) // the next receives find out when it is due
-		case !miss && j.outcome.State == record.Queued:
+		case miss:
+		case j.outcome.State == record.Queued && j.outcome.Delay == 0:
 			r.planner.Anchors[j.level].Owe(anchor.Span{From: anchor.Position{Due: j.due, ID: j.ID}, Until: j.due})
+		case j.outcome.Delay > 0 || r.Options.Replace:
+			r.planner.Pace.Hint(r.now) // the next receives find out when it is due
 		}
 		if r.forget(j); j.outcome.State != record.Queued {
 			r.ended(j)

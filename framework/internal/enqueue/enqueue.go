@@ -3,6 +3,7 @@ package enqueue
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync/atomic"
@@ -59,6 +60,11 @@ func (n *Notices) Due() bool {
 	return int64(now) >= next && n.next.CompareAndSwap(next, int64(now+pace.NotifyGap))
 }
 
+type sqlStateError interface {
+	error
+	SQLState() string
+}
+
 // One adds a message.
 func (q *Queue[P]) One(ctx context.Context, db DB, params P, options Options) (Receipt, error) {
 	args, err := q.arguments(options)
@@ -70,6 +76,13 @@ func (q *Queue[P]) One(ctx context.Context, db DB, params P, options Options) (R
 	}
 	args.Notify = q.Notices.Due()
 	receipts, err := q.send(ctx, db, args)
+	if state, ok := errors.AsType[sqlStateError](err); ok && state.SQLState() == "40001" && !db.InTransaction() {
+		// The default isolation level is too strict for a twin that has just changed.
+		err = db.Atomically(ctx, func(db statement.DB) (err error) {
+			receipts, err = q.send(ctx, db, args)
+			return err
+		})
+	}
 	if err != nil {
 		return Receipt{}, err
 	}

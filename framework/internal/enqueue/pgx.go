@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/qgen-go/qgen/framework/internal/statement"
 )
@@ -12,11 +13,13 @@ import (
 // DB is where a producer writes.
 type DB interface {
 	statement.DB
+	// InTransaction reports whether the caller has begun one.
+	InTransaction() bool
 	// Atomically keeps all that do writes or, if do fails, none of it.
 	Atomically(ctx context.Context, do func(statement.DB) error) error
 }
 
-// Beginner is a pgx pool, connection or transaction.
+// Beginner is a pgx pool or transaction.
 type Beginner interface {
 	statement.DB
 	Begin(ctx context.Context) (pgx.Tx, error)
@@ -25,9 +28,22 @@ type Beginner interface {
 // Pgx is a DB on pgx.
 type Pgx struct{ Beginner }
 
+// InTransaction implements DB.
+func (p Pgx) InTransaction() bool {
+	_, ok := p.Beginner.(pgx.Tx)
+	return ok
+}
+
+func (p Pgx) begin(ctx context.Context) (pgx.Tx, error) {
+	if pool, ok := p.Beginner.(*pgxpool.Pool); ok {
+		return pool.BeginTx(ctx, pgx.TxOptions{IsoLevel: pgx.ReadCommitted})
+	}
+	return p.Begin(ctx)
+}
+
 // Atomically uses a transaction or, inside one, a savepoint.
 func (p Pgx) Atomically(ctx context.Context, do func(statement.DB) error) error {
-	tx, err := p.Begin(ctx)
+	tx, err := p.begin(ctx)
 	if err != nil {
 		return err
 	}

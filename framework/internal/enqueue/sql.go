@@ -57,12 +57,20 @@ func (s SQL) QueryRow(ctx context.Context, query string, args ...any) pgx.Row {
 	return sqlRow{rows, err}
 }
 
+type sqlPool interface {
+	BeginTx(context.Context, *sql.TxOptions) (*sql.Tx, error)
+}
+
+// InTransaction implements DB.
+func (s SQL) InTransaction() bool {
+	_, pool := s.Querier.(sqlPool)
+	return !pool
+}
+
 // Atomically uses a transaction or, inside one, a savepoint.
 func (s SQL) Atomically(ctx context.Context, do func(statement.DB) error) error {
-	if pool, ok := s.Querier.(interface {
-		BeginTx(context.Context, *sql.TxOptions) (*sql.Tx, error)
-	}); ok {
-		tx, err := pool.BeginTx(ctx, nil)
+	if pool, ok := s.Querier.(sqlPool); ok {
+		tx, err := pool.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelReadCommitted})
 		if err != nil {
 			return err
 		}

@@ -3,7 +3,6 @@
 package receive
 
 import (
-	"slices"
 	"time"
 
 	"github.com/qgen-go/qgen/framework/internal/anchor"
@@ -38,9 +37,9 @@ type Planner struct {
 	share    int // free slots that justify a further receive beside those in flight
 	rows     int // most in one receive, so that it stays within maxBytes
 	inFlight int
-	reserved int // slots that the receives in flight may fill
-	failures int // in a row
-	rewindAt time.Time
+	reserved int         // slots that the receives in flight may fill
+	failures int         // in a row
+	rewindAt []time.Time // for each level, or the first would take every turn
 	flowing  bool
 }
 
@@ -55,7 +54,7 @@ func New(slots, levels int, poll time.Duration, off Ablation) *Planner {
 		anchors[i] = anchor.New()
 	}
 	return &Planner{
-		Anchors: anchors, Pace: pace.New(poll), wave: wave.New(width), poll: poll, off: off,
+		Anchors: anchors, rewindAt: make([]time.Time, levels), Pace: pace.New(poll), wave: wave.New(width), poll: poll, off: off,
 		share: (slots + maxWidth - 1) / maxWidth, rows: firstRows,
 	}
 }
@@ -102,8 +101,10 @@ func (p *Planner) Due(free int) (time.Time, bool) {
 		return time.Time{}, false
 	}
 	next := p.Pace.Next()
-	if slices.ContainsFunc(p.Anchors, (*anchor.Anchor).Owes) && p.rewindAt.Before(next) {
-		next = p.rewindAt
+	for level, a := range p.Anchors {
+		if a.Owes() && p.rewindAt[level].Before(next) {
+			next = p.rewindAt[level]
+		}
 	}
 	return next, true
 }
@@ -114,7 +115,7 @@ func (p *Planner) Begin(now time.Time, free int) *Receive {
 	// A rewind does not reach the newest messages of its level, so no lower level may follow it.
 	for level := 0; level < len(p.Anchors) && !r.rewind; level++ {
 		a := p.Anchors[level]
-		if r.rewind = a.Owes() && !now.Before(p.rewindAt); r.rewind {
+		if r.rewind = a.Owes() && !now.Before(p.rewindAt[level]); r.rewind {
 			r.scans = append(r.scans, a.Rewind())
 		} else {
 			r.scans = append(r.scans, a.Advance())
@@ -158,7 +159,7 @@ func (p *Planner) Finish(now time.Time, r *Receive, got Result) {
 	switch {
 	case r.rewind:
 		if !full {
-			p.rewindAt = now.Add(rewindGap)
+			p.rewindAt[len(r.scans)-1] = now.Add(rewindGap)
 		}
 	case full && p.off.Repoll:
 		p.Pace.Wait(now, p.poll)
@@ -186,5 +187,7 @@ func (p *Planner) Abort(now time.Time, r *Receive) {
 	p.failures++
 	wait := backoff.Outage.After(p.failures)
 	p.Pace.Wait(now, wait)
-	p.rewindAt = now.Add(wait)
+	for level := range p.rewindAt {
+		p.rewindAt[level] = now.Add(wait)
+	}
 }

@@ -420,7 +420,7 @@ WITH q_input AS MATERIALIZED (
     FROM q_input, LATERAL (
         SELECT m.ctid::tid AS q_ctid
         FROM queue.send AS m
-        WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text IN ('queued', 'unknown')
+        WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued'
         FOR UPDATE SKIP LOCKED
     ) AS q_row
 ), q_written AS (
@@ -432,11 +432,11 @@ WITH q_input AS MATERIALIZED (
         q_leased_until = NULL,
         q_errors = CASE WHEN m.q_errors -> 29 IS NULL THEN coalesce(m.q_errors, '[]') ELSE m.q_errors - 1 END
                 || jsonb_build_array(jsonb_build_object('attempt', m.q_attempt, 'at', clock_timestamp(), 'error', 'the lease lapsed: its worker died, stalled or lost the database'))
-    WHERE m.ctid = ANY (ARRAY(SELECT q_ctid FROM q_held)) AND (m.q_leased_until > clock_timestamp()) IS NOT TRUE AND m.q_state::text = 'queued'
+    WHERE m.ctid = ANY (ARRAY(SELECT q_ctid FROM q_held)) AND (m.q_leased_until > clock_timestamp()) IS NOT TRUE
     RETURNING m.q_id
 )
 SELECT q_input.q_id::bigint AS q_id,
-    ((SELECT count(*) FROM queue.send AS m WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text IN ('queued', 'unknown')) > 0)::boolean AS q_busy
+    ((SELECT count(*) FROM queue.send AS m WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued') > 0)::boolean AS q_busy
 FROM q_input
 WHERE q_input.q_id NOT IN (SELECT q_written.q_id FROM q_written)
 `
@@ -452,7 +452,7 @@ type ReclaimSendRow struct {
 }
 
 // Ends the leases that have lapsed. A message that was claimed may have been
-// sent. It keeps its token, so that its worker can still say what happened.
+// sent. It keeps its token, so that its worker can still report a success.
 // One that was not has never started, and loses nothing.
 func (q *Queries) ReclaimSend(ctx context.Context, arg ReclaimSendParams) ([]ReclaimSendRow, error) {
 	rows, err := q.db.Query(ctx, reclaimSend, arg.QIds, arg.QTokens)
@@ -484,7 +484,7 @@ WITH q_input AS MATERIALIZED (
     FROM q_input, LATERAL (
         SELECT m.ctid::tid AS q_ctid
         FROM queue.send AS m
-        WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text IN ('queued', 'unknown')
+        WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued'
         FOR UPDATE SKIP LOCKED
     ) AS q_row
 ), q_written AS (
@@ -504,7 +504,7 @@ WITH q_input AS MATERIALIZED (
     RETURNING m.q_id
 )
 SELECT q_input.q_id::bigint AS q_id,
-    ((SELECT count(*) FROM queue.send AS m WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text IN ('queued', 'unknown')) > 0)::boolean AS q_busy
+    ((SELECT count(*) FROM queue.send AS m WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued') > 0)::boolean AS q_busy
 FROM q_input
 WHERE q_input.q_id NOT IN (SELECT q_written.q_id FROM q_written)
 `
@@ -559,7 +559,7 @@ WITH q_input AS MATERIALIZED (
     FROM q_input, LATERAL (
         SELECT m.ctid::tid AS q_ctid
         FROM queue.send AS m
-        WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text IN ('queued', 'unknown')
+        WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued'
         FOR UPDATE SKIP LOCKED
     ) AS q_row
 ), q_written AS (
@@ -569,7 +569,7 @@ WITH q_input AS MATERIALIZED (
     RETURNING m.q_id
 )
 SELECT q_input.q_id::bigint AS q_id,
-    ((SELECT count(*) FROM queue.send AS m WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text IN ('queued', 'unknown')) > 0)::boolean AS q_busy
+    ((SELECT count(*) FROM queue.send AS m WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued') > 0)::boolean AS q_busy
 FROM q_input
 WHERE q_input.q_id NOT IN (SELECT q_written.q_id FROM q_written)
 `

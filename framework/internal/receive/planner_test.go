@@ -1,0 +1,29 @@
+package receive_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/qgen-go/qgen/framework/internal/anchor"
+	"github.com/qgen-go/qgen/framework/internal/receive"
+)
+
+func TestEveryLevelGetsItsRewinds(t *testing.T) {
+	p := receive.New(10, 3, time.Second, receive.Ablation{})
+	var rewinds [3]int
+	for now := start; now.Sub(start) < time.Second; now = now.Add(time.Millisecond) {
+		for _, a := range p.Anchors { // as when long transactions keep ending
+			a.Owe(anchor.Span{From: anchor.Head, Until: 1})
+		}
+		if at, ok := p.Due(10); ok && !at.After(now) {
+			plan := p.Begin(now, 10)
+			if last := len(plan.Spans) - 1; plan.Spans[last].Until != anchor.Dusk {
+				rewinds[last]++
+			}
+			p.Finish(now, plan, receive.Result{Snapshot: &anchor.Snapshot{Clock: anchor.Stamp(now.UnixMicro())}, NextDue: anchor.Dusk})
+		}
+	}
+	if rewinds != [3]int{10, 10, 10} {
+		t.Errorf("in a second the levels got %v rewinds", rewinds)
+	}
+}
