@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"strconv"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -47,8 +48,8 @@ func runChild(role string) {
 	case "mail":
 		config.Overrides = map[string]framework.QueueConfig{"mail": {ClaimGroup: crashGroup}}
 		worker, err = newWorker(pool, config, handler[gen.Mail](func(_ context.Context, job *framework.Job[gen.Mail]) error {
-			fmt.Println(job.Message.N)
-			time.Sleep(10 * time.Millisecond) // the provider
+			_, _ = syscall.Write(syscall.Stdout, fmt.Appendln(nil, job.Message.N)) // with no lock to wait for
+			time.Sleep(10 * time.Millisecond)                                      // the provider
 			return nil
 		}))
 	case "ledger":

@@ -73,12 +73,13 @@ func (r *runner[M]) nextGroup() []*call[M] {
 	l := &r.line
 	ahead, jobs, n := l.cleared.jobs+l.claiming.jobs, 0, 0
 	slots := r.capacity() - r.started - len(l.cleared.list) - len(l.claiming.list)
-	room := min(r.ClaimGroup-ahead, cmp.Or(r.claims.most, r.ClaimGroup))
-	if ahead > 0 && (room < r.ClaimGroup/claimParts || r.claims.most > 0) {
+	unstarted := ahead + int(r.launching.Load())
+	room := min(r.ClaimGroup-unstarted, cmp.Or(r.claims.most, r.ClaimGroup))
+	if unstarted > 0 && (room < r.ClaimGroup/claimParts || r.claims.most > 0) {
 		return nil
 	}
 	for _, c := range l.unclaimed.list {
-		if n >= slots || jobs+len(c.jobs) > room && ahead+jobs > 0 || !r.startsSoon(ahead+jobs, len(c.jobs), n > 0) {
+		if n >= slots || jobs+len(c.jobs) > room && unstarted+jobs > 0 || !r.startsSoon(ahead+jobs, len(c.jobs), n > 0) {
 			break
 		}
 		jobs, n = jobs+len(c.jobs), n+1

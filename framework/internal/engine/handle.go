@@ -21,6 +21,9 @@ func (r *runner[M]) start(c *call[M]) {
 		j.running = c
 	}
 	r.started++
+	if r.Options.Delivery == AtMostOnce {
+		r.launching.Add(int64(len(c.jobs)))
+	}
 	select {
 	case r.idle <- c:
 	default:
@@ -59,6 +62,9 @@ func (r *runner[M]) handle(c *call[M]) {
 			r.logOutcome(j, j.outcome)
 		}
 	}()
+	if r.Options.Delivery == AtMostOnce && r.launching.Add(-int64(len(c.jobs))) == 0 {
+		signal(r.finished.signal) // there is room for another claim
+	}
 	if r.Options.Delivery == Transactional {
 		r.transact(c)
 	} else {

@@ -33,6 +33,7 @@ type runner[M any] struct {
 	hints     chan struct{}
 	finished  mailbox[M]
 	idle      chan *call[M]                  // to the goroutines that are waiting for another call
+	launching atomic.Int64                   // at-most-once jobs that are started, but whose goroutines have yet to run
 	regulars  atomic.Int64                   // goroutines that stay for more
 	isolation atomic.Pointer[pgx.TxIsoLevel] // nil until it is known
 	trips     int                            // in flight
