@@ -22,7 +22,8 @@ func orderedScenario() scenario {
 
 func hotKeyScenario() scenario {
 	return scenario{"hot-key", "200,000 messages on one key, ahead of 1,000 other keys; the time until those have finished", []contender{
-		{"qgen", hotKey},
+		{"2,000 slots", hotKey(2000)},
+		{"100 slots", hotKey(100)},
 	}}
 }
 
@@ -66,18 +67,23 @@ func ordered(key string) func(context.Context, *lab) ([]figure, error) {
 	}
 }
 
-func hotKey(ctx context.Context, l *lab) ([]figure, error) {
-	hot, others := l.size(drainMessages), l.size(1000)
-	if err := l.fillKeyed(ctx, "greatest(0, n + 1 - $2)", hot+others, hot); err != nil {
-		return nil, err
-	}
-	began := time.Now()
-	running, done := countdown(ctx, others)
-	err := serve(running, l.pool, gen.KeyedQueue, gen.Handlers{Keyed: onKeyed(func(m gen.Keyed) {
-		if m.Account > 0 {
-			done()
+func hotKey(slots int) func(context.Context, *lab) ([]figure, error) {
+	return func(ctx context.Context, l *lab) ([]figure, error) {
+		hot, others := l.size(drainMessages), l.size(1000)
+		if err := l.fillKeyed(ctx, "greatest(0, n + 1 - $2)", hot+others, hot); err != nil {
+			return nil, err
 		}
-	})})
-	figures := []figure{{"seconds", time.Since(began).Seconds()}}
-	return figures, cmp.Or(err, l.expect(ctx, 0, "SELECT count(*) FROM queue.keyed WHERE account > 0"))
+		began := time.Now()
+		running, done := countdown(ctx, others)
+		worker, err := gen.NewWorker(l.pool, gen.Handlers{Keyed: onKeyed(func(m gen.Keyed) {
+			if m.Account > 0 {
+				done()
+			}
+		})}, framework.Config{Queues: []string{gen.KeyedQueue}, Overrides: map[string]framework.QueueConfig{gen.KeyedQueue: {Concurrency: slots}}, Logger: quiet})
+		if err == nil {
+			err = worker.Run(running)
+		}
+		figures := []figure{{"seconds", time.Since(began).Seconds()}}
+		return figures, cmp.Or(err, l.expect(ctx, 0, "SELECT count(*) FROM queue.keyed WHERE account > 0"))
+	}
 }

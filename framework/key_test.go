@@ -209,3 +209,16 @@ func TestDeadMessageFreesItsKeysRoom(t *testing.T) {
 	r.untilDrained("shared")
 	r.expect("7", "SELECT count(*) FROM queue.shared WHERE q_state = 'dead' AND q_attempt = 1")
 }
+
+func TestKeyCanGoOnPastADeadHead(t *testing.T) {
+	r := newRig(t)
+	r.fill("lenient", 3)
+	work(r, framework.Config{}, func(_ context.Context, job *framework.Job[gen.Lenient]) error {
+		if job.Message.N == 1 {
+			return framework.Fail(nil)
+		}
+		return nil
+	})
+	r.untilDrained("lenient")
+	r.expect("1dead 2done 3done", "SELECT string_agg(concat(n, q_state), ' ' ORDER BY q_finished_at) FROM queue.lenient")
+}

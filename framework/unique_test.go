@@ -209,3 +209,17 @@ func TestTwinCommittedMeanwhileIsADuplicateAtAnyIsolationLevel(t *testing.T) {
 	r.must(tx.Commit(t.Context()))
 	enqueues.Wait()
 }
+
+func TestFinishedTwinHoldsItsKeyOnlyIfRetained(t *testing.T) {
+	r := newRig(t)
+	r.exec(`INSERT INTO queue.single (n, q_state) VALUES (1, 'done'), (2, 'dead'), (3, 'unknown');
+		INSERT INTO queue.lenient (n, q_state) VALUES (1, 'done'), (2, 'dead'), (3, 'unknown')`)
+	live, err := r.client.Single.EnqueueMany(t.Context(), []gen.SingleParams{single(1), single(2), single(3)})
+	r.must(err)
+	retained, err := r.client.Lenient.EnqueueMany(t.Context(), []gen.LenientParams{{N: 1}, {N: 2}, {N: 3}})
+	r.must(err)
+	got := mapped(append(live, retained...), func(receipt framework.Receipt) bool { return receipt.Duplicate })
+	if want := []bool{false, false, true, true, true, true}; !slices.Equal(got, want) {
+		t.Errorf("the duplicates are %v, want %v", got, want)
+	}
+}

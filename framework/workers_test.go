@@ -41,6 +41,7 @@ func (h handler[M]) HandleSingle(ctx context.Context, j *framework.Job[M]) error
 func (h handler[M]) HandleLatest(ctx context.Context, j *framework.Job[M]) error   { return h(ctx, j) }
 func (h handler[M]) HandleMember(ctx context.Context, j *framework.Job[M]) error   { return h(ctx, j) }
 func (h handler[M]) HandleReport(ctx context.Context, j *framework.Job[M]) error   { return h(ctx, j) }
+func (h handler[M]) HandleLenient(ctx context.Context, j *framework.Job[M]) error  { return h(ctx, j) }
 func (h handler[M]) HandleCapped(ctx context.Context, j *framework.Job[M]) error   { return h(ctx, j) }
 
 func (h txHandler[M]) HandleLedger(ctx context.Context, tx pgx.Tx, j *framework.Job[M]) error {

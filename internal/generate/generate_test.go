@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -113,6 +114,19 @@ var _, _ = gen.NewClient(nil).Mail.Enqueue(context.Background(), gen.SMSParams{}
 			t.Errorf("the compiler does not say %q:\n%s", want, stderr)
 		}
 	}
+}
+
+func TestPlainQueuePaysForNoOtherOption(t *testing.T) {
+	t.Parallel()
+	alone, _ := newProject(t, twoQueues)
+	mustRun(t, alone, generate.Options{})
+	beside, _ := newProject(t, twoQueues+sharedDeclarations+
+		mix{features: []string{"at_most_once", "ordered", "unique", "cron", "result", "on_finish", "groups", "rate"}}.declaration())
+	mustRun(t, beside, generate.Options{})
+	statements := read(t, alone, "queries", "mail.gen.sql")
+	same(t, "beside a queue with many options", statements, read(t, beside, "queries", "mail.gen.sql"))
+	optional := regexp.MustCompile(`q_(claimed|priority|key|stage|deferred|replaced|scheduled_at|result|group|followed|done|unique)\w*`)
+	same(t, "what options add", nil, optional.FindAllString(statements+read(t, alone, "gen", "schema.sql"), -1))
 }
 
 func BenchmarkGenerate(b *testing.B) {
