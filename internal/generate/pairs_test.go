@@ -1,6 +1,7 @@
 package generate_test
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -13,7 +14,9 @@ import (
 
 	"github.com/qgen-go/qgen/internal/check"
 	"github.com/qgen-go/qgen/internal/generate"
+	"github.com/qgen-go/qgen/internal/layout"
 	"github.com/qgen-go/qgen/internal/pgtest"
+	"github.com/qgen-go/qgen/internal/plan/plantest"
 )
 
 // features are the options, each with whatever it cannot be declared without.
@@ -92,7 +95,7 @@ func refusal(names ...string) error {
 }
 
 // Each pair of features is refused for the reason in refused.txt, or is in a
-// queue that is generated, compiled, migrated and worked.
+// queue that is generated, compiled, migrated and worked, with the least privileges.
 func TestEveryPairOfOptions(t *testing.T) {
 	t.Parallel()
 	names := slices.Sorted(maps.Keys(features))
@@ -135,8 +138,23 @@ func TestEveryPairOfOptions(t *testing.T) {
 	var program strings.Builder
 	must(t, template.Must(template.ParseFiles(filepath.Join("testdata", "pairs", "main.go.tmpl"))).Execute(&program, mixes))
 	write(t, filepath.Join(dir, "main.go"), program.String())
-	stdout, stderr, err := goCommand(t, dir, []string{"DATABASE_URL=" + pgtest.URL(t)}, "run", ".")
+	url := pgtest.URL(t)
+	producer, worker := newRole(t, url), newRole(t, url)
+	schema, err := check.SQL("queue", declarations)
+	must(t, err)
+	write(t, filepath.Join(dir, "grants.sql"), layout.ProducerGrants(schema, producer)+layout.WorkerGrants(schema, worker))
+	stdout, stderr, err := goCommand(t, dir, []string{"DATABASE_URL=" + url}, "run", ".", producer, worker)
 	if err != nil || strings.Count(stdout, "works\n") != len(mixes) {
 		t.Fatalf("%v\n%s\n%s\n%s", err, stdout, stderr, declarations)
 	}
+}
+
+func newRole(t *testing.T, url string) string {
+	admin, role := pgtest.Connect(t, url), fmt.Sprintf("qgen_test_%x", rand.Uint64())
+	plantest.Exec(t, admin, "CREATE ROLE "+role+"; GRANT "+role+" TO CURRENT_USER")
+	t.Cleanup(func() {
+		_, err := admin.Exec(context.Background(), "DROP OWNED BY "+role+"; DROP ROLE "+role)
+		must(t, err)
+	})
+	return role
 }

@@ -63,9 +63,12 @@ func (r *runner[M]) admit(j *job[M]) {
 // enter gives a call its slot.
 func (r *runner[M]) enter(c *call[M]) {
 	r.active++
-	if r.Statements.Claim != nil {
+	switch o := &r.Options; {
+	case r.Statements.Claim != nil:
 		r.line.unclaimed.push(c)
-	} else {
+	case o.RateCount+o.KeyRateCount+o.GlobalConcurrency+o.Batch == 0:
+		r.start(c) // it has only just been leased, into a free slot
+	default:
 		r.line.cleared.push(c)
 	}
 }

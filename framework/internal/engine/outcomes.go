@@ -3,6 +3,8 @@ package engine
 import (
 	"time"
 
+	"github.com/jackc/pgx/v5/pgtype"
+
 	"github.com/qgen-go/qgen/framework/internal/record"
 	"github.com/qgen-go/qgen/framework/internal/statement"
 	"github.com/qgen-go/qgen/framework/internal/trip"
@@ -27,6 +29,8 @@ type outcomes[M any] struct {
 
 func newOutcomes[M any](jobs []*job[M], expireAfter time.Duration) *outcomes[M] {
 	o := &outcomes[M]{jobs: jobs, other: statement.Record{ExpireAfter: expireAfter}}
+	o.placed.IDs, o.placed.Tokens = make([]int64, 0, len(jobs)), make([]int64, 0, len(jobs))
+	o.placed.Places = make([]pgtype.TID, 0, len(jobs))
 	for _, j := range jobs {
 		switch other := &o.other; {
 		case j.outcome.State != record.Done:

@@ -28,7 +28,9 @@ var _ = gen.Alias(struct {
 
 type handler struct{ kit.Inbox[gen.Alias] }
 
-func (h handler) HandleAlias(_ context.Context, job *framework.Job[gen.Alias]) error { return h.Put(job) }
+func (h handler) HandleAlias(_ context.Context, job *framework.Job[gen.Alias]) error {
+	return h.Put(job)
+}
 
 func main() {
 	ctx, pool := kit.Open()

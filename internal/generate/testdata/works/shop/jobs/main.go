@@ -13,7 +13,9 @@ import (
 
 type handler struct{ kit.Inbox[queues.Send] }
 
-func (h handler) HandleSend(_ context.Context, job *framework.Job[queues.Send]) error { return h.Put(job) }
+func (h handler) HandleSend(_ context.Context, job *framework.Job[queues.Send]) error {
+	return h.Put(job)
+}
 
 func main() {
 	ctx, pool := kit.Open()
