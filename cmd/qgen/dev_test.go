@@ -83,7 +83,7 @@ func TestDev(t *testing.T) {
 	dev.await("working")
 	dev.signal(syscall.SIGTERM)
 	dev.await("drained")
-	dev.wait(1) // the go command's own code after any signal
+	dev.wait(0, 1) // the go command's own code: 1 if it notices the signal before its program ends
 
 	t.Log("the command's folder and exit code")
 	u.in("schema").expect(7, "module shop", qgen, "dev", "--", "sh", "-c", "cat go.mod; exit 7")

@@ -174,11 +174,11 @@ func (j *job) signal(sig syscall.Signal) {
 }
 
 // wait reads until every process that shares the job's output has ended.
-func (j *job) wait(code int) {
+func (j *job) wait(codes ...int) {
 	j.t.Helper()
 	for j.scan() {
 	}
-	if err := j.cmd.Wait(); j.cmd.ProcessState.ExitCode() != code {
-		j.t.Fatalf("%s: %v, want exit code %d:\n%s", j.cmd, err, code, &j.seen)
+	if err := j.cmd.Wait(); !slices.Contains(codes, j.cmd.ProcessState.ExitCode()) {
+		j.t.Fatalf("%s: %v, want exit code %d:\n%s", j.cmd, err, codes, &j.seen)
 	}
 }
