@@ -1,6 +1,7 @@
 package framework
 
 import (
+	"context"
 	"time"
 
 	"github.com/qgen-go/qgen/framework/internal/enqueue"
@@ -41,3 +42,8 @@ func Priority(level int) EnqueueOption {
 func InGroup(group int64) EnqueueOption {
 	return func(o *enqueue.Options) { o.Group = &group }
 }
+
+// EnqueueHook runs around each call of a client that adds count messages. It
+// calls next once, with the trace context that the messages are to carry: text
+// of up to 1,000 bytes, which a queue keeps if it declares trace = true.
+type EnqueueHook func(ctx context.Context, queue string, count int, next func(ctx context.Context, trace string) error) error

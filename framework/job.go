@@ -22,6 +22,8 @@ type JobInfo struct {
 	ID         int64
 	Attempt    int
 	EnqueuedAt time.Time
+	// Trace is what the producer's [EnqueueHook] gave, if the queue declares trace.
+	Trace string
 }
 
 // Call describes one call of a handler.

@@ -13,10 +13,10 @@ import (
 	_ "github.com/lib/pq"
 
 	"github.com/qgen-go/qgen/framework"
-	"github.com/qgen-go/qgen/framework/internal/enqueue"
 	"github.com/qgen-go/qgen/framework/internal/fixture/gen"
 	"github.com/qgen-go/qgen/framework/internal/schedule"
 	"github.com/qgen-go/qgen/framework/internal/trip"
+	"github.com/qgen-go/qgen/internal/txn"
 )
 
 const (
@@ -136,7 +136,7 @@ func TestNewerCodeOwnsTheDeclaredSchedule(t *testing.T) {
 		ctx, stop := context.WithTimeout(t.Context(), patience)
 		defer stop()
 		runner := schedule.Runner{Namespace: "queue", Name: "tick", Version: version, Cron: cron, Conns: conns, Log: slog.New(slog.DiscardHandler),
-			Enqueue: func(context.Context, enqueue.DB, []byte, time.Time) error {
+			Enqueue: func(context.Context, txn.DB, []byte, time.Time) error {
 				stop()
 				return nil
 			}}

@@ -9,6 +9,46 @@ import (
 	"context"
 )
 
+const describeQueues = `-- name: DescribeQueues :many
+SELECT (q.declaration || jsonb_build_object(
+    'namespace', q.namespace, 'name', q.name, 'version', q.version, 'paused_at', q.paused_at,
+    'order', ARRAY(
+        SELECT a.attname FROM pg_catalog.pg_attribute AS a
+        JOIN pg_catalog.pg_class AS c ON c.oid = a.attrelid
+        JOIN pg_catalog.pg_namespace AS n ON n.oid = c.relnamespace
+        WHERE n.nspname = q.namespace AND c.relname = q.name AND a.attnum > 0
+        ORDER BY a.attnum)))::text AS description
+FROM qgen.queues AS q
+WHERE $1::text = '' OR q.namespace = $2::text AND q.name = $1::text
+ORDER BY q.namespace, q.name
+`
+
+type DescribeQueuesParams struct {
+	Name      string
+	Namespace string
+}
+
+// DescribeQueues returns one queue or, for an empty name, all. Each is JSON, which any driver can scan.
+func (q *Queries) DescribeQueues(ctx context.Context, arg DescribeQueuesParams) ([]string, error) {
+	rows, err := q.db.Query(ctx, describeQueues, arg.Name, arg.Namespace)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var description string
+		if err := rows.Scan(&description); err != nil {
+			return nil, err
+		}
+		items = append(items, description)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const gate = `-- name: Gate :exec
 SELECT set_config('tcp_user_timeout', '3000', true),
     pg_advisory_xact_lock(1902601584, hashtext($1::text || '.' || $2::text))
@@ -42,7 +82,7 @@ func (q *Queries) Notify(ctx context.Context, arg NotifyParams) error {
 }
 
 const queueVersion = `-- name: QueueVersion :many
-SELECT version, oldest_version
+SELECT version, oldest_version, (paused_at IS NOT NULL)::boolean AS paused
 FROM qgen.queues
 WHERE namespace = $1::text AND name = $2::text
 `
@@ -55,6 +95,7 @@ type QueueVersionParams struct {
 type QueueVersionRow struct {
 	Version       int32
 	OldestVersion int32
+	Paused        bool
 }
 
 // QueueVersion returns one row, or none if the database lacks the queue.
@@ -67,10 +108,43 @@ func (q *Queries) QueueVersion(ctx context.Context, arg QueueVersionParams) ([]Q
 	var items []QueueVersionRow
 	for rows.Next() {
 		var i QueueVersionRow
-		if err := rows.Scan(&i.Version, &i.OldestVersion); err != nil {
+		if err := rows.Scan(&i.Version, &i.OldestVersion, &i.Paused); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const setPaused = `-- name: SetPaused :many
+UPDATE qgen.queues SET paused_at = CASE WHEN $1::boolean THEN clock_timestamp() END
+WHERE namespace = $2::text AND name = $3::text AND (paused_at IS NOT NULL) <> $1::boolean
+RETURNING name
+`
+
+type SetPausedParams struct {
+	Paused    bool
+	Namespace string
+	Name      string
+}
+
+// SetPaused returns a row if it changed anything.
+func (q *Queries) SetPaused(ctx context.Context, arg SetPausedParams) ([]string, error) {
+	rows, err := q.db.Query(ctx, setPaused, arg.Paused, arg.Namespace, arg.Name)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var name string
+		if err := rows.Scan(&name); err != nil {
+			return nil, err
+		}
+		items = append(items, name)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

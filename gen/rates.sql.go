@@ -135,6 +135,43 @@ func (q *Queries) SetRate(ctx context.Context, arg SetRateParams) error {
 	return err
 }
 
+const storedRate = `-- name: StoredRate :many
+SELECT coalesce(per_second, 0)::float8 AS per_second,
+    greatest(0, extract(epoch FROM paused_until - now()))::float8 AS throttled_seconds
+FROM qgen.rates
+WHERE namespace = $1::text AND name = $2::text
+`
+
+type StoredRateParams struct {
+	Namespace string
+	Name      string
+}
+
+type StoredRateRow struct {
+	PerSecond        float64
+	ThrottledSeconds float64
+}
+
+func (q *Queries) StoredRate(ctx context.Context, arg StoredRateParams) ([]StoredRateRow, error) {
+	rows, err := q.db.Query(ctx, storedRate, arg.Namespace, arg.Name)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []StoredRateRow
+	for rows.Next() {
+		var i StoredRateRow
+		if err := rows.Scan(&i.PerSecond, &i.ThrottledSeconds); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const throttle = `-- name: Throttle :exec
 UPDATE qgen.rates
 SET brake = CASE WHEN paused_until > now() - interval '1 second' THEN brake

@@ -40,6 +40,56 @@ func (q *Queries) AdvanceSchedule(ctx context.Context, arg AdvanceScheduleParams
 	return result.RowsAffected(), nil
 }
 
+const allSchedules = `-- name: AllSchedules :many
+SELECT s.namespace, s.name, s.schedule, s.cron, s.time_zone, s.message::text AS message,
+    least(s.next_at, '9999-01-01')::timestamptz AS next_at
+FROM qgen.schedules AS s
+ORDER BY s.next_at, s.namespace, s.name, s.schedule
+LIMIT $1::integer
+`
+
+type AllSchedulesParams struct {
+	Most int32
+}
+
+type AllSchedulesRow struct {
+	Namespace string
+	Name      string
+	Schedule  string
+	Cron      string
+	TimeZone  string
+	Message   string
+	NextAt    pgtype.Timestamptz
+}
+
+func (q *Queries) AllSchedules(ctx context.Context, arg AllSchedulesParams) ([]AllSchedulesRow, error) {
+	rows, err := q.db.Query(ctx, allSchedules, arg.Most)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []AllSchedulesRow
+	for rows.Next() {
+		var i AllSchedulesRow
+		if err := rows.Scan(
+			&i.Namespace,
+			&i.Name,
+			&i.Schedule,
+			&i.Cron,
+			&i.TimeZone,
+			&i.Message,
+			&i.NextAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const listSchedules = `-- name: ListSchedules :many
 SELECT s.schedule, s.cron, s.time_zone,
     (CASE WHEN isfinite(s.next_at) THEN extract(epoch FROM s.next_at) * 1000000 ELSE 0 END)::bigint AS next_micros

@@ -59,6 +59,24 @@ func (q *Queries) OpenClaim(ctx context.Context) error {
 	return err
 }
 
+const openRead = `-- name: OpenRead :exec
+SELECT set_config('enable_seqscan', 'off', true), set_config('enable_bitmapscan', 'off', true),
+    set_config('enable_sort', 'off', true), set_config('jit', 'off', true), set_config('max_parallel_workers_per_gather', '0', true),
+    set_config('DateStyle', 'ISO', true), set_config('IntervalStyle', 'postgres', true),
+    set_config('extra_float_digits', '3', true), set_config('bytea_output', 'hex', true),
+    set_config('statement_timeout', coalesce(nullif($1::text, '0'), current_setting('statement_timeout')), true)
+`
+
+type OpenReadParams struct {
+	TimeoutMs string
+}
+
+// OpenRead is like OpenTrip for an operator's query, which is planned anew each time.
+func (q *Queries) OpenRead(ctx context.Context, arg OpenReadParams) error {
+	_, err := q.db.Exec(ctx, openRead, arg.TimeoutMs)
+	return err
+}
+
 const openTrip = `-- name: OpenTrip :one
 SELECT
     (set_config('enable_seqscan', 'off', true)

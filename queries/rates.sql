@@ -54,3 +54,9 @@ ON CONFLICT (namespace, name) DO UPDATE
 SET per_second = excluded.per_second, epoch = r.epoch + 1, paused_until = 'epoch', brake = 1,
     next_at = least(r.next_at, clock_timestamp() + interval '300 milliseconds')
 WHERE r.per_second IS DISTINCT FROM excluded.per_second;
+
+-- name: StoredRate :many
+SELECT coalesce(per_second, 0)::float8 AS per_second,
+    greatest(0, extract(epoch FROM paused_until - now()))::float8 AS throttled_seconds
+FROM qgen.rates
+WHERE namespace = sqlc.arg(namespace)::text AND name = sqlc.arg(name)::text;

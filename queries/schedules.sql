@@ -73,3 +73,10 @@ FOR UPDATE SKIP LOCKED;
 UPDATE qgen.schedules AS s SET next_at = sqlc.arg(next_at)::timestamptz
 WHERE s.namespace = sqlc.arg(namespace)::text AND s.name = sqlc.arg(name)::text AND s.schedule = sqlc.arg(schedule)::text
     AND s.next_at = sqlc.arg(due_at)::timestamptz;
+
+-- name: AllSchedules :many
+SELECT s.namespace, s.name, s.schedule, s.cron, s.time_zone, s.message::text AS message,
+    least(s.next_at, '9999-01-01')::timestamptz AS next_at
+FROM qgen.schedules AS s
+ORDER BY s.next_at, s.namespace, s.name, s.schedule
+LIMIT sqlc.arg(most)::integer;

@@ -21,6 +21,14 @@ SELECT
     pg_current_snapshot()::text AS snapshot,
     age(pg_snapshot_xmax(pg_current_snapshot())::xid)::bigint AS unlisted;
 
+-- name: OpenRead :exec
+-- OpenRead is like OpenTrip for an operator's query, which is planned anew each time.
+SELECT set_config('enable_seqscan', 'off', true), set_config('enable_bitmapscan', 'off', true),
+    set_config('enable_sort', 'off', true), set_config('jit', 'off', true), set_config('max_parallel_workers_per_gather', '0', true),
+    set_config('DateStyle', 'ISO', true), set_config('IntervalStyle', 'postgres', true),
+    set_config('extra_float_digits', '3', true), set_config('bytea_output', 'hex', true),
+    set_config('statement_timeout', coalesce(nullif(sqlc.arg(timeout_ms)::text, '0'), current_setting('statement_timeout')), true);
+
 -- name: OpenClaim :exec
 -- OpenClaim comes before a claim. A claim has to survive a crash of the server.
 -- A row that a policy hides would make NOT EXISTS true; with row_security off

@@ -13,8 +13,51 @@ CREATE TABLE IF NOT EXISTS qgen.queues (
     oldest_version integer NOT NULL,
     -- Columns and options, for tools that have no generated code.
     declaration    jsonb   NOT NULL,
+    -- Set while no worker is to start its messages.
+    paused_at      timestamptz,
     PRIMARY KEY (namespace, name)
 );
+
+-- One row for each running worker, written every few seconds.
+CREATE TABLE IF NOT EXISTS qgen.workers (
+    id            bigint      PRIMARY KEY,
+    namespace     text        NOT NULL,
+    host          text        NOT NULL,
+    pid           integer     NOT NULL,
+    started_at    timestamptz NOT NULL DEFAULT clock_timestamp(),
+    seen_at       timestamptz NOT NULL DEFAULT clock_timestamp(),
+    -- Whether a notification that it sent itself came back: heard, lost, untested or off.
+    notifications text        NOT NULL,
+    -- What it is doing in each of its queues.
+    queues        jsonb       NOT NULL
+) WITH (fillfactor = 10);
+
+-- What all workers together did in each queue, in steps of five seconds, for a day.
+CREATE TABLE IF NOT EXISTS qgen.figures (
+    namespace       text             NOT NULL,
+    at              timestamptz      NOT NULL,
+    name            text             NOT NULL,
+    -- Messages leased, and how long they had been due.
+    leased          bigint           NOT NULL,
+    wait_seconds    double precision NOT NULL,
+    longest_wait    double precision NOT NULL,
+    -- Outcomes stored.
+    done            bigint           NOT NULL,
+    retried         bigint           NOT NULL,
+    failed          bigint           NOT NULL,
+    -- Round trips and calls of the handler, and the time in them.
+    receives        bigint           NOT NULL,
+    empty_receives  bigint           NOT NULL,
+    widest_wave     bigint           NOT NULL,
+    lease_seconds   double precision NOT NULL,
+    claims          bigint           NOT NULL,
+    claim_seconds   double precision NOT NULL,
+    calls           bigint           NOT NULL,
+    handle_seconds  double precision NOT NULL,
+    records         bigint           NOT NULL,
+    record_seconds  double precision NOT NULL,
+    PRIMARY KEY (namespace, at, name)
+) WITH (fillfactor = 70);
 
 -- One row for each queue with a rate, made by the first worker to need it.
 CREATE TABLE IF NOT EXISTS qgen.rates (

@@ -45,3 +45,57 @@ func (c *BriefClient) Enqueue(ctx context.Context, params BriefParams, options .
 func (c *BriefClient) EnqueueMany(ctx context.Context, many []BriefParams, options ...framework.EnqueueOption) ([]framework.Receipt, error) {
 	return c.producer.EnqueueMany(ctx, many, options)
 }
+
+// BriefFilter chooses messages of queue.brief.
+type BriefFilter = framework.Filter[BriefWhere]
+
+// BriefWhere is the part of a filter that compares columns. A nil field matches any value.
+type BriefWhere struct {
+	N *int64
+}
+
+func (c *BriefClient) admin() glue.Admin[Brief, BriefParams, BriefWhere] {
+	return glue.NewAdmin(&c.producer, queueBrief, encodeWhereBrief)
+}
+
+// Get returns one message, or an error that wraps [framework.ErrNoMessage].
+func (c *BriefClient) Get(ctx context.Context, id int64) (framework.Entry[Brief], error) {
+	return c.admin().Get(ctx, id)
+}
+
+// List returns a page of the messages that match, and the cursor of the next page, which is empty after the last.
+func (c *BriefClient) List(ctx context.Context, filter BriefFilter, page framework.Page) ([]framework.Entry[Brief], string, error) {
+	return c.admin().List(ctx, filter, page)
+}
+
+// Retry makes a delayed or finished message ready. A finished one gets all of its attempts again.
+func (c *BriefClient) Retry(ctx context.Context, id int64) error { return c.admin().Retry(ctx, id) }
+
+// RetryAll retries the messages that match, and returns how many. A filter with no states takes the dead ones.
+func (c *BriefClient) RetryAll(ctx context.Context, filter BriefFilter) (int64, error) {
+	return c.admin().RetryAll(ctx, filter)
+}
+
+// Cancel cancels a message. If it is running its handler's context is cancelled, and it may still succeed.
+func (c *BriefClient) Cancel(ctx context.Context, id int64) error { return c.admin().Cancel(ctx, id) }
+
+// CancelAll cancels the messages that match, and returns how many. A filter with no states takes those that have not finished.
+func (c *BriefClient) CancelAll(ctx context.Context, filter BriefFilter) (int64, error) {
+	return c.admin().CancelAll(ctx, filter)
+}
+
+// Purge deletes the messages that match, but no running one, and returns how many. The filter must name states.
+func (c *BriefClient) Purge(ctx context.Context, filter BriefFilter) (int64, error) {
+	return c.admin().Purge(ctx, filter)
+}
+
+// Pause has all workers start no more messages until Resume. Running handlers and producers go on.
+func (c *BriefClient) Pause(ctx context.Context) error { return c.admin().SetPaused(ctx, true) }
+
+// Resume undoes Pause.
+func (c *BriefClient) Resume(ctx context.Context) error { return c.admin().SetPaused(ctx, false) }
+
+// Stats counts the messages in each state. It is quick however many there are.
+func (c *BriefClient) Stats(ctx context.Context) (framework.Stats, error) {
+	return c.admin().Stats(ctx)
+}

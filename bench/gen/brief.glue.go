@@ -33,6 +33,10 @@ func defineBrief() *glue.Queue[Brief, BriefParams] {
 	q.Encode = func(row *glue.Row, p *BriefParams) {
 		colN.Put(row, p.N)
 	}
+	q.Decode = func(l *glue.Texts) (m Brief) {
+		m.N = colN.Get(&l.Unfit, l.Values[0])
+		return m
+	}
 	q.Producer.Enqueue = func(ctx context.Context, db glue.DB, a glue.Enqueue) (int64, error) {
 		row, err := stmt.New(db).EnqueueOneBrief(ctx, stmt.EnqueueOneBriefParams{
 			N:      a.Columns[0][0],
@@ -66,6 +70,9 @@ func defineBrief() *glue.Queue[Brief, BriefParams] {
 		rows, err := stmt.New(db).RenewBrief(ctx, stmt.RenewBriefParams{QIds: a.IDs, QTokens: a.Tokens, QLease: a.Lease})
 		return glue.Map(rows, func(r *stmt.RenewBriefRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
 	}
+	q.Worker.Cancelling = func(ctx context.Context, db glue.DB, ids []int64) ([]int64, error) {
+		return stmt.New(db).CancellingBrief(ctx, stmt.CancellingBriefParams{QIds: ids})
+	}
 	q.Worker.Finish = func(ctx context.Context, db glue.DB, a glue.Finish) ([]int64, error) {
 		return stmt.New(db).FinishBrief(ctx, stmt.FinishBriefParams{QIds: a.IDs, QTokens: a.Tokens, QPlaces: a.Places})
 	}
@@ -98,4 +105,8 @@ func defineBrief() *glue.Queue[Brief, BriefParams] {
 		return glue.Map(rows, func(r *stmt.ReclaimBriefRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
 	}
 	return q
+}
+
+func encodeWhereBrief(row *glue.Row, p *BriefWhere) {
+	glue.NewColumn("n", glue.Integer[int64]()).PutPointer(row, p.N)
 }

@@ -34,6 +34,10 @@ func defineKept() *glue.Queue[Kept, KeptParams] {
 	q.Encode = func(row *glue.Row, p *KeptParams) {
 		colN.Put(row, p.N)
 	}
+	q.Decode = func(l *glue.Texts) (m Kept) {
+		m.N = colN.Get(&l.Unfit, l.Values[0])
+		return m
+	}
 	q.Producer.Enqueue = func(ctx context.Context, db glue.DB, a glue.Enqueue) (int64, error) {
 		row, err := stmt.New(db).EnqueueOneKept(ctx, stmt.EnqueueOneKeptParams{
 			N:      a.Columns[0][0],
@@ -66,6 +70,9 @@ func defineKept() *glue.Queue[Kept, KeptParams] {
 	q.Worker.Renew = func(ctx context.Context, db glue.DB, a glue.Renew) ([]glue.Miss, error) {
 		rows, err := stmt.New(db).RenewKept(ctx, stmt.RenewKeptParams{QIds: a.IDs, QTokens: a.Tokens, QLease: a.Lease})
 		return glue.Map(rows, func(r *stmt.RenewKeptRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
+	}
+	q.Worker.Cancelling = func(ctx context.Context, db glue.DB, ids []int64) ([]int64, error) {
+		return stmt.New(db).CancellingKept(ctx, stmt.CancellingKeptParams{QIds: ids})
 	}
 	q.Worker.Finish = func(ctx context.Context, db glue.DB, a glue.Finish) ([]int64, error) {
 		return stmt.New(db).FinishKept(ctx, stmt.FinishKeptParams{QIds: a.IDs, QTokens: a.Tokens, QPlaces: a.Places})
@@ -103,4 +110,8 @@ func defineKept() *glue.Queue[Kept, KeptParams] {
 		return glue.Pruned{Count: row.QCount, Last: row.QLast}, err
 	}
 	return q
+}
+
+func encodeWhereKept(row *glue.Row, p *KeptWhere) {
+	glue.NewColumn("n", glue.Integer[int64]()).PutPointer(row, p.N)
 }

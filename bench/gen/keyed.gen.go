@@ -45,3 +45,58 @@ func (c *KeyedClient) Enqueue(ctx context.Context, params KeyedParams, options .
 func (c *KeyedClient) EnqueueMany(ctx context.Context, many []KeyedParams, options ...framework.EnqueueOption) ([]framework.Receipt, error) {
 	return c.producer.EnqueueMany(ctx, many, options)
 }
+
+// KeyedFilter chooses messages of queue.keyed.
+type KeyedFilter = framework.Filter[KeyedWhere]
+
+// KeyedWhere is the part of a filter that compares columns. A nil field matches any value.
+type KeyedWhere struct {
+	Account *int64
+	N       *int64
+}
+
+func (c *KeyedClient) admin() glue.Admin[Keyed, KeyedParams, KeyedWhere] {
+	return glue.NewAdmin(&c.producer, queueKeyed, encodeWhereKeyed)
+}
+
+// Get returns one message, or an error that wraps [framework.ErrNoMessage].
+func (c *KeyedClient) Get(ctx context.Context, id int64) (framework.Entry[Keyed], error) {
+	return c.admin().Get(ctx, id)
+}
+
+// List returns a page of the messages that match, and the cursor of the next page, which is empty after the last.
+func (c *KeyedClient) List(ctx context.Context, filter KeyedFilter, page framework.Page) ([]framework.Entry[Keyed], string, error) {
+	return c.admin().List(ctx, filter, page)
+}
+
+// Retry makes a delayed or finished message ready. A finished one gets all of its attempts again.
+func (c *KeyedClient) Retry(ctx context.Context, id int64) error { return c.admin().Retry(ctx, id) }
+
+// RetryAll retries the messages that match, and returns how many. A filter with no states takes the dead ones.
+func (c *KeyedClient) RetryAll(ctx context.Context, filter KeyedFilter) (int64, error) {
+	return c.admin().RetryAll(ctx, filter)
+}
+
+// Cancel cancels a message. If it is running its handler's context is cancelled, and it may still succeed.
+func (c *KeyedClient) Cancel(ctx context.Context, id int64) error { return c.admin().Cancel(ctx, id) }
+
+// CancelAll cancels the messages that match, and returns how many. A filter with no states takes those that have not finished.
+func (c *KeyedClient) CancelAll(ctx context.Context, filter KeyedFilter) (int64, error) {
+	return c.admin().CancelAll(ctx, filter)
+}
+
+// Purge deletes the messages that match, but no running one, and returns how many. The filter must name states.
+func (c *KeyedClient) Purge(ctx context.Context, filter KeyedFilter) (int64, error) {
+	return c.admin().Purge(ctx, filter)
+}
+
+// Pause has all workers start no more messages until Resume. Running handlers and producers go on.
+func (c *KeyedClient) Pause(ctx context.Context) error { return c.admin().SetPaused(ctx, true) }
+
+// Resume undoes Pause.
+func (c *KeyedClient) Resume(ctx context.Context) error { return c.admin().SetPaused(ctx, false) }
+
+// Stats counts the messages in each state. It is quick however many there are.
+func (c *KeyedClient) Stats(ctx context.Context) (framework.Stats, error) {
+	return c.admin().Stats(ctx)
+}

@@ -36,6 +36,11 @@ func defineKeyed() *glue.Queue[Keyed, KeyedParams] {
 		colAccount.Put(row, p.Account)
 		colN.Put(row, p.N)
 	}
+	q.Decode = func(l *glue.Texts) (m Keyed) {
+		m.Account = colAccount.Get(&l.Unfit, l.Values[0])
+		m.N = colN.Get(&l.Unfit, l.Values[1])
+		return m
+	}
 	q.Producer.Enqueue = func(ctx context.Context, db glue.DB, a glue.Enqueue) (int64, error) {
 		row, err := stmt.New(db).EnqueueOneKeyed(ctx, stmt.EnqueueOneKeyedParams{
 			Account: a.Columns[0][0],
@@ -73,6 +78,9 @@ func defineKeyed() *glue.Queue[Keyed, KeyedParams] {
 	q.Worker.Renew = func(ctx context.Context, db glue.DB, a glue.Renew) ([]glue.Miss, error) {
 		rows, err := stmt.New(db).RenewKeyed(ctx, stmt.RenewKeyedParams{QIds: a.IDs, QTokens: a.Tokens, QLease: a.Lease})
 		return glue.Map(rows, func(r *stmt.RenewKeyedRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
+	}
+	q.Worker.Cancelling = func(ctx context.Context, db glue.DB, ids []int64) ([]int64, error) {
+		return stmt.New(db).CancellingKeyed(ctx, stmt.CancellingKeyedParams{QIds: ids})
 	}
 	q.Worker.Finish = func(ctx context.Context, db glue.DB, a glue.Finish) ([]int64, error) {
 		return stmt.New(db).FinishKeyed(ctx, stmt.FinishKeyedParams{QIds: a.IDs, QTokens: a.Tokens, QPlaces: a.Places})
@@ -112,4 +120,9 @@ func defineKeyed() *glue.Queue[Keyed, KeyedParams] {
 		return stmt.New(db).ParkedKeyed(ctx, stmt.ParkedKeyedParams{QFrom: a.From, QLimit: a.Limit})
 	}
 	return q
+}
+
+func encodeWhereKeyed(row *glue.Row, p *KeyedWhere) {
+	glue.NewColumn("account", glue.Integer[int64]()).PutPointer(row, p.Account)
+	glue.NewColumn("n", glue.Integer[int64]()).PutPointer(row, p.N)
 }

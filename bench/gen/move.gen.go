@@ -45,3 +45,55 @@ func (c *MoveClient) Enqueue(ctx context.Context, params MoveParams, options ...
 func (c *MoveClient) EnqueueMany(ctx context.Context, many []MoveParams, options ...framework.EnqueueOption) ([]framework.Receipt, error) {
 	return c.producer.EnqueueMany(ctx, many, options)
 }
+
+// MoveFilter chooses messages of queue.move.
+type MoveFilter = framework.Filter[MoveWhere]
+
+// MoveWhere is the part of a filter that compares columns. A nil field matches any value.
+type MoveWhere struct {
+	N *int64
+}
+
+func (c *MoveClient) admin() glue.Admin[Move, MoveParams, MoveWhere] {
+	return glue.NewAdmin(&c.producer, queueMove, encodeWhereMove)
+}
+
+// Get returns one message, or an error that wraps [framework.ErrNoMessage].
+func (c *MoveClient) Get(ctx context.Context, id int64) (framework.Entry[Move], error) {
+	return c.admin().Get(ctx, id)
+}
+
+// List returns a page of the messages that match, and the cursor of the next page, which is empty after the last.
+func (c *MoveClient) List(ctx context.Context, filter MoveFilter, page framework.Page) ([]framework.Entry[Move], string, error) {
+	return c.admin().List(ctx, filter, page)
+}
+
+// Retry makes a delayed or finished message ready. A finished one gets all of its attempts again.
+func (c *MoveClient) Retry(ctx context.Context, id int64) error { return c.admin().Retry(ctx, id) }
+
+// RetryAll retries the messages that match, and returns how many. A filter with no states takes the dead ones.
+func (c *MoveClient) RetryAll(ctx context.Context, filter MoveFilter) (int64, error) {
+	return c.admin().RetryAll(ctx, filter)
+}
+
+// Cancel cancels a message. If it is running its handler's context is cancelled, and it may still succeed.
+func (c *MoveClient) Cancel(ctx context.Context, id int64) error { return c.admin().Cancel(ctx, id) }
+
+// CancelAll cancels the messages that match, and returns how many. A filter with no states takes those that have not finished.
+func (c *MoveClient) CancelAll(ctx context.Context, filter MoveFilter) (int64, error) {
+	return c.admin().CancelAll(ctx, filter)
+}
+
+// Purge deletes the messages that match, but no running one, and returns how many. The filter must name states.
+func (c *MoveClient) Purge(ctx context.Context, filter MoveFilter) (int64, error) {
+	return c.admin().Purge(ctx, filter)
+}
+
+// Pause has all workers start no more messages until Resume. Running handlers and producers go on.
+func (c *MoveClient) Pause(ctx context.Context) error { return c.admin().SetPaused(ctx, true) }
+
+// Resume undoes Pause.
+func (c *MoveClient) Resume(ctx context.Context) error { return c.admin().SetPaused(ctx, false) }
+
+// Stats counts the messages in each state. It is quick however many there are.
+func (c *MoveClient) Stats(ctx context.Context) (framework.Stats, error) { return c.admin().Stats(ctx) }

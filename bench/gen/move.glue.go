@@ -34,6 +34,10 @@ func defineMove() *glue.Queue[Move, MoveParams] {
 	q.Encode = func(row *glue.Row, p *MoveParams) {
 		colN.Put(row, p.N)
 	}
+	q.Decode = func(l *glue.Texts) (m Move) {
+		m.N = colN.Get(&l.Unfit, l.Values[0])
+		return m
+	}
 	q.Producer.Enqueue = func(ctx context.Context, db glue.DB, a glue.Enqueue) (int64, error) {
 		row, err := stmt.New(db).EnqueueOneMove(ctx, stmt.EnqueueOneMoveParams{
 			N:      a.Columns[0][0],
@@ -70,6 +74,9 @@ func defineMove() *glue.Queue[Move, MoveParams] {
 		rows, err := stmt.New(db).RenewMove(ctx, stmt.RenewMoveParams{QIds: a.IDs, QTokens: a.Tokens, QLease: a.Lease})
 		return glue.Map(rows, func(r *stmt.RenewMoveRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
 	}
+	q.Worker.Cancelling = func(ctx context.Context, db glue.DB, ids []int64) ([]int64, error) {
+		return stmt.New(db).CancellingMove(ctx, stmt.CancellingMoveParams{QIds: ids})
+	}
 	q.Worker.Complete = func(ctx context.Context, db glue.DB, a glue.Complete) ([]glue.Miss, error) {
 		rows, err := stmt.New(db).CompleteMove(ctx, stmt.CompleteMoveParams{QIds: a.IDs, QTokens: a.Tokens})
 		return glue.Map(rows, func(r *stmt.CompleteMoveRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
@@ -99,4 +106,8 @@ func defineMove() *glue.Queue[Move, MoveParams] {
 		return glue.Map(rows, func(r *stmt.ReclaimMoveRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
 	}
 	return q
+}
+
+func encodeWhereMove(row *glue.Row, p *MoveWhere) {
+	glue.NewColumn("n", glue.Integer[int64]()).PutPointer(row, p.N)
 }

@@ -16,6 +16,7 @@ CREATE TABLE queue.brief (
     q_lapses integer NOT NULL DEFAULT 0,
     q_finished_at timestamptz,
     q_errors jsonb,
+    q_cancel boolean,
     CONSTRAINT brief_q_pkey PRIMARY KEY (q_id)
 ) WITH (
     autovacuum_vacuum_scale_factor = 0.01,
@@ -26,6 +27,7 @@ CREATE TABLE queue.brief (
 );
 
 CREATE INDEX brief_q_due ON queue.brief (q_due_at, q_id) WHERE q_state = 'queued';
+CREATE INDEX brief_q_failed ON queue.brief (q_state, (q_id + 0)) WHERE q_state IN ('dead', 'unknown', 'cancelled');
 
 CREATE TABLE queue.kept (
     n bigint NOT NULL,
@@ -39,6 +41,7 @@ CREATE TABLE queue.kept (
     q_lapses integer NOT NULL DEFAULT 0,
     q_finished_at timestamptz,
     q_errors jsonb,
+    q_cancel boolean,
     CONSTRAINT kept_q_pkey PRIMARY KEY (q_id)
 ) WITH (
     autovacuum_vacuum_scale_factor = 0.01,
@@ -49,6 +52,7 @@ CREATE TABLE queue.kept (
 );
 
 CREATE INDEX kept_q_due ON queue.kept (q_due_at, q_id) WHERE q_state = 'queued';
+CREATE INDEX kept_q_failed ON queue.kept (q_state, (q_id + 0)) WHERE q_state IN ('dead', 'unknown', 'cancelled');
 CREATE INDEX kept_q_done ON queue.kept (q_finished_at) WHERE q_state = 'done';
 
 CREATE TABLE queue.keyed (
@@ -64,6 +68,7 @@ CREATE TABLE queue.keyed (
     q_lapses integer NOT NULL DEFAULT 0,
     q_finished_at timestamptz,
     q_errors jsonb,
+    q_cancel boolean,
     q_key bigint GENERATED ALWAYS AS (hashtextextended(account::text, 0)) STORED,
     q_stage smallint NOT NULL DEFAULT 0,
     CONSTRAINT keyed_q_pkey PRIMARY KEY (q_id)
@@ -76,6 +81,7 @@ CREATE TABLE queue.keyed (
 );
 
 CREATE INDEX keyed_q_due ON queue.keyed (q_due_at, q_id) WHERE q_state = 'queued' AND q_stage <> 1;
+CREATE INDEX keyed_q_failed ON queue.keyed (q_state, (q_id + 0)) WHERE q_state IN ('dead', 'unknown', 'cancelled');
 CREATE INDEX keyed_q_key ON queue.keyed (q_stage, q_key, (q_id + 0)) WHERE q_stage < 3;
 
 CREATE TABLE queue.move (
@@ -90,6 +96,7 @@ CREATE TABLE queue.move (
     q_lapses integer NOT NULL DEFAULT 0,
     q_finished_at timestamptz,
     q_errors jsonb,
+    q_cancel boolean,
     CONSTRAINT move_q_pkey PRIMARY KEY (q_id)
 ) WITH (
     autovacuum_vacuum_scale_factor = 0.01,
@@ -100,6 +107,7 @@ CREATE TABLE queue.move (
 );
 
 CREATE INDEX move_q_due ON queue.move (q_due_at, q_id) WHERE q_state = 'queued';
+CREATE INDEX move_q_failed ON queue.move (q_state, (q_id + 0)) WHERE q_state IN ('dead', 'unknown', 'cancelled');
 
 CREATE TABLE queue.send (
     n bigint NOT NULL,
@@ -113,6 +121,7 @@ CREATE TABLE queue.send (
     q_lapses integer NOT NULL DEFAULT 0,
     q_finished_at timestamptz,
     q_errors jsonb,
+    q_cancel boolean,
     q_claimed boolean NOT NULL DEFAULT false,
     CONSTRAINT send_q_pkey PRIMARY KEY (q_id)
 ) WITH (
@@ -124,6 +133,7 @@ CREATE TABLE queue.send (
 );
 
 CREATE INDEX send_q_due ON queue.send (q_due_at, q_id) WHERE q_state = 'queued';
+CREATE INDEX send_q_failed ON queue.send (q_state, (q_id + 0)) WHERE q_state IN ('dead', 'unknown', 'cancelled');
 
 CREATE TABLE queue.task (
     n bigint NOT NULL,
@@ -137,6 +147,7 @@ CREATE TABLE queue.task (
     q_lapses integer NOT NULL DEFAULT 0,
     q_finished_at timestamptz,
     q_errors jsonb,
+    q_cancel boolean,
     CONSTRAINT task_q_pkey PRIMARY KEY (q_id)
 ) WITH (
     autovacuum_vacuum_scale_factor = 0.01,
@@ -147,3 +158,4 @@ CREATE TABLE queue.task (
 );
 
 CREATE INDEX task_q_due ON queue.task (q_due_at, q_id) WHERE q_state = 'queued';
+CREATE INDEX task_q_failed ON queue.task (q_state, (q_id + 0)) WHERE q_state IN ('dead', 'unknown', 'cancelled');

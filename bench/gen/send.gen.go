@@ -56,3 +56,60 @@ func (c *SendClient) SetRate(ctx context.Context, count int, per time.Duration) 
 func (c *SendClient) ResetRate(ctx context.Context) error {
 	return c.producer.ResetRate(ctx)
 }
+
+// SendFilter chooses messages of queue.send.
+type SendFilter = framework.Filter[SendWhere]
+
+// SendWhere is the part of a filter that compares columns. A nil field matches any value.
+type SendWhere struct {
+	N *int64
+}
+
+func (c *SendClient) admin() glue.Admin[Send, SendParams, SendWhere] {
+	return glue.NewAdmin(&c.producer, queueSend, encodeWhereSend)
+}
+
+// Get returns one message, or an error that wraps [framework.ErrNoMessage].
+func (c *SendClient) Get(ctx context.Context, id int64) (framework.Entry[Send], error) {
+	return c.admin().Get(ctx, id)
+}
+
+// List returns a page of the messages that match, and the cursor of the next page, which is empty after the last.
+func (c *SendClient) List(ctx context.Context, filter SendFilter, page framework.Page) ([]framework.Entry[Send], string, error) {
+	return c.admin().List(ctx, filter, page)
+}
+
+// Retry makes a delayed or finished message ready. A finished one gets all of its attempts again.
+func (c *SendClient) Retry(ctx context.Context, id int64) error { return c.admin().Retry(ctx, id) }
+
+// RetryAll retries the messages that match, and returns how many. A filter with no states takes the dead ones.
+func (c *SendClient) RetryAll(ctx context.Context, filter SendFilter) (int64, error) {
+	return c.admin().RetryAll(ctx, filter)
+}
+
+// Cancel cancels a message. If it is running its handler's context is cancelled, and it may still succeed.
+func (c *SendClient) Cancel(ctx context.Context, id int64) error { return c.admin().Cancel(ctx, id) }
+
+// CancelAll cancels the messages that match, and returns how many. A filter with no states takes those that have not finished.
+func (c *SendClient) CancelAll(ctx context.Context, filter SendFilter) (int64, error) {
+	return c.admin().CancelAll(ctx, filter)
+}
+
+// MarkDone records that an unknown message did have its effect. For one that did not, call Retry or Cancel.
+func (c *SendClient) MarkDone(ctx context.Context, id int64) error {
+	return c.admin().MarkDone(ctx, id)
+}
+
+// Purge deletes the messages that match, but no running one, and returns how many. The filter must name states.
+func (c *SendClient) Purge(ctx context.Context, filter SendFilter) (int64, error) {
+	return c.admin().Purge(ctx, filter)
+}
+
+// Pause has all workers start no more messages until Resume. Running handlers and producers go on.
+func (c *SendClient) Pause(ctx context.Context) error { return c.admin().SetPaused(ctx, true) }
+
+// Resume undoes Pause.
+func (c *SendClient) Resume(ctx context.Context) error { return c.admin().SetPaused(ctx, false) }
+
+// Stats counts the messages in each state. It is quick however many there are.
+func (c *SendClient) Stats(ctx context.Context) (framework.Stats, error) { return c.admin().Stats(ctx) }

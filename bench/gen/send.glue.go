@@ -36,6 +36,10 @@ func defineSend() *glue.Queue[Send, SendParams] {
 	q.Encode = func(row *glue.Row, p *SendParams) {
 		colN.Put(row, p.N)
 	}
+	q.Decode = func(l *glue.Texts) (m Send) {
+		m.N = colN.Get(&l.Unfit, l.Values[0])
+		return m
+	}
 	q.Producer.Enqueue = func(ctx context.Context, db glue.DB, a glue.Enqueue) (int64, error) {
 		row, err := stmt.New(db).EnqueueOneSend(ctx, stmt.EnqueueOneSendParams{
 			N:      a.Columns[0][0],
@@ -75,6 +79,9 @@ func defineSend() *glue.Queue[Send, SendParams] {
 		rows, err := stmt.New(db).RenewSend(ctx, stmt.RenewSendParams{QIds: a.IDs, QTokens: a.Tokens, QLease: a.Lease})
 		return glue.Map(rows, func(r *stmt.RenewSendRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
 	}
+	q.Worker.Cancelling = func(ctx context.Context, db glue.DB, ids []int64) ([]int64, error) {
+		return stmt.New(db).CancellingSend(ctx, stmt.CancellingSendParams{QIds: ids})
+	}
 	q.Worker.Finish = func(ctx context.Context, db glue.DB, a glue.Finish) ([]int64, error) {
 		return stmt.New(db).FinishSend(ctx, stmt.FinishSendParams{QIds: a.IDs, QTokens: a.Tokens, QPlaces: a.Places})
 	}
@@ -107,4 +114,8 @@ func defineSend() *glue.Queue[Send, SendParams] {
 		return glue.Map(rows, func(r *stmt.ReclaimSendRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
 	}
 	return q
+}
+
+func encodeWhereSend(row *glue.Row, p *SendWhere) {
+	glue.NewColumn("n", glue.Integer[int64]()).PutPointer(row, p.N)
 }

@@ -43,3 +43,55 @@ func (c *TaskClient) Enqueue(ctx context.Context, params TaskParams, options ...
 func (c *TaskClient) EnqueueMany(ctx context.Context, many []TaskParams, options ...framework.EnqueueOption) ([]framework.Receipt, error) {
 	return c.producer.EnqueueMany(ctx, many, options)
 }
+
+// TaskFilter chooses messages of queue.task.
+type TaskFilter = framework.Filter[TaskWhere]
+
+// TaskWhere is the part of a filter that compares columns. A nil field matches any value.
+type TaskWhere struct {
+	N *int64
+}
+
+func (c *TaskClient) admin() glue.Admin[Task, TaskParams, TaskWhere] {
+	return glue.NewAdmin(&c.producer, queueTask, encodeWhereTask)
+}
+
+// Get returns one message, or an error that wraps [framework.ErrNoMessage].
+func (c *TaskClient) Get(ctx context.Context, id int64) (framework.Entry[Task], error) {
+	return c.admin().Get(ctx, id)
+}
+
+// List returns a page of the messages that match, and the cursor of the next page, which is empty after the last.
+func (c *TaskClient) List(ctx context.Context, filter TaskFilter, page framework.Page) ([]framework.Entry[Task], string, error) {
+	return c.admin().List(ctx, filter, page)
+}
+
+// Retry makes a delayed or finished message ready. A finished one gets all of its attempts again.
+func (c *TaskClient) Retry(ctx context.Context, id int64) error { return c.admin().Retry(ctx, id) }
+
+// RetryAll retries the messages that match, and returns how many. A filter with no states takes the dead ones.
+func (c *TaskClient) RetryAll(ctx context.Context, filter TaskFilter) (int64, error) {
+	return c.admin().RetryAll(ctx, filter)
+}
+
+// Cancel cancels a message. If it is running its handler's context is cancelled, and it may still succeed.
+func (c *TaskClient) Cancel(ctx context.Context, id int64) error { return c.admin().Cancel(ctx, id) }
+
+// CancelAll cancels the messages that match, and returns how many. A filter with no states takes those that have not finished.
+func (c *TaskClient) CancelAll(ctx context.Context, filter TaskFilter) (int64, error) {
+	return c.admin().CancelAll(ctx, filter)
+}
+
+// Purge deletes the messages that match, but no running one, and returns how many. The filter must name states.
+func (c *TaskClient) Purge(ctx context.Context, filter TaskFilter) (int64, error) {
+	return c.admin().Purge(ctx, filter)
+}
+
+// Pause has all workers start no more messages until Resume. Running handlers and producers go on.
+func (c *TaskClient) Pause(ctx context.Context) error { return c.admin().SetPaused(ctx, true) }
+
+// Resume undoes Pause.
+func (c *TaskClient) Resume(ctx context.Context) error { return c.admin().SetPaused(ctx, false) }
+
+// Stats counts the messages in each state. It is quick however many there are.
+func (c *TaskClient) Stats(ctx context.Context) (framework.Stats, error) { return c.admin().Stats(ctx) }

@@ -33,6 +33,10 @@ func defineTask() *glue.Queue[Task, TaskParams] {
 	q.Encode = func(row *glue.Row, p *TaskParams) {
 		colN.Put(row, p.N)
 	}
+	q.Decode = func(l *glue.Texts) (m Task) {
+		m.N = colN.Get(&l.Unfit, l.Values[0])
+		return m
+	}
 	q.Producer.Enqueue = func(ctx context.Context, db glue.DB, a glue.Enqueue) (int64, error) {
 		row, err := stmt.New(db).EnqueueOneTask(ctx, stmt.EnqueueOneTaskParams{
 			N:      a.Columns[0][0],
@@ -66,6 +70,9 @@ func defineTask() *glue.Queue[Task, TaskParams] {
 		rows, err := stmt.New(db).RenewTask(ctx, stmt.RenewTaskParams{QIds: a.IDs, QTokens: a.Tokens, QLease: a.Lease})
 		return glue.Map(rows, func(r *stmt.RenewTaskRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
 	}
+	q.Worker.Cancelling = func(ctx context.Context, db glue.DB, ids []int64) ([]int64, error) {
+		return stmt.New(db).CancellingTask(ctx, stmt.CancellingTaskParams{QIds: ids})
+	}
 	q.Worker.Finish = func(ctx context.Context, db glue.DB, a glue.Finish) ([]int64, error) {
 		return stmt.New(db).FinishTask(ctx, stmt.FinishTaskParams{QIds: a.IDs, QTokens: a.Tokens, QPlaces: a.Places})
 	}
@@ -98,4 +105,8 @@ func defineTask() *glue.Queue[Task, TaskParams] {
 		return glue.Map(rows, func(r *stmt.ReclaimTaskRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
 	}
 	return q
+}
+
+func encodeWhereTask(row *glue.Row, p *TaskWhere) {
+	glue.NewColumn("n", glue.Integer[int64]()).PutPointer(row, p.N)
 }

@@ -26,6 +26,7 @@ type Queue[M, P any] struct {
 	Version   int // the last migration that changed it
 	Options   Options
 	Encode    func(*Row, *P)
+	Decode    func(*Texts) M
 	Producer  ProducerStatements
 	Worker    WorkerStatements[M]
 }

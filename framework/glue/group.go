@@ -5,19 +5,19 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/qgen-go/qgen/framework/internal/enqueue"
 	"github.com/qgen-go/qgen/gen"
+	"github.com/qgen-go/qgen/internal/txn"
 )
 
 // Completion is a message that is to be enqueued when a group has finished.
 type Completion struct {
 	namespace, queue string
-	store            func(context.Context, enqueue.DB) ([]byte, error)
+	store            func(context.Context, txn.DB) ([]byte, error)
 }
 
 // Completion prepares a message for SealGroup.
 func (p *Producer[P]) Completion(params P) Completion {
-	return Completion{p.namespace, p.queue.Name, func(ctx context.Context, db enqueue.DB) ([]byte, error) {
+	return Completion{p.namespace, p.queue.Name, func(ctx context.Context, db txn.DB) ([]byte, error) {
 		return p.queue.Store(ctx, db, params)
 	}}
 }
@@ -61,6 +61,6 @@ func (p *Producer[P]) GroupFailures(ctx context.Context, group int64) (int64, er
 	if p.db == nil {
 		return 0, errNoDatabase
 	}
-	n, err := p.queue.Statements.Failures(ctx, enqueue.Replanned(p.db), group)
+	n, err := p.queue.Statements.Failures(ctx, txn.Replanned(p.db), group)
 	return n, p.failed("count the failures in a group of", err)
 }

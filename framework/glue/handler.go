@@ -86,7 +86,7 @@ func withMiddleware[M any](queue string, middleware []framework.Middleware, hand
 	return func(ctx context.Context, tx pgx.Tx, messages []*engine.Message[M]) error {
 		call := framework.Call{Queue: queue, Jobs: make([]framework.JobInfo, len(messages))}
 		for i, m := range messages {
-			call.Jobs[i] = framework.JobInfo{ID: m.ID, Attempt: m.Attempt, EnqueuedAt: m.EnqueuedAt}
+			call.Jobs[i] = framework.JobInfo{ID: m.ID, Attempt: m.Attempt, EnqueuedAt: m.EnqueuedAt, Trace: m.Trace}
 		}
 		return through(ctx, middleware, call, func(ctx context.Context) error { return handle(ctx, tx, messages) })
 	}

@@ -1,11 +1,14 @@
 package glue
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"time"
+	"unicode/utf8"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -14,6 +17,7 @@ import (
 	"github.com/qgen-go/qgen/framework/internal/engine"
 	"github.com/qgen-go/qgen/framework/internal/enqueue"
 	"github.com/qgen-go/qgen/framework/internal/trip"
+	"github.com/qgen-go/qgen/internal/txn"
 )
 
 // SQL is a *sql.Tx, *sql.Conn or *sql.DB, or anything with their methods.
@@ -21,9 +25,10 @@ type SQL = enqueue.Querier
 
 // Sender is what the queues of one client write through.
 type Sender struct {
-	db     enqueue.DB
+	db     txn.DB
 	pool   *pgxpool.Pool // nil unless db is this pool
 	silent bool
+	hook   framework.EnqueueHook
 	shared *clientState
 }
 
@@ -43,7 +48,7 @@ type queueState struct {
 func NewSender(pool *pgxpool.Pool, queues int) Sender {
 	s := Sender{pool: pool, shared: &clientState{pool, make([]queueState, queues)}}
 	if pool != nil {
-		s.db = enqueue.Pgx{Beginner: pool}
+		s.db = txn.Pgx{Beginner: pool}
 	}
 	return s
 }
@@ -51,7 +56,7 @@ func NewSender(pool *pgxpool.Pool, queues int) Sender {
 // WithTx returns a sender that writes in tx.
 func (s Sender) WithTx(tx pgx.Tx) Sender {
 	if s.db, s.pool = nil, nil; tx != nil {
-		s.db = enqueue.Pgx{Beginner: tx}
+		s.db = txn.Pgx{Beginner: tx}
 	}
 	return s
 }
@@ -67,6 +72,12 @@ func (s Sender) WithSQL(db SQL) Sender {
 // WithoutNotify returns a sender that wakes no worker.
 func (s Sender) WithoutNotify() Sender {
 	s.silent = true
+	return s
+}
+
+// WithHook returns a sender that calls hook around each enqueue.
+func (s Sender) WithHook(hook framework.EnqueueHook) Sender {
+	s.hook = hook
 	return s
 }
 
@@ -102,7 +113,11 @@ func (p *Producer[P]) Enqueue(ctx context.Context, params P, options []framework
 	if p.db == nil {
 		return framework.Receipt{}, errNoDatabase
 	}
-	receipt, err := p.queue.One(ctx, p.db, params, apply(options))
+	var receipt enqueue.Receipt
+	err := p.hooked(ctx, 1, apply(options), func(ctx context.Context, options enqueue.Options) (err error) {
+		receipt, err = p.queue.One(ctx, p.db, params, options)
+		return err
+	})
 	return framework.Receipt(receipt), p.failed("enqueue", err)
 }
 
@@ -112,13 +127,40 @@ func (p *Producer[P]) EnqueueMany(ctx context.Context, many []P, options []frame
 		return nil, errNoDatabase
 	}
 	receipts := make([]framework.Receipt, 0, len(many))
-	err := p.queue.Many(ctx, p.db, many, apply(options), func(receipt enqueue.Receipt) {
-		receipts = append(receipts, framework.Receipt(receipt))
+	err := p.hooked(ctx, len(many), apply(options), func(ctx context.Context, options enqueue.Options) error {
+		return p.queue.Many(ctx, p.db, many, options, func(receipt enqueue.Receipt) {
+			receipts = append(receipts, framework.Receipt(receipt))
+		})
 	})
 	if err != nil {
 		return nil, p.failed("enqueue", err)
 	}
 	return receipts, nil
+}
+
+// hooked calls add once. Its result stands whatever the hook returns afterwards,
+// or a caller could take a message that was added for one that was not.
+func (p *Producer[P]) hooked(ctx context.Context, count int, options enqueue.Options, add func(context.Context, enqueue.Options) error) error {
+	if p.hook == nil {
+		return add(ctx, options)
+	}
+	var called bool
+	var result error
+	refusal := p.hook(ctx, p.queue.Name, count, func(ctx context.Context, trace string) error {
+		const longest = 1000
+		if called {
+			return result
+		}
+		if called = true; len(trace) <= longest && utf8.ValidString(trace) && !strings.ContainsRune(trace, 0) {
+			options.Trace = trace
+		}
+		result = add(ctx, options)
+		return result
+	})
+	if !called {
+		return cmp.Or(refusal, errors.New("the client's hook did not call next"))
+	}
+	return result
 }
 
 func apply(options []framework.EnqueueOption) (applied enqueue.Options) {

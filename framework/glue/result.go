@@ -67,7 +67,7 @@ func Await[P, R any](ctx context.Context, p *Producer[P], result *Result[R], id 
 	case got.State == "":
 		return none, fmt.Errorf("qgen: await %s: message %d: %w", p.queue.Name, id, framework.ErrNoMessage)
 	case got.State != "done":
-		return none, &framework.UnsuccessfulError{ID: id, State: got.State, LastError: got.Error}
+		return none, &framework.UnsuccessfulError{ID: id, State: framework.State(got.State), LastError: got.Error}
 	case got.Unfit != nil:
 		return none, fmt.Errorf("qgen: await %s: the result of message %d does not fit its Go type: %w", p.queue.Name, id, got.Unfit)
 	default:

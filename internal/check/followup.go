@@ -57,7 +57,7 @@ func (c *checker) link(q, target *model.Queue, refuse func(string, ...any)) {
 	for _, col := range target.Columns {
 		if fill, err := fillFor(q, col); err != nil {
 			refuse("%s.%s %v", target.Name, quote(col.Name), err)
-		} else if fill.From != 0 {
+		} else if fill.From != "" {
 			q.OnFinish.Fills, filled[col.Name] = append(q.OnFinish.Fills, fill), true
 		}
 	}

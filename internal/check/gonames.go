@@ -11,8 +11,8 @@ import (
 // What the generated package declares besides the users' own names.
 var (
 	packageNames  = []string{"Client", "NewClient", "Handlers", "NewWorker", "Migrate", "ProviderSet"}
-	clientMethods = []string{"WithTx", "WithSQL", "WithoutNotify"}
-	queueSuffixes = []string{"", "Params", "Handler", "Client", "Queue"}
+	clientMethods = []string{"WithTx", "WithSQL", "WithoutNotify", "WithHook"}
+	queueSuffixes = []string{"", "Params", "Handler", "Client", "Queue", "Filter", "Where"}
 )
 
 // claim is what a Go name is derived from. The zero claim is qgen's own.

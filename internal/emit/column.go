@@ -101,6 +101,9 @@ func (c *columnView) MessageType() string { return c.goType(c.Nullable()) }
 // ParamType is the column's Go type for a producer.
 func (c *columnView) ParamType() string { return c.goType(c.optional()) }
 
+// WhereType is the column's Go type in a filter.
+func (c *columnView) WhereType() string { return c.goType(true) }
+
 func (c *columnView) optional() bool { return c.Nullable() || c.Fallback() != "" }
 
 func (c *columnView) goType(optional bool) string {
@@ -118,24 +121,32 @@ func (c *columnView) Codec() string { return c.value.codec }
 
 // Put is the statement that adds the column of the parameters p to row.
 func (c *columnView) Put() string {
-	switch field := "p." + c.GoName; {
-	case !c.optional():
-		return fmt.Sprintf("%s.Put(row, %s)", c.Var(), field)
-	case c.value.slice:
-		return fmt.Sprintf("%s.PutIf(row, %s != nil, %[2]s)", c.Var(), field)
-	default:
-		return fmt.Sprintf("%s.PutPointer(row, %s)", c.Var(), field)
+	if c.optional() {
+		return c.Var() + "." + c.PutOptional()
 	}
+	return fmt.Sprintf("%s.Put(row, p.%s)", c.Var(), c.GoName)
+}
+
+// PutOptional is the method call for Put, where the field can be nil.
+func (c *columnView) PutOptional() string {
+	if c.value.slice {
+		return fmt.Sprintf("PutIf(row, p.%s != nil, p.%[1]s)", c.GoName)
+	}
+	return fmt.Sprintf("PutPointer(row, p.%s)", c.GoName)
 }
 
 // Get is the expression that reads the column from sqlc's row r for the leased message l.
 func (c *columnView) Get() string {
-	switch field := "r." + c.Field(); {
-	case c.value.direct:
-		return field
-	case c.Nullable() && !c.value.slice:
-		return fmt.Sprintf("%s.GetPointer(&l.Unfit, %s)", c.Var(), field)
-	default:
-		return fmt.Sprintf("%s.Get(&l.Unfit, %s)", c.Var(), field)
+	if c.value.direct {
+		return "r." + c.Field()
 	}
+	return c.Decode("r." + c.Field())
+}
+
+// Decode is the expression that reads the column from its text, for the message l.
+func (c *columnView) Decode(text string) string {
+	if c.Nullable() && !c.value.slice {
+		return fmt.Sprintf("%s.GetPointer(&l.Unfit, %s)", c.Var(), text)
+	}
+	return fmt.Sprintf("%s.Get(&l.Unfit, %s)", c.Var(), text)
 }

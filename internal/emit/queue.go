@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/qgen-go/qgen/internal/model"
+	"github.com/qgen-go/qgen/internal/notice"
 	"github.com/qgen-go/qgen/internal/sqltext"
 )
 
@@ -39,7 +40,7 @@ type queueView struct {
 
 func newSchemaView(in Input, imports *imports) *schemaView {
 	namespace := in.Schema.Namespace
-	view := &schemaView{Namespace: namespace, Channel: "qgen_" + namespace, Enums: in.Schema.Enums}
+	view := &schemaView{Namespace: namespace, Channel: notice.Channel(namespace), Enums: in.Schema.Enums}
 	groups := slices.ContainsFunc(in.Schema.Queues, func(q *model.Queue) bool { return q.Options.Groups })
 	for _, q := range in.Schema.Queues {
 		columns, results := newColumnViews(q.Columns, in.Routes, imports), newResultViews(q.Result, imports)

@@ -28,7 +28,7 @@ const (
 // Optional reports whether a column of qgen's comes and goes with an option.
 func Optional(column string) bool {
 	return strings.HasPrefix(column, model.ResultColumn(&model.Column{})) ||
-		slices.Contains([]string{Claimed, Key, Stage, Priority, "q_deferred", "q_replaced", "q_scheduled_at", "q_group"}, column)
+		slices.Contains([]string{Claimed, Key, Stage, Priority, "q_deferred", "q_replaced", "q_scheduled_at", "q_group", "q_trace"}, column)
 }
 
 // KeyHash is the expression of [Key] over the named columns.
@@ -90,6 +90,9 @@ func (t *Table) addFlow(q *model.Queue) {
 	}
 	if o.Cron != "" {
 		t.addOwn(Column{Name: "q_scheduled_at", Type: "timestamptz"})
+	}
+	if o.Trace {
+		t.addOwn(Column{Name: "q_trace", Type: "text"})
 	}
 	if o.Groups {
 		t.addOwn(Column{Name: "q_group", Type: "bigint"})

@@ -52,6 +52,7 @@ func WorkerGrants(s *model.Schema, role string) string {
 	g := grants{namespace: s.Namespace, role: role}
 	g.add("USAGE", "SCHEMA qgen, "+sqltext.Name(s.Namespace))
 	g.add("SELECT", "qgen.queues, qgen.migrations")
+	g.add(all, "qgen.workers, qgen.figures")
 	// A group's completion message can go to any queue.
 	groups := slices.ContainsFunc(s.Queues, func(q *model.Queue) bool { return q.Options.Groups })
 	for _, q := range s.Queues {
@@ -72,6 +73,29 @@ func WorkerGrants(s *model.Schema, role string) string {
 		g.addIf(o.Groups, all, "qgen.groups")
 	}
 	return strings.Join(g.statements, "")
+}
+
+// ViewerGrants returns the SQL that lets role read messages and figures, and change nothing.
+func ViewerGrants(s *model.Schema, role string) string {
+	g := grants{namespace: s.Namespace, role: role}
+	g.add("USAGE", "SCHEMA qgen, "+sqltext.Name(s.Namespace))
+	g.add("SELECT", "ALL TABLES IN SCHEMA qgen")
+	for _, q := range s.Queues {
+		g.add("SELECT", g.table(q))
+	}
+	return strings.Join(g.statements, "")
+}
+
+// OperatorGrants returns the SQL that lets role also enqueue, retry, cancel, purge, pause and set rates.
+func OperatorGrants(s *model.Schema, role string) string {
+	g := grants{namespace: s.Namespace, role: role}
+	g.add("UPDATE (paused_at)", "qgen.queues")
+	g.add(write, "qgen.rates")
+	for _, q := range s.Queues {
+		g.enqueue(q)
+		g.add("UPDATE, DELETE", g.table(q))
+	}
+	return ViewerGrants(s, role) + strings.Join(g.statements, "")
 }
 
 type grants struct {

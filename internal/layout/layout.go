@@ -29,7 +29,7 @@ func Tables(namespace string, q *model.Queue) []Table {
 func messages(namespace string, q *model.Queue) Table {
 	t := Table{
 		PrimaryKey: []string{"q_id"},
-		Indexes:    []Index{due(q.Options)},
+		Indexes:    []Index{due(q.Options), failed},
 		Storage: map[string]string{
 			// Room on each page for a second version of each row, which a lease makes
 			// 16 bytes longer, keeps leases and renewals heap-only.
@@ -57,6 +57,8 @@ func messages(namespace string, q *model.Queue) Table {
 		{Name: "q_lapses", Type: "integer", NotNull: true, Default: "0"},
 		{Name: "q_finished_at", Type: "timestamptz"},
 		{Name: "q_errors", Type: "jsonb"},
+		// True while a leased message is to be cancelled. As NULL it takes no room.
+		{Name: "q_cancel", Type: "boolean"},
 	} {
 		t.addOwn(c)
 	}
@@ -71,6 +73,9 @@ func messages(namespace string, q *model.Queue) Table {
 	t.addFlow(q)
 	return t
 }
+
+// failed lets operators find the few messages that need them among millions. One that succeeds never enters it.
+var failed = Index{Suffix: "_q_failed", Keys: "q_state, (q_id + 0)", Where: "q_state IN ('dead', 'unknown', 'cancelled')"}
 
 // due is partial, or the planner would choose it for look-ups by id.
 func due(o model.Options) Index {

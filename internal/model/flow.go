@@ -29,15 +29,15 @@ type Fill struct {
 }
 
 // Source is a kind of value that a finished message has.
-type Source int
+type Source string
 
 // The sources.
 const (
-	FromMessage Source = iota + 1
-	FromResult         // NULL unless the message is done
-	FromID             // bigint
-	FromState          // text
-	FromError          // text; that of the last failure, and NULL if it is done or cancelled
+	FromMessage Source = "message"
+	FromResult  Source = "result" // NULL unless the message is done
+	FromID      Source = "id"     // bigint
+	FromState   Source = "state"  // text
+	FromError   Source = "error"  // text; that of the last failure, and NULL if it is done or cancelled
 )
 
 // KeyHash is the SQL for the hash that stands for a key, given the SQL of its

@@ -33,6 +33,7 @@ type Options struct {
 	Cron     string
 	TimeZone string // empty: UTC
 	Groups   bool
+	Trace    bool
 }
 
 // Delivery is what a queue promises about running a message twice.

@@ -75,6 +75,10 @@ var flow = []definition{
 		q.Options.Groups, err = boolean(value)
 		return err
 	}},
+	{name: "trace", set: func(q *model.Queue, value string) (err error) {
+		q.Options.Trace, err = boolean(value)
+		return err
+	}},
 }
 
 func setCron(q *model.Queue, value string) error {

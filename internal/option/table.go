@@ -101,4 +101,4 @@ var basics = []definition{
 }
 
 // unsupported are the names set aside for options that this version lacks.
-var unsupported = []string{"trace", "shards"}
+var unsupported = []string{"shards"}

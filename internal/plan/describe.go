@@ -52,6 +52,14 @@ func (q *queue) describeFlow(declared *model.Queue) {
 	q.Options["key"], q.Options["unique"] = layout.List(q.Key), layout.List(q.Unique)
 	if declared.OnFinish != nil {
 		q.Options["on_finish"] = declared.OnFinish.Queue.Name
+		for _, f := range declared.OnFinish.Fills {
+			described := fill{Column: f.Target.Name, From: string(f.From)}
+			if f.Column != nil {
+				described.Source = f.Column.Name
+			}
+			q.Fills = append(q.Fills, described)
+		}
+		slices.SortFunc(q.Fills, func(a, b fill) int { return cmp.Compare(a.Column, b.Column) })
 	}
 	maps.DeleteFunc(q.Options, func(_, text string) bool { return text == "" })
 }

@@ -77,6 +77,10 @@ var options = []option{
 		added:  "running workers finish members without completing their group; replace them before you open one",
 		breaks: "running workers read q_group, which is dropped with the groups that have not completed", when: removed,
 	},
+	{
+		name: "trace", text: func(o model.Options) string { return strconv.FormatBool(o.Trace) },
+		breaks: "running code reads and writes q_trace, which is dropped", when: removed,
+	},
 }
 
 const (

@@ -136,7 +136,8 @@ func (e *edit) rename() {
 			move("SEQUENCE", sequence, t.Sequences(to)[i])
 		}
 	}
-	s.unregister(e.change.now.Namespace, from)
+	// The row is kept, so that a paused queue stays paused.
+	s.addf("UPDATE qgen.queues SET name = %s WHERE %s", sqltext.String(to), rowsOf(e.change.now.Namespace, from))
 }
 
 func (e *edit) compareTables() {

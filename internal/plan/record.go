@@ -54,7 +54,15 @@ type queue struct {
 	Key     []string          `json:"key,omitempty"`
 	Unique  []string          `json:"unique,omitempty"`
 	Result  []field           `json:"result,omitempty"` // under their columns' names, sorted
+	Fills   []fill            `json:"fills,omitempty"`  // sorted
 	Tables  []layout.Table    `json:"tables"`
+}
+
+// fill says where a column of the on_finish message gets its value.
+type fill struct {
+	Column string `json:"column"`
+	From   string `json:"from"`
+	Source string `json:"source,omitempty"` // the column of the message or of the result
 }
 
 // field is a message's column as code sees it, looking through domains.

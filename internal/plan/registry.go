@@ -32,20 +32,23 @@ func declaration(q *queue) string {
 	if len(q.Result) > 0 {
 		result = ",\n'result', " + jsonArray(q.Result)
 	}
+	if len(q.Fills) > 0 {
+		result += ",\n'fills', " + jsonArray(q.Fills)
+	}
 	return "jsonb_build_object(\n" + indent(
 		"'options', "+jsonConstant(q.Options)+"::jsonb,\n"+
 			"'checks', "+jsonArray(q.Tables[0].Checks)+",\n"+
 			"'columns', "+jsonArray(q.Fields)+result) + ")"
 }
 
-func jsonArray[T field | layout.Check](list []T) string {
+func jsonArray[T field | fill | layout.Check](list []T) string {
 	if len(list) == 0 {
 		return "'[]'::jsonb"
 	}
 	return "ARRAY[\n" + indent(join(list, ",\n", jsonConstant[T])) + "\n]::jsonb[]"
 }
 
-func jsonConstant[T field | layout.Check | map[string]string](value T) string {
+func jsonConstant[T field | fill | layout.Check | map[string]string](value T) string {
 	var out strings.Builder
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)

@@ -22,8 +22,51 @@ BEGIN
             oldest_version integer NOT NULL,
             -- Columns and options, for tools that have no generated code.
             declaration    jsonb   NOT NULL,
+            -- Set while no worker is to start its messages.
+            paused_at      timestamptz,
             PRIMARY KEY (namespace, name)
         );
+
+        -- One row for each running worker, written every few seconds.
+        CREATE TABLE IF NOT EXISTS qgen.workers (
+            id            bigint      PRIMARY KEY,
+            namespace     text        NOT NULL,
+            host          text        NOT NULL,
+            pid           integer     NOT NULL,
+            started_at    timestamptz NOT NULL DEFAULT clock_timestamp(),
+            seen_at       timestamptz NOT NULL DEFAULT clock_timestamp(),
+            -- Whether a notification that it sent itself came back: heard, lost, untested or off.
+            notifications text        NOT NULL,
+            -- What it is doing in each of its queues.
+            queues        jsonb       NOT NULL
+        ) WITH (fillfactor = 10);
+
+        -- What all workers together did in each queue, in steps of five seconds, for a day.
+        CREATE TABLE IF NOT EXISTS qgen.figures (
+            namespace       text             NOT NULL,
+            at              timestamptz      NOT NULL,
+            name            text             NOT NULL,
+            -- Messages leased, and how long they had been due.
+            leased          bigint           NOT NULL,
+            wait_seconds    double precision NOT NULL,
+            longest_wait    double precision NOT NULL,
+            -- Outcomes stored.
+            done            bigint           NOT NULL,
+            retried         bigint           NOT NULL,
+            failed          bigint           NOT NULL,
+            -- Round trips and calls of the handler, and the time in them.
+            receives        bigint           NOT NULL,
+            empty_receives  bigint           NOT NULL,
+            widest_wave     bigint           NOT NULL,
+            lease_seconds   double precision NOT NULL,
+            claims          bigint           NOT NULL,
+            claim_seconds   double precision NOT NULL,
+            calls           bigint           NOT NULL,
+            handle_seconds  double precision NOT NULL,
+            records         bigint           NOT NULL,
+            record_seconds  double precision NOT NULL,
+            PRIMARY KEY (namespace, at, name)
+        ) WITH (fillfactor = 70);
 
         -- One row for each queue with a rate, made by the first worker to need it.
         CREATE TABLE IF NOT EXISTS qgen.rates (
@@ -183,7 +226,7 @@ BEGIN
     END IF;
 
     IF NOT qgen.begin_migration('queue', 1,
-        checksum => '13392efedf44a0534aa444c3518a924e',
+        checksum => 'f4f81c95fd9384d3f04ca0f089a86db6',
         previous => NULL
     ) THEN
         RETURN; -- already applied
@@ -207,6 +250,7 @@ BEGIN
         q_lapses integer NOT NULL DEFAULT 0,
         q_finished_at timestamptz,
         q_errors jsonb,
+        q_cancel boolean,
         CONSTRAINT brief_q_pkey PRIMARY KEY (q_id)
     ) WITH (
         autovacuum_vacuum_scale_factor = 0.01,
@@ -217,6 +261,7 @@ BEGIN
     );
 
     CREATE INDEX brief_q_due ON queue.brief (q_due_at, q_id) WHERE q_state = 'queued';
+    CREATE INDEX brief_q_failed ON queue.brief (q_state, (q_id + 0)) WHERE q_state IN ('dead', 'unknown', 'cancelled');
 
     CREATE TABLE queue.kept (
         n bigint NOT NULL,
@@ -230,6 +275,7 @@ BEGIN
         q_lapses integer NOT NULL DEFAULT 0,
         q_finished_at timestamptz,
         q_errors jsonb,
+        q_cancel boolean,
         CONSTRAINT kept_q_pkey PRIMARY KEY (q_id)
     ) WITH (
         autovacuum_vacuum_scale_factor = 0.01,
@@ -240,6 +286,7 @@ BEGIN
     );
 
     CREATE INDEX kept_q_due ON queue.kept (q_due_at, q_id) WHERE q_state = 'queued';
+    CREATE INDEX kept_q_failed ON queue.kept (q_state, (q_id + 0)) WHERE q_state IN ('dead', 'unknown', 'cancelled');
     CREATE INDEX kept_q_done ON queue.kept (q_finished_at) WHERE q_state = 'done';
 
     CREATE TABLE queue.keyed (
@@ -255,6 +302,7 @@ BEGIN
         q_lapses integer NOT NULL DEFAULT 0,
         q_finished_at timestamptz,
         q_errors jsonb,
+        q_cancel boolean,
         q_key bigint GENERATED ALWAYS AS (hashtextextended(account::text, 0)) STORED,
         q_stage smallint NOT NULL DEFAULT 0,
         CONSTRAINT keyed_q_pkey PRIMARY KEY (q_id)
@@ -267,6 +315,7 @@ BEGIN
     );
 
     CREATE INDEX keyed_q_due ON queue.keyed (q_due_at, q_id) WHERE q_state = 'queued' AND q_stage <> 1;
+    CREATE INDEX keyed_q_failed ON queue.keyed (q_state, (q_id + 0)) WHERE q_state IN ('dead', 'unknown', 'cancelled');
     CREATE INDEX keyed_q_key ON queue.keyed (q_stage, q_key, (q_id + 0)) WHERE q_stage < 3;
 
     CREATE TABLE queue.move (
@@ -281,6 +330,7 @@ BEGIN
         q_lapses integer NOT NULL DEFAULT 0,
         q_finished_at timestamptz,
         q_errors jsonb,
+        q_cancel boolean,
         CONSTRAINT move_q_pkey PRIMARY KEY (q_id)
     ) WITH (
         autovacuum_vacuum_scale_factor = 0.01,
@@ -291,6 +341,7 @@ BEGIN
     );
 
     CREATE INDEX move_q_due ON queue.move (q_due_at, q_id) WHERE q_state = 'queued';
+    CREATE INDEX move_q_failed ON queue.move (q_state, (q_id + 0)) WHERE q_state IN ('dead', 'unknown', 'cancelled');
 
     CREATE TABLE queue.send (
         n bigint NOT NULL,
@@ -304,6 +355,7 @@ BEGIN
         q_lapses integer NOT NULL DEFAULT 0,
         q_finished_at timestamptz,
         q_errors jsonb,
+        q_cancel boolean,
         q_claimed boolean NOT NULL DEFAULT false,
         CONSTRAINT send_q_pkey PRIMARY KEY (q_id)
     ) WITH (
@@ -315,6 +367,7 @@ BEGIN
     );
 
     CREATE INDEX send_q_due ON queue.send (q_due_at, q_id) WHERE q_state = 'queued';
+    CREATE INDEX send_q_failed ON queue.send (q_state, (q_id + 0)) WHERE q_state IN ('dead', 'unknown', 'cancelled');
 
     CREATE TABLE queue.task (
         n bigint NOT NULL,
@@ -328,6 +381,7 @@ BEGIN
         q_lapses integer NOT NULL DEFAULT 0,
         q_finished_at timestamptz,
         q_errors jsonb,
+        q_cancel boolean,
         CONSTRAINT task_q_pkey PRIMARY KEY (q_id)
     ) WITH (
         autovacuum_vacuum_scale_factor = 0.01,
@@ -338,6 +392,7 @@ BEGIN
     );
 
     CREATE INDEX task_q_due ON queue.task (q_due_at, q_id) WHERE q_state = 'queued';
+    CREATE INDEX task_q_failed ON queue.task (q_state, (q_id + 0)) WHERE q_state IN ('dead', 'unknown', 'cancelled');
 
     INSERT INTO qgen.queues (namespace, name, version, oldest_version, declaration)
     VALUES ('queue', 'brief', 1, 1, jsonb_build_object(

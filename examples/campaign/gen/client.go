@@ -7,10 +7,11 @@ package gen
 import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/qgen-go/qgen/framework"
 	"github.com/qgen-go/qgen/framework/glue"
 )
 
-// Client enqueues messages. It is safe for concurrent use; make one and keep it.
+// Client enqueues messages, and looks into queues and mends them. It is safe for concurrent use; make one and keep it.
 type Client struct {
 	Feedback       FeedbackClient
 	FinishCampaign FinishCampaignClient
@@ -34,6 +35,11 @@ func (c *Client) WithSQL(tx glue.SQL) *Client { return newClient(c.sender.WithSQ
 // WithoutNotify returns a client that sends no NOTIFY, for workers that only
 // poll and for transactions that will be prepared.
 func (c *Client) WithoutNotify() *Client { return newClient(c.sender.WithoutNotify()) }
+
+// WithHook returns a client that calls hook around each enqueue, in place of any that it had.
+func (c *Client) WithHook(hook framework.EnqueueHook) *Client {
+	return newClient(c.sender.WithHook(hook))
+}
 
 func newClient(sender glue.Sender) *Client {
 	c := &Client{sender: sender}

@@ -58,3 +58,61 @@ func (c *FeedbackClient) EnqueueMany(ctx context.Context, many []FeedbackParams,
 func (c *FeedbackClient) Completion(params FeedbackParams) glue.Completion {
 	return c.producer.Completion(params)
 }
+
+// FeedbackFilter chooses messages of queue.feedback.
+type FeedbackFilter = framework.Filter[FeedbackWhere]
+
+// FeedbackWhere is the part of a filter that compares columns. A nil field matches any value.
+type FeedbackWhere struct {
+	CampaignID *int64
+	Recipient  *string
+	Bounced    *bool
+}
+
+func (c *FeedbackClient) admin() glue.Admin[Feedback, FeedbackParams, FeedbackWhere] {
+	return glue.NewAdmin(&c.producer, queueFeedback, encodeWhereFeedback)
+}
+
+// Get returns one message, or an error that wraps [framework.ErrNoMessage].
+func (c *FeedbackClient) Get(ctx context.Context, id int64) (framework.Entry[Feedback], error) {
+	return c.admin().Get(ctx, id)
+}
+
+// List returns a page of the messages that match, and the cursor of the next page, which is empty after the last.
+func (c *FeedbackClient) List(ctx context.Context, filter FeedbackFilter, page framework.Page) ([]framework.Entry[Feedback], string, error) {
+	return c.admin().List(ctx, filter, page)
+}
+
+// Retry makes a delayed or finished message ready. A finished one gets all of its attempts again.
+func (c *FeedbackClient) Retry(ctx context.Context, id int64) error { return c.admin().Retry(ctx, id) }
+
+// RetryAll retries the messages that match, and returns how many. A filter with no states takes the dead ones.
+func (c *FeedbackClient) RetryAll(ctx context.Context, filter FeedbackFilter) (int64, error) {
+	return c.admin().RetryAll(ctx, filter)
+}
+
+// Cancel cancels a message. If it is running its handler's context is cancelled, and it may still succeed.
+func (c *FeedbackClient) Cancel(ctx context.Context, id int64) error {
+	return c.admin().Cancel(ctx, id)
+}
+
+// CancelAll cancels the messages that match, and returns how many. A filter with no states takes those that have not finished.
+func (c *FeedbackClient) CancelAll(ctx context.Context, filter FeedbackFilter) (int64, error) {
+	return c.admin().CancelAll(ctx, filter)
+}
+
+// Purge deletes the messages that match, but no running one, and returns how many. The filter must name states.
+func (c *FeedbackClient) Purge(ctx context.Context, filter FeedbackFilter) (int64, error) {
+	return c.admin().Purge(ctx, filter)
+}
+
+// Pause has all workers start no more messages until Resume. Running handlers and producers go on.
+func (c *FeedbackClient) Pause(ctx context.Context) error { return c.admin().SetPaused(ctx, true) }
+
+// Resume undoes Pause.
+func (c *FeedbackClient) Resume(ctx context.Context) error { return c.admin().SetPaused(ctx, false) }
+
+// Stats counts the messages in each state. It is quick however many there are.
+func (c *FeedbackClient) Stats(ctx context.Context) (framework.Stats, error) {
+	return c.admin().Stats(ctx)
+}

@@ -40,6 +40,12 @@ func defineFeedback() *glue.Queue[Feedback, FeedbackParams] {
 		colRecipient.Put(row, p.Recipient)
 		colBounced.Put(row, p.Bounced)
 	}
+	q.Decode = func(l *glue.Texts) (m Feedback) {
+		m.CampaignID = colCampaignID.Get(&l.Unfit, l.Values[0])
+		m.Recipient = colRecipient.Get(&l.Unfit, l.Values[1])
+		m.Bounced = colBounced.Get(&l.Unfit, l.Values[2])
+		return m
+	}
 	q.Producer.Enqueue = func(ctx context.Context, db glue.DB, a glue.Enqueue) (int64, error) {
 		row, err := stmt.New(db).EnqueueOneFeedback(ctx, stmt.EnqueueOneFeedbackParams{
 			CampaignID: a.Columns[0][0],
@@ -82,6 +88,9 @@ func defineFeedback() *glue.Queue[Feedback, FeedbackParams] {
 		rows, err := stmt.New(db).RenewFeedback(ctx, stmt.RenewFeedbackParams{QIds: a.IDs, QTokens: a.Tokens, QLease: a.Lease})
 		return glue.Map(rows, func(r *stmt.RenewFeedbackRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
 	}
+	q.Worker.Cancelling = func(ctx context.Context, db glue.DB, ids []int64) ([]int64, error) {
+		return stmt.New(db).CancellingFeedback(ctx, stmt.CancellingFeedbackParams{QIds: ids})
+	}
 	q.Worker.Complete = func(ctx context.Context, db glue.DB, a glue.Complete) ([]glue.Miss, error) {
 		rows, err := stmt.New(db).CompleteFeedback(ctx, stmt.CompleteFeedbackParams{QIds: a.IDs, QTokens: a.Tokens})
 		return glue.Map(rows, func(r *stmt.CompleteFeedbackRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
@@ -111,4 +120,10 @@ func defineFeedback() *glue.Queue[Feedback, FeedbackParams] {
 		return glue.Map(rows, func(r *stmt.ReclaimFeedbackRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
 	}
 	return q
+}
+
+func encodeWhereFeedback(row *glue.Row, p *FeedbackWhere) {
+	glue.NewColumn("campaign_id", glue.Integer[int64]()).PutPointer(row, p.CampaignID)
+	glue.NewColumn("recipient", glue.Text(0)).PutPointer(row, p.Recipient)
+	glue.NewColumn("bounced", glue.Boolean()).PutPointer(row, p.Bounced)
 }

@@ -52,3 +52,66 @@ func (c *FinishCampaignClient) EnqueueMany(ctx context.Context, many []FinishCam
 func (c *FinishCampaignClient) Completion(params FinishCampaignParams) glue.Completion {
 	return c.producer.Completion(params)
 }
+
+// FinishCampaignFilter chooses messages of queue.finish_campaign.
+type FinishCampaignFilter = framework.Filter[FinishCampaignWhere]
+
+// FinishCampaignWhere is the part of a filter that compares columns. A nil field matches any value.
+type FinishCampaignWhere struct {
+	CampaignID *int64
+	GroupID    *int64
+}
+
+func (c *FinishCampaignClient) admin() glue.Admin[FinishCampaign, FinishCampaignParams, FinishCampaignWhere] {
+	return glue.NewAdmin(&c.producer, queueFinishCampaign, encodeWhereFinishCampaign)
+}
+
+// Get returns one message, or an error that wraps [framework.ErrNoMessage].
+func (c *FinishCampaignClient) Get(ctx context.Context, id int64) (framework.Entry[FinishCampaign], error) {
+	return c.admin().Get(ctx, id)
+}
+
+// List returns a page of the messages that match, and the cursor of the next page, which is empty after the last.
+func (c *FinishCampaignClient) List(ctx context.Context, filter FinishCampaignFilter, page framework.Page) ([]framework.Entry[FinishCampaign], string, error) {
+	return c.admin().List(ctx, filter, page)
+}
+
+// Retry makes a delayed or finished message ready. A finished one gets all of its attempts again.
+func (c *FinishCampaignClient) Retry(ctx context.Context, id int64) error {
+	return c.admin().Retry(ctx, id)
+}
+
+// RetryAll retries the messages that match, and returns how many. A filter with no states takes the dead ones.
+func (c *FinishCampaignClient) RetryAll(ctx context.Context, filter FinishCampaignFilter) (int64, error) {
+	return c.admin().RetryAll(ctx, filter)
+}
+
+// Cancel cancels a message. If it is running its handler's context is cancelled, and it may still succeed.
+func (c *FinishCampaignClient) Cancel(ctx context.Context, id int64) error {
+	return c.admin().Cancel(ctx, id)
+}
+
+// CancelAll cancels the messages that match, and returns how many. A filter with no states takes those that have not finished.
+func (c *FinishCampaignClient) CancelAll(ctx context.Context, filter FinishCampaignFilter) (int64, error) {
+	return c.admin().CancelAll(ctx, filter)
+}
+
+// Purge deletes the messages that match, but no running one, and returns how many. The filter must name states.
+func (c *FinishCampaignClient) Purge(ctx context.Context, filter FinishCampaignFilter) (int64, error) {
+	return c.admin().Purge(ctx, filter)
+}
+
+// Pause has all workers start no more messages until Resume. Running handlers and producers go on.
+func (c *FinishCampaignClient) Pause(ctx context.Context) error {
+	return c.admin().SetPaused(ctx, true)
+}
+
+// Resume undoes Pause.
+func (c *FinishCampaignClient) Resume(ctx context.Context) error {
+	return c.admin().SetPaused(ctx, false)
+}
+
+// Stats counts the messages in each state. It is quick however many there are.
+func (c *FinishCampaignClient) Stats(ctx context.Context) (framework.Stats, error) {
+	return c.admin().Stats(ctx)
+}

@@ -35,6 +35,11 @@ func defineFinishCampaign() *glue.Queue[FinishCampaign, FinishCampaignParams] {
 		colCampaignID.Put(row, p.CampaignID)
 		colGroupID.Put(row, p.GroupID)
 	}
+	q.Decode = func(l *glue.Texts) (m FinishCampaign) {
+		m.CampaignID = colCampaignID.Get(&l.Unfit, l.Values[0])
+		m.GroupID = colGroupID.Get(&l.Unfit, l.Values[1])
+		return m
+	}
 	q.Producer.Enqueue = func(ctx context.Context, db glue.DB, a glue.Enqueue) (int64, error) {
 		row, err := stmt.New(db).EnqueueOneFinishCampaign(ctx, stmt.EnqueueOneFinishCampaignParams{
 			CampaignID: a.Columns[0][0],
@@ -71,6 +76,9 @@ func defineFinishCampaign() *glue.Queue[FinishCampaign, FinishCampaignParams] {
 		rows, err := stmt.New(db).RenewFinishCampaign(ctx, stmt.RenewFinishCampaignParams{QIds: a.IDs, QTokens: a.Tokens, QLease: a.Lease})
 		return glue.Map(rows, func(r *stmt.RenewFinishCampaignRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
 	}
+	q.Worker.Cancelling = func(ctx context.Context, db glue.DB, ids []int64) ([]int64, error) {
+		return stmt.New(db).CancellingFinishCampaign(ctx, stmt.CancellingFinishCampaignParams{QIds: ids})
+	}
 	q.Worker.Finish = func(ctx context.Context, db glue.DB, a glue.Finish) ([]int64, error) {
 		return stmt.New(db).FinishFinishCampaign(ctx, stmt.FinishFinishCampaignParams{QIds: a.IDs, QTokens: a.Tokens, QPlaces: a.Places})
 	}
@@ -103,4 +111,9 @@ func defineFinishCampaign() *glue.Queue[FinishCampaign, FinishCampaignParams] {
 		return glue.Map(rows, func(r *stmt.ReclaimFinishCampaignRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
 	}
 	return q
+}
+
+func encodeWhereFinishCampaign(row *glue.Row, p *FinishCampaignWhere) {
+	glue.NewColumn("campaign_id", glue.Integer[int64]()).PutPointer(row, p.CampaignID)
+	glue.NewColumn("group_id", glue.Integer[int64]()).PutPointer(row, p.GroupID)
 }

@@ -59,3 +59,64 @@ func (c *RecordSendClient) EnqueueMany(ctx context.Context, many []RecordSendPar
 func (c *RecordSendClient) Completion(params RecordSendParams) glue.Completion {
 	return c.producer.Completion(params)
 }
+
+// RecordSendFilter chooses messages of queue.record_send.
+type RecordSendFilter = framework.Filter[RecordSendWhere]
+
+// RecordSendWhere is the part of a filter that compares columns. A nil field matches any value.
+type RecordSendWhere struct {
+	CampaignID *int64
+	Recipient  *string
+	FinalState *string
+	ProviderID *string
+}
+
+func (c *RecordSendClient) admin() glue.Admin[RecordSend, RecordSendParams, RecordSendWhere] {
+	return glue.NewAdmin(&c.producer, queueRecordSend, encodeWhereRecordSend)
+}
+
+// Get returns one message, or an error that wraps [framework.ErrNoMessage].
+func (c *RecordSendClient) Get(ctx context.Context, id int64) (framework.Entry[RecordSend], error) {
+	return c.admin().Get(ctx, id)
+}
+
+// List returns a page of the messages that match, and the cursor of the next page, which is empty after the last.
+func (c *RecordSendClient) List(ctx context.Context, filter RecordSendFilter, page framework.Page) ([]framework.Entry[RecordSend], string, error) {
+	return c.admin().List(ctx, filter, page)
+}
+
+// Retry makes a delayed or finished message ready. A finished one gets all of its attempts again.
+func (c *RecordSendClient) Retry(ctx context.Context, id int64) error {
+	return c.admin().Retry(ctx, id)
+}
+
+// RetryAll retries the messages that match, and returns how many. A filter with no states takes the dead ones.
+func (c *RecordSendClient) RetryAll(ctx context.Context, filter RecordSendFilter) (int64, error) {
+	return c.admin().RetryAll(ctx, filter)
+}
+
+// Cancel cancels a message. If it is running its handler's context is cancelled, and it may still succeed.
+func (c *RecordSendClient) Cancel(ctx context.Context, id int64) error {
+	return c.admin().Cancel(ctx, id)
+}
+
+// CancelAll cancels the messages that match, and returns how many. A filter with no states takes those that have not finished.
+func (c *RecordSendClient) CancelAll(ctx context.Context, filter RecordSendFilter) (int64, error) {
+	return c.admin().CancelAll(ctx, filter)
+}
+
+// Purge deletes the messages that match, but no running one, and returns how many. The filter must name states.
+func (c *RecordSendClient) Purge(ctx context.Context, filter RecordSendFilter) (int64, error) {
+	return c.admin().Purge(ctx, filter)
+}
+
+// Pause has all workers start no more messages until Resume. Running handlers and producers go on.
+func (c *RecordSendClient) Pause(ctx context.Context) error { return c.admin().SetPaused(ctx, true) }
+
+// Resume undoes Pause.
+func (c *RecordSendClient) Resume(ctx context.Context) error { return c.admin().SetPaused(ctx, false) }
+
+// Stats counts the messages in each state. It is quick however many there are.
+func (c *RecordSendClient) Stats(ctx context.Context) (framework.Stats, error) {
+	return c.admin().Stats(ctx)
+}

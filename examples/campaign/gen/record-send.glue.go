@@ -42,6 +42,13 @@ func defineRecordSend() *glue.Queue[RecordSend, RecordSendParams] {
 		colFinalState.Put(row, p.FinalState)
 		colProviderID.PutPointer(row, p.ProviderID)
 	}
+	q.Decode = func(l *glue.Texts) (m RecordSend) {
+		m.CampaignID = colCampaignID.Get(&l.Unfit, l.Values[0])
+		m.Recipient = colRecipient.Get(&l.Unfit, l.Values[1])
+		m.FinalState = colFinalState.Get(&l.Unfit, l.Values[2])
+		m.ProviderID = colProviderID.GetPointer(&l.Unfit, l.Values[3])
+		return m
+	}
 	q.Producer.Enqueue = func(ctx context.Context, db glue.DB, a glue.Enqueue) (int64, error) {
 		row, err := stmt.New(db).EnqueueOneRecordSend(ctx, stmt.EnqueueOneRecordSendParams{
 			CampaignID: a.Columns[0][0],
@@ -87,6 +94,9 @@ func defineRecordSend() *glue.Queue[RecordSend, RecordSendParams] {
 		rows, err := stmt.New(db).RenewRecordSend(ctx, stmt.RenewRecordSendParams{QIds: a.IDs, QTokens: a.Tokens, QLease: a.Lease})
 		return glue.Map(rows, func(r *stmt.RenewRecordSendRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
 	}
+	q.Worker.Cancelling = func(ctx context.Context, db glue.DB, ids []int64) ([]int64, error) {
+		return stmt.New(db).CancellingRecordSend(ctx, stmt.CancellingRecordSendParams{QIds: ids})
+	}
 	q.Worker.Complete = func(ctx context.Context, db glue.DB, a glue.Complete) ([]glue.Miss, error) {
 		rows, err := stmt.New(db).CompleteRecordSend(ctx, stmt.CompleteRecordSendParams{QIds: a.IDs, QTokens: a.Tokens})
 		return glue.Map(rows, func(r *stmt.CompleteRecordSendRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
@@ -116,4 +126,11 @@ func defineRecordSend() *glue.Queue[RecordSend, RecordSendParams] {
 		return glue.Map(rows, func(r *stmt.ReclaimRecordSendRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
 	}
 	return q
+}
+
+func encodeWhereRecordSend(row *glue.Row, p *RecordSendWhere) {
+	glue.NewColumn("campaign_id", glue.Integer[int64]()).PutPointer(row, p.CampaignID)
+	glue.NewColumn("recipient", glue.Text(0)).PutPointer(row, p.Recipient)
+	glue.NewColumn("final_state", glue.Text(0)).PutPointer(row, p.FinalState)
+	glue.NewColumn("provider_id", glue.Text(0)).PutPointer(row, p.ProviderID)
 }

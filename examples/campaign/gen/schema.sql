@@ -18,6 +18,7 @@ CREATE TABLE queue.feedback (
     q_lapses integer NOT NULL DEFAULT 0,
     q_finished_at timestamptz,
     q_errors jsonb,
+    q_cancel boolean,
     CONSTRAINT feedback_q_pkey PRIMARY KEY (q_id)
 ) WITH (
     autovacuum_vacuum_scale_factor = 0.01,
@@ -28,6 +29,7 @@ CREATE TABLE queue.feedback (
 );
 
 CREATE INDEX feedback_q_due ON queue.feedback (q_due_at, q_id) WHERE q_state = 'queued';
+CREATE INDEX feedback_q_failed ON queue.feedback (q_state, (q_id + 0)) WHERE q_state IN ('dead', 'unknown', 'cancelled');
 
 CREATE TABLE queue.finish_campaign (
     campaign_id bigint NOT NULL,
@@ -42,6 +44,7 @@ CREATE TABLE queue.finish_campaign (
     q_lapses integer NOT NULL DEFAULT 0,
     q_finished_at timestamptz,
     q_errors jsonb,
+    q_cancel boolean,
     CONSTRAINT finish_campaign_q_pkey PRIMARY KEY (q_id)
 ) WITH (
     autovacuum_vacuum_scale_factor = 0.01,
@@ -52,6 +55,7 @@ CREATE TABLE queue.finish_campaign (
 );
 
 CREATE INDEX finish_campaign_q_due ON queue.finish_campaign (q_due_at, q_id) WHERE q_state = 'queued';
+CREATE INDEX finish_campaign_q_failed ON queue.finish_campaign (q_state, (q_id + 0)) WHERE q_state IN ('dead', 'unknown', 'cancelled');
 
 CREATE TABLE queue.record_send (
     campaign_id bigint NOT NULL,
@@ -68,6 +72,7 @@ CREATE TABLE queue.record_send (
     q_lapses integer NOT NULL DEFAULT 0,
     q_finished_at timestamptz,
     q_errors jsonb,
+    q_cancel boolean,
     CONSTRAINT record_send_q_pkey PRIMARY KEY (q_id)
 ) WITH (
     autovacuum_vacuum_scale_factor = 0.01,
@@ -78,6 +83,7 @@ CREATE TABLE queue.record_send (
 );
 
 CREATE INDEX record_send_q_due ON queue.record_send (q_due_at, q_id) WHERE q_state = 'queued';
+CREATE INDEX record_send_q_failed ON queue.record_send (q_state, (q_id + 0)) WHERE q_state IN ('dead', 'unknown', 'cancelled');
 
 CREATE TABLE queue.send_email (
     campaign_id bigint NOT NULL,
@@ -93,6 +99,7 @@ CREATE TABLE queue.send_email (
     q_lapses integer NOT NULL DEFAULT 0,
     q_finished_at timestamptz,
     q_errors jsonb,
+    q_cancel boolean,
     q_claimed boolean NOT NULL DEFAULT false,
     q_key bigint GENERATED ALWAYS AS (hashtextextended(region::text, 0)) STORED,
     q_deferred boolean NOT NULL DEFAULT false,
@@ -109,6 +116,7 @@ CREATE TABLE queue.send_email (
 );
 
 CREATE INDEX send_email_q_due ON queue.send_email (q_due_at, q_id) WHERE q_state = 'queued';
+CREATE INDEX send_email_q_failed ON queue.send_email (q_state, (q_id + 0)) WHERE q_state IN ('dead', 'unknown', 'cancelled');
 CREATE INDEX send_email_q_done ON queue.send_email (q_finished_at) WHERE q_state = 'done';
 CREATE UNIQUE INDEX send_email_q_unique ON queue.send_email (campaign_id, recipient);
 CREATE INDEX send_email_q_group ON queue.send_email (q_group, q_finished_at, (q_id + 0)) WHERE q_group IS NOT NULL;

@@ -94,3 +94,66 @@ func (c *SendEmailClient) GroupFailures(ctx context.Context, group int64) (int64
 func (c *SendEmailClient) Completion(params SendEmailParams) glue.Completion {
 	return c.producer.Completion(params)
 }
+
+// SendEmailFilter chooses messages of queue.send_email.
+type SendEmailFilter = framework.Filter[SendEmailWhere]
+
+// SendEmailWhere is the part of a filter that compares columns. A nil field matches any value.
+type SendEmailWhere struct {
+	CampaignID *int64
+	Recipient  *string
+	Region     *string
+}
+
+func (c *SendEmailClient) admin() glue.Admin[SendEmail, SendEmailParams, SendEmailWhere] {
+	return glue.NewAdmin(&c.producer, queueSendEmail, encodeWhereSendEmail)
+}
+
+// Get returns one message, or an error that wraps [framework.ErrNoMessage].
+func (c *SendEmailClient) Get(ctx context.Context, id int64) (framework.Entry[SendEmail], error) {
+	return c.admin().Get(ctx, id)
+}
+
+// List returns a page of the messages that match, and the cursor of the next page, which is empty after the last.
+func (c *SendEmailClient) List(ctx context.Context, filter SendEmailFilter, page framework.Page) ([]framework.Entry[SendEmail], string, error) {
+	return c.admin().List(ctx, filter, page)
+}
+
+// Retry makes a delayed or finished message ready. A finished one gets all of its attempts again.
+func (c *SendEmailClient) Retry(ctx context.Context, id int64) error { return c.admin().Retry(ctx, id) }
+
+// RetryAll retries the messages that match, and returns how many. A filter with no states takes the dead ones.
+func (c *SendEmailClient) RetryAll(ctx context.Context, filter SendEmailFilter) (int64, error) {
+	return c.admin().RetryAll(ctx, filter)
+}
+
+// Cancel cancels a message. If it is running its handler's context is cancelled, and it may still succeed.
+func (c *SendEmailClient) Cancel(ctx context.Context, id int64) error {
+	return c.admin().Cancel(ctx, id)
+}
+
+// CancelAll cancels the messages that match, and returns how many. A filter with no states takes those that have not finished.
+func (c *SendEmailClient) CancelAll(ctx context.Context, filter SendEmailFilter) (int64, error) {
+	return c.admin().CancelAll(ctx, filter)
+}
+
+// MarkDone records that an unknown message did have its effect. For one that did not, call Retry or Cancel.
+func (c *SendEmailClient) MarkDone(ctx context.Context, id int64) error {
+	return c.admin().MarkDone(ctx, id)
+}
+
+// Purge deletes the messages that match, but no running one, and returns how many. The filter must name states.
+func (c *SendEmailClient) Purge(ctx context.Context, filter SendEmailFilter) (int64, error) {
+	return c.admin().Purge(ctx, filter)
+}
+
+// Pause has all workers start no more messages until Resume. Running handlers and producers go on.
+func (c *SendEmailClient) Pause(ctx context.Context) error { return c.admin().SetPaused(ctx, true) }
+
+// Resume undoes Pause.
+func (c *SendEmailClient) Resume(ctx context.Context) error { return c.admin().SetPaused(ctx, false) }
+
+// Stats counts the messages in each state. It is quick however many there are.
+func (c *SendEmailClient) Stats(ctx context.Context) (framework.Stats, error) {
+	return c.admin().Stats(ctx)
+}

@@ -43,6 +43,12 @@ func defineSendEmail() *glue.Queue[SendEmail, SendEmailParams] {
 		colRecipient.Put(row, p.Recipient)
 		colRegion.Put(row, p.Region)
 	}
+	q.Decode = func(l *glue.Texts) (m SendEmail) {
+		m.CampaignID = colCampaignID.Get(&l.Unfit, l.Values[0])
+		m.Recipient = colRecipient.Get(&l.Unfit, l.Values[1])
+		m.Region = colRegion.Get(&l.Unfit, l.Values[2])
+		return m
+	}
 	q.Producer.Insert = func(ctx context.Context, db glue.DB, a glue.Enqueue) ([]glue.Placed, error) {
 		rows, err := stmt.New(db).InsertSendEmail(ctx, stmt.InsertSendEmailParams{
 			CampaignID: a.Columns[0],
@@ -94,6 +100,9 @@ func defineSendEmail() *glue.Queue[SendEmail, SendEmailParams] {
 		rows, err := stmt.New(db).RenewSendEmail(ctx, stmt.RenewSendEmailParams{QIds: a.IDs, QTokens: a.Tokens, QLease: a.Lease})
 		return glue.Map(rows, func(r *stmt.RenewSendEmailRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
 	}
+	q.Worker.Cancelling = func(ctx context.Context, db glue.DB, ids []int64) ([]int64, error) {
+		return stmt.New(db).CancellingSendEmail(ctx, stmt.CancellingSendEmailParams{QIds: ids})
+	}
 	q.Worker.Complete = func(ctx context.Context, db glue.DB, a glue.Complete) ([]glue.Miss, error) {
 		rows, err := stmt.New(db).CompleteSendEmail(ctx, stmt.CompleteSendEmailParams{QIds: a.IDs, QTokens: a.Tokens, QField1: a.Result(0)})
 		return glue.Map(rows, func(r *stmt.CompleteSendEmailRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
@@ -131,6 +140,12 @@ func defineSendEmail() *glue.Queue[SendEmail, SendEmailParams] {
 		return stmt.New(db).SpentSendEmail(ctx, stmt.SpentSendEmailParams{QGroups: groups})
 	}
 	return q
+}
+
+func encodeWhereSendEmail(row *glue.Row, p *SendEmailWhere) {
+	glue.NewColumn("campaign_id", glue.Integer[int64]()).PutPointer(row, p.CampaignID)
+	glue.NewColumn("recipient", glue.Text(0)).PutPointer(row, p.Recipient)
+	glue.NewColumn("region", glue.Text(0)).PutPointer(row, p.Region)
 }
 
 func encodeKeySendEmail(p *SendEmailKey) *glue.Row {

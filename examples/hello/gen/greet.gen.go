@@ -47,3 +47,58 @@ func (c *GreetClient) Enqueue(ctx context.Context, params GreetParams, options .
 func (c *GreetClient) EnqueueMany(ctx context.Context, many []GreetParams, options ...framework.EnqueueOption) ([]framework.Receipt, error) {
 	return c.producer.EnqueueMany(ctx, many, options)
 }
+
+// GreetFilter chooses messages of queue.greet.
+type GreetFilter = framework.Filter[GreetWhere]
+
+// GreetWhere is the part of a filter that compares columns. A nil field matches any value.
+type GreetWhere struct {
+	Name     *string
+	Greeting *string
+}
+
+func (c *GreetClient) admin() glue.Admin[Greet, GreetParams, GreetWhere] {
+	return glue.NewAdmin(&c.producer, queueGreet, encodeWhereGreet)
+}
+
+// Get returns one message, or an error that wraps [framework.ErrNoMessage].
+func (c *GreetClient) Get(ctx context.Context, id int64) (framework.Entry[Greet], error) {
+	return c.admin().Get(ctx, id)
+}
+
+// List returns a page of the messages that match, and the cursor of the next page, which is empty after the last.
+func (c *GreetClient) List(ctx context.Context, filter GreetFilter, page framework.Page) ([]framework.Entry[Greet], string, error) {
+	return c.admin().List(ctx, filter, page)
+}
+
+// Retry makes a delayed or finished message ready. A finished one gets all of its attempts again.
+func (c *GreetClient) Retry(ctx context.Context, id int64) error { return c.admin().Retry(ctx, id) }
+
+// RetryAll retries the messages that match, and returns how many. A filter with no states takes the dead ones.
+func (c *GreetClient) RetryAll(ctx context.Context, filter GreetFilter) (int64, error) {
+	return c.admin().RetryAll(ctx, filter)
+}
+
+// Cancel cancels a message. If it is running its handler's context is cancelled, and it may still succeed.
+func (c *GreetClient) Cancel(ctx context.Context, id int64) error { return c.admin().Cancel(ctx, id) }
+
+// CancelAll cancels the messages that match, and returns how many. A filter with no states takes those that have not finished.
+func (c *GreetClient) CancelAll(ctx context.Context, filter GreetFilter) (int64, error) {
+	return c.admin().CancelAll(ctx, filter)
+}
+
+// Purge deletes the messages that match, but no running one, and returns how many. The filter must name states.
+func (c *GreetClient) Purge(ctx context.Context, filter GreetFilter) (int64, error) {
+	return c.admin().Purge(ctx, filter)
+}
+
+// Pause has all workers start no more messages until Resume. Running handlers and producers go on.
+func (c *GreetClient) Pause(ctx context.Context) error { return c.admin().SetPaused(ctx, true) }
+
+// Resume undoes Pause.
+func (c *GreetClient) Resume(ctx context.Context) error { return c.admin().SetPaused(ctx, false) }
+
+// Stats counts the messages in each state. It is quick however many there are.
+func (c *GreetClient) Stats(ctx context.Context) (framework.Stats, error) {
+	return c.admin().Stats(ctx)
+}

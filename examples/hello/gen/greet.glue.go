@@ -35,6 +35,11 @@ func defineGreet() *glue.Queue[Greet, GreetParams] {
 		colName.Put(row, p.Name)
 		colGreeting.PutPointer(row, p.Greeting)
 	}
+	q.Decode = func(l *glue.Texts) (m Greet) {
+		m.Name = colName.Get(&l.Unfit, l.Values[0])
+		m.Greeting = colGreeting.Get(&l.Unfit, l.Values[1])
+		return m
+	}
 	q.Producer.Enqueue = func(ctx context.Context, db glue.DB, a glue.Enqueue) (int64, error) {
 		row, err := stmt.New(db).EnqueueOneGreet(ctx, stmt.EnqueueOneGreetParams{
 			Name:     a.Columns[0][0],
@@ -71,6 +76,9 @@ func defineGreet() *glue.Queue[Greet, GreetParams] {
 		rows, err := stmt.New(db).RenewGreet(ctx, stmt.RenewGreetParams{QIds: a.IDs, QTokens: a.Tokens, QLease: a.Lease})
 		return glue.Map(rows, func(r *stmt.RenewGreetRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
 	}
+	q.Worker.Cancelling = func(ctx context.Context, db glue.DB, ids []int64) ([]int64, error) {
+		return stmt.New(db).CancellingGreet(ctx, stmt.CancellingGreetParams{QIds: ids})
+	}
 	q.Worker.Finish = func(ctx context.Context, db glue.DB, a glue.Finish) ([]int64, error) {
 		return stmt.New(db).FinishGreet(ctx, stmt.FinishGreetParams{QIds: a.IDs, QTokens: a.Tokens, QPlaces: a.Places})
 	}
@@ -103,4 +111,9 @@ func defineGreet() *glue.Queue[Greet, GreetParams] {
 		return glue.Map(rows, func(r *stmt.ReclaimGreetRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
 	}
 	return q
+}
+
+func encodeWhereGreet(row *glue.Row, p *GreetWhere) {
+	glue.NewColumn("name", glue.Text(0)).PutPointer(row, p.Name)
+	glue.NewColumn("greeting", glue.Text(0)).PutPointer(row, p.Greeting)
 }

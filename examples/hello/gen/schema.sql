@@ -17,6 +17,7 @@ CREATE TABLE queue.greet (
     q_lapses integer NOT NULL DEFAULT 0,
     q_finished_at timestamptz,
     q_errors jsonb,
+    q_cancel boolean,
     CONSTRAINT greet_q_pkey PRIMARY KEY (q_id),
     CONSTRAINT greet_name_check CHECK (name <> '')
 ) WITH (
@@ -28,3 +29,4 @@ CREATE TABLE queue.greet (
 );
 
 CREATE INDEX greet_q_due ON queue.greet (q_due_at, q_id) WHERE q_state = 'queued';
+CREATE INDEX greet_q_failed ON queue.greet (q_state, (q_id + 0)) WHERE q_state IN ('dead', 'unknown', 'cancelled');

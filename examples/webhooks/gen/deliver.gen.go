@@ -56,3 +56,59 @@ func (c *DeliverClient) Enqueue(ctx context.Context, params DeliverParams, optio
 func (c *DeliverClient) EnqueueMany(ctx context.Context, many []DeliverParams, options ...framework.EnqueueOption) ([]framework.Receipt, error) {
 	return c.producer.EnqueueMany(ctx, many, options)
 }
+
+// DeliverFilter chooses messages of queue.deliver.
+type DeliverFilter = framework.Filter[DeliverWhere]
+
+// DeliverWhere is the part of a filter that compares columns. A nil field matches any value.
+type DeliverWhere struct {
+	EndpointID *int64
+	Sequence   *int64
+	Payload    json.RawMessage
+}
+
+func (c *DeliverClient) admin() glue.Admin[Deliver, DeliverParams, DeliverWhere] {
+	return glue.NewAdmin(&c.producer, queueDeliver, encodeWhereDeliver)
+}
+
+// Get returns one message, or an error that wraps [framework.ErrNoMessage].
+func (c *DeliverClient) Get(ctx context.Context, id int64) (framework.Entry[Deliver], error) {
+	return c.admin().Get(ctx, id)
+}
+
+// List returns a page of the messages that match, and the cursor of the next page, which is empty after the last.
+func (c *DeliverClient) List(ctx context.Context, filter DeliverFilter, page framework.Page) ([]framework.Entry[Deliver], string, error) {
+	return c.admin().List(ctx, filter, page)
+}
+
+// Retry makes a delayed or finished message ready. A finished one gets all of its attempts again.
+func (c *DeliverClient) Retry(ctx context.Context, id int64) error { return c.admin().Retry(ctx, id) }
+
+// RetryAll retries the messages that match, and returns how many. A filter with no states takes the dead ones.
+func (c *DeliverClient) RetryAll(ctx context.Context, filter DeliverFilter) (int64, error) {
+	return c.admin().RetryAll(ctx, filter)
+}
+
+// Cancel cancels a message. If it is running its handler's context is cancelled, and it may still succeed.
+func (c *DeliverClient) Cancel(ctx context.Context, id int64) error { return c.admin().Cancel(ctx, id) }
+
+// CancelAll cancels the messages that match, and returns how many. A filter with no states takes those that have not finished.
+func (c *DeliverClient) CancelAll(ctx context.Context, filter DeliverFilter) (int64, error) {
+	return c.admin().CancelAll(ctx, filter)
+}
+
+// Purge deletes the messages that match, but no running one, and returns how many. The filter must name states.
+func (c *DeliverClient) Purge(ctx context.Context, filter DeliverFilter) (int64, error) {
+	return c.admin().Purge(ctx, filter)
+}
+
+// Pause has all workers start no more messages until Resume. Running handlers and producers go on.
+func (c *DeliverClient) Pause(ctx context.Context) error { return c.admin().SetPaused(ctx, true) }
+
+// Resume undoes Pause.
+func (c *DeliverClient) Resume(ctx context.Context) error { return c.admin().SetPaused(ctx, false) }
+
+// Stats counts the messages in each state. It is quick however many there are.
+func (c *DeliverClient) Stats(ctx context.Context) (framework.Stats, error) {
+	return c.admin().Stats(ctx)
+}

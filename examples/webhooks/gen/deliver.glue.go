@@ -38,6 +38,12 @@ func defineDeliver() *glue.Queue[Deliver, DeliverParams] {
 		colSequence.Put(row, p.Sequence)
 		colPayload.Put(row, p.Payload)
 	}
+	q.Decode = func(l *glue.Texts) (m Deliver) {
+		m.EndpointID = colEndpointID.Get(&l.Unfit, l.Values[0])
+		m.Sequence = colSequence.Get(&l.Unfit, l.Values[1])
+		m.Payload = colPayload.Get(&l.Unfit, l.Values[2])
+		return m
+	}
 	q.Producer.Enqueue = func(ctx context.Context, db glue.DB, a glue.Enqueue) (int64, error) {
 		row, err := stmt.New(db).EnqueueOneDeliver(ctx, stmt.EnqueueOneDeliverParams{
 			EndpointID: a.Columns[0][0],
@@ -79,6 +85,9 @@ func defineDeliver() *glue.Queue[Deliver, DeliverParams] {
 		rows, err := stmt.New(db).RenewDeliver(ctx, stmt.RenewDeliverParams{QIds: a.IDs, QTokens: a.Tokens, QLease: a.Lease})
 		return glue.Map(rows, func(r *stmt.RenewDeliverRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
 	}
+	q.Worker.Cancelling = func(ctx context.Context, db glue.DB, ids []int64) ([]int64, error) {
+		return stmt.New(db).CancellingDeliver(ctx, stmt.CancellingDeliverParams{QIds: ids})
+	}
 	q.Worker.Finish = func(ctx context.Context, db glue.DB, a glue.Finish) ([]int64, error) {
 		return stmt.New(db).FinishDeliver(ctx, stmt.FinishDeliverParams{QIds: a.IDs, QTokens: a.Tokens, QPlaces: a.Places})
 	}
@@ -117,4 +126,10 @@ func defineDeliver() *glue.Queue[Deliver, DeliverParams] {
 		return stmt.New(db).ParkedDeliver(ctx, stmt.ParkedDeliverParams{QFrom: a.From, QLimit: a.Limit})
 	}
 	return q
+}
+
+func encodeWhereDeliver(row *glue.Row, p *DeliverWhere) {
+	glue.NewColumn("endpoint_id", glue.Integer[int64]()).PutPointer(row, p.EndpointID)
+	glue.NewColumn("sequence", glue.Integer[int64]()).PutPointer(row, p.Sequence)
+	glue.NewColumn("payload", glue.RawJSON(true)).PutIf(row, p.Payload != nil, p.Payload)
 }

@@ -18,6 +18,7 @@ CREATE TABLE queue.deliver (
     q_lapses integer NOT NULL DEFAULT 0,
     q_finished_at timestamptz,
     q_errors jsonb,
+    q_cancel boolean,
     q_key bigint GENERATED ALWAYS AS (hashtextextended(endpoint_id::text, 0)) STORED,
     q_stage smallint NOT NULL DEFAULT 0,
     CONSTRAINT deliver_q_pkey PRIMARY KEY (q_id)
@@ -30,4 +31,5 @@ CREATE TABLE queue.deliver (
 );
 
 CREATE INDEX deliver_q_due ON queue.deliver (q_due_at, q_id) WHERE q_state = 'queued' AND q_stage <> 1;
+CREATE INDEX deliver_q_failed ON queue.deliver (q_state, (q_id + 0)) WHERE q_state IN ('dead', 'unknown', 'cancelled');
 CREATE INDEX deliver_q_key ON queue.deliver (q_stage, q_key, (q_id + 0)) WHERE q_stage < 3;

@@ -11,6 +11,7 @@ import (
 type call[M any] struct {
 	jobs    []*job[M]
 	cleared time.Time // when it had been claimed
+	began   time.Time
 
 	ctx    context.Context
 	cancel context.CancelFunc

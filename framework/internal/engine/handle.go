@@ -21,6 +21,7 @@ func (r *runner[M]) start(c *call[M]) {
 		j.running = c
 	}
 	r.started++
+	c.began = r.now
 	if r.Options.Delivery == AtMostOnce {
 		r.launching.Add(int64(len(c.jobs)))
 	}
@@ -118,12 +119,15 @@ func (r *runner[M]) collect() {
 		c.cancel()
 		r.active--
 		r.started--
+		r.tally.Calls++
+		r.tally.HandleSeconds += r.now.Sub(c.began).Seconds()
 		for _, j := range c.jobs {
 			j.running = nil
 			if j.outcome.Brake {
 				r.brake(j)
 			}
 			if c.committed {
+				r.tally.Done++
 				r.finishedElsewhere(j)
 			} else {
 				r.settle(j, j.outcome)

@@ -25,6 +25,7 @@ type job[M any] struct {
 
 	suspect    bool // it holds the worker's one place for a suspect
 	lost       bool // its token is gone, so there is nothing to renew
+	cancelled  bool // by an operator
 	claimed    bool
 	claimTries int
 	running    *call[M] // set while its handler runs

@@ -55,8 +55,11 @@ func (r *runner[M]) renew() {
 	}
 	r.renewals.inFlight = true
 	var missed []statement.Miss
-	r.send(r.lasting, renewing, []trip.Step{trip.Call(r.Statements.Renew, args, &missed)}, func(report trip.Report, err error) {
-		r.renewals.inFlight = false
+	cancelled, cancelStep := r.cancelStep(due)
+	r.send(r.lasting, renewing, []trip.Step{trip.Call(r.Statements.Renew, args, &missed), cancelStep}, func(report trip.Report, err error) {
+		if r.renewals.inFlight = false; err == nil {
+			r.cancel(due, *cancelled)
+		}
 		if err == nil && r.renewed(due, missed, report.Sent) {
 			r.renewals.failures = 0
 			return

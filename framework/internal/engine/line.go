@@ -75,7 +75,7 @@ func (r *runner[M]) enter(c *call[M]) {
 
 // advance moves the line on as far as it can go now.
 func (r *runner[M]) advance() {
-	if r.stopping() || r.schema.unfit != nil || r.capacity() == 0 {
+	if r.stopping() || r.schema.unfit != nil || r.steering.paused || r.capacity() == 0 {
 		r.dismissTimed()
 		r.dismiss(0)
 		return
@@ -117,8 +117,10 @@ func (r *runner[M]) startCleared() {
 	}
 }
 
-// safe reports whether a job's lease has time left for it to start.
-func (r *runner[M]) safe(j *job[M]) bool { return !j.lost && r.now.Before(r.interruptAt(j.expires)) }
+// safe reports whether a job's lease has time left for it to start, and it is still wanted.
+func (r *runner[M]) safe(j *job[M]) bool {
+	return !j.lost && !j.cancelled && r.now.Before(r.interruptAt(j.expires))
+}
 
 // sift gives back the jobs of a call that release chooses, and reports whether
 // any are left. If none are, the call's slot is free.

@@ -62,6 +62,7 @@ type Message[M any] struct {
 	Attempt     int
 	EnqueuedAt  time.Time
 	ScheduledAt time.Time
+	Trace       string
 	Body        M
 	Result      []pgtype.Text // set by the handler
 }
@@ -81,13 +82,18 @@ type Queue[M any] struct {
 type Restorer func(ctx context.Context, db statement.DB, stored []byte, scheduledAt time.Time) error
 
 // Served is a Queue of any message type.
-type Served interface{ bind(*shared) bound }
+type Served interface {
+	name() string
+	bind(*shared) bound
+}
 
 // bound is a runner of any message type.
 type bound interface {
 	name() string
 	check(context.Context) error
 	hint()
+	steered()
+	status(ctx context.Context, take bool) (QueueStatus, error)
 	run(context.Context) error
 	fire(context.Context)
 }

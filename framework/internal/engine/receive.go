@@ -41,6 +41,7 @@ func (r *runner[M]) receive() {
 		}
 		r.rates.received = r.now
 		plan := r.planner.Begin(r.now, r.free())
+		r.tally.WidestWave = max(r.tally.WidestWave, int64(r.planner.Width()))
 		outcomes := r.outcomesForRide()
 		lease := r.newLease(plan.Limit)
 		for level, span := range plan.Spans {
@@ -117,12 +118,17 @@ func (r *runner[M]) leased(l *lease[M], report trip.Report, err error) (kept boo
 	expires := report.Sent.Add(r.Options.Lease)
 	if unfit := r.compareVersion(l.version); unfit != nil {
 		r.noteSchema(unfit)
+	} else if l.version[0].Paused {
+		r.notePause(true)
+	}
+	if len(l.rows) == 0 {
+		r.tally.EmptyReceives++
 	}
 	late := len(l.rows) > 0 && !r.now.Before(r.interruptAt(expires))
 	if late {
 		r.log.Warn("qgen: a receive took most of the lease; its messages go back", "took", r.now.Sub(report.Sent), "lease", r.Options.Lease)
 	}
-	kept = r.schema.unfit == nil && r.running.Err() == nil && !late
+	kept = r.schema.unfit == nil && !r.steering.paused && r.running.Err() == nil && !late
 
 	for i := range l.rows {
 		row := &l.rows[i]
@@ -130,7 +136,7 @@ func (r *runner[M]) leased(l *lease[M], report trip.Report, err error) (kept boo
 			continue
 		}
 		j := &job[M]{
-			Message: Message[M]{ID: row.ID, Attempt: int(row.Attempt), EnqueuedAt: row.EnqueuedAt.Time, ScheduledAt: row.ScheduledAt.Time, Body: row.Message},
+			Message: Message[M]{ID: row.ID, Attempt: int(row.Attempt), EnqueuedAt: row.EnqueuedAt.Time, ScheduledAt: row.ScheduledAt.Time, Trace: row.Trace, Body: row.Message},
 			due:     statement.Stamp(row.DueAt), level: levelOf(row), key: row.Key, group: row.Group, place: row.Place,
 			token: l.args.Token, leased: r.now, expires: expires, suspect: l.args.Suspects,
 		}
@@ -142,6 +148,7 @@ func (r *runner[M]) leased(l *lease[M], report trip.Report, err error) (kept boo
 			r.logOutcome(j, outcome)
 			r.settle(j, outcome)
 		} else {
+			r.tally.leased(report.Snapshot.Clock.Sub(j.due))
 			r.admit(j)
 		}
 	}

@@ -34,12 +34,14 @@ type recordState[M any] struct {
 
 // settle gives a job its outcome, to be written.
 func (r *runner[M]) settle(j *job[M], outcome record.Outcome) {
-	j.outcome = outcome
+	if j.outcome = outcome; j.cancelled && outcome.State == record.Queued {
+		j.outcome.State = record.Cancelled
+	}
 	if len(r.records.waiting) == 0 {
 		r.records.oldest = r.now
 	}
 	r.records.waiting = append(r.records.waiting, j)
-	if r.Options.PerKey > 0 && outcome.State != record.Queued {
+	if r.Options.PerKey > 0 && j.outcome.State != record.Queued {
 		r.planner.Pace.Urge() // its key's next message waits for this
 	}
 }
@@ -122,6 +124,9 @@ func (r *runner[M]) recorded(batch *outcomes[M], err error) {
 			r.planner.Anchors[j.level].Owe(anchor.Span{From: anchor.Position{Due: j.due, ID: j.ID}, Until: j.due})
 		case j.outcome.Delay > 0 || r.Options.Replace:
 			r.planner.Pace.Hint(r.now) // the next receives find out when it is due
+		}
+		if !miss || j.inDoubt {
+			r.tally.stored(&j.outcome)
 		}
 		if r.forget(j); j.outcome.State != record.Queued {
 			r.ended(j)

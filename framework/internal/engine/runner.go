@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"math"
 	"math/rand/v2"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -29,14 +30,18 @@ type runner[M any] struct {
 	lasting context.Context // ends when it gives up draining
 	values  context.Context // never ends; the parent of handlers' contexts
 
-	events    chan func() // what to do now that a trip has ended
-	hints     chan struct{}
-	finished  mailbox[M]
-	idle      chan *call[M]                  // to the goroutines that are waiting for another call
-	launching atomic.Int64                   // at-most-once jobs that are started, but whose goroutines have yet to run
-	regulars  atomic.Int64                   // goroutines that stay for more
-	isolation atomic.Pointer[pgx.TxIsoLevel] // nil until it is known
-	trips     int                            // in flight
+	events     chan func() // what to do now that a trip has ended
+	hints      chan struct{}
+	steers     chan struct{}
+	asks       chan func() // from other goroutines, until left is closed
+	left       chan struct{}
+	afterwards sync.Mutex // guards the runner's state once left is closed
+	finished   mailbox[M]
+	idle       chan *call[M]                  // to the goroutines that are waiting for another call
+	launching  atomic.Int64                   // at-most-once jobs that are started, but whose goroutines have yet to run
+	regulars   atomic.Int64                   // goroutines that stay for more
+	isolation  atomic.Pointer[pgx.TxIsoLevel] // nil until it is known
+	trips      int                            // in flight
 
 	now  time.Time
 	wake time.Time // the earliest time that anything is waiting for
@@ -61,6 +66,8 @@ type runner[M any] struct {
 	sweeps   sweepState
 	prunes   pruneState
 	drain    drainState
+	steering steerState
+	tally    tallyState
 	actions  map[action]*actionState
 	outage   time.Time // when the database was last out of reach
 }
@@ -74,6 +81,9 @@ func (q *Queue[M]) bind(worker *shared) bound {
 		policy:   record.Policy{MaxAttempts: o.MaxAttempts, Backoff: backoff.Range{Min: o.BackoffMin, Max: o.BackoffMax}, AtMostOnce: o.Delivery == AtMostOnce},
 		events:   make(chan func(), 8),
 		hints:    make(chan struct{}, 1),
+		steers:   make(chan struct{}, 1),
+		asks:     make(chan func()),
+		left:     make(chan struct{}),
 		finished: mailbox[M]{signal: make(chan struct{}, 1)},
 		idle:     make(chan *call[M]),
 		grants:   grantState{worker: rand.Int64()},
@@ -92,7 +102,7 @@ func (q *Queue[M]) bind(worker *shared) bound {
 	return r
 }
 
-func (r *runner[M]) name() string { return r.Name }
+func (q *Queue[M]) name() string { return q.Name }
 
 func (r *runner[M]) hint() { signal(r.hints) }
 
@@ -109,6 +119,7 @@ func (r *runner[M]) run(ctx context.Context) error {
 	defer giveUp()
 	r.lasting = lasting
 	defer close(r.idle)
+	defer close(r.left)
 
 	timer := time.NewTimer(0)
 	defer timer.Stop()
@@ -136,6 +147,10 @@ func (r *runner[M]) run(ctx context.Context) error {
 			then()
 		case <-r.hints:
 			r.planner.Pace.Hint(time.Now())
+		case <-r.steers:
+			r.steering.looks, r.steering.at = 2, time.Time{}
+		case ask := <-r.asks:
+			ask()
 		case <-stop:
 			stop = nil
 		case <-r.finished.signal:
@@ -149,11 +164,13 @@ func (r *runner[M]) work() {
 	if !r.schemaFits() {
 		return
 	}
-	r.receiveSuspect()
-	r.receive()
-	r.sweep()
+	if r.steer(); !r.steering.paused {
+		r.receiveSuspect()
+		r.receive()
+		r.sweep()
+		r.repair()
+	}
 	r.prune()
-	r.repair()
 	r.follow()
 }
 

@@ -26,6 +26,7 @@ var (
 	repairing    = action{"repair", trip.Ordinary}
 	notifying    = action{"notify", trip.Ordinary}
 	completing   = action{"completing groups", trip.Ordinary}
+	steering     = action{"looking for pauses and cancellations", trip.Ordinary}
 	pruning      = action{"prune", trip.Slow}
 )
 
@@ -49,6 +50,9 @@ func (r *runner[M]) send(ctx context.Context, a action, steps []trip.Step, then 
 		return func() {
 			if ctx.Err() == nil {
 				r.report(a, err)
+			}
+			if err == nil {
+				r.tally.trip(a, report)
 			}
 			then(report, err)
 		}

@@ -15,6 +15,7 @@ import (
 	"github.com/qgen-go/qgen/framework/internal/listen"
 	"github.com/qgen-go/qgen/framework/internal/receive"
 	"github.com/qgen-go/qgen/framework/internal/trip"
+	"github.com/qgen-go/qgen/internal/notice"
 )
 
 // Settings are those of a whole worker, with defaults filled in.
@@ -35,6 +36,7 @@ type Worker struct {
 	settings Settings
 	queues   []Served
 	running  atomic.Bool
+	pulse    atomic.Pointer[pulse] // set while it works
 }
 
 // New returns a worker that connects as pool does.
@@ -90,14 +92,19 @@ func (w *Worker) Run(ctx context.Context) (err error) {
 			r.hint()
 		}
 	}
+	pulse := newPulse(ctx, s, runners)
 	s.conns, err = trip.Open(w.pool, s.MaxConns, func(n *pgconn.Notification) {
-		if n.Channel != s.Channel {
-			return
-		}
-		if r, ok := byName[n.Payload]; ok {
-			r.hint()
-		} else if n.Payload == "" {
+		switch kind, subject := notice.Parse(n.Payload); {
+		case n.Channel != s.Channel:
+		case kind == notice.Echo && subject == pulse.name():
+			signal(pulse.echoes)
+		case kind == notice.Work && subject == "":
 			hintAll()
+		case byName[subject] == nil:
+		case kind == notice.Work:
+			byName[subject].hint()
+		case kind == notice.Steer:
+			byName[subject].steered()
 		}
 	})
 	if err != nil {
@@ -110,9 +117,16 @@ func (w *Worker) Run(ctx context.Context) (err error) {
 	}
 	s.Log.Info("qgen: worker started", "queues", len(runners))
 
-	var group sync.WaitGroup
+	w.pulse.Store(pulse)
+	defer w.pulse.Store(nil)
+	var group, reporting sync.WaitGroup
+	working, stopReporting := context.WithCancel(context.WithoutCancel(ctx))
+	reporting.Go(func() { pulse.run(working) })
 	if s.Channel != "" {
-		listener := listen.Listener{Channel: s.Channel, Connect: s.conns.Detach, Listening: hintAll, Log: s.Log}
+		listener := listen.Listener{Channel: s.Channel, Connect: s.conns.Detach, Log: s.Log, Listening: func() {
+			hintAll()
+			signal(pulse.listening)
+		}}
 		group.Go(func() { listener.Run(ctx) })
 	}
 	errs := make([]error, len(runners))
@@ -121,6 +135,8 @@ func (w *Worker) Run(ctx context.Context) (err error) {
 		group.Go(func() { r.fire(ctx) })
 	}
 	group.Wait()
+	stopReporting()
+	reporting.Wait()
 	s.Log.Info("qgen: worker stopped")
 	return errors.Join(errs...)
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/qgen-go/qgen/framework/internal/codec"
 	"github.com/qgen-go/qgen/framework/internal/pace"
 	"github.com/qgen-go/qgen/framework/internal/statement"
+	"github.com/qgen-go/qgen/internal/txn"
 )
 
 const (
@@ -31,6 +32,7 @@ type Options struct {
 	Priority    *int
 	Group       *int64
 	ScheduledAt time.Time
+	Trace       string
 }
 
 // Queue is what a producer knows of a queue with parameters P.
@@ -66,7 +68,7 @@ type sqlStateError interface {
 }
 
 // One adds a message.
-func (q *Queue[P]) One(ctx context.Context, db DB, params P, options Options) (Receipt, error) {
+func (q *Queue[P]) One(ctx context.Context, db txn.DB, params P, options Options) (Receipt, error) {
 	args, err := q.arguments(options)
 	if err == nil {
 		err = q.add(&args, new(codec.Row), &params)
@@ -91,7 +93,7 @@ func (q *Queue[P]) One(ctx context.Context, db DB, params P, options Options) (R
 
 // Many adds all of the messages or none. It passes their receipts to added in
 // order, which mean nothing if it then fails.
-func (q *Queue[P]) Many(ctx context.Context, db DB, many []P, options Options, added func(Receipt)) error {
+func (q *Queue[P]) Many(ctx context.Context, db txn.DB, many []P, options Options, added func(Receipt)) error {
 	args, err := q.arguments(options)
 	if err != nil || len(many) == 0 {
 		return err
@@ -161,7 +163,7 @@ func (q *Queue[P]) arguments(options Options) (args statement.Enqueue, err error
 			return args, err
 		}
 	}
-	args.Delay = max(options.Delay, 0)
+	args.Delay, args.Trace = max(options.Delay, 0), options.Trace
 	wait := args.Delay
 	if !options.At.IsZero() {
 		wait = max(wait, time.Until(options.At))

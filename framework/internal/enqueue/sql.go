@@ -3,13 +3,14 @@ package enqueue
 import (
 	"context"
 	"database/sql"
-	"errors"
+	"fmt"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/qgen-go/qgen/framework/internal/codec"
 	"github.com/qgen-go/qgen/framework/internal/statement"
+	"github.com/qgen-go/qgen/internal/txn"
 )
 
 // Querier is a database/sql pool, connection or transaction, or a wrapper of one.
@@ -18,7 +19,7 @@ type Querier interface {
 	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
 }
 
-// SQL is a DB on database/sql. It sends every argument as text, which any driver takes.
+// SQL is a txn.DB on database/sql. It sends every argument as text, which any driver takes.
 type SQL struct{ Querier }
 
 // Exec implements statement.DB.
@@ -61,7 +62,7 @@ type sqlPool interface {
 	BeginTx(context.Context, *sql.TxOptions) (*sql.Tx, error)
 }
 
-// InTransaction implements DB.
+// InTransaction implements txn.DB.
 func (s SQL) InTransaction() bool {
 	_, pool := s.Querier.(sqlPool)
 	return !pool
@@ -88,10 +89,14 @@ func (s SQL) Atomically(ctx context.Context, do func(statement.DB) error) error 
 		_, err = s.ExecContext(ctx, "RELEASE SAVEPOINT qgen_enqueue")
 	}
 	if err != nil {
-		ctx, cancel := undoContext(ctx)
+		ctx, cancel := txn.UndoContext(ctx)
 		defer cancel()
-		_, undoErr := s.ExecContext(ctx, "ROLLBACK TO SAVEPOINT qgen_enqueue")
-		return errors.Join(err, undoErr)
+		for _, undo := range []string{"ROLLBACK TO", "RELEASE"} {
+			if _, undoErr := s.ExecContext(ctx, undo+" SAVEPOINT qgen_enqueue"); undoErr != nil {
+				return fmt.Errorf("%s, and could not be undone: %w", err.Error(), undoErr)
+			}
+		}
+		return err
 	}
 	return nil
 }

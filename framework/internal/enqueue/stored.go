@@ -3,7 +3,6 @@ package enqueue
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -12,14 +11,13 @@ import (
 
 	"github.com/qgen-go/qgen/framework/internal/codec"
 	"github.com/qgen-go/qgen/framework/internal/statement"
+	"github.com/qgen-go/qgen/internal/txn"
 )
-
-var errTrial = errors.New("only a trial")
 
 // Store returns a message in the form in which a schedule or a group keeps it:
 // JSON with the text of each value by column, which outlasts a new column. A
 // trial that is rolled back finds now what would otherwise fail unattended.
-func (q *Queue[P]) Store(ctx context.Context, db DB, params P) ([]byte, error) {
+func (q *Queue[P]) Store(ctx context.Context, db txn.DB, params P) ([]byte, error) {
 	args, err := q.arguments(Options{})
 	if err == nil {
 		err = q.add(&args, new(codec.Row), &params)
@@ -27,13 +25,11 @@ func (q *Queue[P]) Store(ctx context.Context, db DB, params P) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	err = db.Atomically(ctx, func(db statement.DB) error {
-		if _, err := q.send(ctx, db, args); err != nil {
-			return err
-		}
-		return errTrial
+	err = txn.Trial(ctx, db, func(db statement.DB) error {
+		_, err := q.send(ctx, db, args)
+		return err
 	})
-	if !errors.Is(err, errTrial) {
+	if err != nil {
 		return nil, err
 	}
 	values := map[string]string{}

@@ -3,10 +3,10 @@ package enqueue
 import (
 	"context"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/qgen-go/qgen/framework/internal/statement"
+	"github.com/qgen-go/qgen/internal/txn"
 )
 
 // uniqueRounds is how often a message is tried whose twin keeps finishing
@@ -30,7 +30,7 @@ func (q *Queue[P]) insert(ctx context.Context, db statement.DB, args statement.E
 		for _, twins := range []bool{false, true} {
 			run, on := q.Statements.Insert, db
 			if twins {
-				run, on = q.Statements.Twins, Replanned(db)
+				run, on = q.Statements.Twins, txn.Replanned(db)
 			}
 			placed, err := run(ctx, on, args)
 			if err != nil {
@@ -70,18 +70,4 @@ func without(args statement.Enqueue, open []int, receipts []Receipt) (statement.
 	}
 	args.Columns, args.Count = columns, int32(len(left))
 	return args, left
-}
-
-// Replanned has each query planned for the table as it is now. A client has no
-// planner settings, so a plan kept from an empty table would scan a full one.
-func Replanned(db statement.DB) statement.DB { return replanned{db} }
-
-type replanned struct{ statement.DB }
-
-func (r replanned) Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error) {
-	return r.DB.Query(ctx, sql, append([]any{pgx.QueryExecModeExec}, args...)...)
-}
-
-func (r replanned) QueryRow(ctx context.Context, sql string, args ...any) pgx.Row {
-	return r.DB.QueryRow(ctx, sql, append([]any{pgx.QueryExecModeExec}, args...)...)
 }

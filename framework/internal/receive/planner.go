@@ -90,6 +90,9 @@ func (p *Planner) Unreserved(free int) int { return free - p.reserved }
 // Flowing reports whether the last receive was full, so that more is on its way.
 func (p *Planner) Flowing() bool { return p.flowing }
 
+// Width is how many receives may be in flight at once.
+func (p *Planner) Width() int { return p.wave.Width() }
+
 // Failing reports whether the last receive failed.
 func (p *Planner) Failing() bool { return p.failures > 0 }
 

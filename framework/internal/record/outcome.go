@@ -21,10 +21,11 @@ type State string
 
 // The states that an outcome can leave.
 const (
-	Queued  State = "queued"
-	Done    State = "done"
-	Dead    State = "dead"
-	Unknown State = "unknown"
+	Queued    State = "queued"
+	Done      State = "done"
+	Dead      State = "dead"
+	Unknown   State = "unknown"
+	Cancelled State = "cancelled"
 )
 
 // Outcome is what is written when a worker lets go of a message.

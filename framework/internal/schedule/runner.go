@@ -9,11 +9,11 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
 
-	"github.com/qgen-go/qgen/framework/internal/enqueue"
 	"github.com/qgen-go/qgen/framework/internal/statement"
 	"github.com/qgen-go/qgen/framework/internal/trip"
 	"github.com/qgen-go/qgen/gen"
 	"github.com/qgen-go/qgen/internal/cronspec"
+	"github.com/qgen-go/qgen/internal/txn"
 )
 
 const (
@@ -31,7 +31,7 @@ type Runner struct {
 	Conns           *trip.Conns
 	Log             *slog.Logger
 	// Enqueue adds a stored message for the instant at.
-	Enqueue func(ctx context.Context, db enqueue.DB, message []byte, at time.Time) error
+	Enqueue func(ctx context.Context, db txn.DB, message []byte, at time.Time) error
 }
 
 // run is the state of one call of Run.
@@ -146,5 +146,5 @@ func (r *run) fire(ctx context.Context, tx pgx.Tx, row gen.TakeScheduleRow) erro
 	if advanced == 0 {
 		return errors.New("its row did not change; remove the trigger or policy on qgen.schedules that prevents it")
 	}
-	return r.Enqueue(ctx, enqueue.Pgx{Beginner: tx}, []byte(row.Message), spec.Latest(row.NextAt.Time, row.Clock.Time))
+	return r.Enqueue(ctx, txn.Pgx{Beginner: tx}, []byte(row.Message), spec.Latest(row.NextAt.Time, row.Clock.Time))
 }

@@ -9,17 +9,13 @@ import (
 	"context"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/qgen-go/qgen/gen"
 )
 
 // DB is what sqlc's code runs on.
-type DB interface {
-	Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error)
-	Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
-	QueryRow(ctx context.Context, sql string, args ...any) pgx.Row
-}
+type DB = gen.DBTX
 
 // Func is one statement.
 type Func[Args, Result any] func(ctx context.Context, db DB, args Args) (Result, error)
@@ -39,21 +35,22 @@ type Producer struct {
 
 // Worker holds the statements that work a queue of M.
 type Worker[M any] struct {
-	Lease    Func[Lease, []Leased[M]]
-	Peek     Func[Peek, []Due]
-	Renew    Func[Renew, []Miss]
-	Finish   Func[Finish, []int64]
-	Complete Func[Complete, []Miss]
-	Record   Func[Record, []Miss]
-	Sweep    Func[Sweep, []Live]
-	Recheck  Func[Recheck, []Live]
-	Reclaim  Func[Fence, []Miss]
-	Prune    Func[Prune, Pruned]      // nil unless the queue retains messages
-	Claim    Func[Fence, []Unclaimed] // nil unless it is at-most-once or has a condition
-	Hold     Func[Fence, int64]       // nil unless it is transactional; counts the rows locked
-	Promote  Func[Promote, int64]     // nil, as is Parked, unless it limits each key
-	Parked   Func[Page, []int64]
-	Spent    Func[[]int64, []int64] // nil unless it has groups
+	Lease      Func[Lease, []Leased[M]]
+	Peek       Func[Peek, []Due]
+	Renew      Func[Renew, []Miss]
+	Cancelling Func[[]int64, []int64] // those of some leased messages that an operator has cancelled
+	Finish     Func[Finish, []int64]
+	Complete   Func[Complete, []Miss]
+	Record     Func[Record, []Miss]
+	Sweep      Func[Sweep, []Live]
+	Recheck    Func[Recheck, []Live]
+	Reclaim    Func[Fence, []Miss]
+	Prune      Func[Prune, Pruned]      // nil unless the queue retains messages
+	Claim      Func[Fence, []Unclaimed] // nil unless it is at-most-once or has a condition
+	Hold       Func[Fence, int64]       // nil unless it is transactional; counts the rows locked
+	Promote    Func[Promote, int64]     // nil, as is Parked, unless it limits each key
+	Parked     Func[Page, []int64]
+	Spent      Func[[]int64, []int64] // nil unless it has groups
 }
 
 // Enqueue is Count messages, column by column, in PostgreSQL's text form.
@@ -66,6 +63,7 @@ type Enqueue struct {
 	Priority    int16
 	Group       int64 // zero for none
 	ScheduledAt pgtype.Text
+	Trace       string // empty for none
 }
 
 // Placed is the row that stands for the Nth message of an Enqueue.
@@ -121,6 +119,7 @@ type Leased[M any] struct {
 	Parked      bool // not leased after all: its key has no room
 	Group       int64
 	ScheduledAt pgtype.Timestamptz
+	Trace       string
 	Message     M
 	Unfit       error // why Message could not be read
 }

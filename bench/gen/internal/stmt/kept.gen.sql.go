@@ -10,13 +10,41 @@ import (
 	"time"
 )
 
+const cancellingKept = `-- name: CancellingKept :many
+SELECT m.q_id FROM queue.kept AS m WHERE m.q_id = ANY ($1::bigint[]) AND m.q_cancel
+`
+
+type CancellingKeptParams struct {
+	QIds []int64
+}
+
+func (q *Queries) CancellingKept(ctx context.Context, arg CancellingKeptParams) ([]int64, error) {
+	rows, err := q.db.Query(ctx, cancellingKept, arg.QIds)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int64
+	for rows.Next() {
+		var q_id int64
+		if err := rows.Scan(&q_id); err != nil {
+			return nil, err
+		}
+		items = append(items, q_id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const completeKept = `-- name: CompleteKept :many
 WITH q_input AS MATERIALIZED (
     SELECT unnest($1::bigint[]) AS q_id, unnest($2::bigint[]) AS q_token
 ), q_held AS MATERIALIZED (
     SELECT q_row.q_ctid
     FROM q_input, LATERAL (
-        SELECT m.ctid::tid AS q_ctid
+        SELECT m.ctid::tid AS q_ctid, m.q_cancel
         FROM queue.kept AS m
         WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued'
         FOR UPDATE SKIP LOCKED
@@ -397,15 +425,18 @@ WITH q_input AS MATERIALIZED (
 ), q_held AS MATERIALIZED (
     SELECT q_row.q_ctid
     FROM q_input, LATERAL (
-        SELECT m.ctid::tid AS q_ctid
+        SELECT m.ctid::tid AS q_ctid, m.q_cancel
         FROM queue.kept AS m
         WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued'
         FOR UPDATE SKIP LOCKED
     ) AS q_row
 ), q_written AS (
     UPDATE queue.kept AS m
-    SET q_token = NULL,
+    SET q_state = CASE WHEN m.q_cancel THEN 'cancelled' ELSE m.q_state END,
+        q_finished_at = CASE WHEN m.q_cancel THEN clock_timestamp() END,
+        q_token = NULL,
         q_lapses = m.q_lapses + 1,
+        q_cancel = NULL,
         q_leased_until = NULL,
         q_errors = CASE WHEN m.q_errors -> 29 IS NULL THEN coalesce(m.q_errors, '[]') ELSE m.q_errors - 1 END
                 || jsonb_build_array(jsonb_build_object('attempt', m.q_attempt, 'at', clock_timestamp(), 'error', 'the lease lapsed: its worker died, stalled or lost the database'))
@@ -455,9 +486,11 @@ WITH q_input AS MATERIALIZED (
         unnest($3::text[]) AS q_outcome, unnest($4::interval[]) AS q_delay,
         unnest($5::boolean[]) AS q_refund, unnest($6::text[]) AS q_error
 ), q_held AS MATERIALIZED (
-    SELECT q_row.q_ctid, q_input.q_outcome, q_input.q_delay, q_input.q_refund, q_input.q_error
+    SELECT q_row.q_ctid,
+        CASE WHEN q_row.q_cancel AND q_input.q_outcome = 'queued' THEN 'cancelled' ELSE q_input.q_outcome END AS q_outcome,
+        q_input.q_delay, q_input.q_refund, q_input.q_error
     FROM q_input, LATERAL (
-        SELECT m.ctid::tid AS q_ctid
+        SELECT m.ctid::tid AS q_ctid, m.q_cancel
         FROM queue.kept AS m
         WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued'
         FOR UPDATE SKIP LOCKED
@@ -467,6 +500,7 @@ WITH q_input AS MATERIALIZED (
     SET q_state = q_held.q_outcome::queue.q_state,
         q_token = NULL,
         q_leased_until = NULL,
+        q_cancel = NULL,
         q_attempt = m.q_attempt - q_held.q_refund::integer,
         q_lapses = CASE WHEN q_held.q_delay > '0' THEN least(m.q_lapses, q_held.q_refund::integer) ELSE m.q_lapses END,
         q_due_at = CASE WHEN q_held.q_delay > '0' THEN clock_timestamp() + q_held.q_delay ELSE m.q_due_at END,
@@ -532,7 +566,7 @@ WITH q_input AS MATERIALIZED (
 ), q_held AS MATERIALIZED (
     SELECT q_row.q_ctid
     FROM q_input, LATERAL (
-        SELECT m.ctid::tid AS q_ctid
+        SELECT m.ctid::tid AS q_ctid, m.q_cancel
         FROM queue.kept AS m
         WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued'
         FOR UPDATE SKIP LOCKED

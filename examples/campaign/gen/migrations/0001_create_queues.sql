@@ -22,8 +22,51 @@ BEGIN
             oldest_version integer NOT NULL,
             -- Columns and options, for tools that have no generated code.
             declaration    jsonb   NOT NULL,
+            -- Set while no worker is to start its messages.
+            paused_at      timestamptz,
             PRIMARY KEY (namespace, name)
         );
+
+        -- One row for each running worker, written every few seconds.
+        CREATE TABLE IF NOT EXISTS qgen.workers (
+            id            bigint      PRIMARY KEY,
+            namespace     text        NOT NULL,
+            host          text        NOT NULL,
+            pid           integer     NOT NULL,
+            started_at    timestamptz NOT NULL DEFAULT clock_timestamp(),
+            seen_at       timestamptz NOT NULL DEFAULT clock_timestamp(),
+            -- Whether a notification that it sent itself came back: heard, lost, untested or off.
+            notifications text        NOT NULL,
+            -- What it is doing in each of its queues.
+            queues        jsonb       NOT NULL
+        ) WITH (fillfactor = 10);
+
+        -- What all workers together did in each queue, in steps of five seconds, for a day.
+        CREATE TABLE IF NOT EXISTS qgen.figures (
+            namespace       text             NOT NULL,
+            at              timestamptz      NOT NULL,
+            name            text             NOT NULL,
+            -- Messages leased, and how long they had been due.
+            leased          bigint           NOT NULL,
+            wait_seconds    double precision NOT NULL,
+            longest_wait    double precision NOT NULL,
+            -- Outcomes stored.
+            done            bigint           NOT NULL,
+            retried         bigint           NOT NULL,
+            failed          bigint           NOT NULL,
+            -- Round trips and calls of the handler, and the time in them.
+            receives        bigint           NOT NULL,
+            empty_receives  bigint           NOT NULL,
+            widest_wave     bigint           NOT NULL,
+            lease_seconds   double precision NOT NULL,
+            claims          bigint           NOT NULL,
+            claim_seconds   double precision NOT NULL,
+            calls           bigint           NOT NULL,
+            handle_seconds  double precision NOT NULL,
+            records         bigint           NOT NULL,
+            record_seconds  double precision NOT NULL,
+            PRIMARY KEY (namespace, at, name)
+        ) WITH (fillfactor = 70);
 
         -- One row for each queue with a rate, made by the first worker to need it.
         CREATE TABLE IF NOT EXISTS qgen.rates (
@@ -183,7 +226,7 @@ BEGIN
     END IF;
 
     IF NOT qgen.begin_migration('queue', 1,
-        checksum => 'ab2617f1a38605023ea2531fec38be7f',
+        checksum => '44984454c4a92871bd0f123848092fec',
         previous => NULL
     ) THEN
         RETURN; -- already applied
@@ -209,6 +252,7 @@ BEGIN
         q_lapses integer NOT NULL DEFAULT 0,
         q_finished_at timestamptz,
         q_errors jsonb,
+        q_cancel boolean,
         CONSTRAINT feedback_q_pkey PRIMARY KEY (q_id)
     ) WITH (
         autovacuum_vacuum_scale_factor = 0.01,
@@ -219,6 +263,7 @@ BEGIN
     );
 
     CREATE INDEX feedback_q_due ON queue.feedback (q_due_at, q_id) WHERE q_state = 'queued';
+    CREATE INDEX feedback_q_failed ON queue.feedback (q_state, (q_id + 0)) WHERE q_state IN ('dead', 'unknown', 'cancelled');
 
     CREATE TABLE queue.finish_campaign (
         campaign_id bigint NOT NULL,
@@ -233,6 +278,7 @@ BEGIN
         q_lapses integer NOT NULL DEFAULT 0,
         q_finished_at timestamptz,
         q_errors jsonb,
+        q_cancel boolean,
         CONSTRAINT finish_campaign_q_pkey PRIMARY KEY (q_id)
     ) WITH (
         autovacuum_vacuum_scale_factor = 0.01,
@@ -243,6 +289,7 @@ BEGIN
     );
 
     CREATE INDEX finish_campaign_q_due ON queue.finish_campaign (q_due_at, q_id) WHERE q_state = 'queued';
+    CREATE INDEX finish_campaign_q_failed ON queue.finish_campaign (q_state, (q_id + 0)) WHERE q_state IN ('dead', 'unknown', 'cancelled');
 
     CREATE TABLE queue.record_send (
         campaign_id bigint NOT NULL,
@@ -259,6 +306,7 @@ BEGIN
         q_lapses integer NOT NULL DEFAULT 0,
         q_finished_at timestamptz,
         q_errors jsonb,
+        q_cancel boolean,
         CONSTRAINT record_send_q_pkey PRIMARY KEY (q_id)
     ) WITH (
         autovacuum_vacuum_scale_factor = 0.01,
@@ -269,6 +317,7 @@ BEGIN
     );
 
     CREATE INDEX record_send_q_due ON queue.record_send (q_due_at, q_id) WHERE q_state = 'queued';
+    CREATE INDEX record_send_q_failed ON queue.record_send (q_state, (q_id + 0)) WHERE q_state IN ('dead', 'unknown', 'cancelled');
 
     CREATE TABLE queue.send_email (
         campaign_id bigint NOT NULL,
@@ -284,6 +333,7 @@ BEGIN
         q_lapses integer NOT NULL DEFAULT 0,
         q_finished_at timestamptz,
         q_errors jsonb,
+        q_cancel boolean,
         q_claimed boolean NOT NULL DEFAULT false,
         q_key bigint GENERATED ALWAYS AS (hashtextextended(region::text, 0)) STORED,
         q_deferred boolean NOT NULL DEFAULT false,
@@ -300,6 +350,7 @@ BEGIN
     );
 
     CREATE INDEX send_email_q_due ON queue.send_email (q_due_at, q_id) WHERE q_state = 'queued';
+    CREATE INDEX send_email_q_failed ON queue.send_email (q_state, (q_id + 0)) WHERE q_state IN ('dead', 'unknown', 'cancelled');
     CREATE INDEX send_email_q_done ON queue.send_email (q_finished_at) WHERE q_state = 'done';
     CREATE UNIQUE INDEX send_email_q_unique ON queue.send_email (campaign_id, recipient);
     CREATE INDEX send_email_q_group ON queue.send_email (q_group, q_finished_at, (q_id + 0)) WHERE q_group IS NOT NULL;
@@ -353,6 +404,12 @@ BEGIN
         ]::jsonb[],
         'result', ARRAY[
             '{"name":"q_result_provider_id","type":"text","base":"text","nullable":true}'
+        ]::jsonb[],
+        'fills', ARRAY[
+            '{"column":"campaign_id","from":"message","source":"campaign_id"}',
+            '{"column":"final_state","from":"state"}',
+            '{"column":"provider_id","from":"result","source":"provider_id"}',
+            '{"column":"recipient","from":"message","source":"recipient"}'
         ]::jsonb[]))
     ON CONFLICT (namespace, name) DO UPDATE
     SET version = excluded.version, oldest_version = excluded.oldest_version, declaration = excluded.declaration;

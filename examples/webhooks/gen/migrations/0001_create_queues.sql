@@ -22,8 +22,51 @@ BEGIN
             oldest_version integer NOT NULL,
             -- Columns and options, for tools that have no generated code.
             declaration    jsonb   NOT NULL,
+            -- Set while no worker is to start its messages.
+            paused_at      timestamptz,
             PRIMARY KEY (namespace, name)
         );
+
+        -- One row for each running worker, written every few seconds.
+        CREATE TABLE IF NOT EXISTS qgen.workers (
+            id            bigint      PRIMARY KEY,
+            namespace     text        NOT NULL,
+            host          text        NOT NULL,
+            pid           integer     NOT NULL,
+            started_at    timestamptz NOT NULL DEFAULT clock_timestamp(),
+            seen_at       timestamptz NOT NULL DEFAULT clock_timestamp(),
+            -- Whether a notification that it sent itself came back: heard, lost, untested or off.
+            notifications text        NOT NULL,
+            -- What it is doing in each of its queues.
+            queues        jsonb       NOT NULL
+        ) WITH (fillfactor = 10);
+
+        -- What all workers together did in each queue, in steps of five seconds, for a day.
+        CREATE TABLE IF NOT EXISTS qgen.figures (
+            namespace       text             NOT NULL,
+            at              timestamptz      NOT NULL,
+            name            text             NOT NULL,
+            -- Messages leased, and how long they had been due.
+            leased          bigint           NOT NULL,
+            wait_seconds    double precision NOT NULL,
+            longest_wait    double precision NOT NULL,
+            -- Outcomes stored.
+            done            bigint           NOT NULL,
+            retried         bigint           NOT NULL,
+            failed          bigint           NOT NULL,
+            -- Round trips and calls of the handler, and the time in them.
+            receives        bigint           NOT NULL,
+            empty_receives  bigint           NOT NULL,
+            widest_wave     bigint           NOT NULL,
+            lease_seconds   double precision NOT NULL,
+            claims          bigint           NOT NULL,
+            claim_seconds   double precision NOT NULL,
+            calls           bigint           NOT NULL,
+            handle_seconds  double precision NOT NULL,
+            records         bigint           NOT NULL,
+            record_seconds  double precision NOT NULL,
+            PRIMARY KEY (namespace, at, name)
+        ) WITH (fillfactor = 70);
 
         -- One row for each queue with a rate, made by the first worker to need it.
         CREATE TABLE IF NOT EXISTS qgen.rates (
@@ -183,7 +226,7 @@ BEGIN
     END IF;
 
     IF NOT qgen.begin_migration('queue', 1,
-        checksum => '3f0803dc20bfc8bbe02062a4995cf9f3',
+        checksum => 'fba43b1ff43a09418ef3395d5f61ea76',
         previous => NULL
     ) THEN
         RETURN; -- already applied
@@ -209,6 +252,7 @@ BEGIN
         q_lapses integer NOT NULL DEFAULT 0,
         q_finished_at timestamptz,
         q_errors jsonb,
+        q_cancel boolean,
         q_key bigint GENERATED ALWAYS AS (hashtextextended(endpoint_id::text, 0)) STORED,
         q_stage smallint NOT NULL DEFAULT 0,
         CONSTRAINT deliver_q_pkey PRIMARY KEY (q_id)
@@ -221,6 +265,7 @@ BEGIN
     );
 
     CREATE INDEX deliver_q_due ON queue.deliver (q_due_at, q_id) WHERE q_state = 'queued' AND q_stage <> 1;
+    CREATE INDEX deliver_q_failed ON queue.deliver (q_state, (q_id + 0)) WHERE q_state IN ('dead', 'unknown', 'cancelled');
     CREATE INDEX deliver_q_key ON queue.deliver (q_stage, q_key, (q_id + 0)) WHERE q_stage < 3;
 
     INSERT INTO qgen.queues (namespace, name, version, oldest_version, declaration)

@@ -1,0 +1,83 @@
+package engine
+
+import (
+	"slices"
+	"time"
+
+	"github.com/qgen-go/qgen/framework/internal/trip"
+	"github.com/qgen-go/qgen/gen"
+)
+
+// steerAgain is when a second look follows a notification, which can overtake the reply to a lease.
+const steerAgain = 200 * time.Millisecond
+
+// steerState is for what operators ask: to pause the queue, and to cancel a
+// message that is leased. A notification brings either at once. Without one, the
+// next lease finds a pause, and the next renewal a cancellation.
+type steerState struct {
+	paused   bool
+	looks    int // that a notification still calls for
+	at       time.Time
+	inFlight bool
+}
+
+func (r *runner[M]) steered() { signal(r.steers) }
+
+// steer looks for what has been asked, and keeps looking while the queue is paused.
+func (r *runner[M]) steer() {
+	s := &r.steering
+	if s.inFlight || s.looks == 0 && !s.paused || !r.due(s.at) {
+		return
+	}
+	s.inFlight, s.looks, s.at = true, max(s.looks-1, 0), r.now.Add(r.worker.PollInterval)
+	if s.looks > 0 {
+		s.at = r.now.Add(steerAgain)
+	}
+	var version []gen.QueueVersionRow
+	held := slices.Clone(r.held.all)
+	cancelled, step := r.cancelStep(held)
+	r.send(r.running, steering, []trip.Step{r.versionStep(&version), step}, func(_ trip.Report, err error) {
+		if s.inFlight = false; err == nil {
+			r.notePause(len(version) > 0 && version[0].Paused)
+			r.cancel(held, *cancelled)
+		}
+	})
+}
+
+func (r *runner[M]) notePause(paused bool) {
+	switch was := r.steering.paused; {
+	case paused && !was:
+		r.log.Info("qgen: the queue is paused")
+	case was && !paused:
+		r.log.Info("qgen: the queue is resumed")
+		r.planner.Pace.Hint(r.now)
+	}
+	r.steering.paused = paused
+}
+
+// cancelStep asks which of some jobs are to be cancelled.
+func (r *runner[M]) cancelStep(jobs []*job[M]) (*[]int64, trip.Step) {
+	ids, cancelled := make([]int64, len(jobs)), new([]int64)
+	for i, j := range jobs {
+		ids[i] = j.ID
+	}
+	return cancelled, trip.Call(r.Statements.Cancelling, ids, cancelled)
+}
+
+// cancel keeps jobs from starting, and interrupts the calls that have no other job.
+// Their leases are kept until their handlers return.
+func (r *runner[M]) cancel(jobs []*job[M], ids []int64) {
+	if len(ids) == 0 {
+		return
+	}
+	slices.Sort(ids)
+	for _, j := range jobs {
+		if _, found := slices.BinarySearch(ids, j.ID); !found {
+			continue
+		}
+		j.cancelled = true
+		if c := j.running; c != nil && !j.locked() && !slices.ContainsFunc(c.jobs, func(j *job[M]) bool { return !j.cancelled }) && j.interrupt() {
+			r.log.Info("qgen: message was cancelled; cancelling its handler", "id", j.ID, "attempt", j.Attempt)
+		}
+	}
+}

@@ -1,0 +1,72 @@
+package framework
+
+import (
+	"time"
+
+	"github.com/qgen-go/qgen/internal/admin"
+)
+
+// State is where a message stands. The first four are stored as q_state = 'queued'.
+type State string
+
+// The states.
+const (
+	Ready     State = "ready"     // due, and waiting for a worker
+	Running   State = "running"   // leased by a worker
+	Delayed   State = "delayed"   // not yet due: enqueued for later, or between attempts
+	Blocked   State = "blocked"   // waiting for room in its key
+	Done      State = "done"      // kept only if the queue declares retain
+	Dead      State = "dead"      // failed for good
+	Unknown   State = "unknown"   // at most once, and may or may not have had its effect
+	Cancelled State = "cancelled" // by Cancel, or by the queue's cancel_unless
+)
+
+// ErrNoMessage is wrapped in the error for an id that is not in the queue: its
+// transaction has not committed, or it is done and no longer retained.
+var ErrNoMessage = admin.ErrNoMessage
+
+// Entry is a message as its queue holds it.
+type Entry[M any] struct {
+	Message M
+	// Unfit is why Message is incomplete: the row has a value that M cannot hold. It is usually nil.
+	Unfit      error
+	ID         int64
+	State      State
+	Attempt    int // how many have been made or begun
+	EnqueuedAt time.Time
+	DueAt      time.Time
+	FinishedAt time.Time // zero until then
+	Errors     []Failure // the first and the last 29, oldest first
+}
+
+// Failure is why one attempt failed.
+type Failure struct {
+	Attempt int
+	At      time.Time
+	Error   string
+}
+
+// Filter chooses the messages that meet every part that is set. W is the
+// generated type that has an optional field for each column of the queue.
+type Filter[W any] struct {
+	States         []State
+	Where          W      // each field that is not nil equals its column
+	Error          string // is in the last error, in any case
+	EnqueuedBefore time.Time
+	EnqueuedAfter  time.Time
+}
+
+// Page asks for a part of a list. Its zero value is the first 100 messages.
+type Page struct {
+	Cursor string // what List returned with the page before
+	Limit  int
+}
+
+// Stats is what a queue holds.
+type Stats struct {
+	Counts map[State]int64
+	// Estimated marks the counts that come from a sample, as the queue is too large to count.
+	Estimated map[State]bool
+	Wait      time.Duration // how long the oldest ready message has been due
+	Paused    bool
+}

@@ -1,0 +1,123 @@
+package admin
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"time"
+)
+
+const (
+	// A table of up to exactPages is counted, and of a larger one samplePages are.
+	exactPages  = 2500
+	samplePages = 1000
+	// A state that the sample puts below fewRows is counted in its index, if that takes less than fewTime.
+	fewRows = 20_000
+	fewTime = 40 * time.Millisecond
+)
+
+// Count is a number of messages.
+type Count struct {
+	N         int64 `json:"count"`
+	Estimated bool  `json:"estimated"`
+}
+
+// Stats is what a queue holds.
+type Stats struct {
+	Counts map[State]Count // has every state
+	// Wait is how long the oldest ready message has been due.
+	Wait          time.Duration
+	WaitEstimated bool
+	Bytes         int64 // with its indexes
+}
+
+type stateRow struct {
+	State State   `json:"state"`
+	N     int64   `json:"n"`
+	Wait  float64 `json:"wait"`
+}
+
+// tallied is the query for a stateRow of each state among the rows m of from.
+func (q *Queue) tallied(from string) string {
+	return fmt.Sprintf(`SELECT to_json(s)::text FROM (
+    SELECT %s AS state, count(*) AS n, extract(epoch FROM statement_timestamp() - %s) AS wait FROM %s GROUP BY 1) AS s`,
+		q.stateOf(), instant("min(m.q_due_at)"), from)
+}
+
+// Stats counts the queue's messages, in a time that does not grow with their number.
+func (q *Queue) Stats(ctx context.Context) (Stats, error) {
+	var p params
+	table := p.add(q.Table(), "regclass")
+	sizes, err := query[struct{ Pages, Bytes int64 }](ctx, q.db, fmt.Sprintf(
+		"SELECT json_build_object('pages', pg_relation_size(%[1]s) / current_setting('block_size')::bigint, 'bytes', pg_total_relation_size(%[1]s))::text", table), p)
+	if err != nil {
+		return Stats{}, err
+	}
+	share, sampled := 1.0, sizes[0].Pages > exactPages
+	if sampled {
+		share = samplePages / float64(sizes[0].Pages)
+	}
+	// The same pages each time keep an estimate from jumping about.
+	rows, err := read[stateRow](ctx, q, 0, q.tallied(fmt.Sprintf("%s AS m TABLESAMPLE SYSTEM (%g) REPEATABLE (1)", q.Table(), 100*share)), nil)
+	if err != nil {
+		return Stats{}, err
+	}
+	s := Stats{Counts: map[State]Count{}, Bytes: sizes[0].Bytes}
+	for _, state := range States() {
+		s.Counts[state] = Count{Estimated: sampled && (state != Blocked || q.Parks()) && (state != Done || q.Has("retain"))}
+	}
+	s.WaitEstimated = sampled
+	for _, row := range rows {
+		s.take(row, 1/share, sampled)
+	}
+	if sampled {
+		err = q.refine(ctx, &s)
+	}
+	return s, err
+}
+
+func (s *Stats) take(row stateRow, scale float64, estimated bool) {
+	s.Counts[row.State] = Count{int64(math.Round(float64(row.N) * scale)), estimated}
+	if row.State == Ready {
+		s.Wait = time.Duration(row.Wait * float64(time.Second))
+	}
+}
+
+// refine counts in their indexes the states that have few messages. A sample
+// would miss the one dead message among millions.
+func (q *Queue) refine(ctx context.Context, s *Stats) error {
+	for _, state := range States() {
+		count := s.Counts[state]
+		// Running messages are at the head of the ready ones, however many those are.
+		if state == Running || !count.Estimated || count.N > fewRows && state != Ready || state == Done && !q.Has("retain") {
+			continue
+		}
+		w := q.walk(state)
+		rows, err := read[stateRow](ctx, q, fewTime, q.tallied(fmt.Sprintf(
+			"(SELECT m.* FROM %s AS m WHERE %s ORDER BY %s LIMIT %d) AS m", q.Table(), w.where, w.order(), fewRows)), nil)
+		if timedOut(ctx, err) {
+			continue
+		} else if err != nil {
+			return err
+		}
+		seen, found := int64(0), map[State]stateRow{}
+		for _, row := range rows {
+			seen, found[row.State] = seen+row.N, row
+		}
+		if seen < fewRows {
+			s.take(stateRow{state, found[state].N, found[state].Wait}, 1, false)
+		} else {
+			s.Counts[state] = Count{max(count.N, found[state].N), true}
+		}
+		if state == Ready {
+			s.Counts[Running] = Count{found[Running].N, seen == fewRows}
+			if head, ok := found[Ready]; ok || seen < fewRows {
+				wait := time.Duration(head.Wait * float64(time.Second))
+				if s.WaitEstimated = seen == fewRows && q.Has("priorities"); !s.WaitEstimated || wait > s.Wait {
+					s.Wait = wait
+				}
+			}
+		}
+	}
+	return nil
+}

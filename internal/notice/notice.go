@@ -1,0 +1,35 @@
+// Package notice spells the notifications that workers listen for. All are
+// hints: a worker that misses one finds out by polling.
+package notice
+
+import "strings"
+
+// Channel is the channel of a namespace.
+func Channel(namespace string) string { return "qgen_" + namespace }
+
+// Kind is what a notification says about its subject.
+type Kind string
+
+// The kinds.
+const (
+	// Work says that a queue, or with no name any queue, has messages.
+	Work Kind = ""
+	// Steer says that a queue was paused or resumed, or that some of its leased messages were cancelled.
+	Steer Kind = "steer"
+	// Echo is a worker's test of its own hearing. The subject is its id.
+	Echo Kind = "echo"
+)
+
+// Payload spells a notification. No name has a line break.
+func Payload(kind Kind, subject string) string {
+	if kind == Work {
+		return subject
+	}
+	return subject + "\n" + string(kind)
+}
+
+// Parse reads a payload.
+func Parse(payload string) (kind Kind, subject string) {
+	subject, rest, _ := strings.Cut(payload, "\n")
+	return Kind(rest), subject
+}
