@@ -1,0 +1,80 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/spf13/cobra"
+
+	"github.com/qgen-go/qgen/internal/admin"
+	"github.com/qgen-go/qgen/internal/diag"
+	"github.com/qgen-go/qgen/internal/txn"
+)
+
+var errNoQueues = errors.New("this database has no queues; check DATABASE_URL, or run `qgen migrate` in your project")
+
+// databaseFlag adds --database-url. The function that it returns connects, and its caller closes the pool.
+func databaseFlag(cmd *cobra.Command) func() (*pgxpool.Pool, error) {
+	// The variable is not the flag's default, which the help would print.
+	url := cmd.Flags().String("database-url", "", "the database's `URL` (default $DATABASE_URL)")
+	return func() (*pgxpool.Pool, error) {
+		pool, err := openDatabase(cmd.Context(), cmp.Or(*url, os.Getenv("DATABASE_URL")))
+		if err != nil {
+			return nil, err
+		}
+		if err := pool.Ping(cmd.Context()); err != nil {
+			pool.Close()
+			return nil, fmt.Errorf("cannot reach the database; check that it is running, and its URL: %w", err)
+		}
+		return pool, nil
+	}
+}
+
+// findQueue looks up a queue by "namespace.name" or, if only one namespace has it, by its name alone.
+func findQueue(ctx context.Context, pool *pgxpool.Pool, name string) (*admin.Queue, error) {
+	queues, err := admin.Queues(ctx, txn.Pgx{Beginner: pool})
+	if err != nil {
+		return nil, err
+	}
+	return pickQueue(queues, name)
+}
+
+func pickQueue(queues []*admin.Queue, name string) (*admin.Queue, error) {
+	if len(queues) == 0 {
+		return nil, errNoQueues
+	}
+	var named []*admin.Queue
+	var short, full []string
+	for _, q := range queues {
+		if name == fullName(q) || name == q.Table() {
+			return q, nil
+		}
+		if name == q.Name {
+			named = append(named, q)
+		}
+		short, full = append(short, shortName(queues, q)), append(full, fullName(q))
+	}
+	switch len(named) {
+	case 0:
+		return nil, fmt.Errorf("%q: %w%s", name, admin.ErrNoQueue,
+			cmp.Or(diag.Suggest(name, short), diag.Suggest(name, full), diag.Expected(name, short)))
+	case 1:
+		return named[0], nil
+	}
+	return nil, fmt.Errorf("%d namespaces have a queue %q; name one in full, as in %s or %s", len(named), name, fullName(named[0]), fullName(named[1]))
+}
+
+func fullName(q *admin.Queue) string { return q.Namespace + "." + q.Name }
+
+// shortName is the least that tells q from the other queues.
+func shortName(queues []*admin.Queue, q *admin.Queue) string {
+	if slices.ContainsFunc(queues, func(o *admin.Queue) bool { return o != q && (o.Name == q.Name || fullName(o) == q.Name) }) {
+		return fullName(q)
+	}
+	return q.Name
+}
