@@ -44,7 +44,7 @@ var serverURL = sync.OnceValues(func() (string, error) {
 })
 
 // Main runs the tests, stops the server if they started one, and returns the
-// exit code. Call it from TestMain.
+// exit code. Without it in TestMain, the server ends just after the process does.
 func Main(m *testing.M) int {
 	code := m.Run()
 	if private != nil {
@@ -56,24 +56,37 @@ func Main(m *testing.M) int {
 	return code
 }
 
+// Create makes an empty database, and returns its URL and how to drop it.
+func Create() (database string, drop func() error, err error) {
+	server, err := serverURL()
+	if err != nil {
+		return "", nil, fmt.Errorf("%w\nto use a server that is already running, set DATABASE_URL", err)
+	}
+	name := "qgen_test_" + strings.ToLower(rand.Text())
+	if database, err = withDatabase(server, name); err != nil {
+		return "", nil, err
+	}
+	if err := execute(server, "CREATE DATABASE "+name+" TEMPLATE template0 ENCODING 'UTF8'"); err != nil {
+		return "", nil, fmt.Errorf("create a database: %w\nDATABASE_URL must name a running server and a role with CREATEDB; unset it to get a private server", err)
+	}
+	return database, func() error {
+		if err := execute(server, "DROP DATABASE IF EXISTS "+name+" WITH (FORCE)"); err != nil {
+			return fmt.Errorf("drop database %s: %w", name, err)
+		}
+		return nil
+	}, nil
+}
+
 // URL makes an empty database, which is dropped when the test ends.
 func URL(t testing.TB) string {
 	t.Helper()
-	server, err := serverURL()
+	database, drop, err := Create()
 	if err != nil {
 		t.Fatalf("pgtest: %v", err)
-	}
-	name := "qgen_test_" + strings.ToLower(rand.Text())
-	database, err := withDatabase(server, name)
-	if err != nil {
-		t.Fatalf("pgtest: %v", err)
-	}
-	if err := execute(server, "CREATE DATABASE "+name+" TEMPLATE template0 ENCODING 'UTF8'"); err != nil {
-		t.Fatalf("pgtest: create a database: %v", err)
 	}
 	t.Cleanup(func() {
-		if err := execute(server, "DROP DATABASE IF EXISTS "+name+" WITH (FORCE)"); err != nil {
-			t.Errorf("pgtest: drop database %s: %v", name, err)
+		if err := drop(); err != nil {
+			t.Errorf("pgtest: %v", err)
 		}
 	})
 	return database

@@ -71,7 +71,7 @@ func (r *run) round(ctx context.Context) (wake time.Time, err error) {
 	// A declared schedule that cannot be stored does not stop the named ones.
 	var undone error
 	if !r.declared {
-		undone = r.Conns.Transact(ctx, r.declare)
+		undone = r.Conns.Transact(ctx, r.Declare)
 		r.declared = undone == nil
 	}
 	resting := r.failures.resting(time.Now())
@@ -95,7 +95,8 @@ func (r *run) round(ctx context.Context) (wake time.Time, err error) {
 	return wake, undone
 }
 
-func (r *run) declare(ctx context.Context, tx pgx.Tx) error {
+// Declare stores the declared schedule, or that there is none.
+func (r *Runner) Declare(ctx context.Context, tx pgx.Tx) error {
 	if r.Cron == undeclared {
 		return gen.New(tx).UndeclareSchedule(ctx, gen.UndeclareScheduleParams{Namespace: r.Namespace, Name: r.Name, Version: int32(r.Version)})
 	}
@@ -131,7 +132,7 @@ func (r *run) fireAll(ctx context.Context, resting []string) (fired bool, err er
 }
 
 // fire moves a schedule past the present, and enqueues for the last instant that it passes.
-func (r *run) fire(ctx context.Context, tx pgx.Tx, row gen.TakeScheduleRow) error {
+func (r *Runner) fire(ctx context.Context, tx pgx.Tx, row gen.TakeScheduleRow) error {
 	spec, err := cronspec.Parse(row.Cron, row.TimeZone)
 	if err != nil {
 		return err
