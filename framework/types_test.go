@@ -89,6 +89,15 @@ func TestEveryValueComesBackAsItWentIn(t *testing.T) {
 				r.must(err)
 				r.insertTyped(sent[2*each+i])
 			}
+			listed, _, err := client.Typed.List(t.Context(), gen.TypedFilter{}, framework.Page{Limit: len(sent)})
+			if r.must(err); len(listed) != len(sent) {
+				t.Fatalf("listed %d messages", len(listed))
+			}
+			for _, got := range listed {
+				if diff := cmp.Diff(gen.Typed(sent[got.Message.Seq]), got.Message, sameValue); diff != "" || got.Unfit != nil {
+					t.Fatalf("listed message %d: %v (-sent +got):\n%s", got.Message.Seq, got.Unfit, diff)
+				}
+			}
 			handle, jobs := forward[gen.Typed](len(sent))
 			r.run(build(r, pool, framework.Config{}, handle))
 			r.untilDrained("typed")

@@ -66,6 +66,7 @@ func TestLayoutChangesAreMigrated(t *testing.T) {
 	p.Migrate(t, pool)
 	plantest.Expect(t, pool, "SELECT indexdef FROM pg_indexes WHERE schemaname = 'queue' ORDER BY indexname",
 		"CREATE INDEX job_q_due ON queue.job USING btree (q_rank, q_due_at, q_id) WHERE (q_state = 'queued'::queue.q_state)",
+		"CREATE INDEX job_q_failed ON queue.job USING btree (q_state, ((q_id + 0))) WHERE (q_state = ANY (ARRAY['dead'::queue.q_state, 'unknown'::queue.q_state, 'cancelled'::queue.q_state]))",
 		"CREATE UNIQUE INDEX job_q_once ON queue.job USING btree (a)",
 		"CREATE UNIQUE INDEX job_q_pkey ON queue.job USING btree (q_id)",
 		"CREATE UNIQUE INDEX job_q_side_q_pkey ON queue.job_q_side USING btree (q_id)")

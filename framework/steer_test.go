@@ -1,0 +1,174 @@
+package framework_test
+
+import (
+	"context"
+	"errors"
+	"testing"
+	"time"
+
+	"github.com/qgen-go/qgen/framework"
+	"github.com/qgen-go/qgen/framework/internal/fixture/gen"
+	"github.com/qgen-go/qgen/internal/admin"
+	"github.com/qgen-go/qgen/internal/figures"
+)
+
+// untilCancelled is a handler that says when it has begun, and returns then's error once its context ends.
+func untilCancelled[M any](then func(context.Context) error) (handler[M], <-chan int64) {
+	began := make(chan int64, 10)
+	return func(ctx context.Context, job *framework.Job[M]) error {
+		began <- job.ID
+		<-ctx.Done()
+		return then(ctx)
+	}, began
+}
+
+func TestCancellingARunningMessageCancelsItsContext(t *testing.T) {
+	r := newRig(t)
+	r.fill("plain", 1)
+	h, began := untilCancelled[gen.Plain](context.Context.Err)
+	work(r, framework.Config{}, h)
+	r.must(r.client.Plain.Cancel(t.Context(), await(r, began)))
+	r.untilDrained("plain")
+	r.expectRows("plain", "cancelled/0")
+}
+
+func TestACancelledHandlerStillHasTheLastWord(t *testing.T) {
+	t.Parallel()
+	for want, returned := range map[string]error{
+		"done/1": nil, "unknown/1": context.Canceled, "dead/1": framework.Fail(nil), "cancelled/1": framework.RetryAfter(time.Hour, nil),
+	} {
+		t.Run(want, func(t *testing.T) {
+			r := newRig(t)
+			r.fill("mail", 1)
+			h, began := untilCancelled[gen.Mail](func(context.Context) error { return returned })
+			work(r, framework.Config{PollOnly: true}, h) // so that a renewal has to find it
+			r.must(r.client.Mail.Cancel(t.Context(), await(r, began)))
+			r.untilDrained("mail")
+			r.expectRows("mail", want)
+		})
+	}
+}
+
+func TestACancelledMessageKeepsItsKeyUntilItsHandlerReturns(t *testing.T) {
+	r := newRig(t)
+	r.exec("INSERT INTO queue.serial (account, n) VALUES ('a', 1), ('a', 2)")
+	began, interrupted, leave := make(chan int64, 2), make(chan bool, 1), make(chan bool)
+	work(r, framework.Config{}, func(ctx context.Context, job *framework.Job[gen.Serial]) error {
+		if began <- job.ID; job.ID == 2 {
+			return nil
+		}
+		<-ctx.Done()
+		interrupted <- true
+		<-leave
+		return ctx.Err()
+	})
+	r.must(r.client.Serial.Cancel(t.Context(), await(r, began)))
+	await(r, interrupted)
+	until := scalar[time.Time](r, "SELECT q_leased_until FROM queue.serial WHERE n = 1")
+	r.untilSQL("(SELECT q_leased_until FROM queue.serial WHERE n = 1) > $1::timestamptz + interval '1.5 s'", until)
+	if len(began) > 0 {
+		t.Error("the key's next message began beside the cancelled one")
+	}
+	close(leave)
+	r.untilDrained("serial")
+	r.expectRows("serial", "cancelled/0")
+}
+
+func TestACancellationOutlastsAWorkerThatMissesIt(t *testing.T) {
+	r := newRig(t)
+	// One is held by a worker that has died, and one fails before its worker hears.
+	r.exec("INSERT INTO queue.serial (account, n, q_token, q_leased_until, q_stage) VALUES ('a', 1, 7, now(), 2), ('a', 2, NULL, NULL, 1)")
+	r.must(r.client.Serial.Cancel(t.Context(), 1))
+	work(r, framework.Config{}, succeed[gen.Serial])
+	r.fill("plain", 1)
+	work(r, framework.Config{PollOnly: true}, func(ctx context.Context, job *framework.Job[gen.Plain]) error {
+		return errors.Join(r.client.Plain.Cancel(ctx, job.ID), errors.New("failed"))
+	})
+	r.untilDrained("serial")
+	r.untilDrained("plain")
+	r.expectRows("serial", "cancelled/0")
+	r.expectRows("plain", "cancelled/1")
+}
+
+func TestCancellingOneOfABatchDoesNotInterruptTheRest(t *testing.T) {
+	r := newRig(t)
+	r.fill("bulk_mail", 5)
+	began, ended := make(chan bool, 1), make(chan bool, 1)
+	r.run(buildFor(r, r.pool, framework.Config{}, batchHandler[gen.BulkMail](func(ctx context.Context, _ []*framework.Job[gen.BulkMail]) error {
+		began <- true
+		<-ctx.Done()
+		ended <- scalar[bool](r, "SELECT bool_and(q_cancel IS TRUE) FROM queue.bulk_mail")
+		return framework.Snooze(time.Hour)
+	})))
+	await(r, began)
+	r.must(r.client.BulkMail.Cancel(t.Context(), 1))
+	// The worker has seen the cancellation once it has seen a pause that came after it.
+	r.must(r.client.BulkMail.Pause(t.Context()))
+	r.untilLogged("is paused")
+	r.expectCount(5)(r.client.BulkMail.CancelAll(t.Context(), gen.BulkMailFilter{}))
+	if !await(r, ended) {
+		t.Error("the batch was interrupted while it had messages that were wanted")
+	}
+	r.untilDrained("bulk_mail")
+	r.expect("5", "SELECT count(*) FROM queue.bulk_mail WHERE q_state = 'cancelled'")
+}
+
+func TestAPausedQueueStartsNothing(t *testing.T) {
+	t.Parallel()
+	for name, config := range map[string]framework.Config{"listening": {}, "polling": {PollOnly: true, PollInterval: 50 * time.Millisecond}} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			h, jobs := forward[gen.Once](10)
+			stop := work(r, config, h)
+			r.fill("once", 1)
+			await(r, jobs)
+			r.must(r.client.Once.Pause(t.Context()))
+			r.fill("once", 3)
+			r.untilLogged("is paused")
+			r.must(stop())
+			work(r, config, h) // one that starts during the pause
+			r.untilSQL("EXISTS (SELECT FROM qgen.workers WHERE queues @> '[{\"paused\": true, \"held\": 0}]')")
+			r.expectRows("once", "done/1 queued/0 queued/0 queued/0")
+			r.must(r.client.Once.Resume(t.Context()))
+			r.untilDrained("once")
+			r.expectRows("once", "done/1 done/1 done/1 done/1")
+		})
+	}
+}
+
+func TestWorkersReportThemselvesAndTheirFigures(t *testing.T) {
+	r := newRig(t)
+	r.fill("brisk", 200)
+	h := func(_ context.Context, job *framework.Job[gen.Brisk]) error {
+		if job.Message.N <= 2 {
+			return errors.New("no")
+		}
+		return nil
+	}
+	stops := []func() error{work(r, framework.Config{}, h), work(r, framework.Config{PollOnly: true}, h)}
+	r.untilDrained("brisk")
+	r.until("both to report", func() bool {
+		workers, err := admin.Workers(t.Context(), r.pool)
+		r.must(err)
+		heard := map[figures.Hearing]string{}
+		for _, w := range workers {
+			heard[w.Notifications] = w.Queues[0].Queue
+		}
+		return heard[figures.Heard] == "brisk" && heard[figures.Off] == "brisk"
+	})
+	for _, stop := range stops {
+		r.must(stop())
+	}
+	r.expect("0", "SELECT count(*) FROM qgen.workers")
+	r.exec("UPDATE qgen.figures SET at = at - interval '1 minute'")
+	history, err := admin.Recent(t.Context(), r.pool, "queue", "", time.Minute, 5)
+	r.must(err)
+	var sum figures.Counts
+	for _, step := range history.Queues["brisk"] {
+		sum.Add(step)
+	}
+	if sum.Done != 198 || sum.Retried != 4 || sum.Failed != 2 || sum.Calls != 204 || sum.Leased != 204 ||
+		sum.Receives == 0 || sum.LeaseSeconds <= 0 || sum.WaitSeconds <= 0 || sum.WidestWave < 1 {
+		t.Errorf("the figures are %+v", sum)
+	}
+}
