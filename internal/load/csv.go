@@ -1,0 +1,138 @@
+package load
+
+import (
+	"bufio"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+var (
+	separatorLine = regexp.MustCompile(`^(?i)"?sep=([,;|\t])"?[,;\t ]*\n`)
+	quoted        = regexp.MustCompile(`"[^"]*"`)
+)
+
+// unnamed stands for a column with an empty header, which must stay empty.
+const unnamed = -1
+
+// sniff finds the separator in the header, where no value can confuse it, and
+// whether it is typed with a space after it.
+func sniff(head string, fallback rune) (separator rune, spaced bool) {
+	for line := range strings.Lines(quoted.ReplaceAllString(head, "x")) {
+		if strings.Trim(line, ",;|\t \n") == "" {
+			continue
+		}
+		separator = fallback
+		for _, other := range ",;\t|" {
+			if strings.Count(line, string(other)) > strings.Count(line, string(separator)) {
+				separator = other
+			}
+		}
+		return separator, separator != '\t' && strings.Contains(line, string(separator)+" ")
+	}
+	return fallback, false
+}
+
+func (r *reader) readCSV(in *bufio.Reader, head string) error {
+	table := csv.NewReader(in)
+	table.FieldsPerRecord = -1
+	table.Comma, table.TrimLeadingSpace = sniff(head, ',')
+	skipped := 0
+	if match := separatorLine.FindStringSubmatch(head); match != nil {
+		_, _ = in.Discard(len(match[0])) // it is in the buffer
+		table.Comma, table.TrimLeadingSpace, skipped = rune(match[1][0]), false, 1
+	} else if r.Format == "tsv" {
+		table.Comma, table.TrimLeadingSpace = sniff(head, '\t')
+	}
+	r.separator = table.Comma
+	lineOf := func(cell int) int {
+		line, _ := table.FieldPos(cell)
+		return line + skipped
+	}
+	var header []string
+	var columns []int
+	for line := skipped; !r.problems.full(); {
+		cells, err := table.Read()
+		r.text.record = 0
+		if bad, ok := errors.AsType[*csv.ParseError](err); ok {
+			return r.stop(bad.StartLine+skipped, `a quote is out of place or is not closed; put the whole cell in quotes, and double those inside it, as in "5"" disk"`)
+		}
+		switch {
+		case errors.Is(err, io.EOF) && header == nil:
+			return r.stop(0, "it has no header; put the names of the columns on the first line")
+		case errors.Is(err, io.EOF):
+			return nil
+		case errors.Is(err, errLongRecord):
+			return r.stop(line+1, err.Error())
+		case err != nil:
+			return err
+		}
+		switch line = lineOf(0); {
+		case !slices.ContainsFunc(cells, filled):
+		case header == nil:
+			header = cells
+			columns, err = r.header(line, cells)
+		case slices.EqualFunc(cells, header, func(a, b string) bool { return strings.TrimPrefix(a, "\ufeff") == b }):
+			r.problems.add(line, "", "the header is repeated; remove this line")
+		case len(cells) != len(header):
+			r.problems.add(line, "", fmt.Sprintf("the row has %d cells and the header has %d; give every row as many, and put quotes around a value that contains %q",
+				len(cells), len(header), r.separator))
+		default:
+			err = r.row(columns, cells, lineOf)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// filled is false for a cell of spaces, and for the Ctrl-Z with which DOS ends a file.
+func filled(cell string) bool { return strings.TrimSpace(cell) != "" && cell != "\x1a" }
+
+// header returns the index of each cell's column.
+func (r *reader) header(line int, cells []string) ([]int, error) {
+	columns := slices.Repeat([]int{unnamed}, len(cells))
+	for i, name := range cells {
+		if !filled(name) {
+			continue
+		}
+		c, err := r.find(name)
+		if err != nil {
+			r.problems.add(line, "", err.Error())
+		} else if first := slices.Index(columns, c); first >= 0 {
+			r.problems.add(line, r.columns[c].Name, fmt.Sprintf("cells %d and %d of the header both name it; remove one", first+1, i+1))
+		} else {
+			columns[i] = c
+		}
+	}
+	if slices.Max(columns) == unnamed {
+		r.problems.List = r.problems.List[:1]
+		return nil, r.stop(line, "the first line must be the header, with the names of the columns; add one, or remove what is above it")
+	}
+	for i, c := range r.columns {
+		if c.required() && !slices.Contains(columns, i) {
+			r.problems.add(line, c.Name, "the header lacks it, and it is NOT NULL with no default; add the column")
+		}
+	}
+	if len(r.problems.List) > 0 {
+		return nil, errStop
+	}
+	return columns, nil
+}
+
+func (r *reader) row(columns []int, cells []string, lineOf func(cell int) int) error {
+	fields := make([]field, 0, len(cells))
+	for i, cell := range cells {
+		if columns[i] != unnamed {
+			fields = append(fields, field{column: columns[i], line: lineOf(i), text: cell})
+		} else if filled(cell) {
+			r.problems.add(lineOf(i), "", fmt.Sprintf("cell %d holds %s, but has no name in the header; name the column, or remove it", i+1, quote(cell)))
+		}
+	}
+	return r.add(lineOf(0), fields)
+}

@@ -1,0 +1,181 @@
+package load
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/qgen-go/qgen/internal/admin"
+	"github.com/qgen-go/qgen/internal/model"
+	"github.com/qgen-go/qgen/internal/sqltype"
+)
+
+type column struct {
+	admin.Column
+	element model.Type // of the column or, in an array, of its elements
+}
+
+func columnsOf(q *admin.Queue) []column {
+	columns := make([]column, len(q.Columns))
+	for i, c := range q.Columns {
+		t := model.Type{Kind: model.Kind(c.Base), Modifiers: c.Modifiers}
+		if len(c.Labels) > 0 {
+			t = model.Type{Enum: &model.Enum{}}
+			for _, label := range c.Labels {
+				t.Enum.Labels = append(t.Enum.Labels, model.Label{Value: label})
+			}
+		}
+		columns[i] = column{c, t}
+	}
+	return columns
+}
+
+func (c *column) required() bool { return !c.Nullable && c.Default == "" }
+
+func (c *column) is(kinds ...model.Kind) bool { return slices.Contains(kinds, c.element.Kind) }
+
+func (c *column) holdsText() bool { return c.is(model.Text, model.Varchar, model.Char) }
+
+// value reads a cell or a JSON value as the text that PostgreSQL will store unaltered.
+func (r *reader) value(c *column, text string) (v value, err error) {
+	if err := r.text.check(text); err != nil {
+		return v, err
+	}
+	switch cell := r.separator != 0; {
+	case cell && (text == r.Null || strings.TrimSpace(text) == "" && (text == "" || c.Array || !c.holdsText())), !cell && text == "null":
+		return v, nil
+	case c.Array:
+		v.Text, err = r.array(c, strings.TrimSpace(text))
+	case cell:
+		v.Text, err = r.cell(c, text)
+	default:
+		v.Text, err = r.member(c, text)
+	}
+	v.Given = true
+	return v, err
+}
+
+var (
+	shortened   = regexp.MustCompile(`^\d(?:[.,]\d+)?E\+\d\d$`)
+	formulaFail = regexp.MustCompile(`^#(?:N/A|REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!|SPILL!)$`)
+	nullWords   = []string{"null", `\n`, "na", "n/a", "none", "nan"}
+)
+
+func (r *reader) cell(c *column, text string) (string, error) {
+	switch {
+	case formulaFail.MatchString(text):
+		return "", fmt.Errorf("%s is a spreadsheet's error; mend the formula", quote(text))
+	case c.holdsText() && shortened.MatchString(text):
+		return "", invalid(c, text, errShortened)
+	}
+	stored, err := r.scalar(c, text, true)
+	if err != nil && slices.Contains(nullWords, strings.ToLower(text)) {
+		err = fmt.Errorf("for no value, leave the cell empty or pass --null '%s'", text)
+	}
+	return stored, invalid(c, text, err)
+}
+
+// member reads valid JSON.
+func (r *reader) member(c *column, raw string) (string, error) {
+	text := raw
+	switch first := raw[0]; {
+	case c.is(model.JSON, model.JSONB):
+	case first == '"':
+		if err := json.Unmarshal([]byte(raw), &text); err != nil {
+			return "", err
+		}
+		if strings.ContainsRune(text, utf8.RuneError) {
+			if _, err := sqltype.Canonical(model.Type{Kind: model.JSONB}, raw); err != nil {
+				return "", invalid(c, raw, fmt.Errorf("%w; remove it", err))
+			}
+		}
+	case first == 'n':
+		return "", fmt.Errorf("%w; remove it", sqltype.ErrNullElement)
+	case first == '{' || first == '[':
+		return "", invalid(c, raw, errors.New("expected a single value; only a json or jsonb column takes nested ones"))
+	case (first == 't' || first == 'f') && c.holdsText():
+		return "", invalid(c, raw, errors.New("put it in quotes"))
+	}
+	stored, err := r.scalar(c, text, raw[0] == '"')
+	return stored, invalid(c, text, err)
+}
+
+func invalid(c *column, text string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s cannot be read as %s: %w", quote(text), strings.TrimSuffix(c.Type, "[]"), err)
+}
+
+var elementEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
+
+func (r *reader) array(c *column, text string) (string, error) {
+	var list []json.RawMessage
+	if !strings.HasPrefix(text, "[") || json.Unmarshal([]byte(text), &list) != nil {
+		return "", fmt.Errorf(`%s cannot be read as %s: write a JSON array, such as [1, 2] or ["a", "b"]`, quote(text), c.Type)
+	}
+	elements := make([]string, len(list))
+	for i, raw := range list {
+		element, err := r.member(c, string(raw))
+		if err != nil {
+			return "", fmt.Errorf("element %d: %w", i+1, err)
+		}
+		elements[i] = `"` + elementEscapes.Replace(element) + `"`
+	}
+	return "{" + strings.Join(elements, ",") + "}", nil
+}
+
+// scalar reads one value. typed is set for text that a person or a spreadsheet
+// may have spelled, and not for a JSON number, which has only one meaning.
+func (r *reader) scalar(c *column, text string, typed bool) (_ string, err error) {
+	if strings.ContainsRune(text, 0) {
+		return "", errors.New("PostgreSQL cannot store NUL; remove it")
+	}
+	trimmed := strings.TrimSpace(text)
+	switch c.element.Kind {
+	case model.Text, model.Varchar, model.Char:
+		return text, fitText(c, text)
+	case model.JSON, model.JSONB:
+		if json.Valid([]byte(text)) && !strings.Contains(text, `\u`) {
+			return text, nil
+		}
+		return text, sqltype.Fit(c.element, text)
+	case model.Smallint, model.Integer, model.Bigint, model.Numeric, model.Real, model.Double:
+		text, err = r.number(c, trimmed, typed)
+	case model.Date, model.Time, model.Timestamp, model.Timestamptz:
+		text, err = moment(c.element.Kind, trimmed, r.DateOrder, r.zone)
+	case model.Interval:
+		if strings.Trim(trimmed, "+-.0123456789") == "" && trimmed != "0" {
+			err = errors.New("it has no unit; write one, as in 90s or 2h")
+		}
+	case model.Bytea:
+		if text = trimmed; text != "" && !strings.HasPrefix(text, `\x`) {
+			err = errors.New(`expected \x and then hexadecimal digits`)
+		}
+	default:
+		if !slices.Contains(c.Labels, text) {
+			text = trimmed
+		}
+	}
+	if err == nil {
+		text, err = sqltype.Canonical(c.element, text)
+	}
+	if err == nil && (len(c.Modifiers) > 0 || c.is(model.Inet, model.Interval)) {
+		err = sqltype.Fit(c.element, text)
+	}
+	return text, err
+}
+
+func fitText(c *column, text string) error {
+	switch {
+	case len(c.Modifiers) > 0 && utf8.RuneCountInString(text) > c.Modifiers[0]:
+		return fmt.Errorf("it has %d characters; shorten it", utf8.RuneCountInString(text))
+	case c.is(model.Char) && strings.HasSuffix(text, " "):
+		return errors.New("its trailing space would be lost; remove it")
+	}
+	return nil
+}
