@@ -47,6 +47,7 @@ var features = map[string]string{
 	"result alone":       "result = 'queue.answer'; on_finish = 'sink'",
 	"on_finish":          "on_finish = 'sink'",
 	"groups":             "groups = true",
+	"trace":              "trace = true",
 }
 
 const sharedDeclarations = `
@@ -139,11 +140,11 @@ func TestEveryPairOfOptions(t *testing.T) {
 	must(t, template.Must(template.ParseFiles(filepath.Join("testdata", "pairs", "main.go.tmpl"))).Execute(&program, mixes))
 	write(t, filepath.Join(dir, "main.go"), program.String())
 	url := pgtest.URL(t)
-	producer, worker := newRole(t, url), newRole(t, url)
+	producer, worker, operator := newRole(t, url), newRole(t, url), newRole(t, url)
 	schema, err := check.SQL("queue", declarations)
 	must(t, err)
-	write(t, filepath.Join(dir, "grants.sql"), layout.ProducerGrants(schema, producer)+layout.WorkerGrants(schema, worker))
-	stdout, stderr, err := goCommand(t, dir, []string{"DATABASE_URL=" + url}, "run", ".", producer, worker)
+	write(t, filepath.Join(dir, "grants.sql"), layout.ProducerGrants(schema, producer)+layout.WorkerGrants(schema, worker)+layout.OperatorGrants(schema, operator))
+	stdout, stderr, err := goCommand(t, dir, []string{"DATABASE_URL=" + url}, "run", ".", producer, worker, operator)
 	if err != nil || strings.Count(stdout, "works\n") != len(mixes) {
 		t.Fatalf("%v\n%s\n%s\n%s", err, stdout, stderr, declarations)
 	}
