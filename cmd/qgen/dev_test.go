@@ -3,6 +3,8 @@
 package main
 
 import (
+	"io"
+	"net/http"
 	"strings"
 	"syscall"
 	"testing"
@@ -50,6 +52,16 @@ func connects(t *testing.T, url string) bool {
 	return err == nil
 }
 
+func fetch(t *testing.T, url string) string {
+	t.Helper()
+	response, err := http.Get(url)
+	must(t, err)
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	must(t, err)
+	return string(body)
+}
+
 func TestDev(t *testing.T) {
 	qgen, u := builtBinary(t), newUser(t)
 	u.run(qgen, "init", "shop")
@@ -71,7 +83,11 @@ func TestDev(t *testing.T) {
 
 	dev = u.start(qgen, "dev")
 	url = dev.await(urlPattern)
+	dashboard := dev.await(`http://127\.0\.0\.1:\d+/`)
 	dev.await("hello name=Ada")
+	if page := fetch(t, dashboard); !strings.Contains(page, `href="/q/queue/greet"`) {
+		t.Errorf("the dashboard does not list the queue:\n%s", page)
+	}
 	dev.signal(syscall.SIGTERM)
 	dev.wait(0)
 	if connects(t, url) {

@@ -14,7 +14,8 @@ func devCommand() *cobra.Command {
 		Use:   "dev [DIR] [-- COMMAND]",
 		Short: "Run the worker against a local PostgreSQL",
 		Long: `Generate, start PostgreSQL, migrate, and run the project's ./cmd/worker, or
-COMMAND, in the project's folder with DATABASE_URL set.
+COMMAND, in the project's folder with DATABASE_URL set. The dashboard is served
+on loopback meanwhile, at the address that is printed.
 
 If DATABASE_URL is set already, that database is used. Otherwise a private
 server runs until the command ends, and keeps its data in .qgen/.

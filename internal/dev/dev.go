@@ -34,9 +34,9 @@ type Options struct {
 	Stderr  io.Writer // also gets qgen's own progress
 }
 
-// Run generates, starts PostgreSQL unless DATABASE_URL is set, migrates, runs
-// the command and returns its exit code. ctx bounds the steps before the
-// command, which is then ended only by itself or by a signal that we pass on.
+// Run generates, starts PostgreSQL unless DATABASE_URL is set, migrates, serves
+// the dashboard, runs the command and returns its exit code. ctx bounds the steps
+// before the command, which is then ended only by itself or by a signal that we pass on.
 func Run(ctx context.Context, p *project.Project, options Options) (code int, err error) {
 	// Listening from the start leaves no moment at which a signal is lost.
 	signals := make(chan os.Signal, 4)
@@ -71,6 +71,11 @@ func Run(ctx context.Context, p *project.Project, options Options) (code int, er
 	if err := s.migrate(ctx, url); err != nil {
 		return 0, err
 	}
+	stopDashboard, err := s.serveDashboard(url)
+	if err != nil {
+		return 0, err
+	}
+	defer func() { err = errors.Join(err, stopDashboard()) }()
 
 	command := s.Command
 	if len(command) == 0 {
