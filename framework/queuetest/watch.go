@@ -1,0 +1,106 @@
+package queuetest
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/qgen-go/qgen/framework/internal/engine"
+	"github.com/qgen-go/qgen/internal/admin"
+)
+
+// choreKind is a reason why a drain is not over.
+type choreKind int
+
+const (
+	handling choreKind = iota
+	leasing
+	admitting
+	completing
+	pruning
+	firing // last, as it waits for the others
+)
+
+// chore is something that a worker has yet to do in a queue.
+type chore struct {
+	queue string
+	kind  choreKind
+}
+
+// watch finds the chores of a worker's queues. It does so in one statement, whose
+// one snapshot cannot miss work that passes from one queue to another.
+type watch struct {
+	namespace string
+	queues    []*admin.Queue
+	sql       string // $1 is the namespace, and $2 the queues' names
+}
+
+func newWatch(worker engine.Rehearsal, all []*admin.Queue) (watch, error) {
+	w := watch{namespace: worker.Namespace()}
+	parts := []string{fmt.Sprintf(
+		"SELECT s.name, %d, s.next_at FROM qgen.schedules s WHERE s.namespace = $1 AND s.name = ANY ($2::text[]) AND s.next_at <= now()", firing)}
+	for n, name := range worker.Queues() {
+		i := slices.IndexFunc(all, func(q *admin.Queue) bool { return q.Namespace == w.namespace && q.Name == name })
+		if i < 0 {
+			return w, fmt.Errorf("the database has no queue %s.%s; pass the generated Migrate to queuetest.Database", w.namespace, name)
+		}
+		w.queues = append(w.queues, all[i])
+		nameSQL := fmt.Sprintf("($2::text[])[%d]", n+1)
+		for kind, condition := range conditions(all[i], worker.Declared[name], nameSQL) {
+			if condition != "" {
+				parts = append(parts, fmt.Sprintf("SELECT %s, %d, NULL WHERE %s", nameSQL, kind, condition))
+			}
+		}
+	}
+	w.sql = "SELECT name, kind FROM (" + strings.Join(parts, "\nUNION ALL ") + ") AS chores (name, kind, at) GROUP BY name, kind ORDER BY kind, min(at), name"
+	return w, nil
+}
+
+// conditions gives, by kind, the SQL that is true while a queue has such a chore.
+func conditions(q *admin.Queue, options engine.Options, nameSQL string) (is [firing]string) {
+	exists := func(alias, where string) string {
+		return fmt.Sprintf("EXISTS (SELECT FROM %s %s WHERE %s)", q.Table(), alias, where)
+	}
+	unpaused := "(SELECT q.paused_at IS NULL FROM qgen.queues q WHERE q.namespace = $1 AND q.name = " + nameSQL + ") AND "
+	ready := "m.q_state = 'queued' AND m.q_token IS NULL AND m.q_due_at <= (SELECT now())"
+	if q.Parks() {
+		ready += " AND m.q_stage <> 1"
+		holding, inTurn := "'queued'", ""
+		if q.Blocks() {
+			holding += ", 'dead', 'unknown'"
+		}
+		if q.Has("ordered") {
+			inTurn = " AND NOT " + exists("o", "o.q_stage = 0 AND o.q_key = k.q_key AND o.q_id < k.q_id AND o.q_state = 'queued'")
+		}
+		is[admitting] = unpaused + fmt.Sprintf(`EXISTS (
+			SELECT FROM (SELECT m.q_key, min(m.q_id) AS q_id FROM %[1]s m WHERE m.q_stage = 1 AND m.q_state = 'queued' GROUP BY m.q_key) k
+			WHERE (SELECT count(*) FROM %[1]s o WHERE o.q_stage = 2 AND o.q_key = k.q_key AND o.q_state IN (%[2]s)) < %[3]d%[4]s)`,
+			q.Table(), holding, options.PerKey, inTurn)
+	}
+	is[leasing] = unpaused + exists("m", ready)
+	is[handling] = exists("m", "m.q_state = 'queued' AND m.q_token IS NOT NULL")
+	if options.Groups {
+		is[completing] = "EXISTS (SELECT FROM qgen.groups g WHERE g.namespace = $1 AND g.name = " + nameSQL +
+			" AND g.then_queue IS NOT NULL AND NOT " + exists("m", "m.q_group = g.id AND m.q_state = 'queued'") + ")"
+	}
+	if options.Retain > 0 {
+		is[pruning] = exists("m", fmt.Sprintf("m.q_state = 'done' AND m.q_finished_at < (SELECT now() - interval '%d microseconds')", options.Retain.Microseconds()))
+	}
+	return is
+}
+
+// look returns the chores by kind. Of the schedules, the one that is due longest comes first.
+func (w watch) look(ctx context.Context, conn *pgx.Conn) ([]chore, error) {
+	names := make([]string, len(w.queues))
+	for i, q := range w.queues {
+		names[i] = q.Name
+	}
+	rows, _ := conn.Query(ctx, w.sql, w.namespace, names) // the rows carry its error
+	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (c chore, err error) {
+		err = row.Scan(&c.queue, &c.kind)
+		return c, err
+	})
+}
