@@ -168,3 +168,13 @@ func TestDrainSaysWhyAWorkerCannotRun(t *testing.T) {
 	worker = r.worker(succeed, "plain")
 	wantFailure(t, func(t testing.TB) { queuetest.Drain(t, worker) }, "no queue queue.plain", "Migrate")
 }
+
+func TestDrainGivesUpOnEndlessWork(t *testing.T) {
+	r := newRig(t)
+	r.must(r.Plain.Enqueue(r.ctx, gen.PlainParams{}))
+	worker := r.worker(func(c call) error {
+		_, err := r.Plain.Enqueue(c.ctx, gen.PlainParams{N: c.n + 1})
+		return err
+	}, "plain")
+	wantFailure(t, func(t testing.TB) { queuetest.Drain(t, worker, queuetest.Within(500*time.Millisecond)) }, "not drained", "queue plain: ")
+}

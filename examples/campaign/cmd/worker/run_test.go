@@ -2,16 +2,13 @@ package main
 
 import (
 	"context"
-	"os"
 	"testing"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/qgen-go/qgen/internal/pgtest"
+	"github.com/qgen-go/qgen/framework/queuetest"
 )
-
-func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
 
 // send runs a campaign, and checks what must hold of any.
 func send(t *testing.T, pool *pgxpool.Pool, s settings) report {
@@ -38,7 +35,7 @@ func send(t *testing.T, pool *pgxpool.Pool, s settings) report {
 
 func TestOnlyThoseWhoConsentGetOneEmail(t *testing.T) {
 	t.Parallel()
-	pool := pgtest.Pool(t)
+	pool := queuetest.Database(t)
 	send(t, pool, settings{recipients: 200, quota: 2000, rate: 400, latency: 10 * time.Millisecond, cancelAfter: -1})
 
 	// The first to unsubscribe does so after the emails are enqueued, and before any is sent.
@@ -55,12 +52,12 @@ func TestOnlyThoseWhoConsentGetOneEmail(t *testing.T) {
 
 func TestRateAboveTheQuotaLosesNothing(t *testing.T) {
 	t.Parallel()
-	send(t, pgtest.Pool(t), settings{recipients: 40, quota: 100, rate: 1000, cancelAfter: -1})
+	send(t, queuetest.Database(t), settings{recipients: 40, quota: 100, rate: 1000, cancelAfter: -1})
 }
 
 func TestCancelledCampaignSendsNothing(t *testing.T) {
 	t.Parallel()
-	if r := send(t, pgtest.Pool(t), settings{recipients: 50, quota: 1000, rate: 1000, cancelAfter: 0}); r.Accepted != 0 {
+	if r := send(t, queuetest.Database(t), settings{recipients: 50, quota: 1000, rate: 1000, cancelAfter: 0}); r.Accepted != 0 {
 		t.Errorf("the provider got %d emails", r.Accepted)
 	}
 }

@@ -4,6 +4,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"io"
 	"log"
 	"os"
 	"os/signal"
@@ -16,10 +17,10 @@ import (
 	"github.com/qgen-go/qgen/framework"
 )
 
-type greeter struct{}
+type greeter struct{ out io.Writer }
 
-func (greeter) HandleGreet(_ context.Context, job *framework.Job[gen.Greet]) error {
-	_, err := fmt.Printf("%s, %s!\n", job.Message.Greeting, job.Message.Name)
+func (g greeter) HandleGreet(_ context.Context, job *framework.Job[gen.Greet]) error {
+	_, err := fmt.Fprintf(g.out, "%s, %s!\n", job.Message.Greeting, job.Message.Name)
 	return err
 }
 
@@ -48,7 +49,7 @@ func run() error {
 		return err
 	}
 
-	worker, err := gen.NewWorker(pool, gen.Handlers{Greet: greeter{}}, framework.Config{})
+	worker, err := gen.NewWorker(pool, gen.Handlers{Greet: greeter{os.Stdout}}, framework.Config{})
 	if err != nil {
 		return err
 	}

@@ -2,14 +2,11 @@ package main
 
 import (
 	"context"
-	"os"
 	"testing"
 	"time"
 
-	"github.com/qgen-go/qgen/internal/pgtest"
+	"github.com/qgen-go/qgen/framework/queuetest"
 )
-
-func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
 
 func TestHugeAndBrokenEndpointsHarmNobodyElse(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
@@ -17,7 +14,7 @@ func TestHugeAndBrokenEndpointsHarmNobodyElse(t *testing.T) {
 	// The huge endpoint cannot get through its backlog before the time-out, so
 	// the run ends only if the others do not wait for it.
 	s := settings{endpoints: 20, events: 5, backlog: 7000, latency: 20 * time.Millisecond}
-	r, err := run(ctx, pgtest.Pool(t), s, t.Output())
+	r, err := run(ctx, queuetest.Database(t), s, t.Output())
 	if err != nil {
 		t.Fatal(err)
 	}
