@@ -40,13 +40,17 @@ func sniff(head string, fallback rune) (separator rune, spaced bool) {
 func (r *reader) readCSV(in *bufio.Reader, head string) error {
 	table := csv.NewReader(in)
 	table.FieldsPerRecord = -1
-	table.Comma, table.TrimLeadingSpace = sniff(head, ',')
+	usual := ','
+	if r.Format == "tsv" {
+		usual = '\t'
+	} else if r.Decimal == "comma" {
+		usual = ';'
+	}
+	table.Comma, table.TrimLeadingSpace = sniff(head, usual)
 	skipped := 0
 	if match := separatorLine.FindStringSubmatch(head); match != nil {
 		_, _ = in.Discard(len(match[0])) // it is in the buffer
 		table.Comma, table.TrimLeadingSpace, skipped = rune(match[1][0]), false, 1
-	} else if r.Format == "tsv" {
-		table.Comma, table.TrimLeadingSpace = sniff(head, '\t')
 	}
 	r.separator = table.Comma
 	lineOf := func(cell int) int {
@@ -74,7 +78,7 @@ func (r *reader) readCSV(in *bufio.Reader, head string) error {
 		switch line = lineOf(0); {
 		case !slices.ContainsFunc(cells, filled):
 		case header == nil:
-			header = cells
+			header, r.dotMayGroup = cells, r.separator != ',' || len(cells) == 1
 			columns, err = r.header(line, cells)
 		case slices.EqualFunc(cells, header, func(a, b string) bool { return strings.TrimPrefix(a, "\ufeff") == b }):
 			r.problems.add(line, "", "the header is repeated; remove this line")

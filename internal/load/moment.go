@@ -17,6 +17,8 @@ import (
 var (
 	yearFirst = regexp.MustCompile(`^(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:$|t|,? +)`)
 	yearLast  = regexp.MustCompile(`^(\d\d?)[-/.](\d\d?)[-/.](\d{4})(?:$|,? +)`)
+	withMonth = regexp.MustCompile(`^(?:(\d\d?)[- ]([a-z]+)|([a-z]+) (\d\d?),?)[- ](\d{4})(?:$|,? +)`)
+	serial    = regexp.MustCompile(`^\d+(?:[.,]\d+)?$`)
 	clock     = regexp.MustCompile(`^(\d\d?)(:\d\d)(?:(:\d\d)(?:(\.\d{1,6})\d*)?)?[ \x{202f}]*(am|pm)? *(z|utc|gmt|[+-][\d:]+)?$`)
 	examples  = map[model.Kind]string{
 		model.Date: "2030-12-31", model.Time: "18:30:00", model.Timestamp: "2030-12-31 18:30:00", model.Timestamptz: "2030-12-31T18:30:00Z",
@@ -85,8 +87,17 @@ func splitDate(text, order string) (date, rest string, err error) {
 	if m := yearFirst.FindStringSubmatch(text); m != nil {
 		return m[1] + "-" + m[2] + "-" + m[3], text[len(m[0]):], nil
 	}
+	if m := withMonth.FindStringSubmatch(text); m != nil {
+		for _, layout := range []string{"Jan", "January"} {
+			if t, err := time.Parse(layout, m[2]+m[3]); err == nil {
+				return fmt.Sprintf("%s-%d-%s", m[5], t.Month(), m[1]+m[4]), text[len(m[0]):], nil
+			}
+		}
+	}
 	m := yearLast.FindStringSubmatch(text)
 	switch {
+	case serial.MatchString(text):
+		return "", "", errors.New("a bare number could count days or seconds from any date; format it as a date or a time, such as 2030-12-31 or 18:30")
 	case m == nil:
 		return "", text, nil
 	case order == "dmy":

@@ -12,7 +12,7 @@ import (
 )
 
 var (
-	errShortened = errors.New("a spreadsheet shortens long numbers in this way, and loses digits; format the column as text, and enter it in full")
+	errShortened = errors.New("a spreadsheet often loses digits when it writes an exponent; format the column as text, and enter the number in full")
 	errMarks     = errors.New("its marks mean different things in different countries; pass --decimal point for 1,234.5 or --decimal comma for 1.234,5")
 
 	exponent    = regexp.MustCompile(`^[+-]?[\d.,]+[eE][+-]?\d+$`)
@@ -54,8 +54,7 @@ func (r *reader) number(c *column, text string, typed bool) (string, error) {
 			text += "." + match[2]
 		}
 	case marked.MatchString(text) && (strings.ContainsAny(text, ",' ") || strings.Count(text, ".") > 1),
-		// Where the comma is the decimal mark, spreadsheets separate cells with something else.
-		thousandDot.MatchString(text) && (whole || r.separator != 0 && r.separator != ','):
+		thousandDot.MatchString(text) && (whole || r.dotMayGroup):
 		return "", errMarks
 	}
 	if whole {

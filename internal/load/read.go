@@ -52,6 +52,9 @@ type reader struct {
 	columns   []column
 	batch     *Batch
 	problems  Problems
+	// dotMayGroup is set for CSV with no commas between its cells, as
+	// spreadsheets save it where 1.234 is more than a thousand.
+	dotMayGroup bool
 }
 
 // Read checks all of the input. What is wrong with it comes as Problems. The caller closes the batch.

@@ -80,3 +80,15 @@ func TestBadFilesAreLocated(t *testing.T) {
 		r.expectError(err, want+" cannot be")
 	}
 }
+
+func TestOneColumnDoesNotShowItsDecimalMark(t *testing.T) {
+	r := newRig(t)
+	r.exec("ALTER TABLE queue.typed ALTER seq DROP NOT NULL")
+	r.exec(`UPDATE qgen.queues SET declaration = jsonb_set(declaration, '{columns}',
+		'[{"name": "exact", "type": "numeric", "base": "numeric"}]') WHERE name = 'typed'`)
+	_, err := r.read("typed", "exact\n1.234", load.Dialect{})
+	r.expectError(err, "--decimal")
+	_, err = r.load("typed", "exact\n1.234\n0,5", load.Dialect{Decimal: "comma"}, load.Options{})
+	r.must(err)
+	r.expect("1234.5", "SELECT sum(exact) FROM queue.typed")
+}
