@@ -75,7 +75,9 @@ func newUser(t *testing.T) user {
 	t.Cleanup(proxy.Close)
 	u := user{t: t, dir: t.TempDir()}
 	return u.with("GOPROXY="+proxy.URL+","+strings.TrimSpace(u.run("go", "env", "GOPROXY")),
-		"DATABASE_URL=", "QGEN_SOURCE=", "GOPRIVATE=", "GIT_ALLOW_PROTOCOL=file")
+		"DATABASE_URL=", "QGEN_SOURCE=", "GOPRIVATE=", "GIT_ALLOW_PROTOCOL=file",
+		"WORKER_QUEUES=", "WORKER_CONCURRENCY=", "WORKER_ADDR=", "OTEL_SDK_DISABLED=", "OTEL_TRACES_EXPORTER=",
+		"OTEL_EXPORTER_OTLP_ENDPOINT=", "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT=")
 }
 
 func (u user) with(env ...string) user {

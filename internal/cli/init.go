@@ -19,7 +19,7 @@ func initCommand() *cobra.Command {
 		Use:   "init [DIR]",
 		Short: "Make a project that builds and runs",
 		Long: `Make a project in DIR, or in the current folder: one queue, its handler, and a
-worker wired by google/wire.
+worker wired by google/wire, with metrics, traces and health probes.
 
 Inside a Go module the project joins that module. Where a path that it needs is
 taken, such as schema/, gen/ or sqlc.yaml, it goes in a folder of its own, jobs/.

@@ -20,7 +20,7 @@ const Qgen = "github.com/qgen-go/qgen"
 
 // ours are the modules that generated code imports of its own accord. Their
 // versions come from qgen's go.mod, unless the project asks for newer ones.
-var ours = []string{Qgen, "github.com/jackc/pgx/v5", "github.com/google/wire", "github.com/google/uuid"}
+var ours = []string{Qgen, "github.com/jackc/pgx/v5", "github.com/google/wire", "github.com/google/uuid", "go.opentelemetry.io/otel"}
 
 // Needs is what a module should provide.
 type Needs struct {

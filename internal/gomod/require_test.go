@@ -31,7 +31,7 @@ func goMod(t *testing.T, dir string) string {
 }
 
 func TestRequireAddsWhatIsMissingAtQgensVersions(t *testing.T) {
-	imports := []string{"context", "shop/types", Qgen + "/framework", "github.com/jackc/pgx/v5/pgxpool", "github.com/google/wire", "github.com/google/uuid"}
+	imports := []string{"context", "shop/types", Qgen + "/framework", "github.com/jackc/pgx/v5/pgxpool", "github.com/google/wire", "github.com/google/uuid", "go.opentelemetry.io/otel"}
 	code := "package shop\n"
 	for _, path := range imports[2:] {
 		code += "import _ \"" + path + "\"\n"

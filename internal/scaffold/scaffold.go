@@ -18,6 +18,13 @@ import (
 // goVersion is the oldest Go that builds qgen's framework.
 const goVersion = "1.26.0"
 
+// imports are the packages of other modules that the templates use.
+var imports = []string{
+	gomod.Qgen + "/framework", gomod.Qgen + "/framework/health", gomod.Qgen + "/framework/telemetry",
+	gomod.Qgen + "/framework/telemetry/otlp", gomod.Qgen + "/framework/telemetry/prometheus",
+	"github.com/jackc/pgx/v5/pgxpool", "github.com/google/wire", "go.opentelemetry.io/otel",
+}
+
 // Options are the choices for a new project. The zero value is the usual one.
 type Options struct {
 	Module   string // path of a new module; by default the one around the folder, or else the folder's name
@@ -62,7 +69,7 @@ func (b *builder) build(ctx context.Context, checkout string) error {
 		return err
 	}
 	added, err := gomod.Provide(ctx, b.moduleDir, gomod.Needs{
-		Imports:  []string{gomod.Qgen + "/framework", "github.com/jackc/pgx/v5/pgxpool", "github.com/google/wire"},
+		Imports:  imports,
 		Tools:    []string{gomod.Qgen + "/cmd/qgen", "github.com/google/wire/cmd/wire"},
 		Checkout: checkout,
 	})

@@ -2,8 +2,11 @@ package scaffold
 
 import (
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -81,6 +84,22 @@ func TestChoosePlace(t *testing.T) {
 				t.Errorf("got %+v, error %v", p, err)
 			}
 		})
+	}
+}
+
+func TestImportsAreThoseOfTheTemplates(t *testing.T) {
+	files, err := render("shop")
+	if err != nil {
+		t.Fatal(err)
+	}
+	used := map[string]bool{}
+	for _, f := range files {
+		for _, match := range regexp.MustCompile(`(?m)^\t"(\w+\.\S+)"$`).FindAllSubmatch(f.text, -1) {
+			used[string(match[1])] = true
+		}
+	}
+	if diff := cmp.Diff(slices.Sorted(maps.Keys(used)), slices.Sorted(slices.Values(imports))); diff != "" {
+		t.Errorf("-templates +imports:\n%s", diff)
 	}
 }
 
