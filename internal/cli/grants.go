@@ -9,29 +9,42 @@ import (
 
 	"github.com/qgen-go/qgen/internal/check"
 	"github.com/qgen-go/qgen/internal/layout"
+	"github.com/qgen-go/qgen/internal/model"
 	"github.com/qgen-go/qgen/internal/plaintext"
 	"github.com/qgen-go/qgen/internal/project"
 )
 
 func grantsCommand() *cobra.Command {
-	var producer, worker string
+	roles := []struct {
+		flag, title, does string
+		grants            func(*model.Schema, string) string
+		name              string
+	}{
+		{flag: "producer", title: "Producer", does: "enqueues", grants: layout.ProducerGrants},
+		{flag: "worker", title: "Worker", does: "handles messages", grants: layout.WorkerGrants},
+		{flag: "operator", title: "Operator", does: "reads, enqueues, retries, cancels, purges, pauses and sets rates", grants: layout.OperatorGrants},
+		{flag: "viewer", title: "Viewer", does: "reads messages and figures, and changes nothing", grants: layout.ViewerGrants},
+	}
 	cmd := &cobra.Command{
 		Use:   "grants [DIR]",
-		Short: "Print the least privileges for a producer and a worker role",
-		Long: `Print the GRANT statements that let one role enqueue and another handle
-messages. Run them as the role that migrates, and again after adding a queue.
-Give the same role to both flags if handlers enqueue.`,
-		Example:           `  qgen grants --producer web --worker jobs | psql "$DATABASE_URL"`,
+		Short: "Print the least privileges for each kind of role",
+		Long: `Print the GRANT statements that let a role enqueue, handle messages, mend queues
+or only look at them. Run them as the role that migrates, and again after adding
+a queue. Give the same role to --producer and --worker if handlers enqueue.`,
+		Example: `  qgen grants --producer web --worker jobs | psql "$DATABASE_URL"
+  qgen grants --operator on_call --viewer support | psql "$DATABASE_URL"`,
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: completeFolder,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if producer == "" && worker == "" {
-				return usageError(cmd, errors.New("no role given; pass --producer ROLE, --worker ROLE or both"))
-			}
-			for _, role := range []string{producer, worker} {
-				if len(role) > 63 || role != plaintext.Line(role) {
-					return fmt.Errorf("%q is not a role's name; expected at most 63 bytes of printable characters", role)
+			given := false
+			for _, role := range roles {
+				if len(role.name) > 63 || role.name != plaintext.Line(role.name) {
+					return fmt.Errorf("%q is not a role's name; expected at most 63 bytes of printable characters", role.name)
 				}
+				given = given || role.name != ""
+			}
+			if !given {
+				return usageError(cmd, errors.New("no role given; pass --producer ROLE, --worker ROLE, --operator ROLE or --viewer ROLE"))
 			}
 			p, err := project.Load(folderArg(args))
 			if err != nil {
@@ -42,17 +55,17 @@ Give the same role to both flags if handlers enqueue.`,
 				return err
 			}
 			var parts []string
-			if producer != "" {
-				parts = append(parts, "-- Producer\n"+layout.ProducerGrants(schema, producer))
-			}
-			if worker != "" {
-				parts = append(parts, "-- Worker\n"+layout.WorkerGrants(schema, worker))
+			for _, role := range roles {
+				if role.name != "" {
+					parts = append(parts, "-- "+role.title+"\n"+role.grants(schema, role.name))
+				}
 			}
 			_, err = fmt.Fprint(cmd.OutOrStdout(), strings.Join(parts, "\n"))
 			return err
 		},
 	}
-	cmd.Flags().StringVar(&producer, "producer", "", "the `ROLE` that enqueues")
-	cmd.Flags().StringVar(&worker, "worker", "", "the `ROLE` that handles messages")
+	for i, role := range roles {
+		cmd.Flags().StringVar(&roles[i].name, role.flag, "", "the `ROLE` that "+role.does)
+	}
 	return cmd
 }

@@ -21,6 +21,14 @@ var (
 	errRate  = errors.New("expected a count and a period, such as '20/s', '100/m' or '5/10s'")
 )
 
+// ParseRate reads a rate as a declaration spells it, such as 20/s or 5/10s.
+func ParseRate(value string) (model.Rate, error) { return rate(value) }
+
+// ParsePeriod reads a length of time as a declaration spells it, such as 90m or 7d.
+func ParsePeriod(value string) (time.Duration, error) {
+	return duration(value, time.Millisecond, 100*longestPeriod)
+}
+
 // rate reads 'count/period'. A period of one unit needs no number.
 func rate(value string) (model.Rate, error) {
 	match := rateForm.FindStringSubmatch(value)

@@ -1,0 +1,171 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/qgen-go/qgen/internal/admin"
+	"github.com/qgen-go/qgen/internal/cli/display"
+	"github.com/qgen-go/qgen/internal/plaintext"
+)
+
+// interruptGrace is how long an interrupt waits for the transaction in flight, so that the tally is exact.
+const interruptGrace = 500 * time.Millisecond
+
+// mending is a command that does an action to messages.
+type mending struct {
+	action            admin.Action
+	name, short, long string
+	example           string
+	// ask and did each take the messages, as in "3 messages".
+	ask, did string
+}
+
+var (
+	retrying = mending{
+		action: admin.Retry, name: "retry", ask: "Retry %s", did: "Retried %s",
+		short: "Make dead or delayed messages ready",
+		long: `Make messages ready. A finished one gets all of its attempts again, and keeps
+its id and its errors. A delayed one only stops waiting. Filters take dead
+messages unless --state names others.`,
+		example: "  qgen retry send_email 42 43\n  qgen retry send_email --state dead --error 'connection refused'",
+	}
+	cancelling = mending{
+		action: admin.Cancel, name: "cancel", ask: "Cancel %s", did: "Cancelled %s",
+		short: "Cancel messages, running ones too",
+		long: `Cancel messages, which stay in the queue as cancelled. A running one has its
+handler's context cancelled, and may still succeed. Filters take the unfinished
+messages unless --state names others.`,
+		example: "  qgen cancel send_email 42\n  qgen cancel send_email --where campaign=7",
+	}
+	markingDone = mending{
+		action: admin.MarkDone, name: "mark-done", ask: "Mark %s as done", did: "Marked %s as done",
+		short: "Record that unknown messages did have their effect",
+		long: `Record that unknown messages did have their effect, without running them. For
+one that did not, use retry or cancel.`,
+		example: "  qgen mark-done charge 42\n  qgen mark-done charge --state unknown --before 2026-03-01",
+	}
+	purging = mending{
+		action: admin.Purge, name: "purge", ask: "Delete %s for good", did: "Deleted %s",
+		short: "Delete messages",
+		long: `Delete messages for good, with no on_finish message. Running ones are left.
+Filters must include --state.`,
+		example: "  qgen purge send_email 42\n  qgen purge send_email --state dead,cancelled --older-than 30d --yes",
+	}
+)
+
+func (m mending) command() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     m.name + " QUEUE [ID...]",
+		Short:   m.short,
+		Long:    m.long + "\n\nGive ids or filters. Filters show how many match and ask first, unless --yes.\n" + filterHelp,
+		Example: m.example,
+		Args:    takes(-1, aQueue),
+	}
+	flags := addFilterFlags(cmd)
+	yes := cmd.Flags().BoolP("yes", "y", false, "do not ask before changing the messages that filters match")
+	return operate(cmd, func(ctx context.Context, o *operation) error {
+		switch byID := len(o.args) > 0; {
+		case byID && o.filtered():
+			return usageError(cmd, errors.New("give ids or filters, not both"))
+		case byID:
+			return m.byID(ctx, o)
+		case !o.filtered():
+			return usageError(cmd, fmt.Errorf("say which messages to %s: give their ids, or filters such as --state %s", m.action, m.usualState()))
+		}
+		filter, err := flags.parse(o)
+		if err != nil {
+			return err
+		}
+		return m.byFilter(ctx, o, filter, *yes)
+	})
+}
+
+func (m mending) usualState() string {
+	return map[admin.Action]string{admin.Retry: "dead", admin.Cancel: "queued", admin.MarkDone: "unknown", admin.Purge: "cancelled"}[m.action]
+}
+
+// byID goes on past a message that is refused.
+func (m mending) byID(ctx context.Context, o *operation) error {
+	var ids []int64
+	for _, arg := range o.args {
+		id, err := messageID(arg)
+		if err != nil {
+			return err
+		}
+		ids = append(ids, id)
+	}
+	slices.Sort(ids)
+	work, stop := withGrace(ctx)
+	defer stop()
+	var total admin.Tally
+	var refused []refusalJSON
+	for _, id := range slices.Compact(ids) {
+		if ctx.Err() != nil {
+			return m.conclude(ctx, o, total, refused, ctx.Err())
+		}
+		tally, err := o.queue.Do(work, m.action, id)
+		total.Changed, total.Stopping = total.Changed+tally.Changed, total.Stopping+tally.Stopping
+		if _, is := errors.AsType[*admin.RefusalError](err); is || errors.Is(err, admin.ErrNoMessage) {
+			refused = append(refused, refusalJSON{id, err.Error()})
+		} else if err != nil {
+			return m.conclude(ctx, o, total, refused, err)
+		}
+	}
+	return m.conclude(ctx, o, total, refused, nil)
+}
+
+// withGrace returns a context that ends a little after ctx does.
+func withGrace(ctx context.Context) (context.Context, context.CancelFunc) {
+	work, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	forget := context.AfterFunc(ctx, func() { time.AfterFunc(interruptGrace, cancel) })
+	return work, func() { forget(); cancel() }
+}
+
+// conclude says what was done, even if err cut the work short.
+func (m mending) conclude(ctx context.Context, o *operation, tally admin.Tally, refused []refusalJSON, err error) error {
+	var text string
+	if tally != (admin.Tally{}) || ctx.Err() != nil {
+		text = m.summary(o, tally)
+	} else if err == nil && len(refused) == 0 {
+		text = fmt.Sprintf("No message matches, so nothing was changed. `qgen status %s` counts those in each state.\n", o.word(o.queue))
+	}
+	out := changeJSON{nameJSON(o.queue), tally.Changed, tally.Stopping, tally.Twins, append([]refusalJSON{}, refused...), err == nil}
+	if err := o.answer(out, text); err != nil {
+		return err
+	}
+	for _, r := range refused {
+		o.cmd.PrintErrln("qgen:", plaintext.Line(r.Reason))
+	}
+	switch {
+	case err != nil && ctx.Err() != nil:
+		return fmt.Errorf("interrupted after %s; that stays done, and the same command does the rest", display.Many(tally.Changed, "message"))
+	case err != nil && tally.Changed > 0:
+		return fmt.Errorf("stopped after %s, and that stays done: %w", display.Many(tally.Changed, "message"), err)
+	case err == nil && len(refused) > 0:
+		return exitCode(1)
+	}
+	return err
+}
+
+func (m mending) summary(o *operation, tally admin.Tally) (text string) {
+	word := o.word(o.queue)
+	if ended := tally.Changed - tally.Stopping; ended > 0 || tally.Stopping == 0 {
+		text = fmt.Sprintf(m.did+" in %s.\n", display.Many(ended, "message"), word)
+	}
+	if tally.Stopping > 0 {
+		text += fmt.Sprintf("Asked %s in %s to stop; a handler may still succeed.\n", display.Many(tally.Stopping, "running message"), word)
+	}
+	if tally.Twins > 0 {
+		text += fmt.Sprintf("Left %s whose (%s) another has that is queued or unknown.\n", display.Many(tally.Twins, "message"), plaintext.Line(o.queue.Options["unique"]))
+	}
+	if m.action == admin.Retry && tally.Changed > 0 && o.queue.PausedAt != nil {
+		text += fmt.Sprintf("The queue is paused, so nothing starts until `qgen resume %s`.\n", word)
+	}
+	return text
+}

@@ -1,0 +1,162 @@
+package cli
+
+import (
+	"encoding/json"
+	"strings"
+	"time"
+
+	"github.com/qgen-go/qgen/internal/admin"
+	"github.com/qgen-go/qgen/internal/model"
+)
+
+// These types are what --json prints, and scripts depend on them. A field may
+// be added, but never renamed, removed or given another meaning. Every field is
+// always present, a list is never null, and times are in UTC.
+
+type queueNameJSON struct {
+	Namespace string `json:"namespace"`
+	Queue     string `json:"queue"`
+}
+
+func nameJSON(q *admin.Queue) queueNameJSON { return queueNameJSON{q.Namespace, q.Name} }
+
+type statusJSON struct {
+	Queues []queueStatusJSON `json:"queues"`
+}
+
+type queueStatusJSON struct {
+	queueNameJSON
+	Paused      bool                  `json:"paused"`
+	PausedAt    *time.Time            `json:"paused_at"`
+	Counts      map[admin.State]int64 `json:"counts"` // null with an error
+	WaitSeconds float64               `json:"wait_seconds"`
+	Estimated   []string              `json:"estimated"` // keys of counts, and "wait_seconds"
+	Bytes       int64                 `json:"bytes"`
+	LastMinute  outcomesJSON          `json:"last_minute"`
+	Workers     []queueWorkerJSON     `json:"workers"`
+	Error       *string               `json:"error"`
+}
+
+type outcomesJSON struct {
+	Done    int64 `json:"done"`
+	Retried int64 `json:"retried"`
+	Failed  int64 `json:"failed"`
+}
+
+type queueWorkerJSON struct {
+	Host          string    `json:"host"`
+	PID           int       `json:"pid"`
+	StartedAt     time.Time `json:"started_at"`
+	Running       int       `json:"running"`
+	Concurrency   int       `json:"concurrency"`
+	Notifications string    `json:"notifications"`
+	Stopped       *string   `json:"stopped"`
+}
+
+type listingJSON struct {
+	Messages   []messageJSON `json:"messages"`
+	NextCursor *string       `json:"next_cursor"`
+}
+
+type messageJSON struct {
+	queueNameJSON
+	ID          int64              `json:"id"`
+	State       admin.State        `json:"state"`
+	Cancelling  bool               `json:"cancelling"`
+	Attempt     int                `json:"attempt"`
+	Priority    *int               `json:"priority"`
+	Group       *int64             `json:"group"`
+	EnqueuedAt  time.Time          `json:"enqueued_at"`
+	DueAt       time.Time          `json:"due_at"`
+	LeasedUntil *time.Time         `json:"leased_until"`
+	FinishedAt  *time.Time         `json:"finished_at"`
+	Message     json.RawMessage    `json:"message"`
+	ResultText  map[string]*string `json:"result_text"` // null unless it is done and has one
+	Errors      []failureJSON      `json:"errors"`
+}
+
+type failureJSON struct {
+	Attempt int       `json:"attempt"`
+	At      time.Time `json:"at"`
+	Error   string    `json:"error"`
+}
+
+type changeJSON struct {
+	queueNameJSON
+	Changed    int64         `json:"changed"`
+	Stopping   int64         `json:"stopping"`
+	Duplicates int64         `json:"duplicates"`
+	Refused    []refusalJSON `json:"refused"`
+	Complete   bool          `json:"complete"` // false after an interrupt or a failure
+}
+
+type refusalJSON struct {
+	ID     int64  `json:"id"`
+	Reason string `json:"reason"`
+}
+
+type pauseJSON struct {
+	queueNameJSON
+	Paused  bool `json:"paused"`
+	Changed bool `json:"changed"`
+}
+
+type rateJSON struct {
+	queueNameJSON
+	PerSecond         *float64 `json:"per_second"` // null for no limit
+	DeclaredPerSecond *float64 `json:"declared_per_second"`
+	Overridden        bool     `json:"overridden"`
+	ThrottledSeconds  float64  `json:"throttled_seconds"`
+}
+
+type diagnosisJSON struct {
+	Healthy  bool          `json:"healthy"`
+	Findings []findingJSON `json:"findings"`
+}
+
+type findingJSON struct {
+	Check     string   `json:"check"`
+	Harms     bool     `json:"harms"`
+	Namespace *string  `json:"namespace"`
+	Queue     *string  `json:"queue"`
+	Summary   string   `json:"summary"`
+	Details   []string `json:"details"`
+	Cause     string   `json:"cause"`
+	Fix       string   `json:"fix"`
+}
+
+func toMessageJSON(q *admin.Queue, m admin.Message) messageJSON {
+	out := messageJSON{
+		queueNameJSON: nameJSON(q), ID: m.ID, State: m.State, Cancelling: m.Cancelling, Attempt: m.Attempt,
+		Priority: nullIfZero(m.Priority), Group: nullIfZero(m.Group), EnqueuedAt: m.EnqueuedAt.UTC(), DueAt: m.DueAt.UTC(),
+		LeasedUntil: inUTC(m.LeasedUntil), FinishedAt: inUTC(m.FinishedAt), Message: m.JSON, Errors: []failureJSON{},
+	}
+	for _, e := range m.Errors {
+		out.Errors = append(out.Errors, failureJSON{e.Attempt, e.At.UTC(), e.Error})
+	}
+	if m.State == admin.Done && len(q.Result) > 0 {
+		out.ResultText = map[string]*string{}
+		for i, c := range q.Result {
+			out.ResultText[resultField(c)] = m.Results[i]
+		}
+	}
+	return out
+}
+
+func resultField(c admin.Column) string {
+	return strings.TrimPrefix(c.Name, model.ResultColumn(&model.Column{}))
+}
+
+func nullIfZero[T comparable](v T) *T {
+	if v == *new(T) {
+		return nil
+	}
+	return &v
+}
+
+func inUTC(t *time.Time) *time.Time {
+	if t == nil {
+		return nil
+	}
+	return new(t.UTC())
+}

@@ -1,0 +1,77 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/qgen-go/qgen/internal/cli/display"
+	"github.com/qgen-go/qgen/internal/option"
+)
+
+func rateCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "rate QUEUE [RATE]",
+		Short: "Show or set the rate of a queue that declares one",
+		Long: `Show a queue's rate, or store another in place of the declared one. All workers
+follow it with no restart, until --reset. A RATE is a count and a period.`,
+		Example: `  qgen rate send_email
+  qgen rate send_email 100/m
+  qgen rate send_email --reset`,
+		Args: takes(2, aQueue),
+	}
+	reset := cmd.Flags().Bool("reset", false, "go back to the declared rate")
+	return operate(cmd, func(ctx context.Context, o *operation) (err error) {
+		var wanted float64
+		if len(o.args) > 0 {
+			if *reset {
+				return usageError(cmd, errors.New("give a rate or --reset, not both"))
+			}
+			if wanted, err = startsPerSecond(o.args[0]); err != nil {
+				return err
+			}
+		}
+		if wanted > 0 || *reset {
+			if err := o.queue.SetRate(ctx, wanted); err != nil {
+				return err
+			}
+		}
+		return o.showRate(ctx)
+	})
+}
+
+func startsPerSecond(text string) (float64, error) {
+	rate, err := option.ParseRate(text)
+	if err != nil {
+		return 0, fmt.Errorf("%q is not a rate: %w", text, err)
+	}
+	return float64(rate.Count) / rate.Per.Seconds(), nil
+}
+
+func (o *operation) showRate(ctx context.Context) error {
+	out, word := rateJSON{queueNameJSON: nameJSON(o.queue)}, o.word(o.queue)
+	if !o.queue.Has("rate") {
+		return o.answer(out, word+" has no rate. To give it one, add the rate option to its declaration.\n")
+	}
+	declared, err := startsPerSecond(o.queue.Options["rate"])
+	if err != nil {
+		return err
+	}
+	stored, err := o.queue.Rate(ctx)
+	if err != nil {
+		return err
+	}
+	out.PerSecond, out.DeclaredPerSecond, out.ThrottledSeconds = &declared, &declared, stored.Throttled.Seconds()
+	text := fmt.Sprintf("%s is limited to %s, as declared.\n", word, display.Rate(declared))
+	if out.Overridden = stored.PerSecond > 0; out.Overridden {
+		out.PerSecond = &stored.PerSecond
+		text = fmt.Sprintf("%[1]s is limited to %[2]s. `qgen rate %[1]s --reset` goes back to the declared %[3]s.\n",
+			word, display.Rate(stored.PerSecond), display.Rate(declared))
+	}
+	if stored.Throttled > 0 {
+		text += fmt.Sprintf("A handler returned Throttled, so nothing starts for another %s.\n", display.Duration(stored.Throttled))
+	}
+	return o.answer(out, text)
+}

@@ -1,0 +1,103 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/qgen-go/qgen/internal/admin"
+	"github.com/qgen-go/qgen/internal/cli/display"
+	"github.com/qgen-go/qgen/internal/plaintext"
+)
+
+func showCommand() *cobra.Command {
+	return operate(&cobra.Command{
+		Use:     "show QUEUE ID",
+		Short:   "Show a message, with all of its values and errors",
+		Example: "  qgen show send_email 42\n  qgen show send_email 42 --json | jq .message",
+		Args:    takes(2, aQueue, "the id of a message, which `qgen list` shows"),
+	}, func(ctx context.Context, o *operation) error {
+		id, err := messageID(o.args[0])
+		if err != nil {
+			return err
+		}
+		m, err := o.queue.Get(ctx, id)
+		if err != nil {
+			return err
+		}
+		return o.answer(toMessageJSON(o.queue, m), paragraphs(o.messageFacts(m), o.messageValues(m), o.messageErrors(m), o.messageAdvice(m)))
+	})
+}
+
+func (o *operation) messageFacts(m admin.Message) string {
+	var facts display.Table
+	facts.Row("queue", fullName(o.queue))
+	facts.Row("id", strconv.FormatInt(m.ID, 10))
+	facts.Row("state", stateText(m))
+	facts.Row("attempt", strconv.Itoa(m.Attempt))
+	if m.Priority != 0 {
+		facts.Row("priority", strconv.Itoa(m.Priority))
+	}
+	if m.Group != 0 {
+		facts.Row("group", strconv.FormatInt(m.Group, 10))
+	}
+	when := func(label string, t *time.Time) {
+		if t != nil {
+			facts.Row(label, display.Moment(*t, o.now))
+		}
+	}
+	when("enqueued", &m.EnqueuedAt)
+	if m.FinishedAt == nil {
+		when("due", &m.DueAt)
+		when("leased until", m.LeasedUntil)
+	}
+	when("finished", m.FinishedAt)
+	return facts.String()
+}
+
+func (o *operation) messageValues(m admin.Message) string {
+	var values, result display.Table
+	for i, c := range o.queue.Columns {
+		values.Row("", c.Name, valueText(m.Values[i]))
+	}
+	for i, c := range o.queue.Result {
+		if m.State == admin.Done {
+			result.Row("", resultField(c), valueText(m.Results[i]))
+		}
+	}
+	return paragraphs(titled("Message", values.String()), titled("Result", result.String()))
+}
+
+func (o *operation) messageErrors(m admin.Message) string {
+	var out strings.Builder
+	for _, e := range m.Errors {
+		// Indented, so that no line of an error passes for one of qgen's.
+		text := strings.ReplaceAll(plaintext.Lines(strings.TrimRight(e.Error, "\n")), "\n", "\n    ")
+		fmt.Fprintf(&out, "  attempt %d, %s\n    %s\n", e.Attempt, display.Moment(e.At, o.now), text)
+	}
+	return titled("Errors", out.String())
+}
+
+func (o *operation) messageAdvice(m admin.Message) string {
+	target := fmt.Sprintf("%s %d", o.word(o.queue), m.ID)
+	switch m.State {
+	case admin.Dead:
+		return fmt.Sprintf("`qgen retry %[1]s` runs it again, and `qgen cancel %[1]s` gives it up.\n", target)
+	case admin.Unknown:
+		return fmt.Sprintf("It may have had its effect. If it did, run `qgen mark-done %[1]s`; if not, `qgen retry %[1]s`.\n", target)
+	case admin.Blocked:
+		return "It waits for earlier messages of its key. `qgen doctor` names the keys that are stuck.\n"
+	}
+	return ""
+}
+
+func titled(title, block string) string {
+	if block == "" {
+		return ""
+	}
+	return title + "\n" + block
+}
