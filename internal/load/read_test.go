@@ -39,7 +39,7 @@ func TestFilesAsTheyAreSaved(t *testing.T) {
 func TestBadFilesAreLocated(t *testing.T) {
 	r := newRig(t)
 	for data, want := range map[string]string{
-		" \n":                                      "in: it is empty",
+		"\ufeff":                                   "in: it is empty",
 		"PK\x03\x04":                               "workbook",
 		"n\x00\n\x001\x00":                         "--encoding utf-16le",
 		"\xff\xfen\x00\n\x00\x00\xd8\n\x00":        `in:2: column "n": it has a character that is not valid`,
