@@ -38,7 +38,11 @@ It changes nothing. The exit code is 1 if something does harm.`,
 		}
 		options := doctor.Options{Word: o.word, SnapshotAge: *age}
 		if p, err := project.Load("."); err == nil {
-			options.Namespace, options.Files = p.Namespace, os.DirFS(filepath.Join(p.Dir, filepath.FromSlash(p.Migrations)))
+			// Any module with a folder named schema loads as a project.
+			folder := filepath.Join(p.Dir, filepath.FromSlash(p.Migrations))
+			if _, err := os.Stat(folder); err == nil {
+				options.Namespace, options.Files = p.Namespace, os.DirFS(folder)
+			}
 		} else if mistakes, is := errors.AsType[diag.List](err); is {
 			cmd.PrintErrf("this project's migrations are not compared, as its settings have mistakes:\n%s\n", mistakes.Error())
 		}
