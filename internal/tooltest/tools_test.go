@@ -1,4 +1,4 @@
-// Package tooltest uses generated code with goose, golang-migrate and GORM.
+// Package tooltest uses generated code with goose, golang-migrate and GORM, and the dashboard with Chromium.
 package tooltest
 
 import (

@@ -1,0 +1,71 @@
+package dashboard_test
+
+import (
+	"net/url"
+	"testing"
+
+	"github.com/qgen-go/qgen/framework/dashboard"
+)
+
+func TestActionsOnOneMessage(t *testing.T) {
+	v := visit(t, dashboard.Options{})
+	v.dead(3, "", "boom")
+	v.post("/q/queue/plain/m/1", url.Values{"action": {"retry"}}).shows(200, "Retried message 1.")
+	v.get("/q/queue/plain").lacks("Retried message")
+	v.post("/q/queue/plain/m/2", url.Values{"action": {"cancel"}}).shows(200, "Cancelled message 2.")
+	v.get("/q/queue/plain/m/3").follow("Purge…").shows(200, "cannot be undone").submit("/apply").shows(200, "Purged 1 message.")
+	v.expect("{queued,cancelled}", "SELECT array_agg(q_state ORDER BY q_id) FROM queue.plain")
+	v.post("/q/queue/plain/m/1", url.Values{"action": {"mark done"}}).shows(400, "message 1 is ready")
+	v.post("/q/queue/plain/m/1", url.Values{"action": {"eat"}}).shows(400, "is not an action")
+
+	v.exec("INSERT INTO queue.mail (n, q_state, q_finished_at) VALUES (1, 'unknown', now())")
+	v.get("/q/queue/mail/m/1").follow("Retry…").shows(200, "happens twice")
+	v.post("/q/queue/mail/m/1", url.Values{"action": {"mark done"}}).shows(200, "Marked message 1 done.")
+	v.expect("done", "SELECT q_state FROM queue.mail")
+}
+
+func TestActionOnManyIsConfirmedWithItsCount(t *testing.T) {
+	v := visit(t, dashboard.Options{})
+	v.dead(10, "", "boom")
+	v.get("/q/queue/plain?state=dead&where=n>3").follow("Retry all…").shows(200, "n>3", "all of its attempts")
+	question := v.get("/q/queue/plain/confirm?action=retry&state=dead&where=n>3&patient").shows(200, "Retry 7 messages?")
+	v.expect("10", "SELECT count(*) FROM queue.plain WHERE q_state = 'dead'")
+	v.dead(10, "came after the question", "boom")
+	question.submit("/apply").shows(200, "Retried 7 messages.")
+	v.expect("{4,5,6,7,8,9,10}", "SELECT array_agg(q_id ORDER BY q_id) FROM queue.plain WHERE q_state = 'queued'")
+
+	v.get("/q/queue/plain/confirm?action=purge&state=cancelled&patient").shows(200, "No message matches").lacks("/apply")
+	v.get("/q/queue/plain/confirm?action=purge").shows(400, "needs a state")
+	v.post("/q/queue/plain/apply", url.Values{"action": {"purge"}, "state": {"dead"}}).shows(400, "not confirmed")
+	v.expect("20", "SELECT count(*) FROM queue.plain")
+}
+
+func TestPauseAndRate(t *testing.T) {
+	v := visit(t, dashboard.Options{})
+	const paused = "SELECT paused_at IS NOT NULL FROM qgen.queues WHERE name = 'paced'"
+	p := v.get("/q/queue/paced").submit("/pause").shows(200, "until the queue is resumed")
+	v.expect("true", paused)
+	p.submit("/resume").shows(200, "Resumed.")
+	v.expect("false", paused)
+
+	v.post("/q/queue/paced/rate", url.Values{"count": {"30"}, "per": {"minute"}}).shows(200, "The rate is now 30/m.")
+	v.await("/q/queue/paced", "Declared as 50/1s, and set to 30/m")
+	for _, count := range []string{"0", "-1", "fast", "1000001"} {
+		v.post("/q/queue/paced/rate", url.Values{"count": {count}, "per": {"second"}}).shows(400, "whole number")
+	}
+	v.expect("0.5", "SELECT per_second FROM qgen.rates WHERE name = 'paced'")
+	v.post("/q/queue/paced/rate", url.Values{"reset": {""}}).shows(200, "declared one again")
+	v.expect("0", "SELECT count(per_second) FROM qgen.rates")
+	v.post("/q/queue/plain/rate", url.Values{"count": {"1"}, "per": {"second"}}).shows(400, "declares no rate")
+}
+
+func TestReadOnly(t *testing.T) {
+	v := visit(t, dashboard.Options{ReadOnly: true})
+	v.dead(1, "", "boom")
+	v.get("/q/queue/plain?state=dead").shows(200, "read-only", "boom").lacks(`method="post"`, "/confirm").follow("1").lacks("Retry", "Purge")
+	v.get("/q/queue/paced").lacks(`method="post"`)
+	for _, path := range []string{"/m/1", "/apply", "/pause", "/resume", "/rate"} {
+		v.post("/q/queue/plain"+path, url.Values{"action": {"purge"}, "state": {"dead"}, "before": {"2999-01-01T00:00:00Z"}}).shows(403, "read-only")
+	}
+	v.expect("1", "SELECT count(*) FROM queue.plain")
+}
