@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -13,7 +12,6 @@ import (
 
 	"github.com/qgen-go/qgen/internal/admin"
 	"github.com/qgen-go/qgen/internal/diag"
-	"github.com/qgen-go/qgen/internal/txn"
 )
 
 var errNoQueues = errors.New("this database has no queues; check DATABASE_URL, or run `qgen migrate` in your project")
@@ -35,15 +33,7 @@ func databaseFlag(cmd *cobra.Command) func() (*pgxpool.Pool, error) {
 	}
 }
 
-// findQueue looks up a queue by "namespace.name" or, if only one namespace has it, by its name alone.
-func findQueue(ctx context.Context, pool *pgxpool.Pool, name string) (*admin.Queue, error) {
-	queues, err := admin.Queues(ctx, txn.Pgx{Beginner: pool})
-	if err != nil {
-		return nil, err
-	}
-	return pickQueue(queues, name)
-}
-
+// pickQueue finds a queue by "namespace.name" or, if only one namespace has it, by its name alone.
 func pickQueue(queues []*admin.Queue, name string) (*admin.Queue, error) {
 	if len(queues) == 0 {
 		return nil, errNoQueues

@@ -17,15 +17,22 @@ import (
 	"github.com/qgen-go/qgen/internal/plaintext"
 )
 
-func commands() []*cobra.Command {
-	return []*cobra.Command{
-		initCommand(),
-		devCommand(),
-		generateCommand(),
-		migrateCommand(),
-		grantsCommand(),
-		versionCommand(),
+// The help lists commands in the order in which they are added.
+func init() { cobra.EnableCommandSorting = false }
+
+func addCommands(root *cobra.Command) {
+	group := func(id, title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: id, Title: title})
+		for _, cmd := range commands {
+			cmd.GroupID = id
+		}
+		root.AddCommand(commands...)
 	}
+	group("build", "Build and deploy:", initCommand(), devCommand(), generateCommand(), migrateCommand(), grantsCommand())
+	group("look", "Look at queues:", statusCommand(), doctorCommand(), listCommand(), showCommand(), uiCommand())
+	group("change", "Change queues:", enqueueCommand(), retrying.command(), cancelling.command(), markingDone.command(), purging.command(),
+		pauseCommand(), resumeCommand(), rateCommand())
+	root.AddCommand(versionCommand())
 }
 
 // Main runs the command that args name, and returns its exit code. SIGINT and
@@ -57,14 +64,16 @@ handler interfaces, and runs them on PostgreSQL.`,
 		Example: `  qgen init shop    # make a project that builds and runs
   qgen dev shop     # run its worker on a local PostgreSQL
   qgen generate     # after an edit in schema/
-  qgen migrate      # apply the migrations to $DATABASE_URL`,
+  qgen migrate      # apply the migrations to $DATABASE_URL
+  qgen status       # see what its queues hold
+  qgen doctor       # see what is stuck, and why`,
 		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
 	root.SetVersionTemplate("qgen {{.Version}}\n")
 	root.SetFlagErrorFunc(usageError)
-	root.AddCommand(commands()...)
+	addCommands(root)
 	for _, cmd := range root.Commands() {
 		if check := cmd.Args; check != nil {
 			cmd.Args = func(cmd *cobra.Command, args []string) error { return usageError(cmd, check(cmd, args)) }
