@@ -78,7 +78,7 @@ func TestFiltersAndPages(t *testing.T) {
 	v.dead(120, "note", "boom")
 	const plain = "/q/queue/plain"
 	v.await(plain, "All 120 Ready 0", "Dead 120")
-	last := v.get(plain + "?state=dead").follow("Next page").lacks("/m/50\"").follow("Next page").shows(200, "120 dead 120 note").lacks("Next page")
+	last := v.get(plain+"?state=dead").follow("Next page").lacks("/m/50\"").follow("Next page").shows(200, "120 dead 120 note").lacks("Next page")
 	last.follow("First page").follow("7").shows(200, "the first failure", "boom")
 
 	filter := func(field, op, value string) page {

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
 )
@@ -75,4 +76,11 @@ func (b browser) await(selector, text string) {
 	if err != nil {
 		b.Fatalf("%s never showed %q: %v", selector, text, err)
 	}
+}
+
+// shortcut presses a key as a keyboard does. KeyEvent would type its character even if the page prevented that.
+func (b browser) shortcut(key string) {
+	b.Helper()
+	_, err := chromedp.Call(b.ctx, input.DispatchKeyEvent, input.DispatchKeyEventParams{Type: "keyDown", Key: key, Text: key})
+	must(b.T, err)
 }

@@ -44,7 +44,8 @@ func TestDashboardByKeyboard(t *testing.T) {
 	b.await("#list", "<b id=injected>502</b>")
 	b.check(`!document.getElementById("injected")`)
 
-	b.load(chromedp.KeyEvent("/2" + kb.Enter))
+	b.shortcut("/")
+	b.load(chromedp.KeyEvent("2" + kb.Enter))
 	b.check(`document.querySelectorAll("#list tbody tr").length == 1`)
 	press(`#actions [href*="action=retry"]`)
 	press("#confirm")
@@ -58,7 +59,8 @@ func TestDashboardRefreshesWithoutDisturbing(t *testing.T) {
 	const enqueue, readyTab = "INSERT INTO queue.deliver (endpoint) VALUES (9)", `#tabs [href*="state=ready"]`
 
 	t.Log("typed input")
-	b.do(chromedp.KeyEvent("/half"))
+	b.shortcut("/")
+	b.do(chromedp.KeyEvent("half"))
 	plantest.Exec(t, pool, enqueue)
 	b.await(readyTab, "1")
 	b.check(`document.activeElement.value == "half"`)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -44,9 +45,13 @@ func draw(c chart, sp span, format func(float64) string, all ...series) chart {
 	if highest > 0 {
 		c.Empty = ""
 	}
-	for _, s := range all {
-		stroke, area := trace(s.values, top)
-		c.Lines = append(c.Lines, line{s.name, s.tone, stroke, area})
+	for i, s := range all {
+		l := line{Name: s.name, Tone: s.tone}
+		// A red line along zero would look like trouble.
+		if i == 0 || slices.ContainsFunc(s.values[:], func(v float64) bool { return v > 0 }) {
+			l.Stroke, l.Area = trace(s.values, top)
+		}
+		c.Lines = append(c.Lines, l)
 	}
 	for i := range steps {
 		tip := duration(time.Duration(steps-i)*sp.step) + " ago"

@@ -72,7 +72,7 @@ func (s *server) examine(q *admin.Queue, read result[standing], workers []admin.
 			h.Problems = append(h.Problems, problem{tone, label, why, address})
 		}
 	}
-	tab := func(state admin.State) string { return h.URL + "?state=" + string(state) }
+	tab := func(state admin.State) string { return h.URL + "?state=" + string(state) + "#messages" }
 	ready, dead, unknown, blocked := h.Count(admin.Ready), h.Count(admin.Dead), h.Count(admin.Unknown), h.Count(admin.Blocked)
 	stopped := slices.IndexFunc(serving, func(w figures.Serving) bool { return w.Stopped != "" })
 
