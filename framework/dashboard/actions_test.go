@@ -21,6 +21,7 @@ func TestActionsOnOneMessage(t *testing.T) {
 	v.exec("INSERT INTO queue.mail (n, q_state, q_finished_at) VALUES (1, 'unknown', now())")
 	v.get("/q/queue/mail/m/1").follow("Retry…").shows(200, "happens twice")
 	v.post("/q/queue/mail/m/1", url.Values{"action": {"mark done"}}).shows(200, "Marked message 1 done.")
+	v.post("/q/queue/mail/m/1", url.Values{"action": {"retry"}, "state": {"dead"}}).shows(400, "is now done")
 	v.expect("done", "SELECT q_state FROM queue.mail")
 }
 

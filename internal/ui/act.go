@@ -53,6 +53,16 @@ func (s *server) actOnOne(r *http.Request, q *admin.Queue) (outcome, error) {
 	if err := errors.Join(badAction, badID); err != nil {
 		return outcome{}, err
 	}
+	// A retry from a page that is out of date could repeat a message that has run since.
+	if shown := searchOf(r.PostForm).State; a == admin.Retry && shown != "" {
+		m, err := q.Get(r.Context(), id)
+		if err != nil {
+			return outcome{}, err
+		}
+		if m.State != shown {
+			return outcome{}, refuse("message %d was %s and is now %s; go back and look at it again", id, shown, m.State)
+		}
+	}
 	tally, err := q.Do(r.Context(), a, id)
 	// A message that is retried may be done, and deleted, before its page is drawn.
 	return outcome{report(a, fmt.Sprintf("message %d", id), tally), searchOf(r.PostForm).at("")}, err
