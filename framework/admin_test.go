@@ -12,6 +12,8 @@ import (
 
 	"github.com/qgen-go/qgen/framework"
 	"github.com/qgen-go/qgen/framework/internal/fixture/gen"
+	"github.com/qgen-go/qgen/internal/admin"
+	"github.com/qgen-go/qgen/internal/txn"
 )
 
 func states(s ...framework.State) []framework.State { return s }
@@ -130,20 +132,30 @@ func TestBulkActionsTakeOnlyTheStatesThatTheyShould(t *testing.T) {
 	r.expectRows("mail", "queued/0 queued/1")
 }
 
-func TestBulkActionsWaitForALockedRow(t *testing.T) {
+func TestBulkActionsPassOverALockedRowAndSaySo(t *testing.T) {
 	r := newRig(t)
 	r.fill("plain", 5000)
 	tx := r.begin("SELECT FROM queue.plain WHERE n = 2500 FOR UPDATE")
-	cancelled := make(chan int64, 1)
+	failure := make(chan error, 1)
 	go func() {
-		n, _ := r.client.Plain.CancelAll(t.Context(), gen.PlainFilter{})
-		cancelled <- n
+		_, err := r.client.Plain.CancelAll(t.Context(), gen.PlainFilter{})
+		failure <- err
 	}()
-	r.untilSQL("EXISTS (SELECT FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock')")
+	r.untilSQL("EXISTS (SELECT FROM queue.plain WHERE q_state = 'cancelled')")
 	r.fill("plain", 1) // enqueued meanwhile, and so left alone
+	r.expectError(await(r, failure), "kept 1 of the messages locked, such as 2500")
 	r.must(tx.Rollback(t.Context()))
-	r.expectCount(5000)(await(r, cancelled), nil)
-	r.expect("1", "SELECT count(*) FROM queue.plain WHERE q_state = 'queued'")
+	r.expect("{1,2500}", "SELECT array_agg(n ORDER BY n) FROM queue.plain WHERE q_state = 'queued'")
+}
+
+func TestOneRetryTakesAMessageOnceAlthoughItFailsAgain(t *testing.T) {
+	r := newRig(t)
+	r.exec("INSERT INTO queue.mail (n, q_state) VALUES (1, 'dead')")
+	work(r, framework.Config{}, func(context.Context, *framework.Job[gen.Mail]) error { return errors.New("no reply") })
+	q, err := admin.Open(t.Context(), txn.Pgx{Beginner: r.pool}, "queue", "mail")
+	r.must(err)
+	tally, err := q.Apply(t.Context(), admin.Retry, admin.Filter{States: []admin.State{admin.Dead, admin.Unknown}}, func(admin.Tally) { r.untilDrained("mail") })
+	r.expectCount(1)(tally.Changed, err)
 }
 
 func TestARetryLeavesAMessageWhoseKeyIsTaken(t *testing.T) {

@@ -3,13 +3,18 @@ package framework_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"testing"
 	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/qgen-go/qgen/framework"
 	"github.com/qgen-go/qgen/framework/internal/fixture/gen"
 	"github.com/qgen-go/qgen/internal/admin"
 	"github.com/qgen-go/qgen/internal/figures"
+	"github.com/qgen-go/qgen/internal/pgtest"
 )
 
 // untilCancelled is a handler that says when it has begun, and returns then's error once its context ends.
@@ -134,6 +139,70 @@ func TestAPausedQueueStartsNothing(t *testing.T) {
 			r.expectRows("once", "done/1 done/1 done/1 done/1")
 		})
 	}
+}
+
+func TestAMessageReplacedAndCancelledWhileItRunsIsCancelled(t *testing.T) {
+	t.Parallel()
+	for _, returned := range []error{nil, context.Canceled} {
+		t.Run(fmt.Sprint(returned), func(t *testing.T) {
+			r := newRig(t)
+			r.exec("INSERT INTO queue.latest (n, note) VALUES (1, 'old')")
+			h, began := untilCancelled[gen.Latest](func(context.Context) error { return returned })
+			work(r, framework.Config{}, h)
+			id := await(r, began)
+			_, err := r.client.Latest.Enqueue(t.Context(), gen.LatestParams{N: 1, Note: "new"}, framework.Delay(time.Hour))
+			r.must(errors.Join(err, r.client.Latest.Cancel(t.Context(), id)))
+			r.untilDrained("latest")
+			r.expect("new/cancelled/0", "SELECT concat_ws('/', note, q_state, q_attempt, q_errors) FROM queue.latest")
+		})
+	}
+}
+
+func TestACancelledMessageThatWaitsForItsBatchNeverStarts(t *testing.T) {
+	t.Parallel()
+	for _, deaf := range []bool{false, true} {
+		t.Run(fmt.Sprint("poll only ", deaf), func(t *testing.T) {
+			r := newRig(t)
+			r.fill("bulk_mail", 4)
+			r.run(buildFor(r, r.pool, framework.Config{PollOnly: deaf},
+				batchHandler[gen.BulkMail](func(context.Context, []*framework.Job[gen.BulkMail]) error { return nil })))
+			r.untilSQL("(SELECT count(q_token) FROM queue.bulk_mail) = 4")
+			if r.must(r.client.BulkMail.Cancel(t.Context(), 1)); deaf {
+				r.fill("bulk_mail", 1) // the batch is full, and its claim finds out
+			}
+			r.untilSQL("(SELECT q_state <> 'queued' FROM queue.bulk_mail WHERE q_id = 1)")
+			r.expect("cancelled", "SELECT q_state FROM queue.bulk_mail WHERE q_id = 1")
+		})
+	}
+}
+
+func TestAPausedQueueStillEndsLapsedLeases(t *testing.T) {
+	r := newRig(t)
+	r.exec("INSERT INTO queue.brisk (n, q_token, q_leased_until, q_attempt) VALUES (1, 7, now(), 1), (2, 7, now() + interval '1 hour', 1)")
+	r.must(r.client.Brisk.Pause(t.Context()))
+	r.expectCount(2)(r.client.Brisk.CancelAll(t.Context(), gen.BriskFilter{}))
+	work(r, framework.Config{}, succeed[gen.Brisk])
+	r.untilSQL("EXISTS (SELECT FROM queue.brisk WHERE q_state = 'cancelled')")
+	r.expectRows("brisk", "cancelled/1 queued/1")
+}
+
+func TestAPauseStopsCallsThatWaitForAConnection(t *testing.T) {
+	r := newRig(t)
+	r.fill("ledger", 20)
+	pool := pgtest.Connect(t, r.url, func(c *pgxpool.Config) { c.MaxConns = 2 })
+	began, leave := make(chan bool, 20), make(chan bool)
+	r.run(buildFor(r, pool, framework.Config{}, entering(func(context.Context, pgx.Tx, *ledgerJob) error {
+		began <- true
+		<-leave
+		return nil
+	})))
+	await(r, began)
+	await(r, began)
+	r.must(r.client.Ledger.Pause(t.Context()))
+	r.untilLogged("is paused")
+	close(leave)
+	r.untilSQL("(SELECT count(q_token) FROM queue.ledger) = 0")
+	r.expect("2", "SELECT count(*) FROM queue.ledger WHERE q_state = 'done'")
 }
 
 func TestWorkersReportThemselvesAndTheirFigures(t *testing.T) {

@@ -79,7 +79,6 @@ func (q *Queue) statement(a Action, chosen string, followUp *Queue) string {
 		end(true, "q_finished_at", "statement_timestamp()")
 		end(true, "q_token", "NULL")
 		end(q.Parks(), "q_stage", "3")
-		assign(q.Has("on_duplicate"), "q_replaced", "false")
 		// One that had finished has had its follow-up. The subquery sees the row as it was.
 		outcome = fmt.Sprintf("(SELECT 'cancelled'::text FROM %s AS o WHERE o.q_id = m.q_id AND o.q_state::text = 'queued' AND o.q_token IS NULL)", q.Table())
 	case MarkDone:

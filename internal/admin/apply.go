@@ -6,13 +6,18 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/qgen-go/qgen/gen"
 	"github.com/qgen-go/qgen/internal/notice"
 )
 
-// chunk is how many messages one transaction changes.
-const chunk = 2000
+const (
+	// chunk is how many messages one transaction changes.
+	chunk = 2000
+	// patience is how long the rows of a chunk that others have locked are tried again.
+	patience = 3 * time.Second
+)
 
 // Tally is what an action has done.
 type Tally struct {
@@ -52,19 +57,24 @@ func (q *Queue) Apply(ctx context.Context, a Action, f Filter, progress func(Tal
 			return tally, err
 		}
 	}
-	err = q.each(ctx, f, func(ids []int64) error {
+	var locked []int64
+	err = q.each(ctx, f, func(ids []int64) (err error) {
 		// To wait for one row while holding others could deadlock with a worker.
-		locked, err := q.change(ctx, a, f, ids, "SKIP LOCKED", followUp, &tally)
-		for _, id := range ids {
-			if _, done := slices.BinarySearch(locked, id); err == nil && !done {
-				_, err = q.change(ctx, a, f, []int64{id}, "", followUp, &tally)
+		for began, pause := time.Now(), time.Millisecond; ; pause = min(2*pause, patience/10) {
+			if ids, err = q.change(ctx, a, f, ids, followUp, &tally); err != nil || len(ids) == 0 || time.Since(began) > patience {
+				break
 			}
+			time.Sleep(pause)
 		}
-		if progress != nil {
+		if locked = append(locked, ids...); progress != nil {
 			progress(tally)
 		}
 		return err
 	})
+	if err == nil && len(locked) > 0 {
+		err = refuse("other transactions kept %d of the messages locked, such as %d, and those were left as they are; try again once they have ended. "+
+			"A transactional handler at repeatable read or serializable locks its message until it returns or times out", len(locked), locked[0])
+	}
 	return tally, err
 }
 
@@ -102,15 +112,15 @@ func (q *Queue) narrow(ctx context.Context, a Action, f Filter) (Filter, error) 
 	return f, nil
 }
 
-// each passes the ids that match to do, in chunks. Queued messages move between
-// the indexes as workers go on, so only a walk by id is sure to pass them all.
+// each passes the ids that match to do, in chunks. Messages move between
+// the indexes as workers go on, so only a walk by id is sure to pass each once.
 func (q *Queue) each(ctx context.Context, f Filter, do func(ids []int64) error) error {
 	newest, err := read[int64](ctx, q, 0, fmt.Sprintf("SELECT coalesce(max(q_id), %d)::text FROM %s", int64(math.MinInt64+1), q.Table()), nil)
 	if err != nil {
 		return err
 	}
 	legs := q.legs(f)
-	if slices.ContainsFunc(f.States, func(s State) bool { return !s.failed() }) {
+	if len(legs) > 1 || !legs[0].failed() {
 		legs = []State{""}
 	}
 	for _, leg := range legs {
@@ -139,18 +149,27 @@ func (q *Queue) each(ctx context.Context, f Filter, do func(ids []int64) error) 
 	return nil
 }
 
-// change locks those of some rows that still match, does the action to them, and returns their ids in order.
-func (q *Queue) change(ctx context.Context, a Action, f Filter, ids []int64, lock string, followUp *Queue, tally *Tally) (locked []int64, err error) {
+// change does the action to those of some rows that still match, and returns the ids of any that were locked.
+func (q *Queue) change(ctx context.Context, a Action, f Filter, ids []int64, followUp *Queue, tally *Tally) (busy []int64, err error) {
+	var locked []int64
 	f.IDs = ids
 	var running []bool
 	transaction := func(db gen.DBTX) error {
 		var p, chosen params
+		busy = nil
 		match, err := q.matches(f, &p)
 		if err != nil {
 			return err
 		}
-		locked, err = query[int64](ctx, db, fmt.Sprintf("SELECT m.q_id::text FROM %s AS m WHERE %s AND %s ORDER BY m.q_id FOR UPDATE %s",
-			q.Table(), match, q.in(f.States...), lock), p)
+		matching := fmt.Sprintf("SELECT m.q_id::text FROM %s AS m WHERE %s AND %s", q.Table(), match, q.in(f.States...))
+		if locked, err = query[int64](ctx, db, matching+" FOR UPDATE SKIP LOCKED", p); err == nil && len(locked) < len(ids) {
+			slices.Sort(locked)
+			busy, err = query[int64](ctx, db, matching, p)
+			busy = slices.DeleteFunc(busy, func(id int64) bool {
+				_, ours := slices.BinarySearch(locked, id)
+				return ours
+			})
+		}
 		if running = nil; err != nil || len(locked) == 0 {
 			return err
 		}
@@ -185,5 +204,5 @@ func (q *Queue) change(ctx context.Context, a Action, f Filter, ids []int64, loc
 			tally.Stopping++
 		}
 	}
-	return locked, nil
+	return busy, nil
 }

@@ -24,7 +24,7 @@ var (
 	ErrNoMessage = errors.New("there is no such message")
 )
 
-// RefusalError is a request that is wrong in itself, or for the state of its message. Nothing was changed.
+// RefusalError is a request that is wrong in itself, or for the state of its message.
 type RefusalError struct{ Reason string }
 
 func (e *RefusalError) Error() string { return e.Reason }

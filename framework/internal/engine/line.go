@@ -75,7 +75,7 @@ func (r *runner[M]) enter(c *call[M]) {
 
 // advance moves the line on as far as it can go now.
 func (r *runner[M]) advance() {
-	if r.stopping() || r.schema.unfit != nil || r.steering.paused || r.capacity() == 0 {
+	if r.stopping() || r.schema.unfit != nil || r.steering.paused.Load() || r.capacity() == 0 {
 		r.dismissTimed()
 		r.dismiss(0)
 		return
@@ -136,6 +136,16 @@ func (r *runner[M]) sift(c *call[M], release func(*job[M]) bool) bool {
 		r.active--
 	}
 	return len(c.jobs) > 0
+}
+
+// dismissCancelled spares cancelled jobs the wait for their batch.
+func (r *runner[M]) dismissCancelled() {
+	r.line.gathering = slices.DeleteFunc(r.line.gathering, func(j *job[M]) bool {
+		if j.cancelled {
+			r.settle(j, record.Release)
+		}
+		return j.cancelled
+	})
 }
 
 // dismiss gives back the jobs at the end of the line, until only keep are left

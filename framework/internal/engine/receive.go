@@ -128,7 +128,7 @@ func (r *runner[M]) leased(l *lease[M], report trip.Report, err error) (kept boo
 	if late {
 		r.log.Warn("qgen: a receive took most of the lease; its messages go back", "took", r.now.Sub(report.Sent), "lease", r.Options.Lease)
 	}
-	kept = r.schema.unfit == nil && !r.steering.paused && r.running.Err() == nil && !late
+	kept = r.schema.unfit == nil && !r.steering.paused.Load() && r.running.Err() == nil && !late
 
 	for i := range l.rows {
 		row := &l.rows[i]

@@ -164,7 +164,9 @@ func (r *runner[M]) work() {
 	if !r.schemaFits() {
 		return
 	}
-	if r.steer(); !r.steering.paused {
+	if r.steer(); r.steering.paused.Load() {
+		r.sweepPaused()
+	} else {
 		r.receiveSuspect()
 		r.receive()
 		r.sweep()

@@ -2,8 +2,11 @@ package engine
 
 import (
 	"slices"
+	"sync/atomic"
 	"time"
 
+	"github.com/qgen-go/qgen/framework/internal/anchor"
+	"github.com/qgen-go/qgen/framework/internal/statement"
 	"github.com/qgen-go/qgen/framework/internal/trip"
 	"github.com/qgen-go/qgen/gen"
 )
@@ -15,10 +18,14 @@ const steerAgain = 200 * time.Millisecond
 // message that is leased. A notification brings either at once. Without one, the
 // next lease finds a pause, and the next renewal a cancellation.
 type steerState struct {
-	paused   bool
-	looks    int // that a notification still calls for
+	paused   atomic.Bool // calls that wait for a connection read it too
+	looks    int         // that a notification still calls for
 	at       time.Time
 	inFlight bool
+
+	// A paused queue has no anchor to sweep behind, so it looks for lapsed leases from the head.
+	sweepAt  time.Time
+	sweeping bool
 }
 
 func (r *runner[M]) steered() { signal(r.steers) }
@@ -26,7 +33,7 @@ func (r *runner[M]) steered() { signal(r.steers) }
 // steer looks for what has been asked, and keeps looking while the queue is paused.
 func (r *runner[M]) steer() {
 	s := &r.steering
-	if s.inFlight || s.looks == 0 && !s.paused || !r.due(s.at) {
+	if s.inFlight || s.looks == 0 && !s.paused.Load() || !r.due(s.at) {
 		return
 	}
 	s.inFlight, s.looks, s.at = true, max(s.looks-1, 0), r.now.Add(r.worker.PollInterval)
@@ -45,14 +52,38 @@ func (r *runner[M]) steer() {
 }
 
 func (r *runner[M]) notePause(paused bool) {
-	switch was := r.steering.paused; {
+	switch was := r.steering.paused.Swap(paused); {
 	case paused && !was:
 		r.log.Info("qgen: the queue is paused")
 	case was && !paused:
 		r.log.Info("qgen: the queue is resumed")
 		r.planner.Pace.Hint(r.now)
 	}
-	r.steering.paused = paused
+}
+
+// sweepPaused frees the messages of workers that have died, so that operators can act on them.
+func (r *runner[M]) sweepPaused() {
+	const every = 3 * time.Second
+	s := &r.steering
+	if s.sweeping || !r.due(s.sweepAt) {
+		return
+	}
+	s.sweeping = true
+	levels := make([][]statement.Live, len(r.planner.Anchors))
+	steps := make([]trip.Step, len(levels))
+	for i := range levels {
+		steps[i] = trip.Call(r.Statements.Sweep, statement.Sweep{
+			Span: statement.SpanOf(i, anchor.Span{From: anchor.Head, Until: anchor.Dusk}), Limit: anchor.SweepLimit,
+		}, &levels[i])
+	}
+	r.send(r.running, headSweeping, steps, func(report trip.Report, err error) {
+		s.sweeping, s.sweepAt = false, r.now.Add(max(every, 100*report.Received.Sub(report.Sent)))
+		if err == nil {
+			r.reclaim(slices.DeleteFunc(live(slices.Concat(levels...)), func(row anchor.Live) bool {
+				return row.Token == 0 || row.LeasedUntil > report.Snapshot.Clock
+			}))
+		}
+	})
 }
 
 // cancelStep asks which of some jobs are to be cancelled.
@@ -71,6 +102,7 @@ func (r *runner[M]) cancel(jobs []*job[M], ids []int64) {
 		return
 	}
 	slices.Sort(ids)
+	defer r.dismissCancelled()
 	for _, j := range jobs {
 		if _, found := slices.BinarySearch(ids, j.ID); !found {
 			continue

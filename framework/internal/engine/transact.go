@@ -38,8 +38,8 @@ func (r *runner[M]) transact(c *call[M]) {
 	conn, err := r.worker.txPool.Acquire(c.ctx)
 	if err == nil {
 		defer conn.Release()
-		if r.punctual() && time.Since(began) > claimLife {
-			err = errStale // other queues had the connections
+		if r.steering.paused.Load() || r.punctual() && time.Since(began) > claimLife {
+			err = errStale // others had the connections meanwhile
 		}
 	}
 	if err != nil {

@@ -47,7 +47,7 @@ WITH q_input AS MATERIALIZED (
         SELECT send_email.ctid::tid AS q_ctid,
             ((EXISTS (SELECT 1 FROM public.subscribers s WHERE s.email = send_email.recipient AND s.unsubscribed_at IS NULL) AND EXISTS (SELECT 1 FROM public.campaigns c WHERE c.id = send_email.campaign_id AND c.cancelled_at IS NULL)) IS TRUE)::boolean AS q_wanted
         FROM queue.send_email
-        WHERE send_email.q_id = q_input.q_id AND send_email.q_token = q_input.q_token AND send_email.q_state::text = 'queued'
+        WHERE send_email.q_id = q_input.q_id AND send_email.q_token = q_input.q_token AND send_email.q_state::text = 'queued' AND send_email.q_cancel IS NULL
         FOR UPDATE SKIP LOCKED
     ) AS q_row
 ), q_passed AS (
@@ -73,7 +73,7 @@ WITH q_input AS MATERIALIZED (
 )
 SELECT q_input.q_id::bigint AS q_id,
     (q_input.q_id IN (SELECT q_written.q_id FROM q_written))::boolean AS q_cancelled,
-    ((SELECT count(*) FROM queue.send_email AS m WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued') > 0)::boolean AS q_busy
+    ((SELECT count(*) FROM queue.send_email AS m WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued' AND m.q_cancel IS NULL) > 0)::boolean AS q_busy
 FROM q_input
 WHERE q_input.q_id NOT IN (SELECT q_passed.q_id FROM q_passed)
 `
@@ -573,7 +573,7 @@ WITH q_input AS MATERIALIZED (
     SET q_state = CASE WHEN m.q_claimed THEN 'unknown' WHEN m.q_cancel THEN 'cancelled' ELSE m.q_state END,
         q_finished_at = CASE WHEN m.q_claimed OR m.q_cancel THEN clock_timestamp() END,
         q_token = CASE WHEN m.q_claimed THEN m.q_token END,
-        q_attempt = m.q_attempt - (NOT m.q_claimed)::integer,
+        q_attempt = greatest(0, m.q_attempt - (NOT m.q_claimed)::integer),
         q_cancel = NULL,
         q_leased_until = NULL,
         q_errors = CASE WHEN m.q_errors -> 29 IS NULL THEN coalesce(m.q_errors, '[]') ELSE m.q_errors - 1 END
