@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/signal"
 	"regexp"
+	"slices"
 	"syscall"
 )
 
@@ -51,6 +52,7 @@ func run(ctx context.Context) error {
 		return obey(ctx, order)
 	}
 	only := flag.String("run", "", "run only the scenarios whose names match this `regexp`")
+	who := flag.String("only", "", "run only the contenders whose names match this `regexp`")
 	runs := flag.Int("runs", 3, "runs of each contender; the median is shown")
 	quick := flag.Bool("quick", false, "one run at a tenth of the size, to see that everything works")
 	jsonFile := flag.String("json", "", "also write every run's figures to this `file`")
@@ -58,6 +60,10 @@ func run(ctx context.Context) error {
 	match, err := regexp.Compile(*only)
 	if err != nil {
 		return fmt.Errorf("-run: %w", err)
+	}
+	wanted, err := regexp.Compile(*who)
+	if err != nil {
+		return fmt.Errorf("-only: %w", err)
 	}
 	if *quick || *runs < 1 {
 		*runs = 1
@@ -71,7 +77,8 @@ func run(ctx context.Context) error {
 
 	var results []result
 	for _, s := range scenarios() {
-		if !match.MatchString(s.name) {
+		s.contenders = slices.DeleteFunc(s.contenders, func(c contender) bool { return !wanted.MatchString(c.name) })
+		if !match.MatchString(s.name) || len(s.contenders) == 0 {
 			continue
 		}
 		r := result{Scenario: s.name, About: s.about, Contenders: make([]series, len(s.contenders))}

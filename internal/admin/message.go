@@ -11,6 +11,9 @@ import (
 	"github.com/qgen-go/qgen/internal/sqltext"
 )
 
+// MaxMessageBytes limits a message that qgen enqueues, as the sum of its values in text form.
+const MaxMessageBytes = 16 << 20
+
 // Message is a row of a queue.
 type Message struct {
 	ID          int64      `json:"id"`

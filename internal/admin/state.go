@@ -1,7 +1,9 @@
 package admin
 
 import (
+	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -113,6 +115,9 @@ func (q *Queue) walk(s State) walk {
 		w.where += " AND m.q_stage <> 1"
 	}
 	if q.Has("priorities") {
+		// With each level named, the due time bounds the scan within it.
+		levels, _ := strconv.Atoi(q.Options["priorities"])
+		w.where += fmt.Sprintf(" AND m.q_priority = ANY (ARRAY(SELECT generate_series(1, %d)::smallint))", levels)
 		w.keys = slices.Insert(w.keys, 0, key{"m.q_priority", "smallint"})
 	}
 	switch {

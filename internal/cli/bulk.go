@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -71,19 +70,8 @@ func (m mending) confirm(ctx context.Context, o *operation, filter admin.Filter,
 	if m.action == admin.Retry && (slices.Contains(filter.States, admin.Unknown) || slices.Contains(filter.States, admin.Done)) {
 		o.cmd.PrintErrln("A message that is unknown or done may have had its effect, and would have it again.")
 	}
-	o.cmd.PrintErr(question + "? [y/N] ")
-	answers := make(chan string, 1)
-	go func() {
-		line, _ := bufio.NewReader(in).ReadString('\n') // the end of the input is a no
-		answers <- line
-	}()
-	select {
-	case answer := <-answers:
-		if answer = strings.ToLower(strings.TrimSpace(answer)); answer == "y" || answer == "yes" {
-			return nil
-		}
-	case <-ctx.Done():
-		o.cmd.PrintErrln()
+	if agrees(ctx, o.cmd, in, question) {
+		return nil
 	}
 	return errors.New("not confirmed, so nothing was changed")
 }

@@ -1,13 +1,11 @@
 package cli
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"strings"
 	"time"
 
 	"github.com/qgen-go/qgen/internal/cli/display"
@@ -58,20 +56,8 @@ func confirmEnqueue(ctx context.Context, o *operation, count int, piped bool) er
 		}
 		return fmt.Errorf("this would enqueue %s, and %s; pass --yes to go ahead", messages, why)
 	}
-	o.cmd.PrintErrf("Enqueue %s? [y/N] ", messages)
-	agreed := make(chan bool, 1)
-	go func() {
-		line, _ := bufio.NewReader(in).ReadString('\n') // the end of the input is a no
-		line = strings.ToLower(strings.TrimSpace(line))
-		agreed <- line == "y" || line == "yes"
-	}()
-	select {
-	case yes := <-agreed:
-		if yes {
-			return nil
-		}
-	case <-ctx.Done():
-		o.cmd.PrintErrln()
+	if agrees(ctx, o.cmd, in, "Enqueue "+messages) {
+		return nil
 	}
 	return errors.New("not confirmed, so nothing was enqueued")
 }

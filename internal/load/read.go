@@ -21,7 +21,7 @@ import (
 )
 
 // maxMessageBytes limits one message, as the sum of its values in text form.
-const maxMessageBytes = 16 << 20
+const maxMessageBytes = admin.MaxMessageBytes
 
 // Dialect settles what a file does not say of itself. With the zero value,
 // whatever could be read in two ways is refused.

@@ -14,12 +14,13 @@ import (
 	"github.com/qgen-go/qgen/framework/internal/codec"
 	"github.com/qgen-go/qgen/framework/internal/pace"
 	"github.com/qgen-go/qgen/framework/internal/statement"
+	"github.com/qgen-go/qgen/internal/admin"
 	"github.com/qgen-go/qgen/internal/txn"
 )
 
 const (
 	// MaxMessageBytes limits one message, as the sum of its values in text form.
-	MaxMessageBytes = 16 << 20
+	MaxMessageBytes = admin.MaxMessageBytes
 	// One statement takes up to so many messages, and ends once it has so many bytes.
 	chunkRows  = 5000
 	chunkBytes = 4 << 20
