@@ -64,7 +64,8 @@ func TestInterruptSaysWhatWasDone(t *testing.T) {
 			t.Errorf("exit code %d\n%s%s", code, stdout, stderr)
 		}
 	}()
-	plantest.Await(t, d.pool, "SELECT 'waits' FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'")
+	plantest.Await(t, d.pool, `SELECT 'looks again' FROM pg_stat_activity
+		WHERE datname = current_database() AND state = 'idle' AND query = 'commit' AND (SELECT count(*) FROM queue.plain) = 1`)
 	interrupt()
 	<-ended
 	plantest.Expect(t, d.pool, "SELECT n::text FROM queue.plain", "3")
