@@ -15,16 +15,18 @@ import (
 
 // Proxy forwards connections to one server.
 type Proxy struct {
-	listener         net.Listener
-	network, address string
-	delay            time.Duration // each way
-	group            sync.WaitGroup
-	silent           atomic.Bool
+	listener net.Listener
+	target   atomic.Pointer[target]
+	delay    atomic.Int64 // each way
+	group    sync.WaitGroup
+	silent   atomic.Bool
 
 	mu      sync.Mutex
 	links   map[*link]bool // nil once closed
 	swallow *swallow
 }
+
+type target struct{ network, address string }
 
 type link struct {
 	client, server net.Conn
@@ -43,8 +45,9 @@ func Start(config *pgconn.Config, roundTrip time.Duration) (*Proxy, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Proxy{listener: listener, delay: roundTrip / 2, links: map[*link]bool{}}
-	p.network, p.address = pgconn.NetworkAddress(config.Host, config.Port)
+	p := &Proxy{listener: listener, links: map[*link]bool{}}
+	p.Retarget(config)
+	p.Delay(roundTrip)
 	config.Host, config.Port = "127.0.0.1", uint16(listener.Addr().(*net.TCPAddr).Port)
 	config.TLSConfig, config.Fallbacks = nil, nil
 	p.group.Go(p.accept)
@@ -60,6 +63,15 @@ func (p *Proxy) Close() {
 	p.mu.Unlock()
 	p.group.Wait()
 }
+
+// Retarget sends new connections to the server of config.
+func (p *Proxy) Retarget(config *pgconn.Config) {
+	network, address := pgconn.NetworkAddress(config.Host, config.Port)
+	p.target.Store(&target{network, address})
+}
+
+// Delay makes each exchange take roundTrip longer than it would without the proxy.
+func (p *Proxy) Delay(roundTrip time.Duration) { p.delay.Store(int64(roundTrip / 2)) }
 
 // Reset closes every connection.
 func (p *Proxy) Reset() {
@@ -91,7 +103,8 @@ func (p *Proxy) accept() {
 		if err != nil {
 			return
 		}
-		server, err := new(net.Dialer).Dial(p.network, p.address)
+		to := p.target.Load()
+		server, err := new(net.Dialer).Dial(to.network, to.address)
 		if err != nil {
 			_ = client.Close()
 			continue
@@ -115,7 +128,7 @@ type packet struct {
 }
 
 func (p *Proxy) pump(l *link, from, to net.Conn) {
-	packets := make(chan packet, 4096)
+	packets := make(chan packet, 1024)
 	defer close(packets)
 	p.group.Go(func() {
 		for packet := range packets {
@@ -136,7 +149,7 @@ func (p *Proxy) pump(l *link, from, to net.Conn) {
 			l.deaf.Store(true)
 		}
 		if !l.deaf.Load() {
-			packets <- packet{bytes.Clone(buffer[:n]), time.Now().Add(p.delay)}
+			packets <- packet{bytes.Clone(buffer[:n]), time.Now().Add(time.Duration(p.delay.Load()))}
 		}
 	}
 }

@@ -32,7 +32,13 @@ type installation struct {
 }
 
 func (i installation) command(ctx context.Context, as account, name string, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, filepath.Join(i.bin, name), args...)
+	program := filepath.Join(i.bin, name)
+	if _, err := exec.LookPath(program); err != nil { // the folder may hold links to only some programs
+		if server, err := filepath.EvalSymlinks(filepath.Join(i.bin, "postgres")); err == nil {
+			program = filepath.Join(filepath.Dir(server), name)
+		}
+	}
+	cmd := exec.CommandContext(ctx, program, args...)
 	// The user's PG* settings are meant for another server, and the working
 	// folder may be closed to the account.
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "PG") })

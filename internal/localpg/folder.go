@@ -19,6 +19,7 @@ const (
 	newDataDir   = "data.new"
 	lockFile     = "lock"
 	logFile      = "log"
+	loginFile    = "login"
 	passwordFile = "password"
 	portFile     = "port"
 	pidFile      = dataDir + "/postmaster.pid"
@@ -77,6 +78,15 @@ func (f *folder) prepare() error {
 	}
 	f.password = strings.TrimSpace(string(password))
 	return nil
+}
+
+// follow takes over a primary's password, and leaves it where a standby's programs read it.
+func (f *folder) follow(primary *folder) error {
+	f.password = primary.password
+	return errors.Join(
+		os.WriteFile(f.path(passwordFile), []byte(f.password), 0o600),
+		os.WriteFile(f.path(loginFile), []byte("*:*:*:"+superuser+":"+f.password+"\n"), 0o600),
+		f.owner.own(f.path(loginFile)))
 }
 
 func (f *folder) path(name string) string { return filepath.Join(f.dir, filepath.FromSlash(name)) }

@@ -63,7 +63,7 @@ func (s *Server) spawn(name string, args ...string) error {
 
 // initialise makes the data under another name and then renames it, so that an
 // interrupted run is never taken for a database.
-func (s *Server) initialise(ctx context.Context) error {
+func (s *Server) initialise(ctx context.Context, primary *Server) error {
 	f := s.folder
 	if err := os.RemoveAll(f.path(newDataDir)); err != nil {
 		return err
@@ -74,14 +74,24 @@ func (s *Server) initialise(ctx context.Context) error {
 	if err := errors.Join(f.owner.own(f.path(newDataDir)), f.owner.own(f.path(passwordFile))); err != nil {
 		return err
 	}
-	args := []string{
+	program, args := "initdb", []string{
 		"--pgdata", f.entry.path(newDataDir), "--pwfile", f.entry.path(passwordFile),
 		"--username", superuser, "--auth", "scram-sha-256", "--encoding", "UTF8", "--locale", "C",
+	}
+	if primary != nil {
+		if err := f.follow(primary.folder); err != nil {
+			return err
+		}
+		program, args = "pg_basebackup", []string{
+			"--pgdata", f.entry.path(newDataDir), "--checkpoint", "fast", "--write-recovery-conf",
+			"--dbname", fmt.Sprintf("host=%s port=%d user=%s passfile='%s'", host, primary.port, superuser,
+				strings.NewReplacer(`\`, `\\`, `'`, `\'`).Replace(f.entry.path(loginFile))),
+		}
 	}
 	if f.temporary {
 		args = append(args, "--no-sync")
 	}
-	if err := s.spawn("initdb", args...); err != nil {
+	if err := s.spawn(program, args...); err != nil {
 		return err
 	}
 	p := s.process
@@ -92,7 +102,7 @@ func (s *Server) initialise(ctx context.Context) error {
 		s.process = nil
 	}
 	if p.err != nil {
-		return fmt.Errorf("initdb: %w\n%s", p.err, f.logTail())
+		return fmt.Errorf("%s: %w\n%s", program, p.err, f.logTail())
 	}
 	return os.Rename(f.path(newDataDir), f.path(dataDir))
 }

@@ -28,6 +28,8 @@ type Config struct {
 	Settings map[string]string
 	// Log, if set, is told of steps that take long, such as a download.
 	Log func(line string)
+	// StandbyOf, if set, makes new data a copy of that server's, which follows it until pg_promote is called.
+	StandbyOf *Server
 }
 
 // Server is a private server. Its methods are safe for concurrent use.
@@ -59,13 +61,13 @@ func start(ctx context.Context, config Config, finder finder) (*Server, error) {
 		return nil, errors.Join(fmt.Errorf("start PostgreSQL: %w", err), folder.close())
 	}
 	s := &Server{folder: folder, guard: guard, settings: config.Settings}
-	if err := s.boot(ctx, finder); err != nil {
+	if err := s.boot(ctx, finder, config.StandbyOf); err != nil {
 		return nil, errors.Join(fmt.Errorf("start PostgreSQL: %w", err), s.Stop())
 	}
 	return s, nil
 }
 
-func (s *Server) boot(ctx context.Context, finder finder) error {
+func (s *Server) boot(ctx context.Context, finder finder, primary *Server) error {
 	major, err := s.folder.major()
 	if err != nil {
 		return err
@@ -78,7 +80,7 @@ func (s *Server) boot(ctx context.Context, finder finder) error {
 		return err
 	}
 	if major == anyMajor {
-		if err := s.initialise(ctx); err != nil {
+		if err := s.initialise(ctx, primary); err != nil {
 			return err
 		}
 	}

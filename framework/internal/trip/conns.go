@@ -115,6 +115,10 @@ func (c *Conns) Transact(ctx context.Context, do func(context.Context, pgx.Tx) e
 			if _, err := gen.New(tx).OpenTrip(ctx, openParams(allowed)); err != nil {
 				return err
 			}
+			// A worker that freezes or is cut off here must not keep its locks.
+			if err := gen.New(tx).LimitIdle(ctx, gen.LimitIdleParams{Ms: openParams(allowed).TimeoutMs}); err != nil {
+				return err
+			}
 			return do(ctx, tx)
 		})
 	})

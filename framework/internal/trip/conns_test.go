@@ -1,0 +1,40 @@
+package trip_test
+
+import (
+	"context"
+	"os"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/qgen-go/qgen/framework/internal/trip"
+	"github.com/qgen-go/qgen/internal/pgtest"
+)
+
+func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
+
+func TestAStalledTransactionLosesItsLocks(t *testing.T) {
+	pool := pgtest.Pool(t)
+	conns, err := trip.Open(pool, trip.MinConns, func(*pgconn.Notification) {})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer conns.Close()
+	const lock = "SELECT pg_advisory_xact_lock(1)"
+	patient, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	err = conns.Transact(t.Context(), func(ctx context.Context, tx pgx.Tx) error {
+		if _, err := tx.Exec(ctx, lock); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := pool.Exec(patient, lock); err != nil {
+			t.Errorf("another connection never got the lock: %v", err)
+		}
+		return nil
+	})
+	if err == nil {
+		t.Error("the stalled transaction committed")
+	}
+}
