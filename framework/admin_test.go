@@ -2,7 +2,6 @@ package framework_test
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"maps"
@@ -234,7 +233,7 @@ func TestActionsJoinTheCallersTransaction(t *testing.T) {
 	}
 	r.must(tx.Rollback(ctx))
 	for _, driver := range []string{"pgx", "postgres"} {
-		db, err := sql.Open(driver, r.url)
+		db, err := r.openSQL(driver)
 		r.must(err)
 		tx, err := db.BeginTx(ctx, nil)
 		r.must(err)

@@ -135,7 +135,7 @@ func TestHiddenRowsDoNotPassACondition(t *testing.T) {
 func TestLostReplyToAClaimStartsItOnce(t *testing.T) {
 	r := newRig(t)
 	r.fill("mail", 3)
-	proxied, proxy := r.proxied()
+	proxied, proxy := r.proxied(withSetting("synchronous_commit", "off"))
 	swallowed := make(chan (<-chan struct{}), 1)
 	armed := false
 	tracer := &beforeClaim{do: func() {
@@ -146,7 +146,6 @@ func TestLostReplyToAClaimStartsItOnce(t *testing.T) {
 	}}
 	config := proxied.Config()
 	tracer.install(config)
-	withSetting("synchronous_commit", "off")(config)
 	pool, err := pgxpool.NewWithConfig(t.Context(), config)
 	r.must(err)
 	t.Cleanup(pool.Close)

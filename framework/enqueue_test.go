@@ -17,11 +17,6 @@ import (
 	"github.com/qgen-go/qgen/internal/pgtest"
 )
 
-var queryModes = []pgx.QueryExecMode{
-	pgx.QueryExecModeCacheStatement, pgx.QueryExecModeCacheDescribe, pgx.QueryExecModeDescribeExec,
-	pgx.QueryExecModeExec, pgx.QueryExecModeSimpleProtocol,
-}
-
 func withMode(mode pgx.QueryExecMode) func(*pgxpool.Config) {
 	return func(c *pgxpool.Config) { c.ConnConfig.DefaultQueryExecMode = mode }
 }
@@ -96,7 +91,7 @@ func TestEnqueueCommitsWithAPgxTransaction(t *testing.T) {
 func TestEnqueueCommitsWithDatabaseSQL(t *testing.T) {
 	r := newRig(t)
 	for _, driver := range []string{"pgx", "postgres"} {
-		db, err := sql.Open(driver, r.url)
+		db, err := r.openSQL(driver)
 		r.must(err)
 		defer db.Close()
 		r.exercise(r.client.WithSQL(db))
@@ -137,7 +132,7 @@ func TestEnqueueSaysWhatIsWrong(t *testing.T) {
 
 func TestProducerSpacesOutItsNotifications(t *testing.T) {
 	r := newRig(t)
-	listener, err := pgx.Connect(t.Context(), r.url)
+	listener, err := pgx.Connect(t.Context(), r.direct)
 	r.must(err)
 	defer listener.Close(t.Context())
 	_, err = listener.Exec(t.Context(), "LISTEN qgen_queue")

@@ -1,7 +1,6 @@
 package framework_test
 
 import (
-	"context"
 	"flag"
 	"fmt"
 	"os"
@@ -10,17 +9,18 @@ import (
 	"testing"
 	"time"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"go.uber.org/goleak"
 
 	"github.com/qgen-go/qgen/framework/internal/fixture/gen"
-	"github.com/qgen-go/qgen/internal/faultproxy"
 	"github.com/qgen-go/qgen/internal/pgtest"
 )
 
 // patience is how long a test waits for something that should happen.
 const patience = 40 * time.Second
+
+// throughPgBouncer puts a PgBouncer in transaction mode in front of each rig's database.
+var throughPgBouncer = os.Getenv("QGEN_TEST_PGBOUNCER") != ""
 
 func TestMain(m *testing.M) {
 	if role := os.Getenv(childRole); role != "" {
@@ -38,7 +38,8 @@ func TestMain(m *testing.M) {
 // rig is a migrated database of a test's own.
 type rig struct {
 	*testing.T
-	url    string
+	url    string // through PgBouncer if throughPgBouncer is set
+	direct string // never through it: for instruments, and for tests whose subject is a session
 	pool   *pgxpool.Pool
 	client *gen.Client
 	log    *logBook
@@ -50,7 +51,15 @@ func newRig(t *testing.T) *rig {
 }
 
 func newSerialRig(t *testing.T) *rig {
-	r := &rig{T: t, url: pgtest.URL(t), log: &logBook{}}
+	direct := pgtest.URL(t)
+	if throughPgBouncer {
+		return rigAt(t, direct, pgtest.Pooled(t, direct, pgtest.Pooling{Connections: 20, InTurn: true, Mode: "exec"}))
+	}
+	return rigAt(t, direct, direct)
+}
+
+func rigAt(t *testing.T, direct, url string) *rig {
+	r := &rig{T: t, url: url, direct: direct, log: &logBook{}}
 	r.pool = pgtest.Connect(t, r.url)
 	r.must(gen.Migrate(t.Context(), r.pool))
 	r.exec("CREATE TABLE blocked (n bigint PRIMARY KEY); CREATE TABLE entries (n bigint)")
@@ -147,18 +156,6 @@ func await[T any](r *rig, c <-chan T) T {
 	}
 }
 
-// proxied returns a pool whose connections go through a proxy.
-func (r *rig) proxied() (*pgxpool.Pool, *faultproxy.Proxy) {
-	var proxy *faultproxy.Proxy
-	pool := pgtest.Connect(r, r.url, func(c *pgxpool.Config) {
-		var err error
-		proxy, err = faultproxy.Start(&c.ConnConfig.Config, 0)
-		r.must(err)
-		r.Cleanup(proxy.Close)
-	})
-	return pool, proxy
-}
-
 type logBook struct {
 	mu   sync.Mutex
 	text strings.Builder
@@ -204,15 +201,4 @@ func (t *tally) expectEachOnce(r *rig, n int) {
 	if len(t.seen) != n {
 		r.Fatalf("%d messages ran, want %d", len(t.seen), n)
 	}
-}
-
-// begin opens a transaction on a connection of its own, and runs sql in it.
-func (r *rig) begin(sql string) pgx.Tx {
-	r.Helper()
-	tx, err := pgtest.Connect(r, r.url).Begin(r.Context())
-	r.must(err)
-	r.Cleanup(func() { _ = tx.Rollback(context.WithoutCancel(r.Context())) })
-	_, err = tx.Exec(r.Context(), sql)
-	r.must(err)
-	return tx
 }

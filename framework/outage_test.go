@@ -26,6 +26,7 @@ func withSetting(name, value string) func(*pgxpool.Config) {
 
 func TestWorkResumesAfterConnectionsAreTerminated(t *testing.T) {
 	r := newRig(t)
+	r.watchDirectly() // a pooler would hand it the victim's sessions
 	const n = 3000
 	r.fill("plain", n)
 	var ran tally
@@ -60,7 +61,8 @@ func TestReadOnlyConnectionsAreDropped(t *testing.T) {
 	r := newRig(t)
 	var demoted atomic.Bool
 	demoted.Store(true)
-	pool := pgtest.Connect(t, r.url, func(c *pgxpool.Config) {
+	// Being read-only belongs to a session, which only a direct client can drop.
+	pool := pgtest.Connect(t, r.direct, func(c *pgxpool.Config) {
 		c.BeforeConnect = func(_ context.Context, c *pgx.ConnConfig) error {
 			c.RuntimeParams["default_transaction_read_only"] = strconv.FormatBool(demoted.Load())
 			return nil
@@ -84,7 +86,7 @@ func TestNotificationWakesAnIdleWorker(t *testing.T) {
 	r := newRig(t)
 	trips := &tripTracer{}
 	handle, jobs := forward[gen.Plain](1)
-	r.run(build(r, pgtest.Connect(t, r.url, trips.install), framework.Config{PollInterval: time.Hour}, handle))
+	r.run(build(r, pgtest.Connect(t, r.direct, trips.install), framework.Config{PollInterval: time.Hour}, handle))
 	for n := range int64(3) {
 		trips.untilIdle(r)
 		_, err := r.client.Plain.Enqueue(t.Context(), gen.PlainParams{N: n}, framework.Delay(time.Duration(n)*300*time.Millisecond))
@@ -108,7 +110,7 @@ func TestPollOnlyWorkerDoesNotListen(t *testing.T) {
 
 func TestSilentListenerReconnects(t *testing.T) {
 	r := newRig(t)
-	pool, proxy := r.proxied()
+	pool, proxy := r.proxiedTo(r.direct)
 	r.run(build(r, pool, framework.Config{}, succeed[gen.Plain]))
 	r.untilSQL("EXISTS (SELECT FROM pg_stat_activity WHERE datname = current_database() AND query LIKE 'LISTEN%' AND state = 'idle')")
 	proxy.Silence(true)

@@ -96,7 +96,8 @@ func TestKeptErrorsAreBounded(t *testing.T) {
 func TestTimeoutThenExpiry(t *testing.T) {
 	r := newRig(t)
 	var runs atomic.Int32
-	work(r, framework.Config{}, func(ctx context.Context, _ *framework.Job[gen.Fleeting]) error {
+	// The message would expire between two polls at the default interval.
+	work(r, framework.Config{PollInterval: 50 * time.Millisecond}, func(ctx context.Context, _ *framework.Job[gen.Fleeting]) error {
 		runs.Add(1)
 		<-ctx.Done()
 		return ctx.Err()

@@ -2,7 +2,6 @@ package framework_test
 
 import (
 	"context"
-	"database/sql"
 	"fmt"
 	"log/slog"
 	"strings"
@@ -170,7 +169,7 @@ func (r *rig) expectSchedules(client *gen.Client, want string) []framework.Sched
 
 func TestNamedSchedules(t *testing.T) {
 	r := newRig(t)
-	db, err := sql.Open("postgres", r.url)
+	db, err := r.openSQL("postgres")
 	r.must(err)
 	defer db.Close()
 	for _, client := range []*gen.Client{r.client, r.client.WithSQL(db)} {

@@ -189,7 +189,8 @@ func TestAPausedQueueStillEndsLapsedLeases(t *testing.T) {
 func TestAPauseStopsCallsThatWaitForAConnection(t *testing.T) {
 	r := newRig(t)
 	r.fill("ledger", 20)
-	pool := pgtest.Connect(t, r.url, func(c *pgxpool.Config) { c.MaxConns = 2 })
+	// Direct, because a worker with no free slot learns of a pause by notification.
+	pool := pgtest.Connect(t, r.direct, func(c *pgxpool.Config) { c.MaxConns = 2 })
 	began, leave := make(chan bool, 20), make(chan bool)
 	r.run(buildFor(r, pool, framework.Config{}, entering(func(context.Context, pgx.Tx, *ledgerJob) error {
 		began <- true
@@ -214,7 +215,8 @@ func TestWorkersReportThemselvesAndTheirFigures(t *testing.T) {
 		}
 		return nil
 	}
-	stops := []func() error{work(r, framework.Config{}, h), work(r, framework.Config{PollOnly: true}, h)}
+	listening := build(r, pgtest.Connect(t, r.direct), framework.Config{}, h)
+	stops := []func() error{r.run(listening), work(r, framework.Config{PollOnly: true}, h)}
 	r.untilDrained("brisk")
 	r.until("both to report", func() bool {
 		workers, err := admin.Workers(t.Context(), r.pool)

@@ -72,6 +72,7 @@ func TestEveryValueComesBackAsItWentIn(t *testing.T) {
 	for seed, mode := range queryModes {
 		t.Run(mode.String(), func(t *testing.T) {
 			r := newRig(t)
+			r.watchDirectly() // insertTyped needs the server to describe its arguments
 			const each = 60
 			d := dice{rand.New(rand.NewPCG(3, uint64(seed)))}
 			sent := make([]gen.TypedParams, 3*each)
@@ -170,7 +171,7 @@ func TestLabelFromANewerSchemaWaits(t *testing.T) {
 	r.exec("ALTER TYPE queue.tone ADD VALUE 'loud'")
 	r.exec("INSERT INTO queue.typed (seq, tones) VALUES (1, '{plain,loud}'), (2, '{plain}')")
 	work(r, framework.Config{}, succeed[gen.Typed])
-	r.untilSQL("SELECT bool_and(q_errors->0->>'error' LIKE 'waiting for a newer worker%loud%') AND count(*) = 1 FROM queue.typed WHERE q_token IS NULL")
+	r.untilSQL("SELECT bool_and(q_token IS NULL AND q_errors->0->>'error' LIKE 'waiting for a newer worker%loud%') AND count(*) = 1 FROM queue.typed")
 	r.expectRows("typed", "queued/0")
 }
 

@@ -108,6 +108,7 @@ func Connect(t testing.TB, url string, configure ...func(*pgxpool.Config)) *pgxp
 	for _, apply := range configure {
 		apply(config)
 	}
+	carrySettings(t, config)
 	pool, err := pgxpool.NewWithConfig(t.Context(), config)
 	if err != nil {
 		t.Fatalf("pgtest: %v", err)
