@@ -31,9 +31,13 @@ type schemaState struct {
 
 // checkAll waits for the database, and then says whether it fits every queue.
 func (s *shared) checkAll(ctx context.Context, runners []bound) error {
+	checks := []func(context.Context) error{s.checkPooler}
 	for _, r := range runners {
+		checks = append(checks, r.check)
+	}
+	for _, check := range checks {
 		for failures := 1; ctx.Err() == nil; failures++ {
-			err := r.check(ctx)
+			err := check(ctx)
 			if err == nil {
 				break
 			}
@@ -52,6 +56,14 @@ func (s *shared) checkAll(ctx context.Context, runners []bound) error {
 	return nil
 }
 
+func (s *shared) checkPooler(ctx context.Context) (err error) {
+	s.pooled, err = s.conns.Pooled(ctx)
+	if errors.Is(err, trip.ErrQueryMode) || trip.LoginRefused(err) {
+		return unfitError{err}
+	}
+	return err
+}
+
 // check compares versions, and then runs the hot statements on no rows: that
 // finds a table changed by hand, or a privilege that is missing.
 func (r *runner[M]) check(ctx context.Context) error {
@@ -66,15 +78,15 @@ func (r *runner[M]) check(ctx context.Context) error {
 		}
 		_, err = r.worker.conns.Run(ctx, new(trip.Kind), r.probes()...)
 	}
-	const noPrivilege, preparedTwice, notPrepared = "42501", "42P05", "26000"
+	const noPrivilege = "42501"
 	switch code, class := trip.Code(err), trip.Class(err); {
 	case code == noPrivilege:
 		return r.unfitf("the role lacks a privilege, or row-level security hides rows from it; `qgen grants` prints what a worker needs: %w", err)
-	case code == preparedTwice || code == notPrepared:
-		return r.unfitf("the pooler does not keep prepared statements; add default_query_exec_mode=exec to the database URL: %w", err)
+	case trip.StatementAstray(err):
+		return r.unfitf("%w: %w", trip.ErrQueryMode, err)
 	case class == "42" || class == "3F":
 		return r.unfitf("a table that it needs is not as declared; compare the database with gen/schema.sql and the application's schema, and run `qgen migrate --status`: %w", err)
-	case class == "28" || class == "3D": // a wrong role, password or database
+	case trip.LoginRefused(err):
 		return unfitError{err}
 	}
 	return err

@@ -55,6 +55,8 @@ type shared struct {
 	// pool, a handler that also used the pool could wait for itself.
 	txPool  *pgxpool.Pool
 	txConns int
+	// pooled is set, before the runners start, behind a pooler in transaction mode.
+	pooled bool
 	// suspect is set from when a message that may have killed a worker is asked
 	// for until its outcome is stored.
 	suspect atomic.Bool
@@ -122,7 +124,8 @@ func (w *Worker) Run(ctx context.Context) (err error) {
 	var group, reporting sync.WaitGroup
 	working, stopReporting := context.WithCancel(context.WithoutCancel(ctx))
 	reporting.Go(func() { pulse.run(working) })
-	if s.Channel != "" {
+	// Behind a pooler, LISTEN would stay on a session that other clients then get.
+	if s.Channel != "" && !s.pooled {
 		listener := listen.Listener{Channel: s.Channel, Connect: s.conns.Detach, Log: s.Log, Listening: func() {
 			hintAll()
 			signal(pulse.listening)

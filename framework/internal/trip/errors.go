@@ -2,6 +2,7 @@ package trip
 
 import (
 	"errors"
+	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
 )
@@ -44,4 +45,13 @@ func InDoubt(err error) bool {
 func Outage(err error) bool {
 	_, noConnection := errors.AsType[unsent](err)
 	return noConnection || InDoubt(err) || Code(err) == ReadOnly
+}
+
+// LoginRefused reports whether the role, the password or the database is wrong.
+func LoginRefused(err error) bool {
+	const fromPgBouncer = "08P01" // its one code for every error, passing or not
+	if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok && pgErr.Code == fromPgBouncer {
+		return strings.HasPrefix(pgErr.Message, "no such database") || strings.HasSuffix(pgErr.Message, "authentication failed")
+	}
+	return Class(err) == "28" || Class(err) == "3D"
 }
