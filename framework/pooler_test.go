@@ -32,7 +32,8 @@ func (r *rig) sessions() (states [2]string) {
 		r.must(err)
 		defer func() { r.must(tx.Rollback(r.Context())) }()
 		r.must(tx.QueryRow(r.Context(), `SELECT concat_ws(E'\n',
-			(SELECT string_agg(name || '=' || setting, ' ' ORDER BY name) FROM pg_settings WHERE source = 'session'),
+			(SELECT string_agg(name || '=' || setting, ' ' ORDER BY name) FROM pg_settings WHERE source = 'session'
+				AND name <> 'transaction_isolation' /* each BEGIN sets it anew */),
 			(SELECT string_agg('listens on ' || c, ' ') FROM pg_listening_channels() c),
 			(SELECT string_agg('has prepared ' || name, ' ') FROM pg_prepared_statements WHERE name NOT LIKE 'PGBOUNCER%'),
 			(SELECT string_agg('has locked ' || objid, ' ') FROM pg_locks WHERE locktype = 'advisory' AND pid = pg_backend_pid()),
