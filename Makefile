@@ -4,7 +4,12 @@ MODULES  := . bench internal/tooltest
 PROJECTS := $(wildcard examples/*) framework/internal/fixture internal/faults/project bench
 GOLANGCI ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
-.PHONY: all generate lint test
+# The oldest and the newest PostgreSQL. Tests that run as root start it as another user, who must be able to read it.
+VERSIONS     := 14 18
+VERSIONS_DIR ?= /tmp/qgen-postgres-$(shell id -u)
+RUNTIME      := ./framework/... ./internal/admin
+
+.PHONY: all generate lint test test-race test-pgbouncer test-versions
 .NOTPARALLEL:
 
 all: generate lint test
@@ -20,3 +25,19 @@ lint:
 test:
 	go test ./...
 	cd internal/tooltest && go test ./...
+
+# One package at a time, here and below: the tests have one-second leases.
+test-race:
+	go test -race -p=1 $(RUNTIME)
+
+test-pgbouncer:
+	QGEN_TEST_PGBOUNCER=1 go test -count=1 ./framework
+
+test-versions: $(VERSIONS:%=$(VERSIONS_DIR)/pg%/bin/postgres)
+	for version in $(VERSIONS); do \
+		DATABASE_URL= QGEN_POSTGRES_BIN=$(VERSIONS_DIR)/pg$$version/bin \
+			go test -count=1 -p=1 $(RUNTIME) ./internal/migrate ./internal/plan ./internal/doctor ./internal/load || exit 1; \
+	done
+
+$(VERSIONS_DIR)/pg%/bin/postgres:
+	micromamba create --yes --quiet --prefix $(VERSIONS_DIR)/pg$* --override-channels --channel conda-forge 'postgresql=$*'
