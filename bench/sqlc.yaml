@@ -8,6 +8,7 @@ sql:
       - "queries/brief.gen.sql"
       - "queries/kept.gen.sql"
       - "queries/keyed.gen.sql"
+      - "queries/large.gen.sql"
       - "queries/move.gen.sql"
       - "queries/send.gen.sql"
       - "queries/task.gen.sql"

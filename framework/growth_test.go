@@ -9,7 +9,7 @@ import (
 
 	"github.com/qgen-go/qgen/framework"
 	"github.com/qgen-go/qgen/framework/internal/fixture/gen"
-	"github.com/qgen-go/qgen/framework/internal/receive"
+	"github.com/qgen-go/qgen/internal/ablation"
 	"github.com/qgen-go/qgen/internal/pgtest"
 )
 
@@ -76,10 +76,10 @@ func TestBacklogOfAMillionCostsWhatItsBatchesDo(t *testing.T) {
 const round = 1000
 
 // drainRound enqueues a round of messages and has a worker take them all.
-func (r *rig) drainRound(off receive.Ablation) (filling int) {
+func (r *rig) drainRound(off ablation.Off) (filling int) {
 	filling = r.fillUnseen(round)
 	handle, drained := counted[gen.Plain](round)
-	stop := r.run(ablate(build(r, pgtest.Connect(r, r.direct), concurrency("plain", 10), handle), off))
+	stop := r.runWithout(off, build(r, pgtest.Connect(r, r.direct), concurrency("plain", 10), handle))
 	await(r, drained)
 	r.must(stop())
 	return filling
@@ -88,7 +88,7 @@ func (r *rig) drainRound(off receive.Ablation) (filling int) {
 const oldSnapshot = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; SELECT 1"
 
 func TestCostStaysFlatAsASnapshotAges(t *testing.T) {
-	withAndWithout(t, receive.Ablation{Anchor: true}, func(r *rig, off receive.Ablation) (bool, string) {
+	withAndWithout(t, ablation.Off{Anchor: true}, func(r *rig, off ablation.Off) (bool, string) {
 		const rounds = 5
 		r.exec("ALTER TABLE queue.plain SET (autovacuum_enabled = off)")
 		r.begin(oldSnapshot)
@@ -107,11 +107,11 @@ func TestSpaceIsReusedOnceASnapshotIsReleased(t *testing.T) {
 	r.exec("ALTER TABLE queue.plain SET (autovacuum_enabled = off)")
 	size := func() int { return scalar[int](r, "SELECT pg_relation_size('queue.plain')") }
 	snapshot := r.begin(oldSnapshot)
-	r.drainRound(receive.Ablation{})
+	r.drainRound(ablation.Off{})
 	one := size()
 	for range 2 {
 		r.exec("VACUUM queue.plain")
-		r.drainRound(receive.Ablation{})
+		r.drainRound(ablation.Off{})
 	}
 	bloated := size()
 	if bloated < 2*one {
@@ -125,7 +125,7 @@ func TestSpaceIsReusedOnceASnapshotIsReleased(t *testing.T) {
 			r.exec("VACUUM queue.plain")
 			return scalar[bool](r, "SELECT relallvisible = relpages FROM pg_class WHERE oid = 'queue.plain'::regclass")
 		})
-		r.drainRound(receive.Ablation{})
+		r.drainRound(ablation.Off{})
 	}
 	if after := size(); after > bloated {
 		t.Errorf("after the snapshot the table went on growing, from %d bytes to %d", bloated, after)

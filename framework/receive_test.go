@@ -14,29 +14,23 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/qgen-go/qgen/framework"
-	"github.com/qgen-go/qgen/framework/internal/engine"
 	"github.com/qgen-go/qgen/framework/internal/fixture/gen"
-	"github.com/qgen-go/qgen/framework/internal/receive"
+	"github.com/qgen-go/qgen/internal/ablation"
 	"github.com/qgen-go/qgen/internal/pgtest"
 )
 
 // Each test of a mechanism runs again with it taken out, to show that it would fail.
-func withAndWithout(t *testing.T, off receive.Ablation, holds func(*rig, receive.Ablation) (bool, string)) {
+func withAndWithout(t *testing.T, off ablation.Off, holds func(*rig, ablation.Off) (bool, string)) {
 	t.Parallel()
-	for name, ablation := range map[string]receive.Ablation{"with": {}, "without": off} {
+	for name, off := range map[string]ablation.Off{"with": {}, "without": off} {
 		t.Run(name, func(t *testing.T) {
-			ok, measured := holds(newRig(t), ablation)
+			ok, measured := holds(newRig(t), off)
 			t.Log(measured)
 			if ok != (name == "with") {
 				t.Errorf("%s the mechanism: %s", name, measured)
 			}
 		})
 	}
-}
-
-func ablate(worker *framework.Worker, off receive.Ablation) *framework.Worker {
-	(*engine.Worker)(worker).Ablate(off)
-	return worker
 }
 
 // buffers is how many buffers have been read of a queue's table and indexes,
@@ -59,12 +53,12 @@ func counted[M any](n int) (handler[M], <-chan bool) {
 }
 
 func TestAnchorKeepsReceivesCheapUnderAnOldSnapshot(t *testing.T) {
-	withAndWithout(t, receive.Ablation{Anchor: true}, func(r *rig, off receive.Ablation) (bool, string) {
+	withAndWithout(t, ablation.Off{Anchor: true}, func(r *rig, off ablation.Off) (bool, string) {
 		const n = 3000
 		r.begin("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; SELECT 1")
 		r.exec("INSERT INTO queue.plain SELECT n, repeat('x', 1500) FROM generate_series(1, $1::bigint) n", n) // two to a page
 		handle, drained := counted[gen.Plain](n)
-		stop := r.run(ablate(build(r, r.pool, concurrency("plain", 4), handle), off))
+		stop := r.runWithout(off, build(r, r.pool, concurrency("plain", 4), handle))
 		await(r, drained)
 		r.must(stop())
 		each := r.buffers("plain", n) / n
@@ -73,12 +67,12 @@ func TestAnchorKeepsReceivesCheapUnderAnOldSnapshot(t *testing.T) {
 }
 
 func TestWavesOverlapReceives(t *testing.T) {
-	withAndWithout(t, receive.Ablation{Waves: true}, func(r *rig, off receive.Ablation) (bool, string) {
+	withAndWithout(t, ablation.Off{Waves: true}, func(r *rig, off ablation.Off) (bool, string) {
 		const n = 5000
 		r.fill("plain", n)
 		trips := &tripTracer{hold: func() { time.Sleep(5 * time.Millisecond) }} // a distant database
 		handle, drained := counted[gen.Plain](n)
-		stop := r.run(ablate(build(r, pgtest.Connect(r, r.url, trips.install), concurrency("plain", 4000), handle), off))
+		stop := r.runWithout(off, build(r, pgtest.Connect(r, r.url, trips.install), concurrency("plain", 4000), handle))
 		await(r, drained)
 		r.must(stop())
 		return trips.widest > 1, fmt.Sprintf("%d receives at once", trips.widest)
@@ -87,14 +81,14 @@ func TestWavesOverlapReceives(t *testing.T) {
 
 // With no notification and no poll to come, only a repoll can drain the queue.
 func TestFullReceiveIsFollowedAtOnce(t *testing.T) {
-	withAndWithout(t, receive.Ablation{Repoll: true}, func(r *rig, off receive.Ablation) (bool, string) {
+	withAndWithout(t, ablation.Off{Repoll: true}, func(r *rig, off ablation.Off) (bool, string) {
 		const n = 300
 		r.fill("plain", n)
 		trips := &tripTracer{}
 		config := concurrency("plain", 10)
 		config.PollOnly, config.PollInterval = true, time.Hour
 		handle, drained := counted[gen.Plain](n)
-		stop := r.run(ablate(build(r, pgtest.Connect(r, r.url, trips.install), config, handle), off))
+		stop := r.runWithout(off, build(r, pgtest.Connect(r, r.url, trips.install), config, handle))
 		r.until("a drained queue, or a worker that only sweeps", func() bool {
 			select {
 			case <-drained:

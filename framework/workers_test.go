@@ -12,6 +12,7 @@ import (
 
 	"github.com/qgen-go/qgen/framework"
 	"github.com/qgen-go/qgen/framework/internal/fixture/gen"
+	"github.com/qgen-go/qgen/internal/ablation"
 )
 
 // handler makes a function the handler of whichever queue has messages M.
@@ -100,7 +101,11 @@ func build[M any](r *rig, pool *pgxpool.Pool, config framework.Config, h handler
 // run starts a worker. It returns a function that stops it and gives Run's
 // error; if the test does not call that, the error has to be nil.
 func (r *rig) run(worker *framework.Worker) (stop func() error) {
-	ctx, cancel := context.WithCancel(context.WithoutCancel(r.Context()))
+	return r.runWithout(ablation.Off{}, worker)
+}
+
+func (r *rig) runWithout(off ablation.Off, worker *framework.Worker) (stop func() error) {
+	ctx, cancel := context.WithCancel(ablation.With(context.WithoutCancel(r.Context()), off))
 	result := make(chan error, 1)
 	go func() { result <- worker.Run(ctx) }()
 	stopped := false

@@ -16,6 +16,7 @@ type Client struct {
 	Brief BriefClient
 	Kept  KeptClient
 	Keyed KeyedClient
+	Large LargeClient
 	Move  MoveClient
 	Send  SendClient
 	Task  TaskClient
@@ -25,7 +26,7 @@ type Client struct {
 
 // NewClient returns a client whose calls each commit on their own.
 func NewClient(pool *pgxpool.Pool) *Client {
-	return newClient(glue.NewSender(pool, 6))
+	return newClient(glue.NewSender(pool, 7))
 }
 
 // WithTx returns a client whose messages are committed, or rolled back, with tx.
@@ -48,8 +49,9 @@ func newClient(sender glue.Sender) *Client {
 	c.Brief.producer = glue.NewProducer(sender, 0, queueBrief)
 	c.Kept.producer = glue.NewProducer(sender, 1, queueKept)
 	c.Keyed.producer = glue.NewProducer(sender, 2, queueKeyed)
-	c.Move.producer = glue.NewProducer(sender, 3, queueMove)
-	c.Send.producer = glue.NewProducer(sender, 4, queueSend)
-	c.Task.producer = glue.NewProducer(sender, 5, queueTask)
+	c.Large.producer = glue.NewProducer(sender, 3, queueLarge)
+	c.Move.producer = glue.NewProducer(sender, 4, queueMove)
+	c.Send.producer = glue.NewProducer(sender, 5, queueSend)
+	c.Task.producer = glue.NewProducer(sender, 6, queueTask)
 	return c
 }

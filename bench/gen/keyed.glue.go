@@ -60,7 +60,7 @@ func defineKeyed() *glue.Queue[Keyed, KeyedParams] {
 	q.Worker.Lease = func(ctx context.Context, db glue.DB, a glue.Lease) ([]glue.Leased[Keyed], error) {
 		rows, err := stmt.New(db).LeaseKeyed(ctx, stmt.LeaseKeyedParams{
 			QFromDue: a.FromDue, QFromID: a.FromID, QUntil: a.Until,
-			QLimit: a.Limit, QMaxAttempts: a.MaxAttempts, QPerKey: a.PerKey, QToken: a.Token, QLease: a.Lease, QSuspects: a.Suspects,
+			QLimit: a.Limit, QMaxAttempts: a.MaxAttempts, QPerKey: a.PerKey, QReach: a.Reach, QToken: a.Token, QLease: a.Lease, QSuspects: a.Suspects,
 		})
 		return glue.Map(rows, func(r *stmt.LeaseKeyedRow) (l glue.Leased[Keyed]) {
 			l.ID, l.Place, l.DueAt, l.EnqueuedAt = r.QID, r.QPlace, r.QDueAt, r.QEnqueuedAt

@@ -14,6 +14,7 @@ type Handlers struct {
 	Brief BriefHandler
 	Kept  KeptHandler
 	Keyed KeyedHandler
+	Large LargeHandler
 	Move  MoveHandler
 	Send  SendHandler
 	Task  TaskHandler
@@ -26,6 +27,7 @@ func NewWorker(pool *pgxpool.Pool, handlers Handlers, config framework.Config) (
 		glue.Handle(queueBrief, "Brief", handlers.Brief, BriefHandler.HandleBrief),
 		glue.Handle(queueKept, "Kept", handlers.Kept, KeptHandler.HandleKept),
 		glue.Handle(queueKeyed, "Keyed", handlers.Keyed, KeyedHandler.HandleKeyed),
+		glue.Handle(queueLarge, "Large", handlers.Large, LargeHandler.HandleLarge),
 		glue.HandleTx(queueMove, "Move", handlers.Move, MoveHandler.HandleMove),
 		glue.Handle(queueSend, "Send", handlers.Send, SendHandler.HandleSend),
 		glue.Handle(queueTask, "Task", handlers.Task, TaskHandler.HandleTask),

@@ -29,8 +29,9 @@ func (r *run) measure(ctx context.Context) error {
 	var connections, megabytes float64
 	err := direct(ctx, r.cluster.primary, func(conn *pgx.Conn) error {
 		return conn.QueryRow(ctx, `SELECT (SELECT count(*) FROM pg_stat_activity WHERE backend_type = 'client backend'),
-			(SELECT sum(pg_total_relation_size(oid)) / 1e6 FROM pg_class WHERE relkind = 'r' AND relnamespace IN ('queue'::regnamespace, 'qgen'::regnamespace))`,
-		).Scan(&connections, &megabytes)
+				sum(mb), array_to_string((array_agg(relname || ' ' || round(mb, 1) ORDER BY mb DESC))[:4], ', ')
+			FROM pg_class, LATERAL (SELECT pg_total_relation_size(oid) / 1e6 AS mb) AS size
+			WHERE relkind = 'r' AND relnamespace IN ('queue'::regnamespace, 'qgen'::regnamespace)`).Scan(&connections, &megabytes, &r.largest)
 	})
 	names := [...]string{"the oldest worker's MB", "connections", "the tables' MB"}
 	for i, value := range [...]float64{r.fleet.workers[0].megabytes(), connections, megabytes} {

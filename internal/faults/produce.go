@@ -91,6 +91,9 @@ func (p *producers) produce(ctx context.Context, s stream, random *rand.Rand) {
 				events[i].ID = receipt.ID
 			}
 		}
+		if errors.Is(err, context.DeadlineExceeded) {
+			p.pool.Reset() // its other connections may be as silent, and the queues are to stay supplied
+		}
 		if errors.Is(err, errChangedMind) {
 			p.history.Record(history.RolledBack, events...)
 		} else if err == nil {

@@ -42,6 +42,7 @@ type run struct {
 	history   *history.Reader
 	faults    []verdict.Fault
 	gauges    [3]verdict.Gauge
+	largest   string // tables, with their MB
 	// afterwards, if set, tidies up after a fault once work has resumed.
 	afterwards func() error
 }
@@ -136,8 +137,8 @@ func (r *run) injectAll(ctx context.Context) error {
 			return fmt.Errorf("fault %d, %s: %w", len(r.faults)+1, f.Name, err)
 		}
 		r.faults = append(r.faults, f)
-		r.Logf("%s fault %3d: %-12s for %4.1f s, resumed in %3.1f s; %d messages", f.Began.Format("15:04:05.000"), len(r.faults), f.Name,
-			f.Ended.Sub(f.Began).Seconds(), resumed.Seconds(), r.producers.acknowledged.Load())
+		r.Logf("%s fault %3d: %-12s for %4.1f s, resumed in %3.1f s; %d messages; MB in %s", f.Began.Format("15:04:05.000"), len(r.faults), f.Name,
+			f.Ended.Sub(f.Began).Seconds(), resumed.Seconds(), r.producers.acknowledged.Load(), r.largest)
 	}
 	return nil
 }

@@ -65,7 +65,7 @@ func defineDeliver() *glue.Queue[Deliver, DeliverParams] {
 	q.Worker.Lease = func(ctx context.Context, db glue.DB, a glue.Lease) ([]glue.Leased[Deliver], error) {
 		rows, err := stmt.New(db).LeaseDeliver(ctx, stmt.LeaseDeliverParams{
 			QFromDue: a.FromDue, QFromID: a.FromID, QUntil: a.Until,
-			QLimit: a.Limit, QMaxAttempts: a.MaxAttempts, QPerKey: a.PerKey, QToken: a.Token, QLease: a.Lease, QSuspects: a.Suspects,
+			QLimit: a.Limit, QMaxAttempts: a.MaxAttempts, QPerKey: a.PerKey, QReach: a.Reach, QToken: a.Token, QLease: a.Lease, QSuspects: a.Suspects,
 		})
 		return glue.Map(rows, func(r *stmt.LeaseDeliverRow) (l glue.Leased[Deliver]) {
 			l.ID, l.Place, l.DueAt, l.EnqueuedAt = r.QID, r.QPlace, r.QDueAt, r.QEnqueuedAt

@@ -11,7 +11,7 @@ type Range struct{ Min, Max time.Duration }
 
 // Outage is the range for reaching the database again. Its top is low so that
 // work resumes soon after the database does.
-var Outage = Range{20 * time.Millisecond, time.Second}
+var Outage = Range{20 * time.Millisecond, 500 * time.Millisecond}
 
 // After is the delay after the given number of failures, counted from 1. It is
 // within a fifth of the nominal delay, at random, and never outside the range.

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"context"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -13,8 +12,7 @@ type call[M any] struct {
 	cleared time.Time // when it had been claimed
 	began   time.Time
 
-	ctx    context.Context
-	cancel context.CancelFunc
+	ctx callContext
 	// locking is set once its transaction locks the rows, which then need no renewal.
 	locking atomic.Bool
 	// committed belongs to the handler's goroutine until the call is in the

@@ -12,10 +12,9 @@ import (
 
 // start runs the handler of a call that has its slot.
 func (r *runner[M]) start(c *call[M]) {
-	if r.Options.Delivery == Transactional {
-		c.ctx, c.cancel = context.WithCancel(r.values) // its time begins once it has a connection
-	} else {
-		c.ctx, c.cancel = r.withTimeout(r.values)
+	// A transaction's time begins once it has a connection.
+	if c.ctx.parent = r.values; r.Options.Timeout > 0 && r.Options.Delivery != Transactional {
+		c.ctx.deadline = r.now.Add(r.Options.Timeout)
 	}
 	for _, j := range c.jobs {
 		j.running = c
@@ -25,11 +24,7 @@ func (r *runner[M]) start(c *call[M]) {
 	if r.Options.Delivery == AtMostOnce {
 		r.launching.Add(int64(len(c.jobs)))
 	}
-	select {
-	case r.idle <- c:
-	default:
-		go r.handleAll(c)
-	}
+	r.crew.add(c)
 }
 
 func (r *runner[M]) withTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
@@ -37,19 +32,6 @@ func (r *runner[M]) withTimeout(ctx context.Context) (context.Context, context.C
 		return context.WithTimeout(ctx, r.Options.Timeout)
 	}
 	return context.WithCancel(ctx)
-}
-
-// handleAll stays for further calls, as growing a new goroutine's stack costs
-// more than all else that the runner does for a message.
-func (r *runner[M]) handleAll(first *call[M]) {
-	r.handle(first)
-	defer r.regulars.Add(-1)
-	if r.regulars.Add(1) > int64(r.Options.Concurrency) {
-		return
-	}
-	for c := range r.idle {
-		r.handle(c)
-	}
 }
 
 func (r *runner[M]) handle(c *call[M]) {
@@ -69,14 +51,17 @@ func (r *runner[M]) handle(c *call[M]) {
 	if r.Options.Delivery == Transactional {
 		r.transact(c)
 	} else {
-		r.judge(c.ctx, c, r.Handle(c.ctx, nil, c.messages()))
+		r.judge(&c.ctx, c, r.Handle(&c.ctx, nil, c.messages()))
 	}
 	judged = true
 }
 
 // judge gives each job its outcome, from what a handler that ran in ctx returned.
 func (r *runner[M]) judge(ctx context.Context, c *call[M], returned error) {
-	ended := ctx.Err()
+	var ended error
+	if returned != nil {
+		ended = ctx.Err()
+	}
 	each, split := record.Find[record.Each](returned)
 	for i, j := range c.jobs {
 		err := returned
@@ -116,7 +101,7 @@ func (r *runner[M]) logOutcome(j *job[M], outcome record.Outcome) {
 // collect frees the slots of the handlers that have returned.
 func (r *runner[M]) collect() {
 	for _, c := range r.finished.take() {
-		c.cancel()
+		c.ctx.cancel()
 		r.active--
 		r.started--
 		r.tally.Calls++

@@ -39,7 +39,7 @@ type job[M any] struct {
 func (j *job[M]) interrupt() bool {
 	running := j.running != nil && j.running.ctx.Err() == nil
 	if running {
-		j.running.cancel()
+		j.running.ctx.cancel()
 	}
 	return running
 }

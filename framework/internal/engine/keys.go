@@ -23,6 +23,9 @@ const repairKeys = 1000
 // key after a message of that key has finished.
 type keyState struct {
 	freed []int64 // keys that may have room, and no trip has taken
+	// parking is how many rows the next lease looks at beyond the free slots: twice
+	// what the last one parked. Promoted messages wait behind all that is still to be parked.
+	parking int
 
 	repairFrom int64
 	repairAt   time.Time

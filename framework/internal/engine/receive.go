@@ -44,6 +44,7 @@ func (r *runner[M]) receive() {
 		r.tally.WidestWave = max(r.tally.WidestWave, int64(r.planner.Width()))
 		outcomes := r.outcomesForRide()
 		lease := r.newLease(plan.Limit)
+		lease.args.Reach += int32(max(0, min(r.keys.parking, r.planner.Rows()-plan.Limit)))
 		for level, span := range plan.Spans {
 			lease.args.Add(statement.SpanOf(level, span))
 		}
@@ -75,6 +76,7 @@ func (r *runner[M]) newLease(limit int) *lease[M] {
 	return &lease[M]{args: statement.Lease{
 		PerKey:      int32(r.Options.PerKey),
 		Limit:       int32(limit),
+		Reach:       int32(limit),
 		Token:       1 + rand.Int64N(math.MaxInt64),
 		Lease:       r.Options.Lease,
 		MaxAttempts: int32(r.Options.MaxAttempts),
@@ -130,9 +132,11 @@ func (r *runner[M]) leased(l *lease[M], report trip.Report, err error) (kept boo
 	}
 	kept = r.schema.unfit == nil && !r.steering.paused.Load() && r.running.Err() == nil && !late
 
+	r.keys.parking = 0
 	for i := range l.rows {
 		row := &l.rows[i]
 		if row.Parked {
+			r.keys.parking += 2
 			continue
 		}
 		j := &job[M]{

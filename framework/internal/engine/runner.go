@@ -37,9 +37,8 @@ type runner[M any] struct {
 	left       chan struct{}
 	afterwards sync.Mutex // guards the runner's state once left is closed
 	finished   mailbox[M]
-	idle       chan *call[M]                  // to the goroutines that are waiting for another call
+	crew       crew[M]
 	launching  atomic.Int64                   // at-most-once jobs that are started, but whose goroutines have yet to run
-	regulars   atomic.Int64                   // goroutines that stay for more
 	isolation  atomic.Pointer[pgx.TxIsoLevel] // nil until it is known
 	trips      int                            // in flight
 
@@ -85,12 +84,12 @@ func (q *Queue[M]) bind(worker *shared) bound {
 		asks:     make(chan func()),
 		left:     make(chan struct{}),
 		finished: mailbox[M]{signal: make(chan struct{}, 1)},
-		idle:     make(chan *call[M]),
 		grants:   grantState{worker: rand.Int64()},
 		held:     jobs[M]{byID: map[int64]*job[M]{}},
 		keys:     keyState{repairFrom: math.MinInt64},
 		actions:  map[action]*actionState{},
 	}
+	r.crew.handle, r.crew.most = r.handle, o.Concurrency
 	if o.RateCount > 0 {
 		r.rate = limit.NewRate(o.perSecond())
 	}
@@ -118,7 +117,7 @@ func (r *runner[M]) run(ctx context.Context) error {
 	lasting, giveUp := context.WithCancel(r.values)
 	defer giveUp()
 	r.lasting = lasting
-	defer close(r.idle)
+	defer r.crew.close()
 	defer close(r.left)
 
 	timer := time.NewTimer(0)

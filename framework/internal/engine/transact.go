@@ -35,7 +35,7 @@ var (
 // transact runs a call in a transaction that also stores its success, and judges it.
 func (r *runner[M]) transact(c *call[M]) {
 	began := time.Now()
-	conn, err := r.worker.txPool.Acquire(c.ctx)
+	conn, err := r.worker.txPool.Acquire(&c.ctx)
 	if err == nil {
 		defer conn.Release()
 		if r.steering.paused.Load() || r.punctual() && time.Since(began) > claimLife {
@@ -61,7 +61,7 @@ func (r *runner[M]) transact(c *call[M]) {
 		return
 	}
 
-	ctx, cancel := r.withTimeout(c.ctx)
+	ctx, cancel := r.withTimeout(&c.ctx)
 	defer cancel()
 	lent := &lentTx{Tx: tx}
 	err = r.Handle(ctx, lent, c.messages())

@@ -13,8 +13,8 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/qgen-go/qgen/framework/internal/listen"
-	"github.com/qgen-go/qgen/framework/internal/receive"
 	"github.com/qgen-go/qgen/framework/internal/trip"
+	"github.com/qgen-go/qgen/internal/ablation"
 	"github.com/qgen-go/qgen/internal/notice"
 )
 
@@ -27,7 +27,7 @@ type Settings struct {
 	PollInterval time.Duration
 	DrainTimeout time.Duration
 	MaxConns     int
-	Off          receive.Ablation
+	Off          ablation.Off // unless Run's context says otherwise
 }
 
 // Worker serves some queues of one project.
@@ -43,9 +43,6 @@ type Worker struct {
 func New(pool *pgxpool.Pool, settings Settings, queues []Served) *Worker {
 	return &Worker{pool: pool, settings: settings, queues: queues}
 }
-
-// Ablate switches mechanisms off before the worker runs.
-func (w *Worker) Ablate(off receive.Ablation) { w.settings.Off = off }
 
 // shared is what the queues of a running worker have in common.
 type shared struct {
@@ -73,6 +70,7 @@ func (w *Worker) Run(ctx context.Context) (err error) {
 	config.MinConns, config.MinIdleConns = 0, 0
 	config.PingTimeout = cmp.Or(config.PingTimeout, stepTimeout)
 	s := &shared{Settings: w.settings, txConns: int(config.MaxConns)}
+	s.Off = cmp.Or(ablation.From(ctx), s.Off)
 	if s.txPool, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx), config); err != nil {
 		return err
 	}

@@ -55,6 +55,9 @@ func (p *Pace) Next() time.Time {
 // Gap is the present least time between receives that are not full.
 func (p *Pace) Gap() time.Duration { return p.gap }
 
+// Crowd is about how many workers share the queue's traffic.
+func (p *Pace) Crowd() int { return max(1, int(p.gap/trickle)) }
+
 // Quiet reports whether the last receive found nothing.
 func (p *Pace) Quiet() bool { return p.empty > 0 }
 
@@ -114,6 +117,9 @@ func (p *Pace) Empty(now time.Time, hinted bool) {
 func (p *Pace) Wait(now time.Time, d time.Duration) {
 	p.last, p.pause, p.hinted = now.Add(d), 0, false
 }
+
+// Fresh reports whether a message of this age is within what steady traffic waits anyway.
+func Fresh(age time.Duration) bool { return age < trickle*3/2 }
 
 // steer changes a gap so that the ages seen come to trickle on average.
 func steer(gap, age time.Duration) time.Duration {

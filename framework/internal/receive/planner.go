@@ -9,6 +9,7 @@ import (
 	"github.com/qgen-go/qgen/framework/internal/backoff"
 	"github.com/qgen-go/qgen/framework/internal/pace"
 	"github.com/qgen-go/qgen/framework/internal/wave"
+	"github.com/qgen-go/qgen/internal/ablation"
 )
 
 const (
@@ -18,13 +19,9 @@ const (
 	// firstRows is the size of a receive until the size of messages is known.
 	firstRows = 32
 	// rewindGap keeps a database full of long transactions from causing a
-	// rewind with every receive.
+	// rewind with every receive. It is for all of a queue's workers together.
 	rewindGap = 100 * time.Millisecond
 )
-
-// Ablation switches mechanisms off, for tests and benchmarks that show what
-// each is worth.
-type Ablation struct{ Anchor, Waves, Repoll bool }
 
 // Planner plans one worker's receives from one queue.
 type Planner struct {
@@ -32,7 +29,7 @@ type Planner struct {
 	Pace    *pace.Pace
 	wave    *wave.Wave
 	poll    time.Duration
-	off     Ablation
+	off     ablation.Off
 
 	share    int // free slots that justify a further receive beside those in flight
 	rows     int // most in one receive, so that it stays within maxBytes
@@ -44,7 +41,7 @@ type Planner struct {
 }
 
 // New returns the planner for a worker with the given numbers of slots and of levels.
-func New(slots, levels int, poll time.Duration, off Ablation) *Planner {
+func New(slots, levels int, poll time.Duration, off ablation.Off) *Planner {
 	width := maxWidth
 	if off.Waves {
 		width = 1
@@ -92,6 +89,9 @@ func (p *Planner) Flowing() bool { return p.flowing }
 
 // Width is how many receives may be in flight at once.
 func (p *Planner) Width() int { return p.wave.Width() }
+
+// Rows is the most rows that one receive should return.
+func (p *Planner) Rows() int { return p.rows }
 
 // Failing reports whether the last receive failed.
 func (p *Planner) Failing() bool { return p.failures > 0 }
@@ -162,8 +162,14 @@ func (p *Planner) Finish(now time.Time, r *Receive, got Result) {
 	switch {
 	case r.rewind:
 		if !full {
-			p.rewindAt[len(r.scans)-1] = now.Add(rewindGap)
+			p.rewindAt[len(r.scans)-1] = now.Add(min(p.poll/2, rewindGap*time.Duration(p.Pace.Crowd())))
 		}
+	case full && r.Limit < min(p.share, p.rows) && pace.Fresh(got.Snapshot.Clock.Sub(got.Oldest)):
+		// Few slots were free and nothing has waited: the worker is nearly full, and
+		// there is no backlog. To take each slot as it comes free would cost a
+		// receive for each message, and leave the other workers nothing.
+		p.wave.Partial()
+		p.Pace.Partial(now, got.Snapshot.Clock.Sub(got.Oldest))
 	case full && p.off.Repoll:
 		p.Pace.Wait(now, p.poll)
 	case full:

@@ -6,10 +6,11 @@ import (
 
 	"github.com/qgen-go/qgen/framework/internal/anchor"
 	"github.com/qgen-go/qgen/framework/internal/receive"
+	"github.com/qgen-go/qgen/internal/ablation"
 )
 
 func TestEveryLevelGetsItsRewinds(t *testing.T) {
-	p := receive.New(10, 3, time.Second, receive.Ablation{})
+	p := receive.New(10, 3, time.Second, ablation.Off{})
 	var rewinds [3]int
 	for now := start; now.Sub(start) < time.Second; now = now.Add(time.Millisecond) {
 		for _, a := range p.Anchors { // as when long transactions keep ending

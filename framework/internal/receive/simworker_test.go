@@ -6,6 +6,7 @@ import (
 
 	"github.com/qgen-go/qgen/framework/internal/anchor"
 	"github.com/qgen-go/qgen/framework/internal/receive"
+	"github.com/qgen-go/qgen/internal/ablation"
 )
 
 const simLease = 3 * time.Second
@@ -22,7 +23,7 @@ type worker struct {
 }
 
 func (s *sim) startWorker() *worker {
-	w := &worker{sim: s, planner: receive.New(s.slots, 1, time.Second, receive.Ablation{})}
+	w := &worker{sim: s, planner: receive.New(s.slots, 1, time.Second, ablation.Off{})}
 	w.then(0, func() {})
 	return w
 }

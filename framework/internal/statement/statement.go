@@ -98,6 +98,7 @@ type Lease struct {
 	FromIDs          []int64
 
 	PerKey      int32
+	Reach       int32 // how many rows to look at, with those that are parked; at least Limit
 	Limit       int32
 	Token       int64
 	Lease       time.Duration
@@ -113,7 +114,7 @@ type Leased[M any] struct {
 	EnqueuedAt  pgtype.Timestamptz
 	Attempt     int32
 	Lapses      int32
-	Locked      int32 // by the whole statement
+	Locked      int32 // by the whole statement; where keys are limited, Limit if it stopped short of the span's end and otherwise zero
 	Level       int16 // zero without priorities
 	Key         int64
 	Parked      bool // not leased after all: its key has no room

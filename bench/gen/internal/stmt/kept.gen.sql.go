@@ -181,13 +181,9 @@ func (q *Queries) EnqueueOneKept(ctx context.Context, arg EnqueueOneKeptParams) 
 
 const finishKept = `-- name: FinishKept :many
 UPDATE queue.kept AS m SET q_state = 'done', q_finished_at = statement_timestamp(), q_token = NULL, q_leased_until = NULL
-WHERE m.ctid = ANY (ARRAY(
-    SELECT m.ctid
-    FROM queue.kept AS m
-    WHERE m.ctid = ANY ($1::tid[]) AND m.q_state::text = 'queued'
+WHERE m.ctid = ANY ($1::tid[]) AND m.q_state::text = 'queued'
       AND ((m.q_id, m.q_token) IN (SELECT unnest($2::bigint[]) AS q_id, unnest($3::bigint[]) AS q_token)) IS TRUE
-    FOR UPDATE SKIP LOCKED
-))
+      AND (m.xmax = m.xmin OR m.xmax = '0')
 RETURNING m.q_id
 `
 
@@ -199,6 +195,8 @@ type FinishKeptParams struct {
 
 // Stores successes whose rows are still where their lease left them, which
 // spares an index search for each. Those that it misses go to Complete.
+// It passes over a row that another transaction has locked since, as xmax
+// shows, and so needs no lock of its own, which would be written to the WAL.
 func (q *Queries) FinishKept(ctx context.Context, arg FinishKeptParams) ([]int64, error) {
 	rows, err := q.db.Query(ctx, finishKept, arg.QPlaces, arg.QIds, arg.QTokens)
 	if err != nil {

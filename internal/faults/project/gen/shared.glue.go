@@ -66,7 +66,7 @@ func defineShared() *glue.Queue[Shared, SharedParams] {
 	q.Worker.Lease = func(ctx context.Context, db glue.DB, a glue.Lease) ([]glue.Leased[Shared], error) {
 		rows, err := stmt.New(db).LeaseShared(ctx, stmt.LeaseSharedParams{
 			QFromDue: a.FromDue, QFromID: a.FromID, QUntil: a.Until,
-			QLimit: a.Limit, QMaxAttempts: a.MaxAttempts, QPerKey: a.PerKey, QToken: a.Token, QLease: a.Lease, QSuspects: a.Suspects,
+			QLimit: a.Limit, QMaxAttempts: a.MaxAttempts, QPerKey: a.PerKey, QReach: a.Reach, QToken: a.Token, QLease: a.Lease, QSuspects: a.Suspects,
 		})
 		return glue.Map(rows, func(r *stmt.LeaseSharedRow) (l glue.Leased[Shared]) {
 			l.ID, l.Place, l.DueAt, l.EnqueuedAt = r.QID, r.QPlace, r.QDueAt, r.QEnqueuedAt

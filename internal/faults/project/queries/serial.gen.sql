@@ -33,8 +33,9 @@ RETURNING q_id, (SELECT count(pg_notify('qgen_queue', 'serial')) WHERE sqlc.arg(
 -- name: LeaseSerial :many
 -- Follows the gate. It admits and leases the messages whose keys have room, and
 -- parks the others out of the due index. Stages: 0 new, 1 parked, 2 admitted, 3 left.
+-- Parking takes no slot, so it looks at q_reach rows, and stops before the first that it has no slot for.
 WITH q_due AS MATERIALIZED (
-    SELECT m.ctid::tid AS q_ctid, m.q_id, m.q_key, m.q_stage
+    SELECT m.ctid::tid AS q_ctid, m.q_due_at, m.q_id, m.q_key, m.q_stage
     FROM queue.serial AS m
     WHERE m.q_state = 'queued' AND m.q_stage <> 1
       AND (m.q_due_at, m.q_id) >= (sqlc.arg(q_from_due)::timestamptz, sqlc.arg(q_from_id)::bigint)
@@ -42,14 +43,14 @@ WITH q_due AS MATERIALIZED (
       AND m.q_token IS NULL
           AND (sqlc.arg(q_suspects)::boolean OR NOT (m.q_lapses > 1 OR m.q_lapses = 1 AND m.q_attempt + 1 >= sqlc.arg(q_max_attempts)::integer))
         ORDER BY m.q_due_at, m.q_id
-        LIMIT sqlc.arg(q_limit)::integer
+        LIMIT sqlc.arg(q_reach)::integer
         FOR UPDATE SKIP LOCKED
 ), q_ranked AS MATERIALIZED (
-    SELECT q_due.q_ctid, q_due.q_id, q_due.q_key, q_due.q_stage,
+    SELECT q_due.q_ctid, q_due.q_due_at, q_due.q_id, q_due.q_key, q_due.q_stage,
         row_number() OVER (PARTITION BY q_due.q_key, q_due.q_stage = 2 ORDER BY q_due.q_id) AS q_rank
     FROM q_due
-), q_decided AS MATERIALIZED (
-    SELECT k.q_ctid, CASE
+), q_judged AS MATERIALIZED (
+    SELECT k.q_ctid, k.q_due_at, k.q_id, CASE
         WHEN k.q_stage = 2 THEN true
         WHEN k.q_rank > sqlc.arg(q_per_key)::integer THEN false
         WHEN k.q_rank + (SELECT count(*) FROM queue.serial AS o WHERE o.q_stage = 2 AND o.q_key = k.q_key
@@ -58,6 +59,11 @@ WITH q_due AS MATERIALIZED (
             AND o.q_key = k.q_key AND o.q_id + 0 < k.q_id AND o.q_state::text = 'queued' LIMIT 1) IS NULL
     END AS q_go
     FROM q_ranked AS k
+), q_decided AS MATERIALIZED (
+    SELECT k.q_ctid, k.q_go
+    FROM (SELECT q_judged.q_ctid, q_judged.q_go,
+        count(*) FILTER (WHERE q_judged.q_go) OVER (ORDER BY q_judged.q_due_at, q_judged.q_id) AS q_leases FROM q_judged) AS k
+    WHERE k.q_leases <= sqlc.arg(q_limit)::integer
 )
 UPDATE queue.serial AS m
 SET q_stage = CASE WHEN q_decided.q_go THEN 2 ELSE 1 END,
@@ -66,7 +72,9 @@ SET q_stage = CASE WHEN q_decided.q_go THEN 2 ELSE 1 END,
     q_attempt = m.q_attempt + q_decided.q_go::integer
 FROM q_decided
 WHERE m.ctid = q_decided.q_ctid
-RETURNING (SELECT count(*) FROM q_due)::integer AS q_locked, (m.q_stage = 1)::boolean AS q_parked,
+RETURNING (SELECT CASE WHEN count(*) >= sqlc.arg(q_reach)::integer OR count(*) FILTER (WHERE q_judged.q_go) >= sqlc.arg(q_limit)::integer
+        THEN sqlc.arg(q_limit)::integer ELSE 0 END FROM q_judged)::integer AS q_locked,
+    (m.q_stage = 1)::boolean AS q_parked,
     m.q_id, m.ctid::tid AS q_place, m.q_due_at, m.q_enqueued_at, m.q_attempt, m.q_lapses, m.q_key::bigint AS q_key,
     m.k,
     m.n,
@@ -138,14 +146,12 @@ SELECT m.q_id FROM queue.serial AS m WHERE m.q_id = ANY (sqlc.arg(q_ids)::bigint
 -- name: FinishSerial :many
 -- Stores successes whose rows are still where their lease left them, which
 -- spares an index search for each. Those that it misses go to Complete.
+-- It passes over a row that another transaction has locked since, as xmax
+-- shows, and so needs no lock of its own, which would be written to the WAL.
 DELETE FROM queue.serial AS m
-WHERE m.ctid = ANY (ARRAY(
-    SELECT m.ctid
-    FROM queue.serial AS m
-    WHERE m.ctid = ANY (sqlc.arg(q_places)::tid[]) AND m.q_state::text = 'queued'
+WHERE m.ctid = ANY (sqlc.arg(q_places)::tid[]) AND m.q_state::text = 'queued'
       AND ((m.q_id, m.q_token) IN (SELECT unnest(sqlc.arg(q_ids)::bigint[]) AS q_id, unnest(sqlc.arg(q_tokens)::bigint[]) AS q_token)) IS TRUE
-    FOR UPDATE SKIP LOCKED
-))
+      AND (m.xmax = m.xmin OR m.xmax = '0')
 RETURNING m.q_id;
 
 -- name: CompleteSerial :many

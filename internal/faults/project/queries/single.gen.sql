@@ -100,14 +100,12 @@ SELECT m.q_id FROM queue.single AS m WHERE m.q_id = ANY (sqlc.arg(q_ids)::bigint
 -- name: FinishSingle :many
 -- Stores successes whose rows are still where their lease left them, which
 -- spares an index search for each. Those that it misses go to Complete.
+-- It passes over a row that another transaction has locked since, as xmax
+-- shows, and so needs no lock of its own, which would be written to the WAL.
 UPDATE queue.single AS m SET q_state = 'done', q_finished_at = statement_timestamp(), q_token = NULL, q_leased_until = NULL
-WHERE m.ctid = ANY (ARRAY(
-    SELECT m.ctid
-    FROM queue.single AS m
-    WHERE m.ctid = ANY (sqlc.arg(q_places)::tid[]) AND m.q_state::text = 'queued'
+WHERE m.ctid = ANY (sqlc.arg(q_places)::tid[]) AND m.q_state::text = 'queued'
       AND ((m.q_id, m.q_token) IN (SELECT unnest(sqlc.arg(q_ids)::bigint[]) AS q_id, unnest(sqlc.arg(q_tokens)::bigint[]) AS q_token)) IS TRUE
-    FOR UPDATE SKIP LOCKED
-))
+      AND (m.xmax = m.xmin OR m.xmax = '0')
 RETURNING m.q_id;
 
 -- name: CompleteSingle :many

@@ -195,13 +195,9 @@ func (q *Queries) EnqueueOneDeliver(ctx context.Context, arg EnqueueOneDeliverPa
 
 const finishDeliver = `-- name: FinishDeliver :many
 DELETE FROM queue.deliver AS m
-WHERE m.ctid = ANY (ARRAY(
-    SELECT m.ctid
-    FROM queue.deliver AS m
-    WHERE m.ctid = ANY ($1::tid[]) AND m.q_state::text = 'queued'
+WHERE m.ctid = ANY ($1::tid[]) AND m.q_state::text = 'queued'
       AND ((m.q_id, m.q_token) IN (SELECT unnest($2::bigint[]) AS q_id, unnest($3::bigint[]) AS q_token)) IS TRUE
-    FOR UPDATE SKIP LOCKED
-))
+      AND (m.xmax = m.xmin OR m.xmax = '0')
 RETURNING m.q_id
 `
 
@@ -213,6 +209,8 @@ type FinishDeliverParams struct {
 
 // Stores successes whose rows are still where their lease left them, which
 // spares an index search for each. Those that it misses go to Complete.
+// It passes over a row that another transaction has locked since, as xmax
+// shows, and so needs no lock of its own, which would be written to the WAL.
 func (q *Queries) FinishDeliver(ctx context.Context, arg FinishDeliverParams) ([]int64, error) {
 	rows, err := q.db.Query(ctx, finishDeliver, arg.QPlaces, arg.QIds, arg.QTokens)
 	if err != nil {
@@ -235,30 +233,35 @@ func (q *Queries) FinishDeliver(ctx context.Context, arg FinishDeliverParams) ([
 
 const leaseDeliver = `-- name: LeaseDeliver :many
 WITH q_due AS MATERIALIZED (
-    SELECT m.ctid::tid AS q_ctid, m.q_id, m.q_key, m.q_stage
+    SELECT m.ctid::tid AS q_ctid, m.q_due_at, m.q_id, m.q_key, m.q_stage
     FROM queue.deliver AS m
     WHERE m.q_state = 'queued' AND m.q_stage <> 1
-      AND (m.q_due_at, m.q_id) >= ($3::timestamptz, $4::bigint)
-      AND m.q_due_at <= least(statement_timestamp(), $5::timestamptz)
+      AND (m.q_due_at, m.q_id) >= ($5::timestamptz, $6::bigint)
+      AND m.q_due_at <= least(statement_timestamp(), $7::timestamptz)
       AND m.q_token IS NULL
-          AND ($6::boolean OR NOT (m.q_lapses > 1 OR m.q_lapses = 1 AND m.q_attempt + 1 >= $7::integer))
+          AND ($8::boolean OR NOT (m.q_lapses > 1 OR m.q_lapses = 1 AND m.q_attempt + 1 >= $9::integer))
         ORDER BY m.q_due_at, m.q_id
-        LIMIT $8::integer
+        LIMIT $3::integer
         FOR UPDATE SKIP LOCKED
 ), q_ranked AS MATERIALIZED (
-    SELECT q_due.q_ctid, q_due.q_id, q_due.q_key, q_due.q_stage,
+    SELECT q_due.q_ctid, q_due.q_due_at, q_due.q_id, q_due.q_key, q_due.q_stage,
         row_number() OVER (PARTITION BY q_due.q_key, q_due.q_stage = 2 ORDER BY q_due.q_id) AS q_rank
     FROM q_due
-), q_decided AS MATERIALIZED (
-    SELECT k.q_ctid, CASE
+), q_judged AS MATERIALIZED (
+    SELECT k.q_ctid, k.q_due_at, k.q_id, CASE
         WHEN k.q_stage = 2 THEN true
-        WHEN k.q_rank > $9::integer THEN false
+        WHEN k.q_rank > $10::integer THEN false
         WHEN k.q_rank + (SELECT count(*) FROM queue.deliver AS o WHERE o.q_stage = 2 AND o.q_key = k.q_key
-            AND o.q_state::text IN ('queued', 'dead', 'unknown')) > $9::integer THEN false
+            AND o.q_state::text IN ('queued', 'dead', 'unknown')) > $10::integer THEN false
         ELSE (SELECT o.q_id FROM queue.deliver AS o WHERE o.q_stage IN (0, 1)
             AND o.q_key = k.q_key AND o.q_id + 0 < k.q_id AND o.q_state::text = 'queued' LIMIT 1) IS NULL
     END AS q_go
     FROM q_ranked AS k
+), q_decided AS MATERIALIZED (
+    SELECT k.q_ctid, k.q_go
+    FROM (SELECT q_judged.q_ctid, q_judged.q_go,
+        count(*) FILTER (WHERE q_judged.q_go) OVER (ORDER BY q_judged.q_due_at, q_judged.q_id) AS q_leases FROM q_judged) AS k
+    WHERE k.q_leases <= $4::integer
 )
 UPDATE queue.deliver AS m
 SET q_stage = CASE WHEN q_decided.q_go THEN 2 ELSE 1 END,
@@ -267,7 +270,9 @@ SET q_stage = CASE WHEN q_decided.q_go THEN 2 ELSE 1 END,
     q_attempt = m.q_attempt + q_decided.q_go::integer
 FROM q_decided
 WHERE m.ctid = q_decided.q_ctid
-RETURNING (SELECT count(*) FROM q_due)::integer AS q_locked, (m.q_stage = 1)::boolean AS q_parked,
+RETURNING (SELECT CASE WHEN count(*) >= $3::integer OR count(*) FILTER (WHERE q_judged.q_go) >= $4::integer
+        THEN $4::integer ELSE 0 END FROM q_judged)::integer AS q_locked,
+    (m.q_stage = 1)::boolean AS q_parked,
     m.q_id, m.ctid::tid AS q_place, m.q_due_at, m.q_enqueued_at, m.q_attempt, m.q_lapses, m.q_key::bigint AS q_key,
     m.endpoint_id,
     m.sequence,
@@ -277,12 +282,13 @@ RETURNING (SELECT count(*) FROM q_due)::integer AS q_locked, (m.q_stage = 1)::bo
 type LeaseDeliverParams struct {
 	QToken       int64
 	QLease       time.Duration
+	QReach       int32
+	QLimit       int32
 	QFromDue     pgtype.Timestamptz
 	QFromID      int64
 	QUntil       pgtype.Timestamptz
 	QSuspects    bool
 	QMaxAttempts int32
-	QLimit       int32
 	QPerKey      int32
 }
 
@@ -303,16 +309,18 @@ type LeaseDeliverRow struct {
 
 // Follows the gate. It admits and leases the messages whose keys have room, and
 // parks the others out of the due index. Stages: 0 new, 1 parked, 2 admitted, 3 left.
+// Parking takes no slot, so it looks at q_reach rows, and stops before the first that it has no slot for.
 func (q *Queries) LeaseDeliver(ctx context.Context, arg LeaseDeliverParams) ([]LeaseDeliverRow, error) {
 	rows, err := q.db.Query(ctx, leaseDeliver,
 		arg.QToken,
 		arg.QLease,
+		arg.QReach,
+		arg.QLimit,
 		arg.QFromDue,
 		arg.QFromID,
 		arg.QUntil,
 		arg.QSuspects,
 		arg.QMaxAttempts,
-		arg.QLimit,
 		arg.QPerKey,
 	)
 	if err != nil {

@@ -215,13 +215,9 @@ func (q *Queries) FailuresMember(ctx context.Context, arg FailuresMemberParams) 
 
 const finishMember = `-- name: FinishMember :many
 DELETE FROM queue.member AS m
-WHERE m.ctid = ANY (ARRAY(
-    SELECT m.ctid
-    FROM queue.member AS m
-    WHERE m.ctid = ANY ($1::tid[]) AND m.q_state::text = 'queued'
+WHERE m.ctid = ANY ($1::tid[]) AND m.q_state::text = 'queued'
       AND ((m.q_id, m.q_token) IN (SELECT unnest($2::bigint[]) AS q_id, unnest($3::bigint[]) AS q_token)) IS TRUE
-    FOR UPDATE SKIP LOCKED
-))
+      AND (m.xmax = m.xmin OR m.xmax = '0')
 RETURNING m.q_id
 `
 
@@ -233,6 +229,8 @@ type FinishMemberParams struct {
 
 // Stores successes whose rows are still where their lease left them, which
 // spares an index search for each. Those that it misses go to Complete.
+// It passes over a row that another transaction has locked since, as xmax
+// shows, and so needs no lock of its own, which would be written to the WAL.
 func (q *Queries) FinishMember(ctx context.Context, arg FinishMemberParams) ([]int64, error) {
 	rows, err := q.db.Query(ctx, finishMember, arg.QPlaces, arg.QIds, arg.QTokens)
 	if err != nil {

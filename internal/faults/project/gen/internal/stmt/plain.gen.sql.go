@@ -188,13 +188,9 @@ func (q *Queries) EnqueueOnePlain(ctx context.Context, arg EnqueueOnePlainParams
 
 const finishPlain = `-- name: FinishPlain :many
 DELETE FROM queue.plain AS m
-WHERE m.ctid = ANY (ARRAY(
-    SELECT m.ctid
-    FROM queue.plain AS m
-    WHERE m.ctid = ANY ($1::tid[]) AND m.q_state::text = 'queued'
+WHERE m.ctid = ANY ($1::tid[]) AND m.q_state::text = 'queued'
       AND ((m.q_id, m.q_token) IN (SELECT unnest($2::bigint[]) AS q_id, unnest($3::bigint[]) AS q_token)) IS TRUE
-    FOR UPDATE SKIP LOCKED
-))
+      AND (m.xmax = m.xmin OR m.xmax = '0')
 RETURNING m.q_id
 `
 
@@ -206,6 +202,8 @@ type FinishPlainParams struct {
 
 // Stores successes whose rows are still where their lease left them, which
 // spares an index search for each. Those that it misses go to Complete.
+// It passes over a row that another transaction has locked since, as xmax
+// shows, and so needs no lock of its own, which would be written to the WAL.
 func (q *Queries) FinishPlain(ctx context.Context, arg FinishPlainParams) ([]int64, error) {
 	rows, err := q.db.Query(ctx, finishPlain, arg.QPlaces, arg.QIds, arg.QTokens)
 	if err != nil {
