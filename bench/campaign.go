@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"sync/atomic"
@@ -12,7 +11,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/qgen-go/qgen/bench/gen"
-	"github.com/qgen-go/qgen/internal/faultproxy"
 )
 
 // providerCall is how long each at-most-once handler takes.
@@ -56,7 +54,7 @@ func (l *lab) send(ctx context.Context, pool *pgxpool.Pool, workers, n int) ([]t
 
 func quota(perSecond int) func(context.Context, *lab) ([]figure, error) {
 	return func(ctx context.Context, l *lab) ([]figure, error) {
-		n := l.size(15 * perSecond)
+		n := max(2, l.size(15*perSecond))
 		err := l.fill(ctx, gen.SendQueue, n)
 		if err == nil {
 			err = gen.NewClient(l.pool).Send.SetRate(ctx, perSecond, time.Second)
@@ -85,13 +83,8 @@ func campaign(roundTrip time.Duration) func(context.Context, *lab) ([]figure, er
 			return nil, err
 		}
 		var statements statementCounter
-		var proxyErr error
-		pool, err := l.connect(ctx, func(c *pgxpool.Config) {
-			if c.ConnConfig.Tracer = &statements; roundTrip > 0 {
-				_, proxyErr = faultproxy.Start(&c.ConnConfig.Config, roundTrip)
-			}
-		})
-		if err = cmp.Or(err, proxyErr); err != nil {
+		pool, err := l.distant(ctx, roundTrip, func(c *pgxpool.Config) { c.ConnConfig.Tracer = &statements })
+		if err != nil {
 			return nil, err
 		}
 		began := time.Now()

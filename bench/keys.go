@@ -12,12 +12,10 @@ import (
 )
 
 func orderedScenario() scenario {
-	return scenario{"ordered", "200,000 no-op messages in order over 10,000 keys, beside River's plain queue", []contender{
+	return scenario{"ordered", "200,000 no-op messages in order over 10,000 keys, beside River's plain queue", append([]contender{
 		{"qgen, keys interleaved", ordered("n % $2")},
 		{"qgen, key by key", ordered("n / ($1 / $2)")},
-		{"River, 1 ms", drainRiver(time.Millisecond)},
-		{"River, 2 ms", drainRiver(2 * time.Millisecond)},
-	}}
+	}, each(drain(drainMessages), rivers...)...)}
 }
 
 func hotKeyScenario() scenario {
@@ -75,14 +73,11 @@ func hotKey(slots int) func(context.Context, *lab) ([]figure, error) {
 		}
 		began := time.Now()
 		running, done := countdown(ctx, others)
-		worker, err := gen.NewWorker(l.pool, gen.Handlers{Keyed: onKeyed(func(m gen.Keyed) {
+		err := serveWith(running, l.pool, gen.KeyedQueue, slots, gen.Handlers{Keyed: onKeyed(func(m gen.Keyed) {
 			if m.Account > 0 {
 				done()
 			}
-		})}, framework.Config{Queues: []string{gen.KeyedQueue}, Overrides: map[string]framework.QueueConfig{gen.KeyedQueue: {Concurrency: slots}}, Logger: quiet})
-		if err == nil {
-			err = worker.Run(running)
-		}
+		})})
 		figures := []figure{{"seconds", time.Since(began).Seconds()}}
 		return figures, cmp.Or(err, l.expect(ctx, 0, "SELECT count(*) FROM queue.keyed WHERE account > 0"))
 	}

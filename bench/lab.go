@@ -1,20 +1,24 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
 	"os"
-	"strings"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/qgen-go/qgen/internal/faultproxy"
 )
 
 // lab is one contender's empty database, and the instruments on it.
 type lab struct {
 	order
-	pool *pgxpool.Pool
+	pool   *pgxpool.Pool
+	worker int // the worker's process id, if it is not this one
 }
 
 var quiet = slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelError}))
@@ -31,13 +35,53 @@ func (l *lab) connect(ctx context.Context, configure ...func(*pgxpool.Config)) (
 	return pgxpool.NewWithConfig(ctx, config)
 }
 
-// size is n, or a tenth of it in a quick run.
+// distant is like connect for a server that each exchange takes roundTrip longer to reach.
+func (l *lab) distant(ctx context.Context, roundTrip time.Duration, configure ...func(*pgxpool.Config)) (*pgxpool.Pool, error) {
+	var proxyErr error
+	pool, err := l.connect(ctx, append(configure, func(c *pgxpool.Config) {
+		if roundTrip > 0 {
+			_, proxyErr = faultproxy.Start(&c.ConnConfig.Config, roundTrip)
+		}
+	})...)
+	return pool, cmp.Or(err, proxyErr)
+}
+
+// size is n, or a hundredth of it in a quick run.
 func (l *lab) size(n int) int {
 	if l.Quick {
-		return n / 10
+		return max(1, n/100)
 	}
 	return n
 }
+
+// span is d, or at most a third of a second in a quick run.
+func (l *lab) span(d time.Duration) time.Duration {
+	if l.Quick {
+		return min(d, time.Second/3)
+	}
+	return d
+}
+
+// settle leaves the database as if its rows had been there for a while.
+func (l *lab) settle(ctx context.Context) error {
+	_, err := l.pool.Exec(ctx, "VACUUM ANALYZE")
+	if err == nil {
+		_, err = l.pool.Exec(ctx, "CHECKPOINT")
+	}
+	return err
+}
+
+// holdSnapshot keeps a snapshot open until the process ends, as a long report or a dump would.
+func (l *lab) holdSnapshot(ctx context.Context) error {
+	conn, err := l.pool.Acquire(ctx)
+	if err == nil {
+		held = conn.Hijack()
+		_, err = held.Exec(ctx, "BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
+	}
+	return err
+}
+
+var held *pgx.Conn // or the garbage collector would close it
 
 // expect fails unless a query counts want.
 func (l *lab) expect(ctx context.Context, want int, query string) error {
@@ -51,10 +95,8 @@ func (l *lab) expect(ctx context.Context, want int, query string) error {
 
 // timed runs work on a settled database, and gives its rate and its cost for each of n messages.
 func (l *lab) timed(ctx context.Context, n int, work func() error) ([]figure, error) {
-	for _, settle := range []string{"VACUUM ANALYZE", "CHECKPOINT"} {
-		if _, err := l.pool.Exec(ctx, settle); err != nil {
-			return nil, err
-		}
+	if err := l.settle(ctx); err != nil {
+		return nil, err
 	}
 	const position = "SELECT (pg_current_wal_insert_lsn() - '0/0')::float8"
 	var walBefore, walAfter float64
@@ -73,33 +115,8 @@ func (l *lab) timed(ctx context.Context, n int, work func() error) ([]figure, er
 	if cpu > 0 {
 		figures = append(figures, figure{"database µs each", float64(cpu.Microseconds()) / float64(n)})
 	}
-	if peak := peakMemory(); peak > 0 {
+	if peak := peakMemory(cmp.Or(l.worker, os.Getpid())); peak > 0 {
 		figures = append(figures, figure{"worker's peak MB", peak})
 	}
 	return figures, nil
-}
-
-// serverCPU is the time used by a postmaster and its children, living and dead.
-// It is zero where /proc does not tell.
-func serverCPU(postmaster int) (total time.Duration) {
-	const tick = 10 * time.Millisecond
-	children, _ := os.ReadFile(fmt.Sprintf("/proc/%d/task/%[1]d/children", postmaster))
-	for _, pid := range append(strings.Fields(string(children)), fmt.Sprint(postmaster)) {
-		stat, _ := os.ReadFile("/proc/" + pid + "/stat")
-		fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))
-		for i := 11; i <= 14 && i < len(fields); i++ { // utime, stime, cutime and cstime
-			var ticks time.Duration
-			_, _ = fmt.Sscan(fields[i], &ticks)
-			total += ticks * tick
-		}
-	}
-	return total
-}
-
-// peakMemory is this process's largest resident size in MB, or zero where /proc does not tell.
-func peakMemory() (mb float64) {
-	status, _ := os.ReadFile("/proc/self/status")
-	_, line, _ := strings.Cut(string(status), "VmHWM:")
-	_, _ = fmt.Sscan(line, &mb)
-	return mb / 1000
 }

@@ -55,7 +55,7 @@ func lateCommits(busy bool) func(context.Context, *lab) ([]figure, error) {
 		})
 		random := rand.New(rand.NewPCG(1, 1))
 		for i := range n {
-			open := time.Duration(random.Int64N(int64(5 * time.Second)))
+			open := time.Duration(random.Int64N(int64(l.span(5 * time.Second))))
 			group.Go(func() error {
 				return pgx.BeginFunc(ctx, pool, func(tx pgx.Tx) error {
 					_, err := client.WithTx(tx).Task.Enqueue(ctx, gen.TaskParams{N: int64(i)})

@@ -4,7 +4,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"flag"
 	"fmt"
 	"log"
@@ -33,8 +32,12 @@ type figure struct {
 
 func scenarios() []scenario {
 	return []scenario{
-		drainScenario(), lateCommitScenario(), recoveryScenario(), quotaScenario(), campaignScenario(),
-		moveScenario(), orderedScenario(), hotKeyScenario(),
+		drainScenario(), longDrainScenario(), oldSnapshotScenario(), delayedScenario(), largeScenario(),
+		steadyScenario(1), steadyScenario(6), steadyScenario(12), burstsScenario(), waveScenario(), wakeScenario(), idleScenario(),
+		enqueueScenario(1), enqueueScenario(32), bulkScenario(),
+		anchorScenario(), wavesScenario(), repollScenario(),
+		lateCommitScenario(), recoveryScenario(), quotaScenario(), campaignScenario(), moveScenario(), orderedScenario(), hotKeyScenario(),
+		soakScenario(),
 	}
 }
 
@@ -51,19 +54,21 @@ func run(ctx context.Context) error {
 	if order := os.Getenv(orderVariable); order != "" {
 		return obey(ctx, order)
 	}
-	only := flag.String("run", "", "run only the scenarios whose names match this `regexp`")
-	who := flag.String("only", "", "run only the contenders whose names match this `regexp`")
+	which, who := regexp.MustCompile(""), regexp.MustCompile("")
+	flag.TextVar(which, "run", which, "run only the scenarios whose names match this `regexp`")
+	flag.TextVar(who, "only", who, "run only the contenders whose names match this `regexp`")
 	runs := flag.Int("runs", 3, "runs of each contender; the median is shown")
-	quick := flag.Bool("quick", false, "one run at a tenth of the size, to see that everything works")
-	jsonFile := flag.String("json", "", "also write every run's figures to this `file`")
+	quick := flag.Bool("quick", false, "one tiny run of each, to see that everything works")
+	jsonFile := flag.String("json", "", "keep every run's figures in this `file`, beside those that it has of other scenarios")
+	docs := flag.String("docs", "", "run nothing, but write the tables and charts of this `folder` from the -json file")
+	profile := flag.String("profile", "", "write the last contender's CPU profile to this `file`")
 	flag.Parse()
-	match, err := regexp.Compile(*only)
+	all, err := readResults(*jsonFile)
 	if err != nil {
-		return fmt.Errorf("-run: %w", err)
+		return err
 	}
-	wanted, err := regexp.Compile(*who)
-	if err != nil {
-		return fmt.Errorf("-only: %w", err)
+	if *docs != "" {
+		return all.publish(*docs)
 	}
 	if *quick || *runs < 1 {
 		*runs = 1
@@ -75,34 +80,27 @@ func run(ctx context.Context) error {
 	defer server.close()
 	fmt.Println(server.about)
 
-	var results []result
+	var ran results
 	for _, s := range scenarios() {
-		s.contenders = slices.DeleteFunc(s.contenders, func(c contender) bool { return !wanted.MatchString(c.name) })
-		if !match.MatchString(s.name) || len(s.contenders) == 0 {
+		s.contenders = slices.DeleteFunc(s.contenders, func(c contender) bool { return !who.MatchString(c.name) })
+		if !which.MatchString(s.name) || len(s.contenders) == 0 {
 			continue
 		}
-		r := result{Scenario: s.name, About: s.about, Contenders: make([]series, len(s.contenders))}
-		for range *runs {
-			for i, c := range s.contenders {
-				figures, err := server.measure(ctx, order{Scenario: s.name, Contender: c.name, Quick: *quick})
-				if err != nil {
-					return fmt.Errorf("%s, %s: %w", s.name, c.name, err)
-				}
-				r.Contenders[i] = series{c.name, append(r.Contenders[i].Runs, figures)}
-			}
+		r, err := server.play(ctx, s, *runs, order{Quick: *quick, Profile: *profile})
+		if err != nil {
+			return err
 		}
 		r.print(os.Stdout)
-		results = append(results, r)
+		ran, all = ran.with(r), all.with(r)
+		if err := all.write(*jsonFile); err != nil {
+			return err
+		}
 	}
-	if len(results) == 0 {
-		return fmt.Errorf("-run: no scenario matches %q", *only)
+	if len(ran) == 0 {
+		return fmt.Errorf("no scenario matches -run %q and has a contender that matches -only %q", which, who)
 	}
-	if *jsonFile == "" {
-		return nil
+	if !*quick {
+		fmt.Print("\n", ran.targets())
 	}
-	data, err := json.MarshalIndent(results, "", "  ")
-	if err != nil {
-		return err
-	}
-	return os.WriteFile(*jsonFile, data, 0o666)
+	return nil
 }

@@ -50,7 +50,10 @@ func moveRiver(slots int) func(context.Context, *lab) ([]figure, error) {
 	return func(ctx context.Context, l *lab) ([]figure, error) {
 		n := l.size(moveMessages)
 		running, committed := countdown(ctx, n)
-		client, err := l.tunedRiver(ctx, time.Millisecond, slots, func(ctx context.Context, job *river.Job[riverTask]) error {
+		if err := cmp.Or(migrateRiver(ctx, l.pool), riverDefault.fill(ctx, l.pool, n)); err != nil {
+			return nil, err
+		}
+		client, err := newRiver(l.pool, time.Millisecond, slots, func(ctx context.Context, job *river.Job[riverTask]) error {
 			defer committed()
 			return pgx.BeginFunc(ctx, l.pool, func(tx pgx.Tx) error {
 				_, err := river.ClientFromContext[pgx.Tx](ctx).InsertTx(ctx, tx, job.Args, &river.InsertOpts{Queue: "other"})
@@ -60,9 +63,6 @@ func moveRiver(slots int) func(context.Context, *lab) ([]figure, error) {
 				return err
 			})
 		})
-		if err == nil {
-			err = fillRiver(ctx, client, n)
-		}
 		if err != nil {
 			return nil, err
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/qgen-go/qgen/bench/gen"
 	"github.com/qgen-go/qgen/framework"
+	"github.com/qgen-go/qgen/internal/ablation"
 )
 
 // onNumber is a handler for each queue whose message is a number.
@@ -17,16 +18,59 @@ func (f onNumber) HandleTask(ctx context.Context, job *framework.Job[gen.Task]) 
 	return f(ctx, job.Message.N)
 }
 
-func (f onNumber) HandleKept(ctx context.Context, job *framework.Job[gen.Kept]) error {
-	return f(ctx, job.Message.N)
-}
-
 func (f onNumber) HandleBrief(ctx context.Context, job *framework.Job[gen.Brief]) error {
 	return f(ctx, job.Message.N)
 }
 
 func (f onNumber) HandleSend(ctx context.Context, job *framework.Job[gen.Send]) error {
 	return f(ctx, job.Message.N)
+}
+
+func (h handler) HandleTask(ctx context.Context, job *framework.Job[gen.Task]) error {
+	return h(ctx, job.Message.N, job.Attempt)
+}
+
+func (h handler) HandleKept(ctx context.Context, job *framework.Job[gen.Kept]) error {
+	return h(ctx, job.Message.N, job.Attempt)
+}
+
+// qgenSystem is qgen at its defaults but for concurrency.
+func qgenSystem(name string, off ablation.Off) system {
+	return system{
+		name: name, migrate: gen.Migrate, unfinished: "SELECT count(*) FROM queue.task WHERE n >= 0",
+		producer: func(pool *pgxpool.Pool) (producer, error) {
+			task := gen.NewClient(pool).Task
+			return producer{
+				one: func(ctx context.Context, n int64) error {
+					_, err := task.Enqueue(ctx, gen.TaskParams{N: n})
+					return err
+				},
+				many: func(ctx context.Context, from, count int) error {
+					_, err := task.EnqueueMany(ctx, numbered(from, count, func(n int64) gen.TaskParams { return gen.TaskParams{N: n} }))
+					return err
+				},
+			}, nil
+		},
+		serve: func(ctx context.Context, pool *pgxpool.Pool, slots int, handle handler) error {
+			return serveWith(ablation.With(ctx, off), pool, gen.TaskQueue, slots, gen.Handlers{Task: handle})
+		},
+	}
+}
+
+var qgen = qgenSystem("qgen", ablation.Off{})
+
+// qgenRetaining keeps its finished messages.
+var qgenRetaining = system{
+	name: "qgen, retain", migrate: gen.Migrate, unfinished: "SELECT count(*) FROM queue.kept WHERE q_state <> 'done'",
+	producer: func(pool *pgxpool.Pool) (producer, error) {
+		return producer{many: func(ctx context.Context, from, count int) error {
+			_, err := gen.NewClient(pool).Kept.EnqueueMany(ctx, numbered(from, count, func(n int64) gen.KeptParams { return gen.KeptParams{N: n} }))
+			return err
+		}}, nil
+	},
+	serve: func(ctx context.Context, pool *pgxpool.Pool, slots int, handle handler) error {
+		return serveWith(ctx, pool, gen.KeptQueue, slots, gen.Handlers{Kept: handle})
+	},
 }
 
 // fill migrates, and enqueues messages numbered from 0.
@@ -40,7 +84,13 @@ func (l *lab) fill(ctx context.Context, queue string, n int) error {
 
 // serve works one queue until ctx ends, and returns once its outcomes are committed.
 func serve(ctx context.Context, pool *pgxpool.Pool, queue string, handlers gen.Handlers) error {
-	worker, err := gen.NewWorker(pool, handlers, framework.Config{Queues: []string{queue}, Logger: quiet})
+	return serveWith(ctx, pool, queue, 0, handlers)
+}
+
+func serveWith(ctx context.Context, pool *pgxpool.Pool, queue string, slots int, handlers gen.Handlers) error {
+	worker, err := gen.NewWorker(pool, handlers, framework.Config{
+		Queues: []string{queue}, Overrides: map[string]framework.QueueConfig{queue: {Concurrency: slots}}, Logger: quiet,
+	})
 	if err != nil {
 		return err
 	}
@@ -55,7 +105,7 @@ func work(ctx context.Context, pool *pgxpool.Pool, queue string, n int, each fun
 		done()
 		return nil
 	})
-	return serve(ctx, pool, queue, gen.Handlers{Task: handle, Kept: handle, Brief: handle})
+	return serve(ctx, pool, queue, gen.Handlers{Brief: handle})
 }
 
 // countdown returns a context that ends once done has been called n times.

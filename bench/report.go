@@ -1,8 +1,13 @@
 package main
 
 import (
+	"bytes"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,6 +17,7 @@ import (
 type result struct {
 	Scenario   string   `json:"scenario"`
 	About      string   `json:"about"`
+	Machine    string   `json:"machine"`
 	Contenders []series `json:"contenders"`
 }
 
@@ -39,6 +45,46 @@ func (s series) median(name string) (float64, bool) {
 	return quantile(values, 0.5), true
 }
 
+func (s series) peer() bool {
+	return strings.HasPrefix(s.Name, "River") || strings.HasPrefix(s.Name, "graphile")
+}
+
+// results holds at most one result of each scenario.
+type results []result
+
+func readResults(file string) (all results, err error) {
+	data, err := os.ReadFile(file)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	err = json.Unmarshal(data, &all)
+	return all, err
+}
+
+func (all results) with(r result) results {
+	if i := slices.IndexFunc(all, func(other result) bool { return other.Scenario == r.Scenario }); i >= 0 {
+		return slices.Replace(all, i, i+1, r)
+	}
+	return append(all, r)
+}
+
+// write gives each scenario a line, which keeps the file small and its changes apart.
+func (all results) write(file string) error {
+	if file == "" {
+		return nil
+	}
+	lines := make([][]byte, len(all))
+	for i, r := range all {
+		var err error
+		if lines[i], err = json.Marshal(r); err != nil {
+			return err
+		}
+	}
+	return os.WriteFile(file, fmt.Appendf(nil, "[\n%s\n]\n", bytes.Join(lines, []byte(",\n"))), 0o666)
+}
+
 // print shows each contender's medians, and beside a peer's how many times as large the first contender's are.
 func (r result) print(w io.Writer) {
 	fmt.Fprintf(w, "\n%s: %s\n", r.Scenario, r.About)
@@ -54,7 +100,7 @@ func (r result) print(w io.Writer) {
 			switch {
 			case !ok:
 				fmt.Fprint(table, "\t-")
-			case !strings.HasPrefix(s.Name, "River") || value == 0:
+			case !s.peer() || value == 0:
 				fmt.Fprint(table, "\t", round(value))
 			default:
 				fmt.Fprintf(table, "\t%s (x%s)", round(value), round(first/value))
@@ -67,7 +113,11 @@ func (r result) print(w io.Writer) {
 
 func round(v float64) string {
 	if v >= 100 {
-		return strconv.FormatFloat(v, 'f', 0, 64)
+		digits := strconv.FormatFloat(v, 'f', 0, 64)
+		for i := len(digits) - 3; i > 0; i -= 3 {
+			digits = digits[:i] + "," + digits[i:]
+		}
+		return digits
 	}
 	return strconv.FormatFloat(v, 'g', 3, 64)
 }

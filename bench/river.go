@@ -5,65 +5,75 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
 	"github.com/riverqueue/river/rivermigrate"
 )
 
 type riverTask struct {
-	N int64 `json:"n"`
+	N    int64  `json:"n"`
+	Body string `json:"body,omitempty"`
 }
 
 func (riverTask) Kind() string { return "task" }
 
-// tunedRiver is a client set up as River's own benchmark does it, but for the cooldown.
-func (l *lab) tunedRiver(ctx context.Context, cooldown time.Duration, slots int, work func(context.Context, *river.Job[riverTask]) error) (*river.Client[pgx.Tx], error) {
-	driver := riverpgxv5.New(l.pool)
-	migrator, err := rivermigrate.New(driver, &rivermigrate.Config{Logger: quiet})
-	if err != nil {
-		return nil, err
+var (
+	riverDefault = riverSystem("River", 0)
+	// rivers are River at its defaults, and tuned as its own benchmark tunes it.
+	rivers = []system{riverDefault, riverSystem("River, tuned", 2*time.Millisecond)}
+)
+
+func migrateRiver(ctx context.Context, pool *pgxpool.Pool) error {
+	migrator, err := rivermigrate.New(riverpgxv5.New(pool), &rivermigrate.Config{Logger: quiet})
+	if err == nil {
+		_, err = migrator.Migrate(ctx, rivermigrate.DirectionUp, nil)
 	}
-	if _, err := migrator.Migrate(ctx, rivermigrate.DirectionUp, nil); err != nil {
-		return nil, err
-	}
-	workers := river.NewWorkers()
-	river.AddWorker(workers, river.WorkFunc(work))
-	return river.NewClient(driver, &river.Config{
-		FetchCooldown:     cooldown,
-		FetchPollInterval: 20 * time.Millisecond,
-		Logger:            quiet,
-		Queues:            map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: slots}},
-		Workers:           workers,
-	})
+	return err
 }
 
-func fillRiver(ctx context.Context, client *river.Client[pgx.Tx], n int) error {
-	const chunk = 5000
-	for from := 0; from < n; from += chunk {
-		jobs := make([]river.InsertManyParams, min(chunk, n-from))
-		for i := range jobs {
-			jobs[i].Args = riverTask{N: int64(from + i)}
-		}
-		if _, err := client.InsertManyFast(ctx, jobs); err != nil {
-			return err
-		}
+// newRiver is a client with a cooldown between fetches and a 20 ms poll or, with no cooldown, at the defaults.
+func newRiver(pool *pgxpool.Pool, cooldown time.Duration, slots int, work func(context.Context, *river.Job[riverTask]) error) (*river.Client[pgx.Tx], error) {
+	config := &river.Config{Logger: quiet, Queues: map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: slots}}, Workers: river.NewWorkers()}
+	if cooldown > 0 {
+		config.FetchCooldown, config.FetchPollInterval = cooldown, 20*time.Millisecond
 	}
-	return nil
+	river.AddWorker(config.Workers, river.WorkFunc(work))
+	return river.NewClient(riverpgxv5.New(pool), config)
 }
 
-// workRiver starts the client, and returns when it reports n jobs as completed,
-// which it does once that is committed.
-func workRiver(ctx context.Context, client *river.Client[pgx.Tx], n int) error {
-	completed, _ := client.SubscribeConfig(&river.SubscribeConfig{ChanSize: n, Kinds: []river.EventKind{river.EventKindJobCompleted}})
-	if err := client.Start(ctx); err != nil {
-		return err
+func riverSystem(name string, cooldown time.Duration) system {
+	return system{
+		name: name, migrate: migrateRiver, unfinished: "SELECT count(*) FROM river_job WHERE state <> 'completed'",
+		producer: func(pool *pgxpool.Pool) (producer, error) {
+			// A producer's cooldown spaces out its notifications.
+			client, err := river.NewClient(riverpgxv5.New(pool), &river.Config{Logger: quiet, FetchCooldown: cooldown})
+			return producer{
+				one: func(ctx context.Context, n int64) error {
+					_, err := client.Insert(ctx, riverTask{N: n}, nil)
+					return err
+				},
+				many: func(ctx context.Context, from, count int) error {
+					_, err := client.InsertManyFast(ctx, numbered(from, count, func(n int64) river.InsertManyParams {
+						return river.InsertManyParams{Args: riverTask{N: n}}
+					}))
+					return err
+				},
+			}, err
+		},
+		serve: func(ctx context.Context, pool *pgxpool.Pool, slots int, handle handler) error {
+			client, err := newRiver(pool, cooldown, slots, func(ctx context.Context, job *river.Job[riverTask]) error {
+				return handle(ctx, job.Args.N, job.Attempt)
+			})
+			if err == nil {
+				err = client.Start(context.WithoutCancel(ctx))
+			}
+			if err != nil {
+				return err
+			}
+			// Stop writes the waiting outcomes at once, and returns when they are committed.
+			<-ctx.Done()
+			return client.Stop(context.WithoutCancel(ctx))
+		},
 	}
-	for range n {
-		select {
-		case <-completed:
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
-	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"runtime/pprof"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -27,7 +28,7 @@ func openServer(ctx context.Context) (*server, error) {
 	s := &server{url: os.Getenv("DATABASE_URL")}
 	var err error
 	if s.url == "" {
-		settings := map[string]string{"fsync": "on", "shared_buffers": "1GB", "max_wal_size": "8GB", "max_connections": "300"}
+		settings := map[string]string{"fsync": "on", "shared_buffers": "1GB", "max_wal_size": "8GB", "max_connections": "400"}
 		if s.private, err = localpg.Start(ctx, localpg.Config{Settings: settings}); err != nil {
 			return nil, err
 		}
@@ -52,6 +53,22 @@ func (s *server) close() {
 	if s.private != nil {
 		_ = s.private.Stop()
 	}
+}
+
+// play has the contenders run in turn, some number of times.
+func (s *server) play(ctx context.Context, sc scenario, runs int, o order) (result, error) {
+	r := result{Scenario: sc.name, About: sc.about, Machine: s.about, Contenders: make([]series, len(sc.contenders))}
+	for range runs {
+		for i, c := range sc.contenders {
+			o.Scenario, o.Contender = sc.name, c.name
+			figures, err := s.measure(ctx, o)
+			if err != nil {
+				return r, fmt.Errorf("%s, %s: %w", sc.name, c.name, err)
+			}
+			r.Contenders[i] = series{c.name, append(r.Contenders[i].Runs, figures)}
+		}
+	}
+	return r, nil
 }
 
 // measure has one contender run in a new database and a process of its own, so
@@ -83,7 +100,8 @@ type order struct {
 	Scenario, Contender string
 	Quick               bool
 	URL, Database       string
-	Postmaster          int  // its process id; zero if the server is not ours
+	Postmaster          int // its process id; zero if the server is not ours
+	Profile             string
 	Helper              bool // the process was started by the contender itself
 }
 
@@ -106,6 +124,16 @@ func obey(ctx context.Context, text string) error {
 	}
 	if l.pool, err = l.connect(ctx); err != nil {
 		return err
+	}
+	if l.Profile != "" {
+		file, err := os.Create(l.Profile)
+		if err == nil {
+			err = pprof.StartCPUProfile(file)
+		}
+		if err != nil {
+			return err
+		}
+		defer pprof.StopCPUProfile()
 	}
 	for _, s := range scenarios() {
 		for _, c := range s.contenders {

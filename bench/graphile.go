@@ -1,0 +1,69 @@
+package main
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"fmt"
+	"log"
+	"net/url"
+	"os"
+	"os/exec"
+	"sync"
+)
+
+var hasNode = sync.OnceValue(func() bool {
+	const check = `const [a, b] = process.versions.node.split(".").map(Number); process.exit(a > 22 || a == 22 && b >= 18 ? 0 : 1)`
+	ok := exec.Command("node", "-e", check).Run() == nil
+	if !ok && os.Getenv(orderVariable) == "" {
+		log.Print("graphile-worker is left out: it needs Node 22.18 or later on the PATH")
+	}
+	return ok
+})
+
+// graphileContenders use its local queue and batched completion: as its own figures were made, and with a larger queue.
+func graphileContenders() []contender {
+	if !hasNode() {
+		return nil
+	}
+	return []contender{{"graphile-worker", drainGraphile(24, 500)}, {"graphile-worker, queue of 2,000", drainGraphile(24, drainSlots)}}
+}
+
+func drainGraphile(concurrency, localQueue int) func(context.Context, *lab) ([]figure, error) {
+	return func(ctx context.Context, l *lab) ([]figure, error) {
+		if _, err := os.Stat("graphile/node_modules"); err != nil {
+			install := exec.CommandContext(ctx, "npm", "install", "--no-package-lock", "--ignore-scripts")
+			install.Dir = "graphile"
+			if out, err := install.CombinedOutput(); err != nil {
+				return nil, fmt.Errorf("npm install: %w\n%s", err, out)
+			}
+		}
+		database, err := url.Parse(l.URL)
+		if err != nil {
+			return nil, err
+		}
+		database.Path = "/" + l.Database
+		n := l.size(drainMessages)
+		node := exec.CommandContext(ctx, "node", "graphile/drain.js", fmt.Sprint(n), fmt.Sprint(concurrency), fmt.Sprint(localQueue))
+		node.Env, node.Stderr = append(os.Environ(), "DATABASE_URL="+database.String()), os.Stderr
+		in, inErr := node.StdinPipe()
+		out, outErr := node.StdoutPipe()
+		if err := cmp.Or(inErr, outErr, node.Start()); err != nil {
+			return nil, err
+		}
+		defer func() { _, _ = node.Process.Kill(), node.Wait() }()
+		lines := bufio.NewReader(out)
+		if _, err := lines.ReadString('\n'); err != nil {
+			return nil, err
+		}
+		l.worker = node.Process.Pid
+		figures, err := l.timed(ctx, n, func() error {
+			if _, err := fmt.Fprintln(in); err != nil {
+				return err
+			}
+			_, err := lines.ReadString('\n')
+			return err
+		})
+		return figures, cmp.Or(err, l.expect(ctx, 0, "SELECT count(*) FROM graphile_worker.jobs"))
+	}
+}
