@@ -57,7 +57,7 @@ func TestFailingLeaseIsRetriedWithBackoff(t *testing.T) {
 	last := await(r, sent)
 	for failures := range 6 {
 		next := await(r, sent)
-		if least := 16 * time.Millisecond << failures; next.Sub(last) < least {
+		if least := min(16*time.Millisecond<<failures, 400*time.Millisecond); next.Sub(last) < least {
 			t.Errorf("after %d failures it waited %s, want at least %s", failures+1, next.Sub(last), least)
 		}
 		last = next

@@ -20,7 +20,7 @@ import (
 const (
 	// stepTimeout limits each of the worker's own steps in a handler's transaction
 	// but the commit, which can run the handler's deferred triggers.
-	stepTimeout = 4 * time.Second
+	stepTimeout = 3 * time.Second
 	// outageWait puts off a message whose transaction cannot begin.
 	outageWait = time.Second
 )

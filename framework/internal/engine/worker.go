@@ -69,6 +69,8 @@ func (w *Worker) Run(ctx context.Context) (err error) {
 	config := w.pool.Config()
 	config.MinConns, config.MinIdleConns = 0, 0
 	config.PingTimeout = cmp.Or(config.PingTimeout, stepTimeout)
+	// An attempt that a silent network swallows holds its place in the pool for this long.
+	config.ConnConfig.ConnectTimeout = cmp.Or(config.ConnConfig.ConnectTimeout, stepTimeout)
 	s := &shared{Settings: w.settings, txConns: int(config.MaxConns)}
 	s.Off = cmp.Or(ablation.From(ctx), s.Off)
 	if s.txPool, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx), config); err != nil {

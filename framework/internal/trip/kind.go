@@ -9,8 +9,8 @@ import (
 // The server's error shows a database that is slow, and earns the next trips of
 // the kind more time; silence shows a dead connection, and does not.
 const (
-	timeout      = 2500 * time.Millisecond
-	grace        = 1500 * time.Millisecond
+	timeout      = 2 * time.Second
+	grace        = time.Second
 	maxDoublings = 7
 )
 
