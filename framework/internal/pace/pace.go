@@ -14,7 +14,7 @@ const (
 	// from, by all of its workers together.
 	trickle = 10 * time.Millisecond
 	// crowded is the longest that a worker leaves a busy queue to the others.
-	crowded = 400 * time.Millisecond
+	crowded = 600 * time.Millisecond
 	// firstLook is the pause after the first empty receive.
 	firstLook = 4 * time.Millisecond
 )
@@ -121,13 +121,8 @@ func (p *Pace) Wait(now time.Time, d time.Duration) {
 // Fresh reports whether a message of this age is within what steady traffic waits anyway.
 func Fresh(age time.Duration) bool { return age < trickle*3/2 }
 
-// steer changes a gap so that the ages seen come to trickle on average. Several
-// workers receive at uneven times, and so more often for the same ages; they aim a little higher.
+// steer changes a gap so that the ages seen come to trickle on average.
 func steer(gap, age time.Duration) time.Duration {
-	aim := trickle
-	if gap > 2*trickle {
-		aim += trickle / 7
-	}
-	off := float64(aim-min(max(age, 0), 3*aim)) / float64(aim) // from -2 to 1
+	off := float64(trickle-min(max(age, 0), 3*trickle)) / float64(trickle) // from -2 to 1
 	return min(crowded, time.Duration(float64(gap)*(1+off/4)))
 }
