@@ -65,3 +65,16 @@ func TestBatchThatMissedItsTimeAsksForAWholeOne(t *testing.T) {
 		t.Error("it asks only for those that went by")
 	}
 }
+
+func TestOneStalledTripHardlyMovesTheLatency(t *testing.T) {
+	var l Latency
+	if l.Observe(time.Minute); time.Duration(l) > 200*time.Millisecond {
+		t.Errorf("after one stall the estimate is %s", time.Duration(l))
+	}
+	for range 6 {
+		l.Observe(time.Second)
+	}
+	if time.Duration(l) < 900*time.Millisecond {
+		t.Errorf("after six trips of a second the estimate is %s", time.Duration(l))
+	}
+}
