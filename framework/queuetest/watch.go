@@ -10,6 +10,7 @@ import (
 
 	"github.com/qgen-go/qgen/framework/internal/engine"
 	"github.com/qgen-go/qgen/internal/admin"
+	"github.com/qgen-go/qgen/internal/sqltext"
 )
 
 // choreKind is a reason why a drain is not over.
@@ -87,7 +88,7 @@ func conditions(q *admin.Queue, options engine.Options, nameSQL string) (is [fir
 			" AND g.then_queue IS NOT NULL AND NOT " + exists("m", "m.q_group = g.id AND m.q_state = 'queued'") + ")"
 	}
 	if options.Retain > 0 {
-		is[pruning] = exists("m", fmt.Sprintf("m.q_state = 'done' AND m.q_finished_at < (SELECT now() - interval '%d microseconds')", options.Retain.Microseconds()))
+		is[pruning] = exists("m", fmt.Sprintf("m.q_state = 'done' AND m.q_finished_at < (SELECT now() - interval '%s')", sqltext.Interval(options.Retain)))
 	}
 	return is
 }

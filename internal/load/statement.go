@@ -81,7 +81,7 @@ func twins(q *admin.Queue, names []string) (distinct, conflict string) {
 // run sends a chunk that is not empty, and reports the rows that are new.
 func (s insert) run(ctx context.Context, db gen.DBTX, chunk []message) (added Result, err error) {
 	at := pgtype.Text{String: s.options.At.UTC().Format(time.RFC3339Nano), Valid: !s.options.At.IsZero()}
-	args := []any{len(chunk), fmt.Sprintf("%d microseconds", max(s.options.Delay, 0).Microseconds()), at}
+	args := []any{len(chunk), sqltext.Interval(max(s.options.Delay, 0)), at}
 	for c := range chunk[0].Values {
 		texts := make([]*string, len(chunk))
 		for i := range chunk {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/qgen-go/qgen/internal/plaintext"
@@ -59,4 +60,9 @@ func Comment(text string) string {
 		out.WriteString(strings.TrimRight(line, " ") + "\n")
 	}
 	return out.String()
+}
+
+// Interval is the text of a duration that is not negative. PostgreSQL 14 reads no field beyond 32 bits.
+func Interval(d time.Duration) string {
+	return fmt.Sprintf("%d minutes %d microseconds", d/time.Minute, (d % time.Minute).Microseconds())
 }

@@ -37,7 +37,7 @@ func (r *runner[M]) transact(c *call[M]) {
 	began := time.Now()
 	conn, err := r.worker.txPool.Acquire(&c.ctx)
 	if err == nil {
-		defer conn.Release()
+		defer release(conn)
 		if r.steering.paused.Load() || r.punctual() && time.Since(began) > claimLife {
 			err = errStale // others had the connections meanwhile
 		}
@@ -81,6 +81,15 @@ func (r *runner[M]) transact(c *call[M]) {
 		return
 	}
 	r.judgeOwn(c, r.commit(conn.Conn(), tx, c, fence), false)
+}
+
+// release takes a broken connection out of the pool, where a silent one would hold its place while it closes.
+func release(conn *pgxpool.Conn) {
+	if conn.Conn().IsClosed() {
+		conn.Hijack()
+	} else {
+		conn.Release()
+	}
 }
 
 func (r *runner[M]) step(do func(context.Context) error) error {
