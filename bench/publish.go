@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"log"
 	"math"
 	"os"
 	"path/filepath"
@@ -45,7 +46,8 @@ func (all results) publish(dir string) error {
 	}
 	for name, c := range map[string]chart{"old-snapshot.svg": snapshot, "workers.svg": workers} {
 		if slices.ContainsFunc(c.points(), func(p point) bool { return math.IsNaN(p.y) }) {
-			return fmt.Errorf("the results lack a figure for %s", name)
+			log.Printf("%s is not drawn, as the results lack its scenarios", name)
+			continue
 		}
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(c.svg()), 0o666); err != nil {
 			return err

@@ -20,7 +20,7 @@ func TestMain(m *testing.M) {
 }
 
 func try(t *testing.T, s schedule) verdict.Verdict {
-	s.Seed, s.Dir, s.Logf = 1, t.TempDir(), t.Logf
+	s.Dir, s.Logf = t.TempDir(), t.Logf
 	v, _, err := perform(t.Context(), s)
 	if err != nil {
 		t.Fatal(err)
@@ -30,7 +30,7 @@ func try(t *testing.T, s schedule) verdict.Verdict {
 }
 
 func TestThePromisesHoldThroughEachFault(t *testing.T) {
-	v := try(t, schedule{Kinds: allKinds(), Faults: len(injectors), Patience: time.Minute})
+	v := try(t, schedule{Seed: 1, Kinds: allKinds(), Faults: len(injectors), Patience: time.Minute})
 	if len(v.Violations) > 0 || v.Acknowledged == 0 {
 		t.Fail()
 	}
@@ -47,10 +47,15 @@ func TestTheCheckerCatchesAMissingSafeguard(t *testing.T) {
 		"sweeps":  {"kill", 1, []verdict.Promise{verdict.NotLost}},
 	} {
 		t.Run(without, func(t *testing.T) {
-			v := try(t, schedule{Kinds: []string{c.fault}, Faults: c.faults, Without: without, Patience: 8 * time.Second})
-			if !slices.ContainsFunc(c.broken, v.Broke) {
-				t.Errorf("the checker found none of %q broken", c.broken)
+			t.Parallel()
+			// Which messages the struck worker holds is chance.
+			for seed := range uint64(3) {
+				v := try(t, schedule{Seed: 1 + seed, Kinds: []string{c.fault}, Faults: c.faults, Without: without, Patience: 8 * time.Second})
+				if slices.ContainsFunc(c.broken, v.Broke) {
+					return
+				}
 			}
+			t.Errorf("the checker found none of %q broken", c.broken)
 		})
 	}
 }

@@ -78,8 +78,8 @@ func (r *runner[M]) sweepPaused() {
 	}
 	r.send(r.running, headSweeping, steps, func(report trip.Report, err error) {
 		s.sweeping, s.sweepAt = false, r.now.Add(max(every, 100*report.Received.Sub(report.Sent)))
-		if err == nil {
-			r.reclaim(slices.DeleteFunc(live(slices.Concat(levels...)), func(row anchor.Live) bool {
+		for level := 0; err == nil && level < len(levels); level++ {
+			r.reclaim(level, slices.DeleteFunc(live(levels[level]), func(row anchor.Live) bool {
 				return row.Token == 0 || row.LeasedUntil > report.Snapshot.Clock
 			}))
 		}

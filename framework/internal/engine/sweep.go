@@ -59,7 +59,8 @@ func (r *runner[M]) sweep() {
 				r.sweeps.Continue(r.now)
 			}
 			r.releaseDisowned(i, slices.Concat(l.inSpan, l.byID))
-			r.reclaim(found.Lapsed)
+			r.reclaim(i, found.Lapsed)
+			r.sweepAtLapse(report.Snapshot.Clock, slices.Concat(l.inSpan, l.byID))
 		}
 	})
 }
@@ -101,8 +102,18 @@ func live(rows []statement.Live) []anchor.Live {
 	return out
 }
 
+// sweepAtLapse brings the next sweep forward to the end of a lease that nobody is renewing.
+func (r *runner[M]) sweepAtLapse(clock anchor.Stamp, rows []statement.Live) {
+	const leastGap = receive.SweepEvery / 4
+	for _, row := range rows {
+		if left := statement.Stamp(row.LeasedUntil).Sub(clock); row.Token != 0 && left > 0 && left < r.Options.Lease/2 {
+			r.sweeps.NoLaterThan(r.now.Add(max(left, leastGap)))
+		}
+	}
+}
+
 // reclaim frees messages whose leases have lapsed, where they stand in the queue.
-func (r *runner[M]) reclaim(lapsed []anchor.Live) {
+func (r *runner[M]) reclaim(level int, lapsed []anchor.Live) {
 	if len(lapsed) == 0 || r.stopping() || r.now.Sub(r.outage) < outageGrace {
 		return
 	}
@@ -119,7 +130,10 @@ func (r *runner[M]) reclaim(lapsed []anchor.Live) {
 	r.send(r.lasting, reclaiming, []trip.Step{trip.Call(r.Statements.Reclaim, fence, &missed)}, func(_ trip.Report, err error) {
 		if n := len(fence.IDs) - len(missed); err == nil && n > 0 {
 			r.log.Warn("qgen: took back messages whose worker went silent", "messages", n)
-			r.sweeps.Continue(r.now)
+			for _, row := range lapsed {
+				r.planner.Recover(level, anchor.Span{From: row.Position, Until: row.Due})
+			}
+			r.sweeps.Continue(r.now) // for those that are now suspects
 		}
 	})
 }

@@ -112,6 +112,13 @@ func (p *Planner) Due(free int) (time.Time, bool) {
 	return next, true
 }
 
+// Recover has the next receive go back for messages that have waited for a whole lease already.
+func (p *Planner) Recover(level int, span anchor.Span) {
+	if p.Anchors[level].Owe(span); p.failures == 0 {
+		p.rewindAt[level] = time.Time{}
+	}
+}
+
 // Begin plans the receive that is due.
 func (p *Planner) Begin(now time.Time, free int) *Receive {
 	r := &Receive{Limit: min(p.Unreserved(free), p.rows)}

@@ -49,6 +49,13 @@ func (s *Sweeps) end(head bool, nextHead time.Time) {
 	}
 }
 
+// NoLaterThan brings the next sweep forward.
+func (s *Sweeps) NoLaterThan(at time.Time) {
+	if at.Before(s.next) {
+		s.next = at
+	}
+}
+
 // Continue has a sweep go on at once from where the last one stopped.
 func (s *Sweeps) Continue(now time.Time) {
 	s.next = now
