@@ -14,8 +14,8 @@ import (
 
 var hasNode = sync.OnceValue(func() bool {
 	const check = `const [a, b] = process.versions.node.split(".").map(Number); process.exit(a > 22 || a == 22 && b >= 18 ? 0 : 1)`
-	ok := exec.Command("node", "-e", check).Run() == nil
-	if !ok && os.Getenv(orderVariable) == "" {
+	ok := os.Getenv(orderVariable) != "" || exec.Command("node", "-e", check).Run() == nil // whoever gave the order has looked
+	if !ok {
 		log.Print("graphile-worker is left out: it needs Node 22.18 or later on the PATH")
 	}
 	return ok

@@ -58,7 +58,7 @@ func run(ctx context.Context) error {
 	flag.TextVar(which, "run", which, "run only the scenarios whose names match this `regexp`")
 	flag.TextVar(who, "only", who, "run only the contenders whose names match this `regexp`")
 	runs := flag.Int("runs", 3, "runs of each contender; the median is shown")
-	quick := flag.Bool("quick", false, "one tiny run of each, to see that everything works")
+	quick := flag.Bool("quick", false, "one tiny run of each with fsync off, to see that everything works")
 	jsonFile := flag.String("json", "", "keep every run's figures in this `file`, beside those that it has of other scenarios")
 	docs := flag.String("docs", "", "run nothing, but write the tables and charts of this `folder` from the -json file")
 	profile := flag.String("profile", "", "write the last contender's CPU profile to this `file`")
@@ -73,7 +73,7 @@ func run(ctx context.Context) error {
 	if *quick || *runs < 1 {
 		*runs = 1
 	}
-	server, err := openServer(ctx)
+	server, err := openServer(ctx, *quick)
 	if err != nil {
 		return err
 	}

@@ -24,11 +24,14 @@ type server struct {
 	about   string
 }
 
-func openServer(ctx context.Context) (*server, error) {
+func openServer(ctx context.Context, quick bool) (*server, error) {
 	s := &server{url: os.Getenv("DATABASE_URL")}
 	var err error
 	if s.url == "" {
 		settings := map[string]string{"fsync": "on", "shared_buffers": "1GB", "max_wal_size": "8GB", "max_connections": "400"}
+		if quick {
+			settings["fsync"] = "off"
+		}
 		if s.private, err = localpg.Start(ctx, localpg.Config{Settings: settings}); err != nil {
 			return nil, err
 		}

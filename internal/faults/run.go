@@ -92,7 +92,8 @@ func (r *run) open(ctx context.Context) (closeAll func(), err error) {
 	}
 	p, path := new(producers), filepath.Join(r.Dir, "history")
 	r.fleet = &fleet{role: role{URL: r.cluster.url, History: path, Without: r.Without}, workers: make([]*process, 3)}
-	if p.pool, err = pgxpool.New(ctx, r.cluster.url+"&pool_max_conns=14&connect_timeout=1"); err != nil {
+	// pgx takes 15 s to close a silent connection, and its place is taken meanwhile.
+	if p.pool, err = pgxpool.New(ctx, r.cluster.url+"&pool_max_conns=70&connect_timeout=1"); err != nil {
 		return closeAll, err
 	}
 	p.client, r.producers = gen.NewClient(p.pool), p
