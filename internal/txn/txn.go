@@ -62,9 +62,10 @@ func (p Pgx) Atomically(ctx context.Context, do func(gen.DBTX) error) error {
 }
 
 // UndoContext outlives ctx. Otherwise a caller whose context ended between two
-// statements could go on to commit the first of them.
+// statements could go on to commit the first of them. It is short, as the caller
+// waits for it on a silent connection; when it ends, the connection is closed.
 func UndoContext(ctx context.Context) (context.Context, context.CancelFunc) {
-	return context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
+	return context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
 }
 
 var errTrial = errors.New("only a trial")
