@@ -122,8 +122,7 @@ func (t *tallyState) trip(a action, report trip.Report) {
 }
 
 func (t *tallyState) leased(wait time.Duration) {
-	const longest = 100 * 365 * 24 * time.Hour // a row can be due at -infinity
-	seconds := min(max(wait, 0), longest).Seconds()
+	seconds := max(wait, 0).Seconds()
 	t.Leased, t.WaitSeconds, t.LongestWait = t.Leased+1, t.WaitSeconds+seconds, max(t.LongestWait, seconds)
 }
 

@@ -3,7 +3,6 @@ package enqueue
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"sync/atomic"
@@ -63,11 +62,6 @@ func (n *Notices) Due() bool {
 	return int64(now) >= next && n.next.CompareAndSwap(next, int64(now+pace.NotifyGap))
 }
 
-type sqlStateError interface {
-	error
-	SQLState() string
-}
-
 // One adds a message.
 func (q *Queue[P]) One(ctx context.Context, db txn.DB, params P, options Options) (Receipt, error) {
 	args, err := q.arguments(options)
@@ -79,7 +73,7 @@ func (q *Queue[P]) One(ctx context.Context, db txn.DB, params P, options Options
 	}
 	args.Notify = q.Notices.Due()
 	receipts, err := q.send(ctx, db, args)
-	if state, ok := errors.AsType[sqlStateError](err); ok && state.SQLState() == "40001" && !db.InTransaction() {
+	if admin.Code(err) == "40001" && !db.InTransaction() {
 		// The default isolation level is too strict for a twin that has just changed.
 		err = db.Atomically(ctx, func(db statement.DB) (err error) {
 			receipts, err = q.send(ctx, db, args)
