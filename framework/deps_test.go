@@ -31,3 +31,17 @@ func TestPackagesLinkOnlyWhatTheyNeed(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyTheBridgeLinksRiver(t *testing.T) {
+	t.Parallel()
+	out, err := exec.CommandContext(t.Context(), "go", "list", "-f", "{{.ImportPath}} {{.Deps}}", "./...", "../cmd/qgen").CombinedOutput()
+	if err != nil {
+		t.Fatalf("go list: %v\n%s", err, out)
+	}
+	for line := range strings.Lines(string(out)) {
+		pkg, deps, _ := strings.Cut(line, " ")
+		if links := strings.Contains(deps, "riverqueue"); links != strings.HasSuffix(pkg, "/fromriver") && !strings.Contains(pkg, "/fromriver/") {
+			t.Errorf("%s: links River is %t", pkg, links)
+		}
+	}
+}

@@ -11,8 +11,14 @@ type Job[M any] struct {
 	// ID is unique within the queue, and the same in every attempt.
 	ID int64
 	// Attempt counts from 1. One that ended in a snooze or a shutdown is not counted.
-	Attempt    int
+	Attempt int
+	// MaxAttempts is the queue's. A failure in that attempt, or a later one, makes the message dead.
+	MaxAttempts int
+	// Priority is its level, from 1.
+	Priority   int
 	EnqueuedAt time.Time
+	// DueAt is when it became free to run, after any delay or backoff.
+	DueAt time.Time
 	// ScheduledAt is the instant for which a schedule enqueued the message, and otherwise zero.
 	ScheduledAt time.Time
 }

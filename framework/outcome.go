@@ -12,6 +12,10 @@ import (
 // left. Like the others here, it keeps its meaning when it is wrapped.
 func Fail(err error) error { return &record.Request{Kind: record.Fail, Err: err} }
 
+// Cancel returns an error that leaves the message cancelled: it is no longer
+// wanted, and unlike a dead one needs nobody's attention. The reason is kept.
+func Cancel(reason error) error { return &record.Request{Kind: record.Cancel, Err: reason} }
+
 // RetryAfter returns an error that has the message tried again after d, and
 // after 50 ms at least, in place of the queue's backoff. The attempt counts, so
 // the message is dead if it was the last.

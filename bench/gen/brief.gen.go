@@ -31,6 +31,14 @@ type BriefHandler interface {
 	HandleBrief(ctx context.Context, job *framework.Job[Brief]) error
 }
 
+// BriefHandlerFunc makes a [BriefHandler] of a function.
+type BriefHandlerFunc func(ctx context.Context, job *framework.Job[Brief]) error
+
+// HandleBrief calls f.
+func (f BriefHandlerFunc) HandleBrief(ctx context.Context, job *framework.Job[Brief]) error {
+	return f(ctx, job)
+}
+
 // BriefClient is the part of a [Client] for queue.brief.
 type BriefClient struct {
 	producer glue.Producer[BriefParams]

@@ -31,6 +31,14 @@ type KeptHandler interface {
 	HandleKept(ctx context.Context, job *framework.Job[Kept]) error
 }
 
+// KeptHandlerFunc makes a [KeptHandler] of a function.
+type KeptHandlerFunc func(ctx context.Context, job *framework.Job[Kept]) error
+
+// HandleKept calls f.
+func (f KeptHandlerFunc) HandleKept(ctx context.Context, job *framework.Job[Kept]) error {
+	return f(ctx, job)
+}
+
 // KeptClient is the part of a [Client] for queue.kept.
 type KeptClient struct {
 	producer glue.Producer[KeptParams]

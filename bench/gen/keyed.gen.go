@@ -31,6 +31,14 @@ type KeyedHandler interface {
 	HandleKeyed(ctx context.Context, job *framework.Job[Keyed]) error
 }
 
+// KeyedHandlerFunc makes a [KeyedHandler] of a function.
+type KeyedHandlerFunc func(ctx context.Context, job *framework.Job[Keyed]) error
+
+// HandleKeyed calls f.
+func (f KeyedHandlerFunc) HandleKeyed(ctx context.Context, job *framework.Job[Keyed]) error {
+	return f(ctx, job)
+}
+
 // KeyedClient is the part of a [Client] for queue.keyed.
 type KeyedClient struct {
 	producer glue.Producer[KeyedParams]

@@ -31,6 +31,14 @@ type LargeHandler interface {
 	HandleLarge(ctx context.Context, job *framework.Job[Large]) error
 }
 
+// LargeHandlerFunc makes a [LargeHandler] of a function.
+type LargeHandlerFunc func(ctx context.Context, job *framework.Job[Large]) error
+
+// HandleLarge calls f.
+func (f LargeHandlerFunc) HandleLarge(ctx context.Context, job *framework.Job[Large]) error {
+	return f(ctx, job)
+}
+
 // LargeClient is the part of a [Client] for queue.large.
 type LargeClient struct {
 	producer glue.Producer[LargeParams]

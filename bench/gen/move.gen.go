@@ -31,6 +31,14 @@ type MoveHandler interface {
 	HandleMove(ctx context.Context, tx pgx.Tx, job *framework.Job[Move]) error
 }
 
+// MoveHandlerFunc makes a [MoveHandler] of a function.
+type MoveHandlerFunc func(ctx context.Context, tx pgx.Tx, job *framework.Job[Move]) error
+
+// HandleMove calls f.
+func (f MoveHandlerFunc) HandleMove(ctx context.Context, tx pgx.Tx, job *framework.Job[Move]) error {
+	return f(ctx, tx, job)
+}
+
 // MoveClient is the part of a [Client] for queue.move.
 type MoveClient struct {
 	producer glue.Producer[MoveParams]

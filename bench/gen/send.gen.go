@@ -31,6 +31,14 @@ type SendHandler interface {
 	HandleSend(ctx context.Context, job *framework.Job[Send]) error
 }
 
+// SendHandlerFunc makes a [SendHandler] of a function.
+type SendHandlerFunc func(ctx context.Context, job *framework.Job[Send]) error
+
+// HandleSend calls f.
+func (f SendHandlerFunc) HandleSend(ctx context.Context, job *framework.Job[Send]) error {
+	return f(ctx, job)
+}
+
 // SendClient is the part of a [Client] for queue.send.
 type SendClient struct {
 	producer glue.Producer[SendParams]

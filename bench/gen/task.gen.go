@@ -29,6 +29,14 @@ type TaskHandler interface {
 	HandleTask(ctx context.Context, job *framework.Job[Task]) error
 }
 
+// TaskHandlerFunc makes a [TaskHandler] of a function.
+type TaskHandlerFunc func(ctx context.Context, job *framework.Job[Task]) error
+
+// HandleTask calls f.
+func (f TaskHandlerFunc) HandleTask(ctx context.Context, job *framework.Job[Task]) error {
+	return f(ctx, job)
+}
+
 // TaskClient is the part of a [Client] for queue.task.
 type TaskClient struct {
 	producer glue.Producer[TaskParams]

@@ -55,7 +55,10 @@ func HandleBatchTx[M, P any, H comparable](q *Queue[M, P], field string, handler
 }
 
 func newJob[M any](m *engine.Message[M]) *framework.Job[M] {
-	return &framework.Job[M]{Message: m.Body, ID: m.ID, Attempt: m.Attempt, EnqueuedAt: m.EnqueuedAt, ScheduledAt: m.ScheduledAt}
+	return &framework.Job[M]{
+		Message: m.Body, ID: m.ID, Attempt: m.Attempt, MaxAttempts: m.MaxAttempts, Priority: m.Priority,
+		EnqueuedAt: m.EnqueuedAt, DueAt: m.DueAt, ScheduledAt: m.ScheduledAt,
+	}
 }
 
 func bind[M, P any, H comparable](q *Queue[M, P], field string, handler H, handle engine.Handler[M]) Binding {

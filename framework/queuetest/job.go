@@ -15,7 +15,7 @@ func Jobs[M any](messages ...M) []*framework.Job[M] {
 	now := time.Now()
 	jobs := make([]*framework.Job[M], len(messages))
 	for i, message := range messages {
-		jobs[i] = &framework.Job[M]{Message: message, ID: int64(i + 1), Attempt: 1, EnqueuedAt: now}
+		jobs[i] = &framework.Job[M]{Message: message, ID: int64(i + 1), Attempt: 1, MaxAttempts: 25, Priority: 1, EnqueuedAt: now, DueAt: now}
 	}
 	return jobs
 }

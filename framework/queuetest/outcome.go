@@ -17,6 +17,7 @@ const (
 	Done      Kind = "done"      // nil
 	Retry     Kind = "retry"     // [framework.RetryAfter], or a plain error
 	Fail      Kind = "fail"      // [framework.Fail]
+	Cancel    Kind = "cancel"    // [framework.Cancel]
 	Snooze    Kind = "snooze"    // [framework.Snooze]
 	Throttled Kind = "throttled" // [framework.Throttled]
 )
@@ -28,7 +29,7 @@ const (
 type Outcome struct {
 	Kind Kind
 	// Delay is how long the handler puts the message off, which is 50 ms at least.
-	// It is zero for Done, for Fail, and for a plain error, which takes the queue's backoff.
+	// It is zero for Done, Fail and Cancel, and for a plain error, which takes the queue's backoff.
 	Delay time.Duration
 }
 
@@ -40,7 +41,9 @@ func (o Outcome) String() string {
 	return string(o.Kind) + " in " + o.Delay.String()
 }
 
-var kinds = map[record.Kind]Kind{record.Fail: Fail, record.RetryAfter: Retry, record.Snooze: Snooze, record.Throttled: Throttled}
+var kinds = map[record.Kind]Kind{
+	record.Fail: Fail, record.Cancel: Cancel, record.RetryAfter: Retry, record.Wait: Retry, record.Snooze: Snooze, record.Throttled: Throttled,
+}
 
 // OutcomeOf reads what the handler of one job returned. For a batch, use [OutcomesOf].
 func OutcomeOf(err error) Outcome {

@@ -11,7 +11,7 @@ import (
 	"github.com/qgen-go/qgen/internal/admin"
 )
 
-// firstFailure returns err, or a batch's first failure, or nil if nothing failed. A snooze is no failure.
+// firstFailure returns err, or a batch's first failure, or nil if nothing failed. A snooze or a cancellation is no failure.
 func firstFailure(err error) error {
 	if each, ok := record.Find[framework.BatchErrors](err); ok {
 		for _, err := range each {
@@ -21,7 +21,7 @@ func firstFailure(err error) error {
 		}
 		return nil
 	}
-	if request, ok := record.Find[*record.Request](err); ok && request.Kind == record.Snooze {
+	if request, ok := record.Find[*record.Request](err); ok && (request.Kind == record.Snooze || request.Kind == record.Cancel) {
 		return nil
 	}
 	return err

@@ -77,6 +77,14 @@ func (c Column) Cast() string {
 	return base
 }
 
+// FromText is the SQL for the value to store, given that for its text. NULL takes the default.
+func (c Column) FromText(text string) string {
+	if c.Default == "" {
+		return text + "::" + c.Cast()
+	}
+	return fmt.Sprintf("coalesce(%s::%s, (%s)::%[2]s)", text, c.Cast(), c.Default)
+}
+
 // Queues lists the queues of every namespace.
 func Queues(ctx context.Context, db txn.DB) ([]*Queue, error) { return describe(ctx, db, "", "") }
 
@@ -117,6 +125,11 @@ func describe(ctx context.Context, db txn.DB, namespace, name string) ([]*Queue,
 // Table is the queue's name in SQL.
 func (q *Queue) Table() string { return sqltext.Name(q.Namespace, q.Name) }
 
+// NextID is the SQL that draws an id for a new message.
+func (q *Queue) NextID() string {
+	return "nextval((SELECT pg_get_serial_sequence(" + sqltext.String(q.Table()) + ", 'q_id')::regclass))"
+}
+
 // Has reports whether an option is declared with other than its default.
 func (q *Queue) Has(option string) bool { return q.Options[option] != "" }
 
@@ -156,6 +169,11 @@ func (q *Queue) SetRate(ctx context.Context, perSecond float64) error {
 		return refuse("%s declares no rate, so its workers keep to none; add the rate option to its declaration, or pause it", q.Table())
 	}
 	return gen.New(q.db).SetRate(ctx, gen.SetRateParams{Namespace: q.Namespace, Name: q.Name, PerSecond: perSecond})
+}
+
+// Wake tells workers of new messages, once the transaction of db commits.
+func (q *Queue) Wake(ctx context.Context, db gen.DBTX) error {
+	return q.notify(ctx, db, notice.Work, q.Name)
 }
 
 func (q *Queue) notify(ctx context.Context, db gen.DBTX, kind notice.Kind, queue string) error {

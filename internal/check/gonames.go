@@ -12,7 +12,7 @@ import (
 var (
 	packageNames  = []string{"Client", "NewClient", "Handlers", "NewWorker", "Migrate", "ProviderSet"}
 	clientMethods = []string{"WithTx", "WithSQL", "WithoutNotify", "WithHook"}
-	queueSuffixes = []string{"", "Params", "Handler", "Client", "Queue", "Filter", "Where"}
+	queueSuffixes = []string{"", "Params", "Handler", "HandlerFunc", "Client", "Queue", "Filter", "Where"}
 )
 
 // claim is what a Go name is derived from. The zero claim is qgen's own.

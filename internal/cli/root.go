@@ -32,6 +32,7 @@ func addCommands(root *cobra.Command) {
 	group("look", "Look at queues:", statusCommand(), doctorCommand(), listCommand(), showCommand(), uiCommand())
 	group("change", "Change queues:", enqueueCommand(), retrying.command(), cancelling.command(), markingDone.command(), purging.command(),
 		pauseCommand(), resumeCommand(), rateCommand())
+	group("river", "Come from River:", importCommand(), moveCommand())
 	root.AddCommand(versionCommand())
 }
 
@@ -74,12 +75,17 @@ handler interfaces, and runs them on PostgreSQL.`,
 	root.SetVersionTemplate("qgen {{.Version}}\n")
 	root.SetFlagErrorFunc(usageError)
 	addCommands(root)
-	for _, cmd := range root.Commands() {
+	pointToHelp(root)
+	return root
+}
+
+func pointToHelp(parent *cobra.Command) {
+	for _, cmd := range parent.Commands() {
+		pointToHelp(cmd)
 		if check := cmd.Args; check != nil {
 			cmd.Args = func(cmd *cobra.Command, args []string) error { return usageError(cmd, check(cmd, args)) }
 		}
 	}
-	return root
 }
 
 // usageError adds a pointer to the help, in place of the whole of it.

@@ -11,8 +11,6 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/qgen-go/qgen/gen"
-	"github.com/qgen-go/qgen/internal/notice"
 	"github.com/qgen-go/qgen/internal/txn"
 )
 
@@ -83,7 +81,7 @@ func nothing(err error) error {
 
 func (b *Batch) commit(ctx context.Context, tx pgx.Tx) error {
 	var id string
-	err := gen.New(tx).Notify(ctx, gen.NotifyParams{Channel: notice.Channel(b.queue.Namespace), Name: notice.Payload(notice.Work, b.queue.Name)})
+	err := b.queue.Wake(ctx, tx)
 	if err == nil {
 		err = tx.QueryRow(ctx, "SELECT pg_current_xact_id()::text").Scan(&id)
 	}

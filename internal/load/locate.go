@@ -13,9 +13,9 @@ import (
 	"github.com/qgen-go/qgen/internal/txn"
 )
 
-// refusalOf returns the server's error if it is about a value: bad data, a
+// RefusalOf returns the server's error if it is about a value: bad data, a
 // constraint, a limit such as that of an index's key, or a trigger's exception.
-func refusalOf(err error) *pgconn.PgError {
+func RefusalOf(err error) *pgconn.PgError {
 	refusal, ok := errors.AsType[*pgconn.PgError](err)
 	if ok && slices.ContainsFunc([]string{"22", "23", "54", "P0"}, func(class string) bool { return strings.HasPrefix(refusal.Code, class) }) {
 		return refusal
@@ -26,11 +26,11 @@ func refusalOf(err error) *pgconn.PgError {
 // locate finds the message that made a chunk fail, by trying halves of it and
 // rolling each back. It returns cause if no message is at fault by itself.
 func (b *Batch) locate(ctx context.Context, db txn.DB, statement insert, chunk []message, cause error) error {
-	if refusalOf(cause) == nil {
+	if RefusalOf(cause) == nil {
 		return cause
 	}
 	try := func(part []message) *pgconn.PgError {
-		return refusalOf(txn.Trial(ctx, db, func(db gen.DBTX) error {
+		return RefusalOf(txn.Trial(ctx, db, func(db gen.DBTX) error {
 			_, err := statement.run(ctx, db, part)
 			return err
 		}))
@@ -72,7 +72,7 @@ func (b *Batch) explain(ctx context.Context, db txn.DB, m message, refusal *pgco
 		blamed := slices.Contains(names, c.Name)
 		if v.Given && refusal.TableName == "" { // a domain's error names no column
 			_, err := db.Exec(ctx, "SELECT $1::text::"+c.Type, v.Text)
-			alone := refusalOf(err)
+			alone := RefusalOf(err)
 			blamed = alone != nil && alone.Message == refusal.Message
 		}
 		if !blamed {

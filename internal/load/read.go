@@ -55,6 +55,7 @@ type reader struct {
 	// dotMayGroup is set for CSV with no commas between its cells, as
 	// spreadsheets save it where 1.234 is more than a thousand.
 	dotMayGroup bool
+	fromGo      bool // the JSON is encoding/json's
 }
 
 // Read checks all of the input. What is wrong with it comes as Problems. The caller closes the batch.

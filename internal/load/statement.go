@@ -24,16 +24,12 @@ type insert struct {
 
 func newInsert(q *admin.Queue, o Options) insert {
 	texts := []string{"generate_series(1, $1::integer) AS q_n"}
-	inputs := []string{"nextval((SELECT pg_get_serial_sequence(" + sqltext.String(q.Table()) + ", 'q_id')::regclass)) AS q_id"}
+	inputs := []string{q.NextID() + " AS q_id"}
 	var names []string
 	for i, c := range q.Columns {
 		name := sqltext.Name(c.Name)
-		input := "q_text." + name + "::" + c.Cast()
-		if c.Default != "" {
-			input = fmt.Sprintf("coalesce(%s, (%s)::%s)", input, c.Default, c.Cast())
-		}
 		texts = append(texts, fmt.Sprintf("unnest($%d::text[]) AS %s", i+4, name))
-		inputs, names = append(inputs, input+" AS "+name), append(names, name)
+		inputs, names = append(inputs, c.FromText("q_text."+name)+" AS "+name), append(names, name)
 	}
 	if q.Has("priorities") {
 		inputs, names = append(inputs, strconv.Itoa(o.Priority)+" AS q_priority"), append(names, "q_priority")

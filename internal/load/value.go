@@ -22,16 +22,20 @@ type column struct {
 func columnsOf(q *admin.Queue) []column {
 	columns := make([]column, len(q.Columns))
 	for i, c := range q.Columns {
-		t := model.Type{Kind: model.Kind(c.Base), Modifiers: c.Modifiers}
-		if len(c.Labels) > 0 {
-			t = model.Type{Enum: &model.Enum{}}
-			for _, label := range c.Labels {
-				t.Enum.Labels = append(t.Enum.Labels, model.Label{Value: label})
-			}
-		}
-		columns[i] = column{c, t}
+		columns[i] = columnOf(c)
 	}
 	return columns
+}
+
+func columnOf(c admin.Column) column {
+	t := model.Type{Kind: model.Kind(c.Base), Modifiers: c.Modifiers}
+	if len(c.Labels) > 0 {
+		t = model.Type{Enum: &model.Enum{}}
+		for _, label := range c.Labels {
+			t.Enum.Labels = append(t.Enum.Labels, model.Label{Value: label})
+		}
+	}
+	return column{c, t}
 }
 
 func (c *column) required() bool { return !c.Nullable && c.Default == "" }
@@ -100,7 +104,13 @@ func (r *reader) member(c *column, raw string) (string, error) {
 	case (first == 't' || first == 'f') && c.holdsText():
 		return "", invalid(c, raw, errors.New("put it in quotes"))
 	}
-	stored, err := r.scalar(c, text, raw[0] == '"')
+	if r.fromGo {
+		var err error
+		if text, err = goText(c, text, raw[0] == '"'); err != nil {
+			return "", invalid(c, text, err)
+		}
+	}
+	stored, err := r.scalar(c, text, raw[0] == '"' && !r.fromGo)
 	return stored, invalid(c, text, err)
 }
 

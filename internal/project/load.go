@@ -14,6 +14,9 @@ import (
 
 const configName = "qgen.yaml"
 
+// ErrNone means that a module has no project yet.
+var ErrNone = errors.New("no " + configName + " or schema folder")
+
 // Load finds the project that dir is in and reads its settings. The project's
 // folder is dir, or its nearest parent within the module, that has qgen.yaml
 // or schema/. Mistakes in qgen.yaml come as a diag.List.
@@ -54,7 +57,7 @@ func (p *Project) locate(start string) error {
 		}
 	}
 	if p.Dir == "" {
-		return fmt.Errorf("no %s or schema folder in %s or above it in its module; run `qgen init`, or change to the project's folder", configName, start)
+		return fmt.Errorf("%w in %s or above it in its module; run `qgen init`, or change to the project's folder", ErrNone, start)
 	}
 	return nil
 }

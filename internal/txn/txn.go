@@ -46,6 +46,11 @@ func (p Pgx) begin(ctx context.Context) (pgx.Tx, error) {
 
 // Atomically uses a transaction or, inside one, a savepoint.
 func (p Pgx) Atomically(ctx context.Context, do func(gen.DBTX) error) error {
+	return p.Transact(ctx, func(tx pgx.Tx) error { return do(tx) })
+}
+
+// Transact is Atomically for a caller that needs pgx's own transaction.
+func (p Pgx) Transact(ctx context.Context, do func(pgx.Tx) error) error {
 	tx, err := p.begin(ctx)
 	if err != nil {
 		return err

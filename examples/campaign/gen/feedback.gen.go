@@ -39,6 +39,14 @@ type FeedbackHandler interface {
 	HandleFeedback(ctx context.Context, tx pgx.Tx, jobs []*framework.Job[Feedback]) error
 }
 
+// FeedbackHandlerFunc makes a [FeedbackHandler] of a function.
+type FeedbackHandlerFunc func(ctx context.Context, tx pgx.Tx, jobs []*framework.Job[Feedback]) error
+
+// HandleFeedback calls f.
+func (f FeedbackHandlerFunc) HandleFeedback(ctx context.Context, tx pgx.Tx, jobs []*framework.Job[Feedback]) error {
+	return f(ctx, tx, jobs)
+}
+
 // FeedbackClient is the part of a [Client] for queue.feedback.
 type FeedbackClient struct {
 	producer glue.Producer[FeedbackParams]

@@ -33,6 +33,14 @@ type FinishCampaignHandler interface {
 	HandleFinishCampaign(ctx context.Context, job *framework.Job[FinishCampaign]) error
 }
 
+// FinishCampaignHandlerFunc makes a [FinishCampaignHandler] of a function.
+type FinishCampaignHandlerFunc func(ctx context.Context, job *framework.Job[FinishCampaign]) error
+
+// HandleFinishCampaign calls f.
+func (f FinishCampaignHandlerFunc) HandleFinishCampaign(ctx context.Context, job *framework.Job[FinishCampaign]) error {
+	return f(ctx, job)
+}
+
 // FinishCampaignClient is the part of a [Client] for queue.finish_campaign.
 type FinishCampaignClient struct {
 	producer glue.Producer[FinishCampaignParams]

@@ -40,6 +40,14 @@ type RecordSendHandler interface {
 	HandleRecordSend(ctx context.Context, tx pgx.Tx, jobs []*framework.Job[RecordSend]) error
 }
 
+// RecordSendHandlerFunc makes a [RecordSendHandler] of a function.
+type RecordSendHandlerFunc func(ctx context.Context, tx pgx.Tx, jobs []*framework.Job[RecordSend]) error
+
+// HandleRecordSend calls f.
+func (f RecordSendHandlerFunc) HandleRecordSend(ctx context.Context, tx pgx.Tx, jobs []*framework.Job[RecordSend]) error {
+	return f(ctx, tx, jobs)
+}
+
 // RecordSendClient is the part of a [Client] for queue.record_send.
 type RecordSendClient struct {
 	producer glue.Producer[RecordSendParams]

@@ -38,6 +38,14 @@ type SendEmailHandler interface {
 	HandleSendEmail(ctx context.Context, job *framework.Job[SendEmail]) (Receipt, error)
 }
 
+// SendEmailHandlerFunc makes a [SendEmailHandler] of a function.
+type SendEmailHandlerFunc func(ctx context.Context, job *framework.Job[SendEmail]) (Receipt, error)
+
+// HandleSendEmail calls f.
+func (f SendEmailHandlerFunc) HandleSendEmail(ctx context.Context, job *framework.Job[SendEmail]) (Receipt, error) {
+	return f(ctx, job)
+}
+
 // SendEmailClient is the part of a [Client] for queue.send_email.
 type SendEmailClient struct {
 	producer glue.Producer[SendEmailParams]

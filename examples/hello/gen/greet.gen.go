@@ -33,6 +33,14 @@ type GreetHandler interface {
 	HandleGreet(ctx context.Context, job *framework.Job[Greet]) error
 }
 
+// GreetHandlerFunc makes a [GreetHandler] of a function.
+type GreetHandlerFunc func(ctx context.Context, job *framework.Job[Greet]) error
+
+// HandleGreet calls f.
+func (f GreetHandlerFunc) HandleGreet(ctx context.Context, job *framework.Job[Greet]) error {
+	return f(ctx, job)
+}
+
 // GreetClient is the part of a [Client] for queue.greet.
 type GreetClient struct {
 	producer glue.Producer[GreetParams]

@@ -42,6 +42,14 @@ type DeliverHandler interface {
 	HandleDeliver(ctx context.Context, job *framework.Job[Deliver]) error
 }
 
+// DeliverHandlerFunc makes a [DeliverHandler] of a function.
+type DeliverHandlerFunc func(ctx context.Context, job *framework.Job[Deliver]) error
+
+// HandleDeliver calls f.
+func (f DeliverHandlerFunc) HandleDeliver(ctx context.Context, job *framework.Job[Deliver]) error {
+	return f(ctx, job)
+}
+
 // DeliverClient is the part of a [Client] for queue.deliver.
 type DeliverClient struct {
 	producer glue.Producer[DeliverParams]

@@ -91,9 +91,12 @@ func (r *runner[M]) logOutcome(j *job[M], outcome record.Outcome) {
 		return
 	}
 	attrs := []slog.Attr{slog.Int64("id", j.ID), slog.Int("attempt", j.Attempt), slog.String("error", outcome.Error)}
-	if outcome.State == record.Queued {
+	switch outcome.State {
+	case record.Queued:
 		r.log.LogAttrs(r.values, slog.LevelWarn, "qgen: message will be tried again", append(attrs, slog.Duration("in", outcome.Delay))...)
-	} else {
+	case record.Cancelled:
+		r.log.LogAttrs(r.values, slog.LevelInfo, "qgen: message is cancelled", attrs...)
+	default:
 		r.log.LogAttrs(r.values, slog.LevelError, "qgen: message is "+string(outcome.State), attrs...)
 	}
 }

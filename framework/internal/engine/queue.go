@@ -60,7 +60,10 @@ type Handler[M any] func(ctx context.Context, tx pgx.Tx, messages []*Message[M])
 type Message[M any] struct {
 	ID          int64
 	Attempt     int
+	MaxAttempts int
+	Priority    int
 	EnqueuedAt  time.Time
+	DueAt       time.Time
 	ScheduledAt time.Time
 	Trace       string
 	Body        M

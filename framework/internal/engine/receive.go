@@ -140,8 +140,11 @@ func (r *runner[M]) leased(l *lease[M], report trip.Report, err error) (kept boo
 			continue
 		}
 		j := &job[M]{
-			Message: Message[M]{ID: row.ID, Attempt: int(row.Attempt), EnqueuedAt: row.EnqueuedAt.Time, ScheduledAt: row.ScheduledAt.Time, Trace: row.Trace, Body: row.Message},
-			due:     statement.Stamp(row.DueAt), level: levelOf(row), key: row.Key, group: row.Group, place: row.Place,
+			Message: Message[M]{
+				ID: row.ID, Attempt: int(row.Attempt), MaxAttempts: r.Options.MaxAttempts, Priority: levelOf(row) + 1,
+				EnqueuedAt: row.EnqueuedAt.Time, DueAt: row.DueAt.Time, ScheduledAt: row.ScheduledAt.Time, Trace: row.Trace, Body: row.Message,
+			},
+			due: statement.Stamp(row.DueAt), level: levelOf(row), key: row.Key, group: row.Group, place: row.Place,
 			token: l.args.Token, leased: r.now, expires: expires, suspect: l.args.Suspects,
 		}
 		j.place.Valid = r.Statements.Finish != nil

@@ -53,6 +53,9 @@ const (
 	RetryAfter
 	Snooze
 	Throttled
+	Cancel
+	// Wait is a plain error but for its delay. Unlike RetryAfter, it does not say that nothing was sent.
+	Wait
 )
 
 // Request is an error that tells the worker what to do with the message.
@@ -70,6 +73,8 @@ func (r *Request) Error() string {
 		return r.Err.Error()
 	case r.Kind == Fail:
 		return "failed by its handler"
+	case r.Kind == Cancel:
+		return "cancelled by its handler"
 	case r.Kind == RetryAfter:
 		return "retry after " + r.Delay.String()
 	case r.Kind == Throttled:
@@ -97,11 +102,13 @@ func (p Policy) Judge(err error, attempt int, interrupted bool) Outcome {
 		// Joined to another error, a request is not the handler's word for the whole attempt.
 		request, asked = Find[*Request](err)
 	}
-	switch {
-	case !asked && p.AtMostOnce:
+	switch plain := !asked || request.Kind == Wait; {
+	case plain && p.AtMostOnce:
 		outcome.State = Unknown
-	case !asked && interrupted:
+	case plain && interrupted:
 		return Release
+	case asked && request.Kind == Cancel:
+		outcome.State = Cancelled
 	case asked && (request.Kind == Snooze || request.Kind == Throttled):
 		outcome.Delay, outcome.Refund, outcome.Brake = max(minDelay, request.Delay), true, request.Kind == Throttled
 		if request.Kind == Snooze && request.Err == nil {

@@ -32,6 +32,14 @@ type BulkHandler interface {
 	HandleBulk(ctx context.Context, jobs []*framework.Job[Bulk]) error
 }
 
+// BulkHandlerFunc makes a [BulkHandler] of a function.
+type BulkHandlerFunc func(ctx context.Context, jobs []*framework.Job[Bulk]) error
+
+// HandleBulk calls f.
+func (f BulkHandlerFunc) HandleBulk(ctx context.Context, jobs []*framework.Job[Bulk]) error {
+	return f(ctx, jobs)
+}
+
 // BulkClient is the part of a [Client] for queue.bulk.
 type BulkClient struct {
 	producer glue.Producer[BulkParams]

@@ -33,6 +33,14 @@ type FiredHandler interface {
 	HandleFired(ctx context.Context, job *framework.Job[Fired]) error
 }
 
+// FiredHandlerFunc makes a [FiredHandler] of a function.
+type FiredHandlerFunc func(ctx context.Context, job *framework.Job[Fired]) error
+
+// HandleFired calls f.
+func (f FiredHandlerFunc) HandleFired(ctx context.Context, job *framework.Job[Fired]) error {
+	return f(ctx, job)
+}
+
 // FiredClient is the part of a [Client] for queue.fired.
 type FiredClient struct {
 	producer glue.Producer[FiredParams]

@@ -33,6 +33,14 @@ type LedgerHandler interface {
 	HandleLedger(ctx context.Context, tx pgx.Tx, job *framework.Job[Ledger]) error
 }
 
+// LedgerHandlerFunc makes a [LedgerHandler] of a function.
+type LedgerHandlerFunc func(ctx context.Context, tx pgx.Tx, job *framework.Job[Ledger]) error
+
+// HandleLedger calls f.
+func (f LedgerHandlerFunc) HandleLedger(ctx context.Context, tx pgx.Tx, job *framework.Job[Ledger]) error {
+	return f(ctx, tx, job)
+}
+
 // LedgerClient is the part of a [Client] for queue.ledger.
 type LedgerClient struct {
 	producer glue.Producer[LedgerParams]

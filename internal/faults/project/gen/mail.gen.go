@@ -33,6 +33,14 @@ type MailHandler interface {
 	HandleMail(ctx context.Context, job *framework.Job[Mail]) error
 }
 
+// MailHandlerFunc makes a [MailHandler] of a function.
+type MailHandlerFunc func(ctx context.Context, job *framework.Job[Mail]) error
+
+// HandleMail calls f.
+func (f MailHandlerFunc) HandleMail(ctx context.Context, job *framework.Job[Mail]) error {
+	return f(ctx, job)
+}
+
 // MailClient is the part of a [Client] for queue.mail.
 type MailClient struct {
 	producer glue.Producer[MailParams]

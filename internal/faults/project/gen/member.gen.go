@@ -33,6 +33,14 @@ type MemberHandler interface {
 	HandleMember(ctx context.Context, job *framework.Job[Member]) error
 }
 
+// MemberHandlerFunc makes a [MemberHandler] of a function.
+type MemberHandlerFunc func(ctx context.Context, job *framework.Job[Member]) error
+
+// HandleMember calls f.
+func (f MemberHandlerFunc) HandleMember(ctx context.Context, job *framework.Job[Member]) error {
+	return f(ctx, job)
+}
+
 // MemberClient is the part of a [Client] for queue.member.
 type MemberClient struct {
 	producer glue.Producer[MemberParams]

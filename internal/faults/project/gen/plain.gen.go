@@ -31,6 +31,14 @@ type PlainHandler interface {
 	HandlePlain(ctx context.Context, job *framework.Job[Plain]) error
 }
 
+// PlainHandlerFunc makes a [PlainHandler] of a function.
+type PlainHandlerFunc func(ctx context.Context, job *framework.Job[Plain]) error
+
+// HandlePlain calls f.
+func (f PlainHandlerFunc) HandlePlain(ctx context.Context, job *framework.Job[Plain]) error {
+	return f(ctx, job)
+}
+
 // PlainClient is the part of a [Client] for queue.plain.
 type PlainClient struct {
 	producer glue.Producer[PlainParams]

@@ -34,6 +34,14 @@ type QuotaHandler interface {
 	HandleQuota(ctx context.Context, job *framework.Job[Quota]) error
 }
 
+// QuotaHandlerFunc makes a [QuotaHandler] of a function.
+type QuotaHandlerFunc func(ctx context.Context, job *framework.Job[Quota]) error
+
+// HandleQuota calls f.
+func (f QuotaHandlerFunc) HandleQuota(ctx context.Context, job *framework.Job[Quota]) error {
+	return f(ctx, job)
+}
+
 // QuotaClient is the part of a [Client] for queue.quota.
 type QuotaClient struct {
 	producer glue.Producer[QuotaParams]

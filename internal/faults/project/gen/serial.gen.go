@@ -33,6 +33,14 @@ type SerialHandler interface {
 	HandleSerial(ctx context.Context, job *framework.Job[Serial]) error
 }
 
+// SerialHandlerFunc makes a [SerialHandler] of a function.
+type SerialHandlerFunc func(ctx context.Context, job *framework.Job[Serial]) error
+
+// HandleSerial calls f.
+func (f SerialHandlerFunc) HandleSerial(ctx context.Context, job *framework.Job[Serial]) error {
+	return f(ctx, job)
+}
+
 // SerialClient is the part of a [Client] for queue.serial.
 type SerialClient struct {
 	producer glue.Producer[SerialParams]

@@ -33,6 +33,14 @@ type SharedHandler interface {
 	HandleShared(ctx context.Context, job *framework.Job[Shared]) error
 }
 
+// SharedHandlerFunc makes a [SharedHandler] of a function.
+type SharedHandlerFunc func(ctx context.Context, job *framework.Job[Shared]) error
+
+// HandleShared calls f.
+func (f SharedHandlerFunc) HandleShared(ctx context.Context, job *framework.Job[Shared]) error {
+	return f(ctx, job)
+}
+
 // SharedClient is the part of a [Client] for queue.shared.
 type SharedClient struct {
 	producer glue.Producer[SharedParams]

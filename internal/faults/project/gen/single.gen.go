@@ -31,6 +31,14 @@ type SingleHandler interface {
 	HandleSingle(ctx context.Context, job *framework.Job[Single]) error
 }
 
+// SingleHandlerFunc makes a [SingleHandler] of a function.
+type SingleHandlerFunc func(ctx context.Context, job *framework.Job[Single]) error
+
+// HandleSingle calls f.
+func (f SingleHandlerFunc) HandleSingle(ctx context.Context, job *framework.Job[Single]) error {
+	return f(ctx, job)
+}
+
 // SingleClient is the part of a [Client] for queue.single.
 type SingleClient struct {
 	producer glue.Producer[SingleParams]

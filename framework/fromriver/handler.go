@@ -1,0 +1,147 @@
+package fromriver
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"runtime/debug"
+	"slices"
+	"time"
+
+	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/rivertype"
+
+	"github.com/qgen-go/qgen/framework"
+	"github.com/qgen-go/qgen/framework/internal/engine"
+	"github.com/qgen-go/qgen/framework/internal/record"
+)
+
+// Handler runs a River worker on a queue whose message is M:
+//
+//	gen.Handlers{SendEmail: gen.SendEmailHandlerFunc(fromriver.Handler[gen.SendEmail](&EmailWorker{}))}
+//
+// JobCancel, JobSnooze, NextRetry, Timeout, the worker's middleware and the
+// arguments' hooks mean what they do in River. Where the worker leaves the wait
+// or the time-out to its client, the queue's backoff and timeout apply. What needs
+// River's client, such as ClientFromContext, makes the message dead and says why.
+//
+// Like [river.AddWorker] it panics at a mistake in the program: here, if a field
+// of the arguments has no column.
+func Handler[M any, T river.JobArgs](worker river.Worker[T]) func(context.Context, *framework.Job[M]) error {
+	if worker == nil {
+		panic("fromriver: the worker is nil")
+	}
+	args := sample[T]()
+	shape, err := shapeOf[M, T]()
+	if err != nil {
+		panic(fmt.Errorf("fromriver: %w", err))
+	}
+	a := adapter[T]{worker: worker}
+	a.adopt(args)
+	kind := args.Kind()
+	return func(ctx context.Context, job *framework.Job[M]) error {
+		row, err := rowOf(shape, kind, job)
+		if err != nil {
+			return err
+		}
+		return a.run(ctx, row)
+	}
+}
+
+type adapter[T river.JobArgs] struct {
+	worker     river.Worker[T]
+	begins     []rivertype.HookWorkBegin
+	ends       []rivertype.HookWorkEnd
+	middleware []rivertype.WorkerMiddleware
+}
+
+// adopt takes the hooks and plugins of the arguments.
+func (a *adapter[T]) adopt(args river.JobArgs) {
+	if args, ok := args.(river.JobArgsWithHooks); ok {
+		a.begins, a.ends = those[rivertype.HookWorkBegin](args.Hooks()), those[rivertype.HookWorkEnd](args.Hooks())
+	}
+	if args, ok := args.(river.JobArgsWithPlugins); ok {
+		a.begins = append(a.begins, those[rivertype.HookWorkBegin](args.Plugins())...)
+		a.ends = append(a.ends, those[rivertype.HookWorkEnd](args.Plugins())...)
+		a.middleware = those[rivertype.WorkerMiddleware](args.Plugins())
+	}
+}
+
+// those returns the values that are an I.
+func those[I, V any](values []V) (found []I) {
+	for _, v := range values {
+		if v, ok := any(v).(I); ok {
+			found = append(found, v)
+		}
+	}
+	return found
+}
+
+func (a *adapter[T]) run(ctx context.Context, row *rivertype.JobRow) (err error) {
+	var job *river.Job[T] // once its arguments are read
+	defer func() {
+		// A panic is a failure like another to NextRetry.
+		if p := recover(); p != nil {
+			err = fmt.Errorf("panic: %v\n\n%s", p, debug.Stack())
+		}
+		err = a.outcome(job, err)
+	}()
+	work := func(ctx context.Context) error {
+		for _, hook := range a.begins {
+			if err := hook.WorkBegin(ctx, row); err != nil {
+				return err
+			}
+		}
+		var args T
+		if err := json.Unmarshal(row.EncodedArgs, &args); err != nil {
+			return fmt.Errorf("the message does not fit %T: %w", args, err)
+		}
+		job = &river.Job[T]{JobRow: row, Args: args}
+		return a.work(ctx, job)
+	}
+	for _, middleware := range slices.Backward(slices.Concat(a.worker.Middleware(row), a.middleware)) {
+		inner := work
+		work = func(ctx context.Context) error { return middleware.Work(ctx, row, inner) }
+	}
+	return work(ctx)
+}
+
+func (a *adapter[T]) work(ctx context.Context, job *river.Job[T]) error {
+	if timeout := a.worker.Timeout(job); timeout != 0 {
+		var stop context.CancelFunc
+		ctx, stop = engine.Retime(ctx, timeout)
+		defer stop()
+	}
+	err := a.worker.Work(ctx, job)
+	for _, hook := range a.ends {
+		err = hook.WorkEnd(ctx, job.JobRow, err)
+	}
+	return err
+}
+
+// outsideRiver matches what River says, as an error or a panic, when a context is not one of its own.
+var outsideRiver = regexp.MustCompile(`client not found in context|(RecordOutput|MetadataSet) must be called within a|resumable step can only be used within a Worker`)
+
+func (a *adapter[T]) outcome(job *river.Job[T], err error) error {
+	if err == nil {
+		return nil
+	}
+	if snooze, ok := errors.AsType[*river.JobSnoozeError](err); ok {
+		return framework.Snooze(snooze.Duration)
+	}
+	if _, ok := errors.AsType[*river.JobCancelError](err); ok {
+		return framework.Cancel(err)
+	}
+	if outsideRiver.MatchString(err.Error()) {
+		// Each further attempt would repeat whatever the worker did before that call.
+		return framework.Fail(fmt.Errorf("the worker calls a part of River that works only under River's client; change that call, and retry the message: %w", err))
+	}
+	if _, asked := errors.AsType[*record.Request](err); !asked && job != nil && job.Attempt < job.MaxAttempts {
+		if wait := time.Until(a.worker.NextRetry(job)); wait > 0 {
+			return &record.Request{Kind: record.Wait, Delay: wait, Err: err}
+		}
+	}
+	return err
+}

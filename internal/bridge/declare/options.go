@@ -1,0 +1,171 @@
+package declare
+
+import (
+	"fmt"
+	"go/ast"
+	"go/constant"
+	"iter"
+	"maps"
+	"slices"
+
+	"github.com/qgen-go/qgen/internal/bridge"
+)
+
+// keyed yields the fields of a struct literal.
+func keyed(l *ast.CompositeLit) iter.Seq2[string, ast.Expr] {
+	return func(yield func(string, ast.Expr) bool) {
+		for _, element := range l.Elts {
+			if pair, ok := element.(*ast.KeyValueExpr); ok {
+				if key, ok := pair.Key.(*ast.Ident); ok && !yield(key.Name, pair.Value) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// readInsertOpts carries over what the arguments' own method says.
+func (d *draft) readInsertOpts() {
+	m := method(d.args.Type(), "InsertOpts")
+	if m == nil {
+		return
+	}
+	opts := literal(d.src.returned(m))
+	if opts == nil {
+		d.notef(m.Pos(), "InsertOpts does not just return a literal, so its attempts, priority and uniqueness were not read; declare them yourself")
+		return
+	}
+	for name, value := range keyed(opts) {
+		switch name {
+		case "MaxAttempts":
+			d.readAttempts(value)
+		case "UniqueOpts":
+			d.readUnique(value)
+		default:
+			d.readOption(name, value)
+		}
+	}
+}
+
+// readCallOpts carries over what one call says, which need not hold for all jobs of the kind.
+func (d *draft) readCallOpts(opts *ast.CompositeLit) {
+	for name, value := range keyed(opts) {
+		switch name {
+		case "MaxAttempts", "UniqueOpts":
+			d.notef(value.Pos(), "a call sets %s for its own job, but a queue has the same for all; declare it, or give those jobs another queue", name)
+		default:
+			d.readOption(name, value)
+		}
+	}
+}
+
+func (d *draft) readOption(name string, value ast.Expr) {
+	switch name {
+	case "Priority":
+		if level, ok := d.integer(value); !ok || level > 1 {
+			d.priorities = true
+			d.notef(value.Pos(), "a priority counts only within this queue, and each Enqueue has to pass it with framework.Priority")
+		}
+	case "Tags":
+		d.extras[bridge.Tags] = true
+	case "Metadata":
+		d.extras[bridge.Metadata] = true
+	case "Queue":
+		d.notef(value.Pos(), "it no longer shares a River queue's workers; limit it with concurrency or global_concurrency")
+	case "Pending":
+		d.notef(value.Pos(), "there is no pending state; enqueue the message when it may run, or let a group or on_finish do so")
+	}
+}
+
+func (d *draft) integer(e ast.Expr) (int64, bool) {
+	if value := d.src.constant(e); value != nil {
+		return constant.Int64Val(constant.ToInt(value))
+	}
+	return 0, false
+}
+
+func (d *draft) readAttempts(value ast.Expr) {
+	attempts, ok := d.integer(value)
+	switch {
+	case !ok:
+		d.notef(value.Pos(), "MaxAttempts is not a constant, so the queue allows 25; set max_attempts")
+	case attempts > 0:
+		d.options = append(d.options, fmt.Sprint("max_attempts = ", min(attempts, 32767)))
+	}
+	if attempts == 1 {
+		d.notef(value.Pos(), "a message whose worker dies gets one more attempt; if it must never run twice, declare delivery = 'at_most_once'")
+	}
+}
+
+// readUnique declares no uniqueness that is much wider than River's, as that would skip messages.
+func (d *draft) readUnique(value ast.Expr) {
+	none := func(why string) { d.notef(value.Pos(), "it is not unique, as %s", why) }
+	opts := literal(value)
+	if opts == nil {
+		none("UniqueOpts is not a literal; add UNIQUE yourself")
+		return
+	}
+	fields := maps.Collect(keyed(opts))
+	set := func(name string) bool {
+		value := d.src.constant(fields[name])
+		return fields[name] != nil && (value == nil || !slices.Contains([]string{"false", "0"}, value.String()))
+	}
+	completed, readable := d.countsCompleted(fields["ByState"])
+	switch key, whole := d.uniqueKey(); {
+	case len(fields) == 0:
+	case set("ByPeriod"):
+		none("there is no ByPeriod; add a column for the period, and UNIQUE over it")
+	case !readable, set("ByArgs") && d.src.constant(fields["ByArgs"]) == nil:
+		none("UniqueOpts is not constant; add UNIQUE yourself")
+	case !set("ByArgs"), len(key) == 0:
+		none("UNIQUE needs a column; add one with a constant default")
+	case !whole:
+		none("the unique fields are inside a jsonb column; give them columns of their own")
+	default:
+		d.unique = key
+		if completed {
+			d.options = append(d.options, "unique_while = 'retained'", "retain = '24h'")
+			d.notef(value.Pos(), "a dead or cancelled message also counts as a twin, until it is purged")
+		}
+		if slices.ContainsFunc(d.columns, func(c column) bool { return c.nullable && slices.Contains(key, c.name) }) {
+			d.notef(value.Pos(), "a message with NULL in a unique column has no twin; make those NOT NULL")
+		}
+		if set("ExcludeKind") || set("ByQueue") {
+			d.notef(value.Pos(), "twins are looked for in this whole queue, and in no other")
+		}
+	}
+}
+
+func (d *draft) countsCompleted(byState ast.Expr) (completed, readable bool) {
+	if call, ok := byState.(*ast.CallExpr); ok {
+		callee, ok := call.Fun.(*ast.SelectorExpr)
+		return true, ok && callee.Sel.Name == "UniqueOptsByStateDefault"
+	}
+	states := literal(byState)
+	if states == nil || len(states.Elts) == 0 {
+		return true, states != nil || byState == nil
+	}
+	for _, state := range states.Elts {
+		value := d.src.constant(state)
+		if value == nil {
+			return false, false
+		}
+		completed = completed || value.String() == `"completed"`
+	}
+	return completed, true
+}
+
+// uniqueKey lists the columns that are tagged unique or, if none is, all. It reports whether they are the whole key.
+func (d *draft) uniqueKey() (key []string, whole bool) {
+	var all []string
+	whole = true
+	for _, c := range d.columns {
+		if all, whole = append(all, c.name), whole && !c.uniqueInside; c.unique {
+			key = append(key, c.name)
+		}
+	}
+	if len(key) == 0 {
+		return all, whole
+	}
+	return key, whole
+}

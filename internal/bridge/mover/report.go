@@ -1,0 +1,97 @@
+package mover
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+)
+
+// Kind is what became of the jobs of one kind. Its JSON is read by scripts: fields may be added, and none changed.
+type Kind struct {
+	Kind  string `json:"kind"`
+	Queue string `json:"queue"` // with its namespace; empty if there is none
+	Moved int64  `json:"moved"`
+	// OtherLimit counts those of the moved jobs whose MaxAttempts was not the queue's, which now applies.
+	OtherLimit int64 `json:"other_limit"`
+	// Stays are the jobs that the last whole pass left in River.
+	Stays []Stay `json:"stays"`
+}
+
+// Stay is some jobs that are still in River for one reason.
+type Stay struct {
+	Reason string `json:"reason"`
+	Count  int64  `json:"count"`
+	// Unfit is set if they would have moved, but for something in them.
+	Unfit    bool      `json:"unfit"`
+	Examples []Example `json:"examples,omitempty"` // the first ten that are unfit
+}
+
+// Example is one job that does not fit its queue.
+type Example struct {
+	ID     int64  `json:"id"`
+	Detail string `json:"detail,omitempty"`
+}
+
+// stays are those of one pass, by kind.
+type stays map[string][]Stay
+
+func (all stays) add(kind string, s Stay) {
+	const mostReasons, mostExamples = 50, 10
+	same := func(other Stay) bool { return other.Reason == s.Reason }
+	if len(all[kind]) >= mostReasons && !slices.ContainsFunc(all[kind], same) {
+		s.Reason = "it does not fit for another reason; mend those above first"
+	}
+	i := slices.IndexFunc(all[kind], same)
+	if i < 0 {
+		all[kind] = append(all[kind], s)
+		return
+	}
+	old := &all[kind][i]
+	if old.Count += s.Count; len(old.Examples) < mostExamples {
+		old.Examples = append(old.Examples, s.Examples...)
+	}
+}
+
+type tally struct {
+	moved int64
+	kinds map[string]*Kind
+}
+
+func (t *tally) of(kind string, to *target) *Kind {
+	if t.kinds[kind] == nil {
+		t.kinds[kind] = &Kind{Kind: kind}
+	}
+	if to.queue != nil {
+		t.kinds[kind].Queue = to.queue.Namespace + "." + to.queue.Name
+	}
+	return t.kinds[kind]
+}
+
+func (t *tally) add(j *job, to *target) {
+	k := t.of(j.Kind, to)
+	t.moved++
+	if k.Moved++; j.MaxAttempts != to.attempts && j.State != discarded {
+		k.OtherLimit++
+	}
+}
+
+// passed takes in what a pass left.
+func (t *tally) passed(targets targets, left stays) {
+	for kind, to := range targets {
+		t.of(kind, to)
+	}
+	for kind, k := range t.kinds {
+		k.Stays = left[kind]
+	}
+}
+
+func (t *tally) report() []Kind {
+	report := []Kind{}
+	for _, name := range slices.Sorted(maps.Keys(t.kinds)) {
+		k := *t.kinds[name]
+		k.Stays = append([]Stay{}, k.Stays...)
+		slices.SortFunc(k.Stays, func(a, b Stay) int { return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Reason, b.Reason)) })
+		report = append(report, k)
+	}
+	return report
+}

@@ -1,0 +1,32 @@
+package cli
+
+import (
+	"log/slog"
+	"testing"
+
+	"github.com/riverqueue/river/riverdriver/riverpgxv5"
+	"github.com/riverqueue/river/rivermigrate"
+
+	"github.com/qgen-go/qgen/internal/plan/plantest"
+)
+
+func TestMoveRiver(t *testing.T) {
+	d := newDesk(t)
+	d.expect("move river", 1, "no river_job table")
+	migrator, err := rivermigrate.New(riverpgxv5.New(d.pool), &rivermigrate.Config{Logger: slog.New(slog.DiscardHandler)})
+	if err == nil {
+		_, err = migrator.Migrate(t.Context(), rivermigrate.DirectionUp, nil)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	d.expect("move river", 0, "no jobs to move")
+	d.sql(`INSERT INTO river_job (kind, args, max_attempts) VALUES
+		('plain', '{"n": 1}', 25), ('plain', '{"n": "x"}', 25), ('old', '{"n": 3}', 25), (E'a\x1b[2J', '{}', 25)`)
+	d.expect("move river --dry-run --follow", 1, "cannot follow")
+	d.expect("move river plain", 1, `unexpected argument "plain"`, "qgen move river --help")
+	d.expect("move river --dry-run", 1, "plain: would move 1 job to queue.plain", "left 1 job: its value does not fit n", `job 2: "x"`, "there is no queue old")
+	d.expect("move river --kind old=plain --json", 0, `"kind": "old", "queue": "queue.plain", "moved": 1`, `"stays": []`, `"dry_run": false`)
+	d.expect("move river", 1, "plain: moved 1 job")
+	plantest.Expect(t, d.pool, "SELECT n FROM queue.plain ORDER BY n", "1", "3")
+}
