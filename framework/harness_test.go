@@ -114,7 +114,7 @@ func (r *rig) untilSQL(condition string, args ...any) {
 
 func (r *rig) untilDrained(queue string) {
 	r.Helper()
-	r.untilSQL("NOT EXISTS (SELECT FROM queue." + queue + " WHERE q_state = 'queued')")
+	r.untilSQL("NOT EXISTS (SELECT 1 FROM queue." + queue + " WHERE q_state = 'queued')")
 }
 
 func (r *rig) untilLogged(text string) {

@@ -145,3 +145,13 @@ func (q *Queries) PlanByIndex(ctx context.Context) error {
 	_, err := q.db.Exec(ctx, planByIndex)
 	return err
 }
+
+const planEachTime = `-- name: PlanEachTime :exec
+SELECT set_config('plan_cache_mode', 'force_custom_plan', true)
+`
+
+// PlanEachTime follows OpenTrip where a statement may be on shards, for which Citus has no generic plan.
+func (q *Queries) PlanEachTime(ctx context.Context) error {
+	_, err := q.db.Exec(ctx, planEachTime)
+	return err
+}

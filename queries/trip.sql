@@ -21,6 +21,10 @@ SELECT
     pg_current_snapshot()::text AS snapshot,
     age(pg_snapshot_xmax(pg_current_snapshot())::xid)::bigint AS unlisted;
 
+-- name: PlanEachTime :exec
+-- PlanEachTime follows OpenTrip where a statement may be on shards, for which Citus has no generic plan.
+SELECT set_config('plan_cache_mode', 'force_custom_plan', true);
+
 -- name: OpenRead :exec
 -- OpenRead is like OpenTrip for an operator's query, which is planned anew each time.
 SELECT set_config('enable_seqscan', 'off', true), set_config('enable_bitmapscan', 'off', true),

@@ -51,58 +51,61 @@ func defineBrief() *glue.Queue[Brief, BriefParams] {
 		})
 		return glue.Map(rows, func(r *stmt.EnqueueManyBriefRow) int64 { return r.QID }), err
 	}
-	q.Worker.Lease = func(ctx context.Context, db glue.DB, a glue.Lease) ([]glue.Leased[Brief], error) {
-		rows, err := stmt.New(db).LeaseBrief(ctx, stmt.LeaseBriefParams{
-			QFromDue: a.FromDue, QFromID: a.FromID, QUntil: a.Until,
-			QLimit: a.Limit, QMaxAttempts: a.MaxAttempts, QToken: a.Token, QLease: a.Lease, QSuspects: a.Suspects,
-		})
-		return glue.Map(rows, func(r *stmt.LeaseBriefRow) (l glue.Leased[Brief]) {
-			l.ID, l.Place, l.DueAt, l.EnqueuedAt = r.QID, r.QPlace, r.QDueAt, r.QEnqueuedAt
-			l.Attempt, l.Lapses, l.Locked = r.QAttempt, r.QLapses, r.QLocked
-			l.Message.N = r.N
-			return l
-		}), err
-	}
-	q.Worker.Peek = func(ctx context.Context, db glue.DB, a glue.Peek) ([]glue.Due, error) {
-		return stmt.New(db).PeekBrief(ctx, stmt.PeekBriefParams{QWithin: a.Within})
-	}
-	q.Worker.Renew = func(ctx context.Context, db glue.DB, a glue.Renew) ([]glue.Miss, error) {
-		rows, err := stmt.New(db).RenewBrief(ctx, stmt.RenewBriefParams{QIds: a.IDs, QTokens: a.Tokens, QLease: a.Lease})
-		return glue.Map(rows, func(r *stmt.RenewBriefRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
-	}
-	q.Worker.Cancelling = func(ctx context.Context, db glue.DB, ids []int64) ([]int64, error) {
-		return stmt.New(db).CancellingBrief(ctx, stmt.CancellingBriefParams{QIds: ids})
-	}
-	q.Worker.Finish = func(ctx context.Context, db glue.DB, a glue.Finish) ([]int64, error) {
-		return stmt.New(db).FinishBrief(ctx, stmt.FinishBriefParams{QIds: a.IDs, QTokens: a.Tokens, QPlaces: a.Places})
-	}
-	q.Worker.Complete = func(ctx context.Context, db glue.DB, a glue.Complete) ([]glue.Miss, error) {
-		rows, err := stmt.New(db).CompleteBrief(ctx, stmt.CompleteBriefParams{QIds: a.IDs, QTokens: a.Tokens})
-		return glue.Map(rows, func(r *stmt.CompleteBriefRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
-	}
-	q.Worker.Record = func(ctx context.Context, db glue.DB, a glue.Record) ([]glue.Miss, error) {
-		rows, err := stmt.New(db).RecordBrief(ctx, stmt.RecordBriefParams{
-			QIds: a.IDs, QTokens: a.Tokens, QStates: a.States, QDelays: a.Delays, QRefunds: a.Refunds, QErrors: a.Errors,
-		})
-		return glue.Map(rows, func(r *stmt.RecordBriefRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
-	}
-	q.Worker.Sweep = func(ctx context.Context, db glue.DB, a glue.Sweep) ([]glue.Live, error) {
-		rows, err := stmt.New(db).SweepBrief(ctx, stmt.SweepBriefParams{
-			QFromDue: a.FromDue, QFromID: a.FromID, QUntil: a.Until, QLimit: a.Limit, QMaxAttempts: a.MaxAttempts,
-		})
-		return glue.Map(rows, func(r *stmt.SweepBriefRow) glue.Live {
-			return glue.Live{ID: r.QID, DueAt: r.QDueAt, Token: r.QToken, LeasedUntil: r.QLeasedUntil, Suspect: r.QSuspect}
-		}), err
-	}
-	q.Worker.Recheck = func(ctx context.Context, db glue.DB, a glue.Recheck) ([]glue.Live, error) {
-		rows, err := stmt.New(db).RecheckBrief(ctx, stmt.RecheckBriefParams{QIds: a.IDs, QMaxAttempts: a.MaxAttempts})
-		return glue.Map(rows, func(r *stmt.RecheckBriefRow) glue.Live {
-			return glue.Live{ID: r.QID, DueAt: r.QDueAt, Token: r.QToken, LeasedUntil: r.QLeasedUntil, Suspect: r.QSuspect}
-		}), err
-	}
-	q.Worker.Reclaim = func(ctx context.Context, db glue.DB, a glue.Fence) ([]glue.Miss, error) {
-		rows, err := stmt.New(db).ReclaimBrief(ctx, stmt.ReclaimBriefParams{QIds: a.IDs, QTokens: a.Tokens})
-		return glue.Map(rows, func(r *stmt.ReclaimBriefRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
+	q.Worker = func(_ int32) (w glue.WorkerStatements[Brief]) {
+		w.Lease = func(ctx context.Context, db glue.DB, a glue.Lease) ([]glue.Leased[Brief], error) {
+			rows, err := stmt.New(db).LeaseBrief(ctx, stmt.LeaseBriefParams{
+				QFromDue: a.FromDue, QFromID: a.FromID, QUntil: a.Until,
+				QLimit: a.Limit, QMaxAttempts: a.MaxAttempts, QToken: a.Token, QLease: a.Lease, QSuspects: a.Suspects,
+			})
+			return glue.Map(rows, func(r *stmt.LeaseBriefRow) (l glue.Leased[Brief]) {
+				l.ID, l.Place, l.DueAt, l.EnqueuedAt = r.QID, r.QPlace, r.QDueAt, r.QEnqueuedAt
+				l.Attempt, l.Lapses, l.Locked = r.QAttempt, r.QLapses, r.QLocked
+				l.Message.N = r.N
+				return l
+			}), err
+		}
+		w.Peek = func(ctx context.Context, db glue.DB, a glue.Peek) ([]glue.Due, error) {
+			return stmt.New(db).PeekBrief(ctx, stmt.PeekBriefParams{QWithin: a.Within})
+		}
+		w.Renew = func(ctx context.Context, db glue.DB, a glue.Renew) ([]glue.Miss, error) {
+			rows, err := stmt.New(db).RenewBrief(ctx, stmt.RenewBriefParams{QIds: a.IDs, QTokens: a.Tokens, QLease: a.Lease})
+			return glue.Map(rows, func(r *stmt.RenewBriefRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
+		}
+		w.Cancelling = func(ctx context.Context, db glue.DB, ids []int64) ([]int64, error) {
+			return stmt.New(db).CancellingBrief(ctx, stmt.CancellingBriefParams{QIds: ids})
+		}
+		w.Finish = func(ctx context.Context, db glue.DB, a glue.Finish) ([]int64, error) {
+			return stmt.New(db).FinishBrief(ctx, stmt.FinishBriefParams{QIds: a.IDs, QTokens: a.Tokens, QPlaces: a.Places})
+		}
+		w.Complete = func(ctx context.Context, db glue.DB, a glue.Complete) ([]glue.Miss, error) {
+			rows, err := stmt.New(db).CompleteBrief(ctx, stmt.CompleteBriefParams{QIds: a.IDs, QTokens: a.Tokens})
+			return glue.Map(rows, func(r *stmt.CompleteBriefRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
+		}
+		w.Record = func(ctx context.Context, db glue.DB, a glue.Record) ([]glue.Miss, error) {
+			rows, err := stmt.New(db).RecordBrief(ctx, stmt.RecordBriefParams{
+				QIds: a.IDs, QTokens: a.Tokens, QStates: a.States, QDelays: a.Delays, QRefunds: a.Refunds, QErrors: a.Errors,
+			})
+			return glue.Map(rows, func(r *stmt.RecordBriefRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
+		}
+		w.Sweep = func(ctx context.Context, db glue.DB, a glue.Sweep) ([]glue.Live, error) {
+			rows, err := stmt.New(db).SweepBrief(ctx, stmt.SweepBriefParams{
+				QFromDue: a.FromDue, QFromID: a.FromID, QUntil: a.Until, QLimit: a.Limit, QMaxAttempts: a.MaxAttempts,
+			})
+			return glue.Map(rows, func(r *stmt.SweepBriefRow) glue.Live {
+				return glue.Live{ID: r.QID, DueAt: r.QDueAt, Token: r.QToken, LeasedUntil: r.QLeasedUntil, Suspect: r.QSuspect}
+			}), err
+		}
+		w.Recheck = func(ctx context.Context, db glue.DB, a glue.Recheck) ([]glue.Live, error) {
+			rows, err := stmt.New(db).RecheckBrief(ctx, stmt.RecheckBriefParams{QIds: a.IDs, QMaxAttempts: a.MaxAttempts})
+			return glue.Map(rows, func(r *stmt.RecheckBriefRow) glue.Live {
+				return glue.Live{ID: r.QID, DueAt: r.QDueAt, Token: r.QToken, LeasedUntil: r.QLeasedUntil, Suspect: r.QSuspect}
+			}), err
+		}
+		w.Reclaim = func(ctx context.Context, db glue.DB, a glue.Fence) ([]glue.Miss, error) {
+			rows, err := stmt.New(db).ReclaimBrief(ctx, stmt.ReclaimBriefParams{QIds: a.IDs, QTokens: a.Tokens})
+			return glue.Map(rows, func(r *stmt.ReclaimBriefRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
+		}
+		return w
 	}
 	return q
 }

@@ -28,7 +28,8 @@ type Queue[M, P any] struct {
 	Encode    func(*Row, *P)
 	Decode    func(*Texts) M
 	Producer  ProducerStatements
-	Worker    WorkerStatements[M]
+	Shards    []int32 // nil if it has none
+	Worker    func(shard int32) WorkerStatements[M]
 }
 
 // The options and statements of a queue, and the statements' arguments and results.
@@ -40,6 +41,8 @@ type (
 	WorkerStatements[M any] = statement.Worker[M]
 	DB                      = statement.DB
 	Enqueue                 = statement.Enqueue
+	Added                   = statement.Added
+	Opened                  = statement.Opened
 	Lease                   = statement.Lease
 	Leased[M any]           = statement.Leased[M]
 	Peek                    = statement.Peek

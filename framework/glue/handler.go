@@ -69,7 +69,7 @@ func bind[M, P any, H comparable](q *Queue[M, P], field string, handler H, handl
 	b.serve = func(config framework.Config) engine.Served {
 		override := config.Overrides[q.Name]
 		served := &engine.Queue[M]{
-			Name: q.Name, Version: q.Version, Options: q.Options, Statements: q.Worker,
+			Name: q.Name, Version: q.Version, Options: q.Options, Shards: q.shards(),
 			ClaimGroup: cmp.Or(override.ClaimGroup, 128), Isolation: override.Isolation,
 			Handle: withMiddleware(q.Name, slices.Clone(config.Middleware), handle),
 		}
@@ -80,6 +80,16 @@ func bind[M, P any, H comparable](q *Queue[M, P], field string, handler H, handl
 		return served
 	}
 	return b
+}
+
+func (q *Queue[M, P]) shards() []engine.Shard[M] {
+	values := q.Shards
+	if len(values) == 0 {
+		values = []int32{0}
+	}
+	return Map(values, func(value *int32) engine.Shard[M] {
+		return engine.Shard[M]{Value: *value, Statements: q.Worker(*value)}
+	})
 }
 
 func withMiddleware[M any](queue string, middleware []framework.Middleware, handle engine.Handler[M]) engine.Handler[M] {

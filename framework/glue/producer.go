@@ -101,7 +101,7 @@ func NewProducer[M, P any](s Sender, index int, q *Queue[M, P]) Producer[P] {
 
 func (q *Queue[M, P]) forEnqueue() enqueue.Queue[P] {
 	return enqueue.Queue[P]{
-		Name: q.Name, Columns: q.Columns, Encode: q.Encode, Statements: q.Producer,
+		Namespace: q.Namespace, Name: q.Name, Columns: q.Columns, Encode: q.Encode, Statements: q.Producer,
 		ExpireAfter: q.Options.ExpireAfter, Priorities: q.Options.Priorities, Groups: q.Options.Groups, Replace: q.Options.Replace,
 	}
 }

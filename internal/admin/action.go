@@ -42,8 +42,10 @@ func (a Action) Usual() []State {
 
 // statement does an action to the rows that chosen names, which are locked. It
 // returns, for each that it changed, whether that is running.
-func (q *Queue) statement(a Action, chosen string, followUp *Queue) string {
-	const wasQueued = "m.q_state::text = 'queued'"
+func (q *Queue) statement(a Action, part Part, chosen string, followUp *Queue) string {
+	// Citus allows neither a cast of the state nor a call of the clock in an UPDATE.
+	const wasQueued, now = "m.q_state = 'queued'", "(SELECT q_now FROM q_clock)"
+	const running = wasQueued + " AND m.q_token IS NOT NULL"
 	var set []string
 	assign := func(applies bool, column, value string) {
 		if applies {
@@ -57,33 +59,32 @@ func (q *Queue) statement(a Action, chosen string, followUp *Queue) string {
 		reset := func(applies bool, column, value string) {
 			assign(applies, column, fmt.Sprintf("CASE WHEN %s THEN m.%s ELSE %s END", wasQueued, column, value))
 		}
-		set = []string{"q_state = 'queued', q_due_at = clock_timestamp(), q_finished_at = NULL, q_token = NULL, q_leased_until = NULL, q_cancel = NULL"}
+		set = []string{"q_state = 'queued', q_due_at = " + now + ", q_finished_at = NULL, q_token = NULL, q_leased_until = NULL, q_cancel = NULL"}
 		reset(true, "q_attempt", "0")
 		reset(true, "q_lapses", "0")
-		reset(q.Has("expire_after"), "q_enqueued_at", "clock_timestamp()")
+		reset(q.Has("expire_after"), "q_enqueued_at", now)
 		assign(q.Options["delivery"] == "at_most_once", "q_claimed", "false")
 		assign(q.Has("key_rate"), "q_deferred", "false")
 		assign(q.Parks(), "q_stage", "CASE WHEN m.q_stage = 3 THEN 0 ELSE m.q_stage END")
 		for _, c := range q.Result {
 			assign(true, sqltext.Name(c.Name), "NULL")
 		}
-		chosen = q.withoutTwins(chosen)
+		chosen = q.withoutTwins(part, chosen)
 	case Cancel:
 		// A running message keeps its lease and its key until its handler has returned.
-		running := wasQueued + " AND m.q_token IS NOT NULL"
 		end := func(applies bool, column, value string) {
 			assign(applies, column, fmt.Sprintf("CASE WHEN %s THEN m.%s ELSE %s END", running, column, value))
 		}
 		assign(true, "q_cancel", "CASE WHEN "+running+" THEN true END")
 		end(true, "q_state", "'cancelled'")
-		end(true, "q_finished_at", "statement_timestamp()")
+		end(true, "q_finished_at", now)
 		end(true, "q_token", "NULL")
 		end(q.Parks(), "q_stage", "3")
 		// One that had finished has had its follow-up. The subquery sees the row as it was.
 		outcome = fmt.Sprintf("(SELECT 'cancelled'::text FROM %s AS o WHERE o.q_id = m.q_id AND o.q_state::text = 'queued' AND o.q_token IS NULL)", q.Table())
 	case MarkDone:
 		if outcome = "'done'::text"; q.Has("retain") {
-			set = []string{"q_state = 'done', q_finished_at = statement_timestamp(), q_token = NULL"}
+			set = []string{"q_state = 'done', q_finished_at = " + now + ", q_token = NULL"}
 			assign(q.Parks(), "q_stage", "3")
 		}
 	case Purge:
@@ -92,15 +93,16 @@ func (q *Queue) statement(a Action, chosen string, followUp *Queue) string {
 	if len(set) > 0 {
 		write = "UPDATE " + q.Table() + " AS m SET " + strings.Join(set, ", ")
 	}
-	if followUp == nil {
-		return fmt.Sprintf("%s WHERE %s RETURNING (%s)::text", write, chosen, q.in(Running))
+	returned, followed := "m.q_state, m.q_token", ""
+	if followUp != nil {
+		returned, followed = "m.*, "+outcome+" AS q_outcome", ", q_followed AS ("+q.follow(followUp)+")"
 	}
-	return fmt.Sprintf("WITH q_written AS (%s WHERE %s RETURNING m.*, %s AS q_outcome), q_followed AS (%s) SELECT (%s)::text FROM q_written AS m",
-		write, chosen, outcome, q.follow(followUp), q.in(Running))
+	return fmt.Sprintf("WITH q_clock AS (SELECT clock_timestamp() AS q_now), q_written AS (%s WHERE %s RETURNING %s)%s SELECT (%s)::text FROM q_written AS m",
+		write, and(part.pin, chosen), returned, followed, running)
 }
 
 // withoutTwins narrows a choice to rows whose unique key is free, and to the first of them for each key.
-func (q *Queue) withoutTwins(chosen string) string {
+func (q *Queue) withoutTwins(part Part, chosen string) string {
 	if !q.Has("unique") || q.Has("unique_while") {
 		return chosen
 	}
@@ -111,7 +113,7 @@ func (q *Queue) withoutTwins(chosen string) string {
             AND (SELECT 1 FROM (SELECT %[2]s) AS q_mine WHERE EXISTS (
                 SELECT FROM %[1]s AS o WHERE o.q_state IN ('queued', 'unknown') AND (%[2]s) = (%[4]s))) IS NULL) AS q_free
         FROM %[1]s AS m WHERE %[3]s
-    ) AS q_first WHERE q_first.q_free))`, q.Table(), q.Options["unique"], chosen, q.qualified("q_mine", q.Options["unique"]))
+    ) AS q_first WHERE q_first.q_free))`, part.From, q.Options["unique"], chosen, q.qualified("q_mine", q.Options["unique"]))
 }
 
 // qualified puts an alias before each name in an SQL list of columns.

@@ -58,10 +58,10 @@ func (q *Queue) Apply(ctx context.Context, a Action, f Filter, progress func(Tal
 		}
 	}
 	var locked []int64
-	err = q.each(ctx, f, func(ids []int64) (err error) {
+	err = q.each(ctx, f, func(part Part, ids []int64) (err error) {
 		// To wait for one row while holding others could deadlock with a worker.
 		for began, pause := time.Now(), time.Millisecond; ; pause = min(2*pause, patience/10) {
-			if ids, err = q.change(ctx, a, f, ids, followUp, &tally); err != nil || len(ids) == 0 || time.Since(began) > patience {
+			if ids, err = q.change(ctx, a, f, part, ids, followUp, &tally); err != nil || len(ids) == 0 || time.Since(began) > patience {
 				break
 			}
 			time.Sleep(pause)
@@ -84,7 +84,7 @@ func (q *Queue) Count(ctx context.Context, a Action, f Filter, most int64) (n in
 		return 0, false, err
 	}
 	enough := &RefusalError{}
-	err = q.each(ctx, f, func(ids []int64) error {
+	err = q.each(ctx, f, func(_ Part, ids []int64) error {
 		if n += int64(len(ids)); n > most {
 			return enough
 		}
@@ -114,7 +114,7 @@ func (q *Queue) narrow(ctx context.Context, a Action, f Filter) (Filter, error) 
 
 // each passes the ids that match to do, in chunks. Messages move between
 // the indexes as workers go on, so only a walk by id is sure to pass each once.
-func (q *Queue) each(ctx context.Context, f Filter, do func(ids []int64) error) error {
+func (q *Queue) each(ctx context.Context, f Filter, do func(part Part, ids []int64) error) error {
 	newest, err := read[int64](ctx, q, 0, fmt.Sprintf("SELECT coalesce(max(q_id), %d)::text FROM %s", int64(math.MinInt64+1), q.Table()), nil)
 	if err != nil {
 		return err
@@ -123,8 +123,9 @@ func (q *Queue) each(ctx context.Context, f Filter, do func(ids []int64) error) 
 	if len(legs) > 1 || !legs[0].failed() {
 		legs = []State{""}
 	}
-	for _, leg := range legs {
-		for at, more := (cursor{State: leg}), true; more; {
+	parts := q.Parts()
+	for i := range len(legs) * len(parts) {
+		for at, more := (cursor{State: legs[i/len(parts)], Part: i % len(parts)}), true; more; {
 			rows, err := search[int64](ctx, q, f, at, "m.q_id", chunk)
 			if err != nil {
 				return err
@@ -140,7 +141,7 @@ func (q *Queue) each(ctx context.Context, f Filter, do func(ids []int64) error) 
 				}
 			}
 			if len(ids) > 0 {
-				if err := do(ids); err != nil {
+				if err := do(parts[at.Part], ids); err != nil {
 					return err
 				}
 			}
@@ -150,7 +151,7 @@ func (q *Queue) each(ctx context.Context, f Filter, do func(ids []int64) error) 
 }
 
 // change does the action to those of some rows that still match, and returns the ids of any that were locked.
-func (q *Queue) change(ctx context.Context, a Action, f Filter, ids []int64, followUp *Queue, tally *Tally) (busy []int64, err error) {
+func (q *Queue) change(ctx context.Context, a Action, f Filter, part Part, ids []int64, followUp *Queue, tally *Tally) (busy []int64, err error) {
 	var locked []int64
 	f.IDs = ids
 	var running []bool
@@ -161,7 +162,7 @@ func (q *Queue) change(ctx context.Context, a Action, f Filter, ids []int64, fol
 		if err != nil {
 			return err
 		}
-		matching := fmt.Sprintf("SELECT m.q_id::text FROM %s AS m WHERE %s AND %s", q.Table(), match, q.in(f.States...))
+		matching := fmt.Sprintf("SELECT m.q_id::text FROM %s AS m WHERE %s", q.Table(), and(part.pin, match, q.in(f.States...)))
 		if locked, err = query[int64](ctx, db, matching+" FOR UPDATE SKIP LOCKED", p); err == nil && len(locked) < len(ids) {
 			slices.Sort(locked)
 			busy, err = query[int64](ctx, db, matching, p)
@@ -173,7 +174,7 @@ func (q *Queue) change(ctx context.Context, a Action, f Filter, ids []int64, fol
 		if running = nil; err != nil || len(locked) == 0 {
 			return err
 		}
-		sql := q.statement(a, chosen.ids(locked), followUp)
+		sql := q.statement(a, part, chosen.ids(locked), followUp)
 		if running, err = query[bool](ctx, db, sql, chosen); err != nil {
 			return err
 		}

@@ -31,9 +31,10 @@ type Listing struct {
 	Partial bool
 }
 
-// cursor is a place in a list: a state, and the keys of the last row passed in its walk.
+// cursor is a place in a list: a state, a part, and the keys of the last row passed in its walk.
 type cursor struct {
 	State State    `json:"s"`
+	Part  int      `json:"p,omitempty"`
 	Keys  []string `json:"k"`
 }
 
@@ -46,7 +47,7 @@ var errCursor = refuse("the cursor is not from a list with this filter; start ag
 
 // List returns the messages that match, state by state. Those that are still to
 // run come in the order in which they are due, and done ones as they finished.
-// The others, and all if the filter names no state, come by id.
+// The others, and all if the filter names no state, come by id. Each shard's come in turn.
 func (q *Queue) List(ctx context.Context, f Filter, page Page) (found Listing, err error) {
 	if page.Limit < 1 {
 		return found, refuse("a page holds at least 1 message, not %d", page.Limit)
@@ -54,11 +55,11 @@ func (q *Queue) List(ctx context.Context, f Filter, page Page) (found Listing, e
 	if err := q.check(ctx, f); err != nil {
 		return found, err
 	}
-	states := q.legs(f)
+	states, parts := q.legs(f), len(q.Parts())
 	at := cursor{State: states[0]}
 	if page.Cursor != "" {
 		text, err := base64.RawURLEncoding.DecodeString(page.Cursor)
-		if err != nil || json.Unmarshal(text, &at) != nil || !slices.Contains(states, at.State) {
+		if err != nil || json.Unmarshal(text, &at) != nil || !slices.Contains(states, at.State) || at.Part < 0 || at.Part >= parts {
 			return found, errCursor
 		}
 	}
@@ -79,7 +80,9 @@ func (q *Queue) List(ctx context.Context, f Filter, page Page) (found Listing, e
 			}
 			at.Keys = row.Keys
 		}
-		if ended(rows, wanted) {
+		if over := ended(rows, wanted); over && at.Part+1 < parts {
+			at = cursor{State: at.State, Part: at.Part + 1}
+		} else if over {
 			next := slices.Index(states, at.State) + 1
 			if next == len(states) {
 				return found, nil
@@ -153,7 +156,7 @@ FROM (
 ) AS m
 WHERE %[3]s OR m.q_n = %[2]d
 ORDER BY %[9]s LIMIT %[10]d`,
-		strings.Join(texts, ", "), window, match, value, strings.Join(named, ", "), w.order(), q.Table(), w.where, strings.Join(names, ", "), limit), p)
+		strings.Join(texts, ", "), window, match, value, strings.Join(named, ", "), w.order(), q.Parts()[at.Part].From, w.where, strings.Join(names, ", "), limit), p)
 	if badData := "22"; len(after) > 0 && strings.HasPrefix(Code(err), badData) {
 		return nil, errCursor
 	}

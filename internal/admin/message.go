@@ -80,7 +80,8 @@ func (q *Queue) message(preview int) string {
 // Get returns one message, or an error that wraps [ErrNoMessage].
 func (q *Queue) Get(ctx context.Context, id int64) (Message, error) {
 	var p params
-	sql := "SELECT " + q.message(0) + "::text FROM " + q.Table() + " AS m WHERE m.q_id = " + p.add(strconv.FormatInt(id, 10), "bigint")
+	// With the limit, Citus fetches the row and leaves the rest to the coordinator.
+	sql := fmt.Sprintf("SELECT %s::text FROM (SELECT * FROM %s WHERE q_id = %s LIMIT 1) AS m", q.message(0), q.Table(), p.add(strconv.FormatInt(id, 10), "bigint"))
 	found, err := read[Message](ctx, q, 0, sql, p)
 	if err != nil {
 		return Message{}, err

@@ -77,14 +77,6 @@ func (c Column) Cast() string {
 	return base
 }
 
-// FromText is the SQL for the value to store, given that for its text. NULL takes the default.
-func (c Column) FromText(text string) string {
-	if c.Default == "" {
-		return text + "::" + c.Cast()
-	}
-	return fmt.Sprintf("coalesce(%s::%s, (%s)::%[2]s)", text, c.Cast(), c.Default)
-}
-
 // Queues lists the queues of every namespace.
 func Queues(ctx context.Context, db txn.DB) ([]*Queue, error) { return describe(ctx, db, "", "") }
 
@@ -124,11 +116,6 @@ func describe(ctx context.Context, db txn.DB, namespace, name string) ([]*Queue,
 
 // Table is the queue's name in SQL.
 func (q *Queue) Table() string { return sqltext.Name(q.Namespace, q.Name) }
-
-// NextID is the SQL that draws an id for a new message.
-func (q *Queue) NextID() string {
-	return "nextval((SELECT pg_get_serial_sequence(" + sqltext.String(q.Table()) + ", 'q_id')::regclass))"
-}
 
 // Has reports whether an option is declared with other than its default.
 func (q *Queue) Has(option string) bool { return q.Options[option] != "" }

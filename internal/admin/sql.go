@@ -59,6 +59,9 @@ func read[T any](ctx context.Context, q *Queue, timeout time.Duration, sql strin
 		if err := gen.New(db).OpenRead(ctx, gen.OpenReadParams{TimeoutMs: strconv.FormatInt(timeout.Milliseconds(), 10)}); err != nil {
 			return err
 		}
+		if err := q.openNodes(ctx, db); err != nil {
+			return err
+		}
 		rows, err = query[T](ctx, db, sql, p)
 		return err
 	})

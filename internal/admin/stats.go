@@ -46,10 +46,14 @@ func (q *Queue) tallied(from string) string {
 
 // Stats counts the queue's messages, in a time that does not grow with their number.
 func (q *Queue) Stats(ctx context.Context) (Stats, error) {
+	ofRows, ofAll, err := q.sizeFunctions(ctx)
+	if err != nil {
+		return Stats{}, err
+	}
 	var p params
 	table := p.add(q.Table(), "regclass")
 	sizes, err := query[struct{ Pages, Bytes int64 }](ctx, q.db, fmt.Sprintf(
-		"SELECT json_build_object('pages', pg_relation_size(%[1]s) / current_setting('block_size')::bigint, 'bytes', pg_total_relation_size(%[1]s))::text", table), p)
+		"SELECT json_build_object('pages', %[2]s(%[1]s) / current_setting('block_size')::bigint, 'bytes', %[3]s(%[1]s))::text", table, ofRows, ofAll), p)
 	if err != nil {
 		return Stats{}, err
 	}
@@ -92,17 +96,11 @@ func (q *Queue) refine(ctx context.Context, s *Stats) error {
 		if state == Running || !count.Estimated || count.N > fewRows && state != Ready || state == Done && !q.Has("retain") {
 			continue
 		}
-		w := q.walk(state)
-		rows, err := read[stateRow](ctx, q, fewTime, q.tallied(fmt.Sprintf(
-			"(SELECT m.* FROM %s AS m WHERE %s ORDER BY %s LIMIT %d) AS m", q.Table(), w.where, w.order(), fewRows)), nil)
+		seen, found, err := q.heads(ctx, q.walk(state))
 		if timedOut(ctx, err) {
 			continue
 		} else if err != nil {
 			return err
-		}
-		seen, found := int64(0), map[State]stateRow{}
-		for _, row := range rows {
-			seen, found[row.State] = seen+row.N, row
 		}
 		if seen < fewRows {
 			s.take(stateRow{state, found[state].N, found[state].Wait}, 1, false)
@@ -110,14 +108,34 @@ func (q *Queue) refine(ctx context.Context, s *Stats) error {
 			s.Counts[state] = Count{max(count.N, found[state].N), true}
 		}
 		if state == Ready {
-			s.Counts[Running] = Count{found[Running].N, seen == fewRows}
+			s.Counts[Running] = Count{found[Running].N, seen >= fewRows}
 			if head, ok := found[Ready]; ok || seen < fewRows {
 				wait := time.Duration(head.Wait * float64(time.Second))
-				if s.WaitEstimated = seen == fewRows && q.Has("priorities"); !s.WaitEstimated || wait > s.Wait {
+				if s.WaitEstimated = seen >= fewRows && q.Has("priorities"); !s.WaitEstimated || wait > s.Wait {
 					s.Wait = wait
 				}
 			}
 		}
 	}
 	return nil
+}
+
+// heads counts the first rows of a walk in each part.
+func (q *Queue) heads(ctx context.Context, w walk) (seen int64, found map[State]stateRow, err error) {
+	found = map[State]stateRow{}
+	for _, part := range q.Parts() {
+		rows, err := read[stateRow](ctx, q, fewTime, q.tallied(fmt.Sprintf(
+			"(SELECT m.* FROM %s AS m WHERE %s ORDER BY %s LIMIT %d) AS m", part.From, w.where, w.order(), fewRows)), nil)
+		if err != nil {
+			return 0, nil, err
+		}
+		for _, row := range rows {
+			sum, known := found[row.State]
+			if seen += row.N; known {
+				row.N, row.Wait = row.N+sum.N, max(row.Wait, sum.Wait)
+			}
+			found[row.State] = row
+		}
+	}
+	return seen, found, nil
 }

@@ -113,6 +113,7 @@ func (c *checker) build(origin string, overrides []project.TypeOverride) (*model
 	} else {
 		c.attachGoTypes(overrides)
 	}
+	c.checkShards()
 	c.checkGoNames()
 	if err := c.errs.Err(); err != nil {
 		return nil, err

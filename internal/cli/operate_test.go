@@ -28,7 +28,11 @@ type desk struct {
 
 func newDesk(t *testing.T) *desk {
 	t.Parallel()
-	d := &desk{T: t, url: pgtest.URL(t), stdin: strings.NewReader("y\n")}
+	return deskAt(t, pgtest.URL(t))
+}
+
+func deskAt(t *testing.T, url string) *desk {
+	d := &desk{T: t, url: url, stdin: strings.NewReader("y\n")}
 	d.pool = pgtest.Connect(t, d.url)
 	if err := migrate.Up(t.Context(), d.pool, "queue", os.DirFS(fixtureProject+"/gen/migrations"), migrate.Options{}); err != nil {
 		t.Fatal(err)
@@ -78,7 +82,7 @@ func (d *desk) expectJSON(line string, code int, want string) {
 // as returns a desk whose role has only what `qgen grants` prints for a kind of role.
 func (d *desk) as(kind string) *desk {
 	role := "qgen_test_" + strings.ToLower(rand.Text())
-	d.sql("CREATE ROLE " + role + "; GRANT " + role + " TO CURRENT_USER")
+	d.sql("CREATE ROLE " + role + " LOGIN; GRANT " + role + " TO CURRENT_USER")
 	d.Cleanup(func() {
 		if _, err := d.pool.Exec(context.Background(), "DROP OWNED BY "+role+"; DROP ROLE "+role); err != nil {
 			d.Error(err)

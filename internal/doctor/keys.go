@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -34,8 +35,7 @@ WITH RECURSIVE parked AS (
 SELECT heads.q_id, w.n, m.q_state::text <> 'queued'
 FROM heads JOIN %[1]s AS m ON m.q_id = heads.q_id, LATERAL (
     SELECT count(*) AS n FROM (
-        SELECT FROM %[1]s AS o WHERE o.q_stage IN (0, 1) AND o.q_key = heads.q_key AND o.q_id + 0 <> heads.q_id LIMIT %[2]d) AS behind) AS w
-ORDER BY w.n DESC, heads.q_id`
+        SELECT FROM %[1]s AS o WHERE o.q_stage IN (0, 1) AND o.q_key = heads.q_key AND o.q_id + 0 <> heads.q_id LIMIT %[2]d) AS behind) AS w`
 
 type head struct {
 	ID     int64
@@ -44,14 +44,19 @@ type head struct {
 }
 
 // keys reports the keys of an ordered queue whose first message holds up the others.
-func (e *exam) keys(ctx context.Context, q *admin.Queue, _ admin.Stats) error {
+func (e *exam) keys(ctx context.Context, q *admin.Queue, _ admin.Stats) (err error) {
 	if !q.Has("ordered") {
 		return nil
 	}
-	heads, err := read[head](ctx, e, fmt.Sprintf(stuckHeads, q.Table(), mostKeyed))
-	if err != nil {
-		return err
+	var heads []head
+	for _, part := range q.Parts() {
+		found, err := read[head](ctx, e, fmt.Sprintf(stuckHeads, part.From, mostKeyed))
+		if err != nil {
+			return err
+		}
+		heads = append(heads, found...)
 	}
+	slices.SortFunc(heads, func(a, b head) int { return cmp.Or(cmp.Compare(b.Behind, a.Behind), cmp.Compare(a.ID, b.ID)) })
 	for _, failed := range []bool{true, false} {
 		some := slices.DeleteFunc(slices.Clone(heads), func(h head) bool { return h.Failed != failed })
 		if len(some) == 0 {

@@ -28,14 +28,14 @@ type resultView struct {
 // queueView is a queue as the templates see it.
 type queueView struct {
 	*model.Queue
-	Columns, Key, Unique, Results []*columnView
-	Namespace                     string
-	AfterUnknown                  bool // the statement also takes rows that are unknown
-	Completes                     bool // its messages can complete a group
-	Table                         string
-	StateType                     string
-	Channel                       string
-	Version                       int
+	Columns, Key, Unique, ShardBy, Results []*columnView
+	Namespace                              string
+	AfterUnknown                           bool // the statement also takes rows that are unknown
+	Completes                              bool // its messages can complete a group
+	Table                                  string
+	StateType                              string
+	Channel                                string
+	Version                                int
 }
 
 func newSchemaView(in Input, imports *imports) *schemaView {
@@ -55,7 +55,7 @@ func newSchemaView(in Input, imports *imports) *schemaView {
 		}
 		view.Queues = append(view.Queues, &queueView{
 			Queue:   q,
-			Columns: columns, Key: among(q.Key), Unique: among(q.Unique), Results: results,
+			Columns: columns, Key: among(q.Key), Unique: among(q.Unique), ShardBy: among(q.ShardBy), Results: results,
 			Namespace: namespace, Completes: groups,
 			Table:     sqltext.Name(namespace, q.Name),
 			StateType: sqltext.Name(namespace, "q_state"),

@@ -48,6 +48,7 @@ var features = map[string]string{
 	"on_finish":          "on_finish = 'sink'",
 	"groups":             "groups = true",
 	"trace":              "trace = true",
+	"shards":             "shards = 3",
 }
 
 const sharedDeclarations = `
@@ -139,7 +140,7 @@ func TestEveryPairOfOptions(t *testing.T) {
 	var program strings.Builder
 	must(t, template.Must(template.ParseFiles(filepath.Join("testdata", "pairs", "main.go.tmpl"))).Execute(&program, mixes))
 	write(t, filepath.Join(dir, "main.go"), program.String())
-	url := pgtest.URL(t)
+	url := pgtest.Sharded(t)
 	producer, worker, operator := newRole(t, url), newRole(t, url), newRole(t, url)
 	schema, err := check.SQL("queue", declarations)
 	must(t, err)
@@ -152,7 +153,7 @@ func TestEveryPairOfOptions(t *testing.T) {
 
 func newRole(t *testing.T, url string) string {
 	admin, role := pgtest.Connect(t, url), fmt.Sprintf("qgen_test_%x", rand.Uint64())
-	plantest.Exec(t, admin, "CREATE ROLE "+role+"; GRANT "+role+" TO CURRENT_USER")
+	plantest.Exec(t, admin, "CREATE ROLE "+role+" LOGIN; GRANT "+role+" TO CURRENT_USER")
 	t.Cleanup(func() {
 		_, err := admin.Exec(context.Background(), "DROP OWNED BY "+role+"; DROP ROLE "+role)
 		must(t, err)

@@ -28,7 +28,7 @@ const (
 // Optional reports whether a column of qgen's comes and goes with an option.
 func Optional(column string) bool {
 	return strings.HasPrefix(column, model.ResultColumn(&model.Column{})) ||
-		slices.Contains([]string{Claimed, Key, Stage, Priority, "q_deferred", "q_replaced", "q_scheduled_at", "q_group", "q_trace"}, column)
+		slices.Contains([]string{Claimed, Key, Stage, Priority, "q_deferred", "q_replaced", "q_scheduled_at", "q_group", "q_trace", "q_shard"}, column)
 }
 
 // KeyHash is the expression of [Key] over the named columns.

@@ -106,6 +106,7 @@ type grants struct {
 func (g *grants) enqueue(q *model.Queue) {
 	// INSERT is on the whole table so that it covers columns added later.
 	g.add("INSERT, SELECT (q_id)", g.table(q))
+	g.addIf(q.Options.Shards > 1, "SELECT (q_shard)", g.table(q))
 	for _, sequence := range messages(g.namespace, q).Sequences(q.Name) {
 		g.add("USAGE", "SEQUENCE "+sqltext.Name(g.namespace, sequence))
 	}

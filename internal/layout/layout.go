@@ -71,6 +71,7 @@ func messages(namespace string, q *model.Queue) Table {
 	}
 	t.addKey(q)
 	t.addFlow(q)
+	t.addShards(q)
 	return t
 }
 

@@ -20,6 +20,7 @@ type Table struct {
 	Checks     []Check           `json:"checks,omitempty"`
 	Indexes    []Index           `json:"indexes,omitempty"`
 	Storage    map[string]string `json:"storage,omitempty"`
+	Sharding   *Sharding         `json:"sharding,omitempty"`
 }
 
 // Column is one column. Type, Default and Generated are SQL.

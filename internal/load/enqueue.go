@@ -49,9 +49,6 @@ func (b *Batch) Enqueue(ctx context.Context, pool *pgxpool.Pool, o Options) (Res
 			rollback()
 			return b.locate(ctx, txn.Pgx{Beginner: pool}, statement, chunk, err)
 		}
-		if added.Enqueued != len(chunk) && !b.queue.Has("unique") {
-			return fmt.Errorf("the table took %d of %d messages; remove the trigger or rule that drops the others", added.Enqueued, len(chunk))
-		}
 		total.Enqueued += added.Enqueued
 		total.Duplicates += len(chunk) - added.Enqueued
 		total.FirstID, total.LastID = cmp.Or(total.FirstID, added.FirstID), max(total.LastID, added.LastID)

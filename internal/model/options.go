@@ -34,6 +34,7 @@ type Options struct {
 	TimeZone string // empty: UTC
 	Groups   bool
 	Trace    bool
+	Shards   int
 }
 
 // Delivery is what a queue promises about running a message twice.
@@ -65,6 +66,7 @@ func DefaultOptions() Options {
 		Lease:       30 * time.Second,
 		Concurrency: 100,
 		Priorities:  1,
+		Shards:      1,
 		Delivery:    AtLeastOnce,
 	}
 }

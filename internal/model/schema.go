@@ -30,6 +30,7 @@ type Queue struct {
 
 	Key      []*Column // of Columns; none is nullable
 	Unique   []*Column // of Columns
+	ShardBy  []*Column // those that decide the shard, if it has shards and a key or Unique
 	Result   *Result   // nil if the handler returns none
 	OnFinish *FollowUp // nil if there is none
 }

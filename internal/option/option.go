@@ -65,7 +65,7 @@ func Apply(q *model.Queue, settings []Setting) diag.List {
 }
 
 // Known reports whether name is one of qgen's options.
-func Known(name string) bool { return find(name) != nil || slices.Contains(unsupported, name) }
+func Known(name string) bool { return find(name) != nil }
 
 func find(name string) *definition {
 	if i := slices.IndexFunc(definitions, func(d definition) bool { return d.name == name }); i >= 0 {
@@ -75,9 +75,6 @@ func find(name string) *definition {
 }
 
 func whyNot(name string) string {
-	if slices.Contains(unsupported, name) {
-		return fmt.Sprintf("option %s is not supported by this version of qgen; remove it", name)
-	}
 	if storageParameter.MatchString(name) {
 		return fmt.Sprintf("%s is a storage parameter, and qgen sets those itself; remove it", name)
 	}

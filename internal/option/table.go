@@ -27,7 +27,7 @@ const (
 	longest = 3650 * day
 )
 
-var definitions = slices.Concat(basics, flow)
+var definitions = slices.Concat(basics, flow, []definition{shards})
 
 var basics = []definition{
 	{name: "max_attempts", set: func(q *model.Queue, value string) (err error) {
@@ -99,6 +99,3 @@ var basics = []definition{
 		return err
 	}},
 }
-
-// unsupported are the names set aside for options that this version lacks.
-var unsupported = []string{"shards"}

@@ -12,6 +12,7 @@ const (
 	replace    = "on_duplicate = 'replace'"
 	retained   = "unique_while = 'retained'"
 	atMostOnce = "delivery = 'at_most_once'"
+	inTx       = "delivery = 'transactional'"
 	schedule   = "cron = a schedule"
 	unique     = "UNIQUE"
 )
@@ -55,6 +56,11 @@ var conflicts = []struct{ option, other, reason string }{
 	{replace, "groups", "a twin can be a member of only one group"},
 	{replace, Result, "callers who enqueued different content would await one result"},
 	{replace, "cron", "a scheduled message would overwrite the one before it, which must run too"},
+	{"shards", inTx, "the handler's writes and its success would be on different servers"},
+	{"shards", CancelUnless, "the condition would run on the shard's node, which need not have the tables that it reads"},
+	{"shards", replace, "the statements for shards do not replace twins; skipping them works"},
+	{"shards", OnFinish, "the follow-up would be on another server than the outcome that it has to commit with"},
+	{"shards", "groups", "a member on a node that has failed could be overlooked, and its group complete too soon"},
 }
 
 // checkTogether refuses options that lack another, or clash with one.
@@ -65,6 +71,7 @@ func checkTogether(q *model.Queue, declared map[string]Setting) diag.List {
 	}
 	on["ordered"], on["groups"], on["priorities"], on["retain"] = o.Ordered, o.Groups, o.Priorities > 1, o.Retain > 0
 	on[replace], on[retained], on[atMostOnce] = o.Replace, o.UniqueRetained, o.Delivery == model.AtMostOnce
+	on["shards"], on[inTx] = o.Shards > 1, o.Delivery == model.Transactional
 	on[unique], on[schedule] = len(q.Unique) > 0, o.Cron != "" && o.Cron != model.NamedSchedules
 
 	var errs diag.List

@@ -24,6 +24,7 @@ func Fresh(s *model.Schema) string {
 		for _, t := range q.Tables {
 			sql.createTable(r.Namespace, q.Name, t)
 		}
+		sql.createShardFunction(r.Namespace, &q)
 	}
 	return sql.String()
 }

@@ -50,6 +50,7 @@ func (q *queue) describeFlow(declared *model.Queue) {
 		slices.SortFunc(q.Result, func(a, b field) int { return cmp.Compare(a.Name, b.Name) })
 	}
 	q.Options["key"], q.Options["unique"] = layout.List(q.Key), layout.List(q.Unique)
+	q.Options["shard_by"] = layout.List(layout.Names(declared.ShardBy))
 	if declared.OnFinish != nil {
 		q.Options["on_finish"] = declared.OnFinish.Queue.Name
 		for _, f := range declared.OnFinish.Fills {

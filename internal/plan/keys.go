@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/qgen-go/qgen/internal/layout"
+	"github.com/qgen-go/qgen/internal/shard"
 )
 
 func (q *queue) parks() bool { return column(q.Tables[0], layout.Stage) != nil }
@@ -31,7 +32,9 @@ func (a *alteration) followColumns() {
 	a.was.Columns, a.was.Indexes = slices.Clone(a.was.Columns), slices.Clone(a.was.Indexes)
 	for i, index := range a.was.Indexes {
 		if index.Suffix == layout.UniqueIndex {
-			a.was.Indexes[i].Keys = a.former("unique")
+			if a.was.Indexes[i].Keys = a.former("unique"); a.was.Sharding != nil {
+				a.was.Indexes[i].Keys += ", " + shard.Column
+			}
 		}
 	}
 	if len(a.old.Key) == 0 || !a.rehashes() {

@@ -70,6 +70,7 @@ var options = []option{
 		name: "cron", text: func(o model.Options) string { return o.Cron }, added: "running workers fire no schedule until they are replaced",
 		breaks: "running workers read q_scheduled_at, which is dropped with the queue's schedules", when: removed,
 	},
+	{name: "shards", text: func(o model.Options) string { return strconv.Itoa(o.Shards) }},
 	{name: "time_zone", text: func(o model.Options) string { return o.TimeZone }},
 	{name: "on_finish", breaks: "running workers would go on finishing messages with the old follow-up, or with none"},
 	{

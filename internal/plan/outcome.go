@@ -52,5 +52,5 @@ func (e *edit) needsGrants() bool {
 	starts := func(option string) bool { return e.now.has(option) && !e.old.has(option) }
 	return slices.ContainsFunc([]string{"key", "ordered", "unique", "on_duplicate", "on_finish"}, gains) ||
 		slices.ContainsFunc([]string{"key_concurrency", "key_rate", "priorities", "cron", "groups"}, starts) ||
-		e.now.has("key_rate") && e.retypesKey() || len(without(keys(e.now.Result), keys(e.old.Result))) > 0
+		e.now.has("key_rate") && e.retypesKey() || e.reshards() || len(without(keys(e.now.Result), keys(e.old.Result))) > 0
 }

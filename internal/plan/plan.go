@@ -66,7 +66,7 @@ func next(in Input, upgrades []string, now *record) (Output, error) {
 	if err := c.refusals.Err(); err != nil {
 		return Output{}, err
 	}
-	w := writer{record: now, files: out.New}
+	w := writer{record: now, files: out.New, shards: old.hasShards() || now.hasShards()}
 	if err := w.write(c, upgrades); err != nil {
 		return Output{}, err
 	}

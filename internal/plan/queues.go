@@ -41,6 +41,10 @@ func (c *change) compareQueues() {
 			for _, t := range now.Tables {
 				c.tables.createTable(c.now.Namespace, now.Name, t)
 			}
+			if by := now.sharding(); by != nil {
+				c.tables.createShardFunction(c.now.Namespace, now)
+				c.tables.distribute(c.name(now.Name), by)
+			}
 		}
 		e.bumped = e.old == nil || e.compare()
 		all = append(all, e)
@@ -77,6 +81,7 @@ func (e *edit) compare() bool {
 	e.compareTables()
 	e.claimLeases()
 	e.restage()
+	e.spread(statements)
 	e.locked = e.locked || e.breaking || len(e.tables) > statements
 	if e.breaking {
 		e.note(e.now.Name, stopsWorkers)
@@ -112,8 +117,9 @@ func (c *change) dropQueue(q *queue) {
 		sqltext.String("Let it drain and delete its dead messages, or drop them with qgen migrate --force."))
 	s := &c.queueNames
 	c.hazard(s, q.Name, "data loss", "the queue is dropped; unless forced, the migration fails while it holds queued, dead or unknown messages")
-	s.addf("%s", conditional(fmt.Sprintf("%s\n    AND EXISTS (SELECT FROM %s WHERE %s)", unforced, c.name(q.Name), layout.Unfinished), refuse))
+	s.addf("%s", conditional(fmt.Sprintf("%s\n    AND EXISTS (SELECT 1 FROM %s WHERE %s)", unforced, c.name(q.Name), layout.Unfinished), refuse))
 	s.addf("DROP TABLE %s", join(q.Tables, ", ", func(t layout.Table) string { return c.name(t.Name(q.Name)) }))
+	s.dropShardFunction(c.now.Namespace, q)
 	s.unregister(c.now.Namespace, q.Name)
 	c.forgetControlRows(s, q, nil)
 	c.forgetCompletions(s, q)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/qgen-go/qgen/internal/layout"
+	"github.com/qgen-go/qgen/internal/shard"
 	"github.com/qgen-go/qgen/internal/sqltext"
 )
 
@@ -22,6 +23,7 @@ func (e *edit) alterTable(old, now layout.Table) {
 	a := &alteration{edit: e, table: e.name(now.Name(e.now.Name)), was: old, is: now}
 	if old.Suffix == "" {
 		a.followColumns()
+		a.forgetShards()
 	}
 	for _, c := range now.Columns {
 		if was := column(old, formerly(c.Name, e.columns)); was != nil && a.retyped(*was, c) {
@@ -30,16 +32,18 @@ func (e *edit) alterTable(old, now layout.Table) {
 	}
 	// A check would keep the casts of the types that it was written for.
 	var kept []layout.Check
-	for _, check := range old.Checks {
+	for _, check := range a.was.Checks {
 		if slices.Contains(now.Checks, check) && !a.retyping && !e.mentionsRetired(check.Expr) {
 			kept = append(kept, check)
 		} else {
 			a.alter("DROP CONSTRAINT " + sqltext.Name(check.Name))
 		}
 	}
-	newKey := !slices.Equal(renamed(old.PrimaryKey, e.columns), now.PrimaryKey)
-	if newKey && len(old.PrimaryKey) > 0 {
-		e.breaksStorage("its primary key")
+	newKey := !slices.Equal(renamed(a.was.PrimaryKey, e.columns), now.PrimaryKey)
+	if newKey && len(a.was.PrimaryKey) > 0 {
+		if !e.reshards() {
+			e.breaksStorage("its primary key")
+		}
 		a.alter("DROP CONSTRAINT " + sqltext.Name(old.KeyName(e.now.Name)))
 	}
 	a.compareIndexes()
@@ -103,6 +107,9 @@ func (a *alteration) compareColumns() {
 func (a *alteration) addColumn(c layout.Column) {
 	f := find(a.now.Fields, c.Name)
 	switch {
+	case c.Name == shard.Column:
+		a.addShards(c)
+		return
 	case f != nil && f.required():
 		a.warn(c.Name, "needs an empty queue", "the migration fails if the queue holds any message, finished ones included")
 	case c.Generated != "":

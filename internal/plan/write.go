@@ -17,6 +17,7 @@ type writer struct {
 	record  *record
 	files   map[string][]byte
 	control script // control upgrades, for the first file written
+	shards  bool   // a queue has or had some
 	err     error
 }
 
@@ -99,8 +100,12 @@ func (w *writer) transaction(name string, statements script) {
 			previous = sqltext.String(m.Checksum)
 		}
 	}
-	block := w.control
-	w.control = nil
+	var block script
+	if w.shards {
+		block.comment("Citus needs this where one transaction changes shards and what they depend on. Without Citus it does nothing.")
+		block.addf("PERFORM set_config('citus.multi_shard_modify_mode', 'sequential', true)")
+	}
+	block, w.control = append(block, w.control...), nil
 	block.addf("%s", conditional(fmt.Sprintf("NOT qgen.begin_migration(%s, %d,\n    %s,\n    previous => %s\n)",
 		sqltext.String(w.record.Namespace), w.number(), step.Unsealed, previous), script{"RETURN; -- already applied"}))
 	body := indent(append(block, statements...).String())

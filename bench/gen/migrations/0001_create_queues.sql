@@ -226,7 +226,7 @@ BEGIN
     END IF;
 
     IF NOT qgen.begin_migration('queue', 1,
-        checksum => 'f4f81c95fd9384d3f04ca0f089a86db6',
+        checksum => '3a50982414ec130690d45579580cdbf3',
         previous => NULL
     ) THEN
         RETURN; -- already applied
@@ -317,6 +317,32 @@ BEGIN
     CREATE INDEX keyed_q_due ON queue.keyed (q_due_at, q_id) WHERE q_state = 'queued' AND q_stage <> 1;
     CREATE INDEX keyed_q_failed ON queue.keyed (q_state, (q_id + 0)) WHERE q_state IN ('dead', 'unknown', 'cancelled');
     CREATE INDEX keyed_q_key ON queue.keyed (q_stage, q_key, (q_id + 0)) WHERE q_stage < 3;
+
+    CREATE TABLE queue.large (
+        n bigint NOT NULL,
+        body text NOT NULL,
+        q_id bigserial,
+        q_state queue.q_state NOT NULL DEFAULT 'queued',
+        q_due_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+        q_enqueued_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+        q_leased_until timestamptz,
+        q_token bigint,
+        q_attempt integer NOT NULL DEFAULT 0,
+        q_lapses integer NOT NULL DEFAULT 0,
+        q_finished_at timestamptz,
+        q_errors jsonb,
+        q_cancel boolean,
+        CONSTRAINT large_q_pkey PRIMARY KEY (q_id)
+    ) WITH (
+        autovacuum_vacuum_scale_factor = 0.01,
+        autovacuum_vacuum_threshold = 1000,
+        fillfactor = 44,
+        vacuum_index_cleanup = on,
+        vacuum_truncate = off
+    );
+
+    CREATE INDEX large_q_due ON queue.large (q_due_at, q_id) WHERE q_state = 'queued';
+    CREATE INDEX large_q_failed ON queue.large (q_state, (q_id + 0)) WHERE q_state IN ('dead', 'unknown', 'cancelled');
 
     CREATE TABLE queue.move (
         n bigint NOT NULL,
@@ -420,6 +446,17 @@ BEGIN
         'checks', '[]'::jsonb,
         'columns', ARRAY[
             '{"name":"account","type":"bigint","base":"bigint","nullable":false}',
+            '{"name":"n","type":"bigint","base":"bigint","nullable":false}'
+        ]::jsonb[]))
+    ON CONFLICT (namespace, name) DO UPDATE
+    SET version = excluded.version, oldest_version = excluded.oldest_version, declaration = excluded.declaration;
+
+    INSERT INTO qgen.queues (namespace, name, version, oldest_version, declaration)
+    VALUES ('queue', 'large', 1, 1, jsonb_build_object(
+        'options', '{"concurrency":"2000"}'::jsonb,
+        'checks', '[]'::jsonb,
+        'columns', ARRAY[
+            '{"name":"body","type":"text","base":"text","nullable":false}',
             '{"name":"n","type":"bigint","base":"bigint","nullable":false}'
         ]::jsonb[]))
     ON CONFLICT (namespace, name) DO UPDATE

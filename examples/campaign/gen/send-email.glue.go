@@ -49,6 +49,10 @@ func defineSendEmail() *glue.Queue[SendEmail, SendEmailParams] {
 		m.Region = colRegion.Get(&l.Unfit, l.Values[2])
 		return m
 	}
+	q.Producer.Twins = func(ctx context.Context, db glue.DB, a glue.Enqueue) ([]glue.Placed, error) {
+		rows, err := stmt.New(db).TwinsSendEmail(ctx, stmt.TwinsSendEmailParams{QCount: a.Count, CampaignID: a.Columns[0], Recipient: a.Columns[1]})
+		return glue.Map(rows, func(r *stmt.TwinsSendEmailRow) glue.Placed { return glue.Placed{N: r.QN, ID: r.QID} }), err
+	}
 	q.Producer.Insert = func(ctx context.Context, db glue.DB, a glue.Enqueue) ([]glue.Placed, error) {
 		rows, err := stmt.New(db).InsertSendEmail(ctx, stmt.InsertSendEmailParams{
 			CampaignID: a.Columns[0],
@@ -57,10 +61,6 @@ func defineSendEmail() *glue.Queue[SendEmail, SendEmailParams] {
 			QCount:     a.Count, QDelay: a.Delay, QNotBefore: a.NotBefore, QNotify: a.Notify, QGroup: a.Group,
 		})
 		return glue.Map(rows, func(r *stmt.InsertSendEmailRow) glue.Placed { return glue.Placed{N: r.QN, ID: r.QID} }), err
-	}
-	q.Producer.Twins = func(ctx context.Context, db glue.DB, a glue.Enqueue) ([]glue.Placed, error) {
-		rows, err := stmt.New(db).TwinsSendEmail(ctx, stmt.TwinsSendEmailParams{QCount: a.Count, CampaignID: a.Columns[0], Recipient: a.Columns[1]})
-		return glue.Map(rows, func(r *stmt.TwinsSendEmailRow) glue.Placed { return glue.Placed{N: r.QN, ID: r.QID} }), err
 	}
 	q.Producer.Hash = func(ctx context.Context, db glue.DB, a glue.Enqueue) (int64, error) {
 		return stmt.New(db).HashSendEmail(ctx, stmt.HashSendEmailParams{Region: a.Columns[0][0]})
@@ -71,73 +71,76 @@ func defineSendEmail() *glue.Queue[SendEmail, SendEmailParams] {
 	q.Producer.Failures = func(ctx context.Context, db glue.DB, group int64) (int64, error) {
 		return stmt.New(db).FailuresSendEmail(ctx, stmt.FailuresSendEmailParams{QGroup: group})
 	}
-	q.Worker.Lease = func(ctx context.Context, db glue.DB, a glue.Lease) ([]glue.Leased[SendEmail], error) {
-		rows, err := stmt.New(db).LeaseSendEmail(ctx, stmt.LeaseSendEmailParams{
-			QFromDue: a.FromDue, QFromID: a.FromID, QUntil: a.Until,
-			QLimit: a.Limit, QMaxAttempts: a.MaxAttempts, QToken: a.Token, QLease: a.Lease, QSuspects: a.Suspects,
-		})
-		return glue.Map(rows, func(r *stmt.LeaseSendEmailRow) (l glue.Leased[SendEmail]) {
-			l.ID, l.Place, l.DueAt, l.EnqueuedAt = r.QID, r.QPlace, r.QDueAt, r.QEnqueuedAt
-			l.Attempt, l.Lapses, l.Locked = r.QAttempt, r.QLapses, r.QLocked
-			l.Key = r.QKey
-			l.Group = r.QGroup
-			l.Message.CampaignID = r.CampaignID
-			l.Message.Recipient = r.Recipient
-			l.Message.Region = r.Region
-			return l
-		}), err
-	}
-	q.Worker.Peek = func(ctx context.Context, db glue.DB, a glue.Peek) ([]glue.Due, error) {
-		return stmt.New(db).PeekSendEmail(ctx, stmt.PeekSendEmailParams{QWithin: a.Within})
-	}
-	q.Worker.Claim = func(ctx context.Context, db glue.DB, a glue.Fence) ([]glue.Unclaimed, error) {
-		rows, err := stmt.New(db).ClaimSendEmail(ctx, stmt.ClaimSendEmailParams{QIds: a.IDs, QTokens: a.Tokens})
-		return glue.Map(rows, func(r *stmt.ClaimSendEmailRow) glue.Unclaimed {
-			return glue.Unclaimed{Miss: glue.Miss{ID: r.QID, Busy: r.QBusy}, Cancelled: r.QCancelled}
-		}), err
-	}
-	q.Worker.Renew = func(ctx context.Context, db glue.DB, a glue.Renew) ([]glue.Miss, error) {
-		rows, err := stmt.New(db).RenewSendEmail(ctx, stmt.RenewSendEmailParams{QIds: a.IDs, QTokens: a.Tokens, QLease: a.Lease})
-		return glue.Map(rows, func(r *stmt.RenewSendEmailRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
-	}
-	q.Worker.Cancelling = func(ctx context.Context, db glue.DB, ids []int64) ([]int64, error) {
-		return stmt.New(db).CancellingSendEmail(ctx, stmt.CancellingSendEmailParams{QIds: ids})
-	}
-	q.Worker.Complete = func(ctx context.Context, db glue.DB, a glue.Complete) ([]glue.Miss, error) {
-		rows, err := stmt.New(db).CompleteSendEmail(ctx, stmt.CompleteSendEmailParams{QIds: a.IDs, QTokens: a.Tokens, QField1: a.Result(0)})
-		return glue.Map(rows, func(r *stmt.CompleteSendEmailRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
-	}
-	q.Worker.Record = func(ctx context.Context, db glue.DB, a glue.Record) ([]glue.Miss, error) {
-		rows, err := stmt.New(db).RecordSendEmail(ctx, stmt.RecordSendEmailParams{
-			QIds: a.IDs, QTokens: a.Tokens, QStates: a.States, QDelays: a.Delays, QRefunds: a.Refunds, QErrors: a.Errors,
-			QDeferrals: a.Deferrals,
-		})
-		return glue.Map(rows, func(r *stmt.RecordSendEmailRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
-	}
-	q.Worker.Sweep = func(ctx context.Context, db glue.DB, a glue.Sweep) ([]glue.Live, error) {
-		rows, err := stmt.New(db).SweepSendEmail(ctx, stmt.SweepSendEmailParams{
-			QFromDue: a.FromDue, QFromID: a.FromID, QUntil: a.Until, QLimit: a.Limit, QMaxAttempts: a.MaxAttempts,
-		})
-		return glue.Map(rows, func(r *stmt.SweepSendEmailRow) glue.Live {
-			return glue.Live{ID: r.QID, DueAt: r.QDueAt, Token: r.QToken, LeasedUntil: r.QLeasedUntil, Suspect: r.QSuspect}
-		}), err
-	}
-	q.Worker.Recheck = func(ctx context.Context, db glue.DB, a glue.Recheck) ([]glue.Live, error) {
-		rows, err := stmt.New(db).RecheckSendEmail(ctx, stmt.RecheckSendEmailParams{QIds: a.IDs, QMaxAttempts: a.MaxAttempts})
-		return glue.Map(rows, func(r *stmt.RecheckSendEmailRow) glue.Live {
-			return glue.Live{ID: r.QID, DueAt: r.QDueAt, Token: r.QToken, LeasedUntil: r.QLeasedUntil, Suspect: r.QSuspect}
-		}), err
-	}
-	q.Worker.Reclaim = func(ctx context.Context, db glue.DB, a glue.Fence) ([]glue.Miss, error) {
-		rows, err := stmt.New(db).ReclaimSendEmail(ctx, stmt.ReclaimSendEmailParams{QIds: a.IDs, QTokens: a.Tokens})
-		return glue.Map(rows, func(r *stmt.ReclaimSendEmailRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
-	}
-	q.Worker.Prune = func(ctx context.Context, db glue.DB, a glue.Prune) (glue.Pruned, error) {
-		row, err := stmt.New(db).PruneSendEmail(ctx, stmt.PruneSendEmailParams{QFrom: a.From, QRetain: a.Retain, QLimit: a.Limit})
-		return glue.Pruned{Count: row.QCount, Last: row.QLast}, err
-	}
-	q.Worker.Spent = func(ctx context.Context, db glue.DB, groups []int64) ([]int64, error) {
-		return stmt.New(db).SpentSendEmail(ctx, stmt.SpentSendEmailParams{QGroups: groups})
+	q.Worker = func(_ int32) (w glue.WorkerStatements[SendEmail]) {
+		w.Lease = func(ctx context.Context, db glue.DB, a glue.Lease) ([]glue.Leased[SendEmail], error) {
+			rows, err := stmt.New(db).LeaseSendEmail(ctx, stmt.LeaseSendEmailParams{
+				QFromDue: a.FromDue, QFromID: a.FromID, QUntil: a.Until,
+				QLimit: a.Limit, QMaxAttempts: a.MaxAttempts, QToken: a.Token, QLease: a.Lease, QSuspects: a.Suspects,
+			})
+			return glue.Map(rows, func(r *stmt.LeaseSendEmailRow) (l glue.Leased[SendEmail]) {
+				l.ID, l.Place, l.DueAt, l.EnqueuedAt = r.QID, r.QPlace, r.QDueAt, r.QEnqueuedAt
+				l.Attempt, l.Lapses, l.Locked = r.QAttempt, r.QLapses, r.QLocked
+				l.Key = r.QKey
+				l.Group = r.QGroup
+				l.Message.CampaignID = r.CampaignID
+				l.Message.Recipient = r.Recipient
+				l.Message.Region = r.Region
+				return l
+			}), err
+		}
+		w.Peek = func(ctx context.Context, db glue.DB, a glue.Peek) ([]glue.Due, error) {
+			return stmt.New(db).PeekSendEmail(ctx, stmt.PeekSendEmailParams{QWithin: a.Within})
+		}
+		w.Claim = func(ctx context.Context, db glue.DB, a glue.Fence) ([]glue.Unclaimed, error) {
+			rows, err := stmt.New(db).ClaimSendEmail(ctx, stmt.ClaimSendEmailParams{QIds: a.IDs, QTokens: a.Tokens})
+			return glue.Map(rows, func(r *stmt.ClaimSendEmailRow) glue.Unclaimed {
+				return glue.Unclaimed{Miss: glue.Miss{ID: r.QID, Busy: r.QBusy}, Cancelled: r.QCancelled}
+			}), err
+		}
+		w.Renew = func(ctx context.Context, db glue.DB, a glue.Renew) ([]glue.Miss, error) {
+			rows, err := stmt.New(db).RenewSendEmail(ctx, stmt.RenewSendEmailParams{QIds: a.IDs, QTokens: a.Tokens, QLease: a.Lease})
+			return glue.Map(rows, func(r *stmt.RenewSendEmailRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
+		}
+		w.Cancelling = func(ctx context.Context, db glue.DB, ids []int64) ([]int64, error) {
+			return stmt.New(db).CancellingSendEmail(ctx, stmt.CancellingSendEmailParams{QIds: ids})
+		}
+		w.Complete = func(ctx context.Context, db glue.DB, a glue.Complete) ([]glue.Miss, error) {
+			rows, err := stmt.New(db).CompleteSendEmail(ctx, stmt.CompleteSendEmailParams{QIds: a.IDs, QTokens: a.Tokens, QField1: a.Result(0)})
+			return glue.Map(rows, func(r *stmt.CompleteSendEmailRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
+		}
+		w.Record = func(ctx context.Context, db glue.DB, a glue.Record) ([]glue.Miss, error) {
+			rows, err := stmt.New(db).RecordSendEmail(ctx, stmt.RecordSendEmailParams{
+				QIds: a.IDs, QTokens: a.Tokens, QStates: a.States, QDelays: a.Delays, QRefunds: a.Refunds, QErrors: a.Errors,
+				QDeferrals: a.Deferrals,
+			})
+			return glue.Map(rows, func(r *stmt.RecordSendEmailRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
+		}
+		w.Sweep = func(ctx context.Context, db glue.DB, a glue.Sweep) ([]glue.Live, error) {
+			rows, err := stmt.New(db).SweepSendEmail(ctx, stmt.SweepSendEmailParams{
+				QFromDue: a.FromDue, QFromID: a.FromID, QUntil: a.Until, QLimit: a.Limit, QMaxAttempts: a.MaxAttempts,
+			})
+			return glue.Map(rows, func(r *stmt.SweepSendEmailRow) glue.Live {
+				return glue.Live{ID: r.QID, DueAt: r.QDueAt, Token: r.QToken, LeasedUntil: r.QLeasedUntil, Suspect: r.QSuspect}
+			}), err
+		}
+		w.Recheck = func(ctx context.Context, db glue.DB, a glue.Recheck) ([]glue.Live, error) {
+			rows, err := stmt.New(db).RecheckSendEmail(ctx, stmt.RecheckSendEmailParams{QIds: a.IDs, QMaxAttempts: a.MaxAttempts})
+			return glue.Map(rows, func(r *stmt.RecheckSendEmailRow) glue.Live {
+				return glue.Live{ID: r.QID, DueAt: r.QDueAt, Token: r.QToken, LeasedUntil: r.QLeasedUntil, Suspect: r.QSuspect}
+			}), err
+		}
+		w.Reclaim = func(ctx context.Context, db glue.DB, a glue.Fence) ([]glue.Miss, error) {
+			rows, err := stmt.New(db).ReclaimSendEmail(ctx, stmt.ReclaimSendEmailParams{QIds: a.IDs, QTokens: a.Tokens})
+			return glue.Map(rows, func(r *stmt.ReclaimSendEmailRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
+		}
+		w.Prune = func(ctx context.Context, db glue.DB, a glue.Prune) (glue.Pruned, error) {
+			row, err := stmt.New(db).PruneSendEmail(ctx, stmt.PruneSendEmailParams{QFrom: a.From, QRetain: a.Retain, QLimit: a.Limit})
+			return glue.Pruned{Count: row.QCount, Last: row.QLast}, err
+		}
+		w.Spent = func(ctx context.Context, db glue.DB, groups []int64) ([]int64, error) {
+			return stmt.New(db).SpentSendEmail(ctx, stmt.SpentSendEmailParams{QGroups: groups})
+		}
+		return w
 	}
 	return q
 }

@@ -41,6 +41,10 @@ func defineBillingCharge() *glue.Queue[BillingCharge, BillingChargeParams] {
 		m.Amount = colAmount.Get(&l.Unfit, l.Values[1])
 		return m
 	}
+	q.Producer.Twins = func(ctx context.Context, db glue.DB, a glue.Enqueue) ([]glue.Placed, error) {
+		rows, err := stmt.New(db).TwinsBillingCharge(ctx, stmt.TwinsBillingChargeParams{QCount: a.Count, OrderID: a.Columns[0]})
+		return glue.Map(rows, func(r *stmt.TwinsBillingChargeRow) glue.Placed { return glue.Placed{N: r.QN, ID: r.QID} }), err
+	}
 	q.Producer.Insert = func(ctx context.Context, db glue.DB, a glue.Enqueue) ([]glue.Placed, error) {
 		rows, err := stmt.New(db).InsertBillingCharge(ctx, stmt.InsertBillingChargeParams{
 			OrderID: a.Columns[0],
@@ -49,67 +53,66 @@ func defineBillingCharge() *glue.Queue[BillingCharge, BillingChargeParams] {
 		})
 		return glue.Map(rows, func(r *stmt.InsertBillingChargeRow) glue.Placed { return glue.Placed{N: r.QN, ID: r.QID} }), err
 	}
-	q.Producer.Twins = func(ctx context.Context, db glue.DB, a glue.Enqueue) ([]glue.Placed, error) {
-		rows, err := stmt.New(db).TwinsBillingCharge(ctx, stmt.TwinsBillingChargeParams{QCount: a.Count, OrderID: a.Columns[0]})
-		return glue.Map(rows, func(r *stmt.TwinsBillingChargeRow) glue.Placed { return glue.Placed{N: r.QN, ID: r.QID} }), err
-	}
-	q.Worker.Lease = func(ctx context.Context, db glue.DB, a glue.Lease) ([]glue.Leased[BillingCharge], error) {
-		rows, err := stmt.New(db).LeaseBillingCharge(ctx, stmt.LeaseBillingChargeParams{
-			QFromDue: a.FromDue, QFromID: a.FromID, QUntil: a.Until,
-			QLimit: a.Limit, QMaxAttempts: a.MaxAttempts, QToken: a.Token, QLease: a.Lease, QSuspects: a.Suspects,
-		})
-		return glue.Map(rows, func(r *stmt.LeaseBillingChargeRow) (l glue.Leased[BillingCharge]) {
-			l.ID, l.Place, l.DueAt, l.EnqueuedAt = r.QID, r.QPlace, r.QDueAt, r.QEnqueuedAt
-			l.Attempt, l.Lapses, l.Locked = r.QAttempt, r.QLapses, r.QLocked
-			l.Message.OrderID = r.OrderID
-			l.Message.Amount = colAmount.Get(&l.Unfit, r.Amount)
-			return l
-		}), err
-	}
-	q.Worker.Peek = func(ctx context.Context, db glue.DB, a glue.Peek) ([]glue.Due, error) {
-		return stmt.New(db).PeekBillingCharge(ctx, stmt.PeekBillingChargeParams{QWithin: a.Within})
-	}
-	q.Worker.Renew = func(ctx context.Context, db glue.DB, a glue.Renew) ([]glue.Miss, error) {
-		rows, err := stmt.New(db).RenewBillingCharge(ctx, stmt.RenewBillingChargeParams{QIds: a.IDs, QTokens: a.Tokens, QLease: a.Lease})
-		return glue.Map(rows, func(r *stmt.RenewBillingChargeRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
-	}
-	q.Worker.Cancelling = func(ctx context.Context, db glue.DB, ids []int64) ([]int64, error) {
-		return stmt.New(db).CancellingBillingCharge(ctx, stmt.CancellingBillingChargeParams{QIds: ids})
-	}
-	q.Worker.Finish = func(ctx context.Context, db glue.DB, a glue.Finish) ([]int64, error) {
-		return stmt.New(db).FinishBillingCharge(ctx, stmt.FinishBillingChargeParams{QIds: a.IDs, QTokens: a.Tokens, QPlaces: a.Places})
-	}
-	q.Worker.Complete = func(ctx context.Context, db glue.DB, a glue.Complete) ([]glue.Miss, error) {
-		rows, err := stmt.New(db).CompleteBillingCharge(ctx, stmt.CompleteBillingChargeParams{QIds: a.IDs, QTokens: a.Tokens})
-		return glue.Map(rows, func(r *stmt.CompleteBillingChargeRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
-	}
-	q.Worker.Record = func(ctx context.Context, db glue.DB, a glue.Record) ([]glue.Miss, error) {
-		rows, err := stmt.New(db).RecordBillingCharge(ctx, stmt.RecordBillingChargeParams{
-			QIds: a.IDs, QTokens: a.Tokens, QStates: a.States, QDelays: a.Delays, QRefunds: a.Refunds, QErrors: a.Errors,
-		})
-		return glue.Map(rows, func(r *stmt.RecordBillingChargeRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
-	}
-	q.Worker.Sweep = func(ctx context.Context, db glue.DB, a glue.Sweep) ([]glue.Live, error) {
-		rows, err := stmt.New(db).SweepBillingCharge(ctx, stmt.SweepBillingChargeParams{
-			QFromDue: a.FromDue, QFromID: a.FromID, QUntil: a.Until, QLimit: a.Limit, QMaxAttempts: a.MaxAttempts,
-		})
-		return glue.Map(rows, func(r *stmt.SweepBillingChargeRow) glue.Live {
-			return glue.Live{ID: r.QID, DueAt: r.QDueAt, Token: r.QToken, LeasedUntil: r.QLeasedUntil, Suspect: r.QSuspect}
-		}), err
-	}
-	q.Worker.Recheck = func(ctx context.Context, db glue.DB, a glue.Recheck) ([]glue.Live, error) {
-		rows, err := stmt.New(db).RecheckBillingCharge(ctx, stmt.RecheckBillingChargeParams{QIds: a.IDs, QMaxAttempts: a.MaxAttempts})
-		return glue.Map(rows, func(r *stmt.RecheckBillingChargeRow) glue.Live {
-			return glue.Live{ID: r.QID, DueAt: r.QDueAt, Token: r.QToken, LeasedUntil: r.QLeasedUntil, Suspect: r.QSuspect}
-		}), err
-	}
-	q.Worker.Reclaim = func(ctx context.Context, db glue.DB, a glue.Fence) ([]glue.Miss, error) {
-		rows, err := stmt.New(db).ReclaimBillingCharge(ctx, stmt.ReclaimBillingChargeParams{QIds: a.IDs, QTokens: a.Tokens})
-		return glue.Map(rows, func(r *stmt.ReclaimBillingChargeRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
-	}
-	q.Worker.Prune = func(ctx context.Context, db glue.DB, a glue.Prune) (glue.Pruned, error) {
-		row, err := stmt.New(db).PruneBillingCharge(ctx, stmt.PruneBillingChargeParams{QFrom: a.From, QRetain: a.Retain, QLimit: a.Limit})
-		return glue.Pruned{Count: row.QCount, Last: row.QLast}, err
+	q.Worker = func(_ int32) (w glue.WorkerStatements[BillingCharge]) {
+		w.Lease = func(ctx context.Context, db glue.DB, a glue.Lease) ([]glue.Leased[BillingCharge], error) {
+			rows, err := stmt.New(db).LeaseBillingCharge(ctx, stmt.LeaseBillingChargeParams{
+				QFromDue: a.FromDue, QFromID: a.FromID, QUntil: a.Until,
+				QLimit: a.Limit, QMaxAttempts: a.MaxAttempts, QToken: a.Token, QLease: a.Lease, QSuspects: a.Suspects,
+			})
+			return glue.Map(rows, func(r *stmt.LeaseBillingChargeRow) (l glue.Leased[BillingCharge]) {
+				l.ID, l.Place, l.DueAt, l.EnqueuedAt = r.QID, r.QPlace, r.QDueAt, r.QEnqueuedAt
+				l.Attempt, l.Lapses, l.Locked = r.QAttempt, r.QLapses, r.QLocked
+				l.Message.OrderID = r.OrderID
+				l.Message.Amount = colAmount.Get(&l.Unfit, r.Amount)
+				return l
+			}), err
+		}
+		w.Peek = func(ctx context.Context, db glue.DB, a glue.Peek) ([]glue.Due, error) {
+			return stmt.New(db).PeekBillingCharge(ctx, stmt.PeekBillingChargeParams{QWithin: a.Within})
+		}
+		w.Renew = func(ctx context.Context, db glue.DB, a glue.Renew) ([]glue.Miss, error) {
+			rows, err := stmt.New(db).RenewBillingCharge(ctx, stmt.RenewBillingChargeParams{QIds: a.IDs, QTokens: a.Tokens, QLease: a.Lease})
+			return glue.Map(rows, func(r *stmt.RenewBillingChargeRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
+		}
+		w.Cancelling = func(ctx context.Context, db glue.DB, ids []int64) ([]int64, error) {
+			return stmt.New(db).CancellingBillingCharge(ctx, stmt.CancellingBillingChargeParams{QIds: ids})
+		}
+		w.Finish = func(ctx context.Context, db glue.DB, a glue.Finish) ([]int64, error) {
+			return stmt.New(db).FinishBillingCharge(ctx, stmt.FinishBillingChargeParams{QIds: a.IDs, QTokens: a.Tokens, QPlaces: a.Places})
+		}
+		w.Complete = func(ctx context.Context, db glue.DB, a glue.Complete) ([]glue.Miss, error) {
+			rows, err := stmt.New(db).CompleteBillingCharge(ctx, stmt.CompleteBillingChargeParams{QIds: a.IDs, QTokens: a.Tokens})
+			return glue.Map(rows, func(r *stmt.CompleteBillingChargeRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
+		}
+		w.Record = func(ctx context.Context, db glue.DB, a glue.Record) ([]glue.Miss, error) {
+			rows, err := stmt.New(db).RecordBillingCharge(ctx, stmt.RecordBillingChargeParams{
+				QIds: a.IDs, QTokens: a.Tokens, QStates: a.States, QDelays: a.Delays, QRefunds: a.Refunds, QErrors: a.Errors,
+			})
+			return glue.Map(rows, func(r *stmt.RecordBillingChargeRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
+		}
+		w.Sweep = func(ctx context.Context, db glue.DB, a glue.Sweep) ([]glue.Live, error) {
+			rows, err := stmt.New(db).SweepBillingCharge(ctx, stmt.SweepBillingChargeParams{
+				QFromDue: a.FromDue, QFromID: a.FromID, QUntil: a.Until, QLimit: a.Limit, QMaxAttempts: a.MaxAttempts,
+			})
+			return glue.Map(rows, func(r *stmt.SweepBillingChargeRow) glue.Live {
+				return glue.Live{ID: r.QID, DueAt: r.QDueAt, Token: r.QToken, LeasedUntil: r.QLeasedUntil, Suspect: r.QSuspect}
+			}), err
+		}
+		w.Recheck = func(ctx context.Context, db glue.DB, a glue.Recheck) ([]glue.Live, error) {
+			rows, err := stmt.New(db).RecheckBillingCharge(ctx, stmt.RecheckBillingChargeParams{QIds: a.IDs, QMaxAttempts: a.MaxAttempts})
+			return glue.Map(rows, func(r *stmt.RecheckBillingChargeRow) glue.Live {
+				return glue.Live{ID: r.QID, DueAt: r.QDueAt, Token: r.QToken, LeasedUntil: r.QLeasedUntil, Suspect: r.QSuspect}
+			}), err
+		}
+		w.Reclaim = func(ctx context.Context, db glue.DB, a glue.Fence) ([]glue.Miss, error) {
+			rows, err := stmt.New(db).ReclaimBillingCharge(ctx, stmt.ReclaimBillingChargeParams{QIds: a.IDs, QTokens: a.Tokens})
+			return glue.Map(rows, func(r *stmt.ReclaimBillingChargeRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
+		}
+		w.Prune = func(ctx context.Context, db glue.DB, a glue.Prune) (glue.Pruned, error) {
+			row, err := stmt.New(db).PruneBillingCharge(ctx, stmt.PruneBillingChargeParams{QFrom: a.From, QRetain: a.Retain, QLimit: a.Limit})
+			return glue.Pruned{Count: row.QCount, Last: row.QLast}, err
+		}
+		return w
 	}
 	return q
 }

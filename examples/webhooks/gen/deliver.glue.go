@@ -62,68 +62,71 @@ func defineDeliver() *glue.Queue[Deliver, DeliverParams] {
 		})
 		return glue.Map(rows, func(r *stmt.EnqueueManyDeliverRow) int64 { return r.QID }), err
 	}
-	q.Worker.Lease = func(ctx context.Context, db glue.DB, a glue.Lease) ([]glue.Leased[Deliver], error) {
-		rows, err := stmt.New(db).LeaseDeliver(ctx, stmt.LeaseDeliverParams{
-			QFromDue: a.FromDue, QFromID: a.FromID, QUntil: a.Until,
-			QLimit: a.Limit, QMaxAttempts: a.MaxAttempts, QPerKey: a.PerKey, QReach: a.Reach, QToken: a.Token, QLease: a.Lease, QSuspects: a.Suspects,
-		})
-		return glue.Map(rows, func(r *stmt.LeaseDeliverRow) (l glue.Leased[Deliver]) {
-			l.ID, l.Place, l.DueAt, l.EnqueuedAt = r.QID, r.QPlace, r.QDueAt, r.QEnqueuedAt
-			l.Attempt, l.Lapses, l.Locked = r.QAttempt, r.QLapses, r.QLocked
-			l.Key = r.QKey
-			l.Parked = r.QParked
-			l.Message.EndpointID = r.EndpointID
-			l.Message.Sequence = r.Sequence
-			l.Message.Payload = colPayload.Get(&l.Unfit, r.Payload)
-			return l
-		}), err
-	}
-	q.Worker.Peek = func(ctx context.Context, db glue.DB, a glue.Peek) ([]glue.Due, error) {
-		return stmt.New(db).PeekDeliver(ctx, stmt.PeekDeliverParams{QWithin: a.Within})
-	}
-	q.Worker.Renew = func(ctx context.Context, db glue.DB, a glue.Renew) ([]glue.Miss, error) {
-		rows, err := stmt.New(db).RenewDeliver(ctx, stmt.RenewDeliverParams{QIds: a.IDs, QTokens: a.Tokens, QLease: a.Lease})
-		return glue.Map(rows, func(r *stmt.RenewDeliverRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
-	}
-	q.Worker.Cancelling = func(ctx context.Context, db glue.DB, ids []int64) ([]int64, error) {
-		return stmt.New(db).CancellingDeliver(ctx, stmt.CancellingDeliverParams{QIds: ids})
-	}
-	q.Worker.Finish = func(ctx context.Context, db glue.DB, a glue.Finish) ([]int64, error) {
-		return stmt.New(db).FinishDeliver(ctx, stmt.FinishDeliverParams{QIds: a.IDs, QTokens: a.Tokens, QPlaces: a.Places})
-	}
-	q.Worker.Complete = func(ctx context.Context, db glue.DB, a glue.Complete) ([]glue.Miss, error) {
-		rows, err := stmt.New(db).CompleteDeliver(ctx, stmt.CompleteDeliverParams{QIds: a.IDs, QTokens: a.Tokens})
-		return glue.Map(rows, func(r *stmt.CompleteDeliverRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
-	}
-	q.Worker.Record = func(ctx context.Context, db glue.DB, a glue.Record) ([]glue.Miss, error) {
-		rows, err := stmt.New(db).RecordDeliver(ctx, stmt.RecordDeliverParams{
-			QIds: a.IDs, QTokens: a.Tokens, QStates: a.States, QDelays: a.Delays, QRefunds: a.Refunds, QErrors: a.Errors,
-		})
-		return glue.Map(rows, func(r *stmt.RecordDeliverRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
-	}
-	q.Worker.Sweep = func(ctx context.Context, db glue.DB, a glue.Sweep) ([]glue.Live, error) {
-		rows, err := stmt.New(db).SweepDeliver(ctx, stmt.SweepDeliverParams{
-			QFromDue: a.FromDue, QFromID: a.FromID, QUntil: a.Until, QLimit: a.Limit, QMaxAttempts: a.MaxAttempts,
-		})
-		return glue.Map(rows, func(r *stmt.SweepDeliverRow) glue.Live {
-			return glue.Live{ID: r.QID, DueAt: r.QDueAt, Token: r.QToken, LeasedUntil: r.QLeasedUntil, Suspect: r.QSuspect}
-		}), err
-	}
-	q.Worker.Recheck = func(ctx context.Context, db glue.DB, a glue.Recheck) ([]glue.Live, error) {
-		rows, err := stmt.New(db).RecheckDeliver(ctx, stmt.RecheckDeliverParams{QIds: a.IDs, QMaxAttempts: a.MaxAttempts})
-		return glue.Map(rows, func(r *stmt.RecheckDeliverRow) glue.Live {
-			return glue.Live{ID: r.QID, DueAt: r.QDueAt, Token: r.QToken, LeasedUntil: r.QLeasedUntil, Suspect: r.QSuspect}
-		}), err
-	}
-	q.Worker.Reclaim = func(ctx context.Context, db glue.DB, a glue.Fence) ([]glue.Miss, error) {
-		rows, err := stmt.New(db).ReclaimDeliver(ctx, stmt.ReclaimDeliverParams{QIds: a.IDs, QTokens: a.Tokens})
-		return glue.Map(rows, func(r *stmt.ReclaimDeliverRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
-	}
-	q.Worker.Promote = func(ctx context.Context, db glue.DB, a glue.Promote) (int64, error) {
-		return stmt.New(db).PromoteDeliver(ctx, stmt.PromoteDeliverParams{QKeys: a.Keys, QPerKey: a.PerKey})
-	}
-	q.Worker.Parked = func(ctx context.Context, db glue.DB, a glue.Page) ([]int64, error) {
-		return stmt.New(db).ParkedDeliver(ctx, stmt.ParkedDeliverParams{QFrom: a.From, QLimit: a.Limit})
+	q.Worker = func(_ int32) (w glue.WorkerStatements[Deliver]) {
+		w.Lease = func(ctx context.Context, db glue.DB, a glue.Lease) ([]glue.Leased[Deliver], error) {
+			rows, err := stmt.New(db).LeaseDeliver(ctx, stmt.LeaseDeliverParams{
+				QFromDue: a.FromDue, QFromID: a.FromID, QUntil: a.Until,
+				QLimit: a.Limit, QMaxAttempts: a.MaxAttempts, QPerKey: a.PerKey, QReach: a.Reach, QToken: a.Token, QLease: a.Lease, QSuspects: a.Suspects,
+			})
+			return glue.Map(rows, func(r *stmt.LeaseDeliverRow) (l glue.Leased[Deliver]) {
+				l.ID, l.Place, l.DueAt, l.EnqueuedAt = r.QID, r.QPlace, r.QDueAt, r.QEnqueuedAt
+				l.Attempt, l.Lapses, l.Locked = r.QAttempt, r.QLapses, r.QLocked
+				l.Key = r.QKey
+				l.Parked = r.QParked
+				l.Message.EndpointID = r.EndpointID
+				l.Message.Sequence = r.Sequence
+				l.Message.Payload = colPayload.Get(&l.Unfit, r.Payload)
+				return l
+			}), err
+		}
+		w.Peek = func(ctx context.Context, db glue.DB, a glue.Peek) ([]glue.Due, error) {
+			return stmt.New(db).PeekDeliver(ctx, stmt.PeekDeliverParams{QWithin: a.Within})
+		}
+		w.Renew = func(ctx context.Context, db glue.DB, a glue.Renew) ([]glue.Miss, error) {
+			rows, err := stmt.New(db).RenewDeliver(ctx, stmt.RenewDeliverParams{QIds: a.IDs, QTokens: a.Tokens, QLease: a.Lease})
+			return glue.Map(rows, func(r *stmt.RenewDeliverRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
+		}
+		w.Cancelling = func(ctx context.Context, db glue.DB, ids []int64) ([]int64, error) {
+			return stmt.New(db).CancellingDeliver(ctx, stmt.CancellingDeliverParams{QIds: ids})
+		}
+		w.Finish = func(ctx context.Context, db glue.DB, a glue.Finish) ([]int64, error) {
+			return stmt.New(db).FinishDeliver(ctx, stmt.FinishDeliverParams{QIds: a.IDs, QTokens: a.Tokens, QPlaces: a.Places})
+		}
+		w.Complete = func(ctx context.Context, db glue.DB, a glue.Complete) ([]glue.Miss, error) {
+			rows, err := stmt.New(db).CompleteDeliver(ctx, stmt.CompleteDeliverParams{QIds: a.IDs, QTokens: a.Tokens})
+			return glue.Map(rows, func(r *stmt.CompleteDeliverRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
+		}
+		w.Record = func(ctx context.Context, db glue.DB, a glue.Record) ([]glue.Miss, error) {
+			rows, err := stmt.New(db).RecordDeliver(ctx, stmt.RecordDeliverParams{
+				QIds: a.IDs, QTokens: a.Tokens, QStates: a.States, QDelays: a.Delays, QRefunds: a.Refunds, QErrors: a.Errors,
+			})
+			return glue.Map(rows, func(r *stmt.RecordDeliverRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
+		}
+		w.Sweep = func(ctx context.Context, db glue.DB, a glue.Sweep) ([]glue.Live, error) {
+			rows, err := stmt.New(db).SweepDeliver(ctx, stmt.SweepDeliverParams{
+				QFromDue: a.FromDue, QFromID: a.FromID, QUntil: a.Until, QLimit: a.Limit, QMaxAttempts: a.MaxAttempts,
+			})
+			return glue.Map(rows, func(r *stmt.SweepDeliverRow) glue.Live {
+				return glue.Live{ID: r.QID, DueAt: r.QDueAt, Token: r.QToken, LeasedUntil: r.QLeasedUntil, Suspect: r.QSuspect}
+			}), err
+		}
+		w.Recheck = func(ctx context.Context, db glue.DB, a glue.Recheck) ([]glue.Live, error) {
+			rows, err := stmt.New(db).RecheckDeliver(ctx, stmt.RecheckDeliverParams{QIds: a.IDs, QMaxAttempts: a.MaxAttempts})
+			return glue.Map(rows, func(r *stmt.RecheckDeliverRow) glue.Live {
+				return glue.Live{ID: r.QID, DueAt: r.QDueAt, Token: r.QToken, LeasedUntil: r.QLeasedUntil, Suspect: r.QSuspect}
+			}), err
+		}
+		w.Reclaim = func(ctx context.Context, db glue.DB, a glue.Fence) ([]glue.Miss, error) {
+			rows, err := stmt.New(db).ReclaimDeliver(ctx, stmt.ReclaimDeliverParams{QIds: a.IDs, QTokens: a.Tokens})
+			return glue.Map(rows, func(r *stmt.ReclaimDeliverRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
+		}
+		w.Promote = func(ctx context.Context, db glue.DB, a glue.Promote) (int64, error) {
+			return stmt.New(db).PromoteDeliver(ctx, stmt.PromoteDeliverParams{QKeys: a.Keys, QPerKey: a.PerKey})
+		}
+		w.Parked = func(ctx context.Context, db glue.DB, a glue.Page) ([]int64, error) {
+			return stmt.New(db).ParkedDeliver(ctx, stmt.ParkedDeliverParams{QFrom: a.From, QLimit: a.Limit})
+		}
+		return w
 	}
 	return q
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -39,31 +40,57 @@ func (r *runner[M]) claim() {
 			return
 		}
 		var asked []*job[M]
-		var fence statement.Fence
 		for _, c := range group {
 			for _, j := range c.jobs {
 				if !j.claimed && !j.lost && (r.claims.most == 0 || len(asked) < r.claims.most) {
 					asked = append(asked, j)
-					fence.Add(j.ID, j.token)
-					j.place.Valid = j.place.Valid && r.Options.Delivery != AtMostOnce
 				}
 			}
 		}
-		var refused []statement.Unclaimed
-		r.send(r.lasting, claiming, r.claimSteps(fence, &refused), func(report trip.Report, err error) {
-			var gone map[*job[M]]bool
-			if err == nil {
-				r.latency.Observe(report.Received.Sub(report.Sent))
-				gone = r.claimed(asked, refused)
-			} else {
-				gone = r.claimFailed(asked, err)
-			}
+		parts, gone := byShard(asked), map[*job[M]]bool{}
+		if len(parts) == 0 {
 			r.regroup(group, gone)
-		})
+			r.wake = r.now
+		}
+		for s, jobs := range parts {
+			s.claimPart(jobs, func(left map[*job[M]]bool) {
+				maps.Copy(gone, left)
+				if delete(parts, s); len(parts) == 0 {
+					r.regroup(group, gone)
+				}
+			})
+		}
 	}
 }
 
-func (r *runner[M]) claimSteps(fence statement.Fence, refused *[]statement.Unclaimed) []trip.Step {
+// claimPart claims jobs, and then tells which of them have left the line.
+func (r *shard[M]) claimPart(asked []*job[M], then func(gone map[*job[M]]bool)) {
+	var fence statement.Fence
+	for _, j := range asked {
+		fence.Add(j.ID, j.token)
+		j.place.Valid = j.place.Valid && r.Options.Delivery != AtMostOnce
+	}
+	var refused []statement.Unclaimed
+	r.send(r.lasting, claiming, r.claimSteps(fence, &refused), func(report trip.Report, err error) {
+		switch {
+		case err == nil:
+			r.latency.Observe(report.Received.Sub(report.Sent))
+			then(r.claimed(asked, refused))
+		case r.ailing: // to try these again would hold up the other shards'
+			r.doubtSchema(err)
+			gone := map[*job[M]]bool{}
+			for _, j := range asked {
+				gone[j] = true
+				r.settle(j, record.Release)
+			}
+			then(gone)
+		default:
+			then(r.claimFailed(asked, err))
+		}
+	})
+}
+
+func (r *shard[M]) claimSteps(fence statement.Fence, refused *[]statement.Unclaimed) []trip.Step {
 	open := func(ctx context.Context, db statement.DB) error { return gen.New(db).OpenClaim(ctx) }
 	return []trip.Step{open, trip.Call(r.Statements.Claim, fence, refused)}
 }

@@ -78,7 +78,7 @@ func (r *runner[M]) follow() {
 				}
 			}
 			if r.running.Err() == nil && (paging || err != nil) {
-				r.report(completing, err)
+				r.report(completing, r.actions.of(completing, nil), err)
 			}
 		}
 	})
@@ -102,7 +102,7 @@ func (r *runner[M]) completeGroups(touched []int64, paging bool, after int64) (p
 		return nil, err
 	}
 	// Only now, when no member can join any more, does it mean something that none is left.
-	if _, err := conns.Run(ctx, kind, trip.Call(r.Statements.Spent, append(sealed, page...), &spent)); err != nil {
+	if _, err := conns.Run(ctx, kind, trip.Call(r.Shards[0].Statements.Spent, append(sealed, page...), &spent)); err != nil {
 		return page, err
 	}
 	for _, group := range spent {

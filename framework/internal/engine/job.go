@@ -13,6 +13,7 @@ import (
 // job is a message that this worker has leased.
 type job[M any] struct {
 	Message[M]
+	shard   *shard[M]
 	due     anchor.Stamp
 	level   int // of priority, from 0
 	key     int64

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"slices"
 	"time"
@@ -33,7 +34,7 @@ type keyState struct {
 }
 
 // freeKeys notes keys for the next trip to promote.
-func (r *runner[M]) freeKeys(keys ...int64) {
+func (r *shard[M]) freeKeys(keys ...int64) {
 	if r.Options.PerKey > 0 && len(keys) > 0 {
 		r.keys.freed = append(r.keys.freed, keys...)
 		r.planner.Pace.Urge()
@@ -42,7 +43,7 @@ func (r *runner[M]) freeKeys(keys ...int64) {
 
 // outcomeSteps writes outcomes, and then admits the messages that they make room for.
 // If a lease is to follow, it takes the gate even when there are none.
-func (r *runner[M]) outcomeSteps(o *outcomes[M], leasing bool) []trip.Step {
+func (r *shard[M]) outcomeSteps(o *outcomes[M], leasing bool) []trip.Step {
 	steps := o.steps(&r.Statements)
 	if r.Options.OnFinish != "" && len(steps) > 0 {
 		steps = slices.Insert(steps, 0, func(ctx context.Context, db statement.DB) error { return gen.New(db).LimitLockWait(ctx) })
@@ -58,7 +59,7 @@ func (r *runner[M]) outcomeSteps(o *outcomes[M], leasing bool) []trip.Step {
 		}
 	}
 	if leasing || len(keys) > 0 {
-		steps = append(steps, r.gate)
+		steps = append(steps, r.gate()...)
 	}
 	if len(keys) > 0 {
 		steps = append(steps, trip.Call(r.Statements.Promote, statement.Promote{Keys: keys, PerKey: int32(r.Options.PerKey)}, &o.promoted))
@@ -66,13 +67,19 @@ func (r *runner[M]) outcomeSteps(o *outcomes[M], leasing bool) []trip.Step {
 	return steps
 }
 
-func (r *runner[M]) gate(ctx context.Context, db statement.DB) error {
-	return gen.New(db).Gate(ctx, gen.GateParams{Namespace: r.worker.Namespace, Name: r.Name})
+// gate is taken on the coordinator, where a shard's move changes nothing, and on its node.
+func (r *shard[M]) gate() []trip.Step {
+	args := gen.GateParams{Namespace: r.worker.Namespace, Name: r.Name}
+	steps := []trip.Step{func(ctx context.Context, db statement.DB) error { return gen.New(db).Gate(ctx, args) }}
+	if r.Statements.Gate != nil {
+		args.Name, steps = fmt.Sprint(r.Name, " ", r.Value), append(steps, r.Statements.Gate)
+	}
+	return steps
 }
 
 // repair goes round the keys that have parked messages, for those whose holder
 // was deleted by hand, or finished just before its worker died.
-func (r *runner[M]) repair() {
+func (r *shard[M]) repair() {
 	s := &r.keys
 	if r.Options.PerKey == 0 || s.repairing || len(s.freed) > 0 || !r.due(s.repairAt) {
 		return
@@ -82,6 +89,9 @@ func (r *runner[M]) repair() {
 	step := trip.Call(r.Statements.Parked, statement.Page{From: s.repairFrom, Limit: repairKeys}, &keys)
 	r.send(r.running, repairing, []trip.Step{step}, func(_ trip.Report, err error) {
 		s.repairing, s.repairAt = false, r.now.Add(time.Second)
+		if len(keys) == 0 {
+			s.repairAt = r.now.Add(r.rest * time.Second)
+		}
 		if err != nil {
 			return
 		}

@@ -15,8 +15,7 @@ const (
 	renewAfter = 3
 )
 
-type renewState struct {
-	at       time.Time
+type renewal struct {
 	inFlight bool
 	failures int // renewals in a row that left a lease unrenewed
 }
@@ -30,43 +29,51 @@ func (r *runner[M]) interruptAt(expires time.Time) time.Time {
 // renew keeps the leases of the jobs that are held, for as long as they are:
 // also that of a handler that ignores its context, which must not run twice.
 func (r *runner[M]) renew() {
-	if len(r.held.all) == 0 || !r.due(r.renewals.at) {
+	if len(r.held.all) == 0 || !r.due(r.renewAt) {
 		return
 	}
 	tick := r.Options.Lease / leaseTicks
-	r.renewals.at = r.now.Add(tick)
+	r.renewAt = r.now.Add(tick)
 	var due []*job[M]
-	args := statement.Renew{Lease: r.Options.Lease}
 	for _, j := range r.held.all {
 		if j.lost || j.locked() || j.expires.Sub(r.now) > r.Options.Lease-renewAfter*tick {
 			continue
 		}
 		if at := r.interruptAt(j.expires); !at.After(r.now) {
 			r.loseLease(j)
-		} else if at.Before(r.renewals.at) {
-			r.renewals.at = at
+		} else if at.Before(r.renewAt) {
+			r.renewAt = at
 		}
 		due, j.place.Valid = append(due, j), false
-		args.Add(j.ID, j.token)
 	}
-	r.due(r.renewals.at)
-	if len(due) == 0 || r.renewals.inFlight {
+	r.due(r.renewAt)
+	for s, jobs := range byShard(due) {
+		s.extend(jobs)
+	}
+}
+
+func (r *shard[M]) extend(due []*job[M]) {
+	if r.renewal.inFlight {
 		return
 	}
-	r.renewals.inFlight = true
+	r.renewal.inFlight = true
+	args := statement.Renew{Lease: r.Options.Lease}
+	for _, j := range due {
+		args.Add(j.ID, j.token)
+	}
 	var missed []statement.Miss
 	cancelled, cancelStep := r.cancelStep(due)
 	r.send(r.lasting, renewing, []trip.Step{trip.Call(r.Statements.Renew, args, &missed), cancelStep}, func(report trip.Report, err error) {
-		if r.renewals.inFlight = false; err == nil {
+		if r.renewal.inFlight = false; err == nil {
 			r.cancel(due, *cancelled)
 		}
 		if err == nil && r.renewed(due, missed, report.Sent) {
-			r.renewals.failures = 0
+			r.renewal.failures = 0
 			return
 		}
-		r.renewals.failures++
-		if again := r.now.Add(backoff.Outage.After(r.renewals.failures)); again.Before(r.renewals.at) {
-			r.renewals.at = again
+		r.renewal.failures++
+		if again := r.now.Add(backoff.Outage.After(r.renewal.failures)); again.Before(r.renewAt) {
+			r.renewAt = again
 		}
 	})
 }

@@ -64,7 +64,7 @@ func (r *runner[M]) admit(j *job[M]) {
 func (r *runner[M]) enter(c *call[M]) {
 	r.active++
 	switch o := &r.Options; {
-	case r.Statements.Claim != nil:
+	case r.checked:
 		r.line.unclaimed.push(c)
 	case o.RateCount+o.KeyRateCount+o.GlobalConcurrency+o.Batch == 0:
 		r.start(c) // it has only just been leased, into a free slot
@@ -93,7 +93,7 @@ func (r *runner[M]) gather() {
 	l := &r.line
 	for len(l.gathering) > 0 && r.active < r.capacity() {
 		n := min(len(l.gathering), r.Options.Batch)
-		if n < r.Options.Batch && (r.planner.Flowing() && r.free() > 0 || !r.due(l.gathering[0].leased.Add(r.Options.BatchWait))) {
+		if n < r.Options.Batch && (r.spread.Flowing() && r.free() > 0 || !r.due(l.gathering[0].leased.Add(r.Options.BatchWait))) {
 			return
 		}
 		r.enter(&call[M]{jobs: l.gathering[:n:n]})
@@ -105,7 +105,7 @@ func (r *runner[M]) startCleared() {
 	cleared := &r.line.cleared
 	for len(cleared.list) > 0 {
 		c := cleared.list[0]
-		stale := r.Statements.Claim != nil && r.due(c.cleared.Add(claimLife+r.lead()))
+		stale := r.checked && r.due(c.cleared.Add(claimLife+r.lead()))
 		if !stale && (r.started >= r.capacity() || !r.mayStart(len(c.jobs))) {
 			return
 		}

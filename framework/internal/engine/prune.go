@@ -23,7 +23,7 @@ type pruneState struct {
 }
 
 // prune deletes the done messages that have been retained for long enough.
-func (r *runner[M]) prune() {
+func (r *shard[M]) prune() {
 	s := &r.prunes
 	if r.Options.Retain == 0 || s.inFlight || !r.due(s.at) {
 		return
@@ -41,7 +41,7 @@ func (r *runner[M]) prune() {
 		}
 		if err != nil || pruned.Count < pruneRows {
 			s.rounds--
-			s.at = r.now.Add(max(time.Second, min(r.Options.Retain/10, 30*time.Second)))
+			s.at = r.now.Add(max(r.rest*time.Second, min(r.Options.Retain/10, 30*time.Second)))
 		}
 	})
 }

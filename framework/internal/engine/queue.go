@@ -75,7 +75,7 @@ type Queue[M any] struct {
 	Name       string
 	Version    int // the last migration that changed it
 	Options    Options
-	Statements statement.Worker[M]
+	Shards     []Shard[M] // just one if it has none
 	Handle     Handler[M]
 	ClaimGroup int
 	Isolation  pgx.TxIsoLevel // empty for the database's default
@@ -95,6 +95,7 @@ type bound interface {
 	name() string
 	check(context.Context) error
 	hint()
+	hintShard(value int32)
 	steered()
 	status(ctx context.Context, take bool) (QueueStatus, error)
 	run(context.Context) error

@@ -26,7 +26,7 @@ func (r *runner[M]) horizon() time.Duration { return r.Options.Lease / 6 }
 
 // claimLead is how long before its start time a call is claimed.
 func (r *runner[M]) claimLead() time.Duration {
-	if r.Statements.Claim == nil {
+	if !r.checked {
 		return 0
 	}
 	return time.Duration(r.latency)*5/4 + 2*time.Millisecond

@@ -24,7 +24,13 @@ const newerWait = 5 * time.Second
 // free is how many more messages the runner can take.
 func (r *runner[M]) free() int {
 	size := max(r.Options.Batch, 1)
-	if unrecorded := len(r.held.all) - r.active*size - r.loose(); unrecorded > r.Options.Concurrency*size+2*record.MaxBatch {
+	unrecorded := len(r.held.all) - r.active*size - r.loose()
+	for _, s := range r.shards {
+		if s.ailing { // it gives no more messages, and must not stop the others
+			unrecorded -= len(s.records.waiting) + s.records.writing
+		}
+	}
+	if unrecorded > r.Options.Concurrency*size+2*record.MaxBatch {
 		return 0 // a crash would repeat all of these
 	}
 	return r.paced((r.capacity()-r.active)*size - r.loose())
@@ -33,36 +39,44 @@ func (r *runner[M]) free() int {
 // loose counts the jobs that are not yet in a call.
 func (r *runner[M]) loose() int { return len(r.line.gathering) + r.keyRates.count() }
 
-// receive starts the receives that are due. Waiting outcomes go along.
+// receive starts the receives that are due.
 func (r *runner[M]) receive() {
 	for {
-		if at, ok := r.planner.Due(r.free()); !ok || !r.due(at) || !r.worthReceiving(r.planner.Unreserved(r.free())) {
+		free := r.free()
+		next, at, ok := r.spread.Due(r.now, free)
+		if !ok || !r.due(at) || !r.worthReceiving(r.spread.Unreserved(free)) {
 			return
 		}
 		r.rates.received = r.now
-		plan := r.planner.Begin(r.now, r.free())
-		r.tally.WidestWave = max(r.tally.WidestWave, int64(r.planner.Width()))
-		outcomes := r.outcomesForRide()
-		lease := r.newLease(plan.Limit)
-		lease.args.Reach += int32(max(0, min(r.keys.parking, r.planner.Rows()-plan.Limit)))
-		for level, span := range plan.Spans {
-			lease.args.Add(statement.SpanOf(level, span))
-		}
-		steps := append(r.outcomeSteps(outcomes, true), r.leaseSteps(lease)...)
-		next := make([][]statement.Due, len(plan.Spans))
-		for level := 0; plan.Peek && level < len(next); level++ {
-			steps = append(steps, trip.Call(r.Statements.Peek, statement.Peek{Level: int16(level + 1), Within: 2 * r.worker.PollInterval}, &next[level]))
-		}
-		r.send(r.lasting, receiving, steps, func(report trip.Report, err error) {
-			r.recorded(outcomes, err)
-			if !r.leased(lease, report, err) {
-				r.planner.Abort(r.now, plan)
-				return
-			}
-			r.planner.Finish(r.now, plan, lease.result(report, slices.Concat(next...)))
-			r.sweeps.ready = true
-		})
+		r.shards[next].receiveBy(r.spread.Begin(r.now, next, free))
+		r.tally.WidestWave = max(r.tally.WidestWave, int64(r.spread.Width()))
 	}
+}
+
+// receiveBy starts one receive. Waiting outcomes go along.
+func (r *shard[M]) receiveBy(plan *receive.Receive) {
+	outcomes := r.outcomesForRide()
+	lease := r.newLease(plan.Limit)
+	lease.args.Reach += int32(max(0, min(r.keys.parking, r.planner.Rows()-plan.Limit)))
+	for level, span := range plan.Spans {
+		lease.args.Add(statement.SpanOf(level, span))
+	}
+	steps := append(r.outcomeSteps(outcomes, true), r.leaseSteps(lease)...)
+	next := make([][]statement.Due, len(plan.Spans))
+	for level := 0; plan.Peek && level < len(next); level++ {
+		steps = append(steps, trip.Call(r.Statements.Peek, statement.Peek{Level: int16(level + 1), Within: 2 * r.rest * r.worker.PollInterval}, &next[level]))
+	}
+	r.send(r.lasting, receiving, steps, func(report trip.Report, err error) {
+		r.recorded(outcomes, err)
+		if !r.leased(lease, report, err) {
+			r.planner.Abort(r.now, plan)
+			return
+		}
+		r.spread.Finish(r.now, r.number, plan, lease.result(report, slices.Concat(next...)))
+		if r.sweeps.ready = true; len(lease.rows) > 0 {
+			r.sweeps.NoLaterThan(r.now.Add(receive.SweepEvery))
+		}
+	})
 }
 
 // lease is one lease statement and what it returned.
@@ -85,7 +99,7 @@ func (r *runner[M]) newLease(limit int) *lease[M] {
 
 // leaseSteps reads the queue's version after the lease, which holds a lock on
 // the table by then, so that no migration can come between the two.
-func (r *runner[M]) leaseSteps(l *lease[M]) []trip.Step {
+func (r *shard[M]) leaseSteps(l *lease[M]) []trip.Step {
 	return []trip.Step{trip.Call(r.Statements.Lease, l.args, &l.rows), r.versionStep(&l.version)}
 }
 
@@ -106,7 +120,7 @@ func (l *lease[M]) result(report trip.Report, next []statement.Due) receive.Resu
 
 // leased takes in the end of a trip with a lease, and reports whether its
 // messages were kept. It leaves the rows in the order of the queue.
-func (r *runner[M]) leased(l *lease[M], report trip.Report, err error) (kept bool) {
+func (r *shard[M]) leased(l *lease[M], report trip.Report, err error) (kept bool) {
 	if err != nil {
 		if trip.InDoubt(err) {
 			r.disown(l.args.Token)
@@ -144,7 +158,7 @@ func (r *runner[M]) leased(l *lease[M], report trip.Report, err error) (kept boo
 				ID: row.ID, Attempt: int(row.Attempt), MaxAttempts: r.Options.MaxAttempts, Priority: levelOf(row) + 1,
 				EnqueuedAt: row.EnqueuedAt.Time, DueAt: row.DueAt.Time, ScheduledAt: row.ScheduledAt.Time, Trace: row.Trace, Body: row.Message,
 			},
-			due: statement.Stamp(row.DueAt), level: levelOf(row), key: row.Key, group: row.Group, place: row.Place,
+			shard: r, due: statement.Stamp(row.DueAt), level: levelOf(row), key: row.Key, group: row.Group, place: row.Place,
 			token: l.args.Token, leased: r.now, expires: expires, suspect: l.args.Suspects,
 		}
 		j.place.Valid = r.Statements.Finish != nil

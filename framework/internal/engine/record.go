@@ -21,6 +21,7 @@ type recordState[M any] struct {
 	waiting  []*job[M]
 	oldest   time.Time // when the first of them began to wait
 	inFlight bool      // a write on its own
+	writing  int       // outcomes in trips
 
 	failures int // writes in a row that failed; outcomes then travel alone
 	// most limits a write while one that the database refuses is being singled out. It is zero otherwise.
@@ -37,17 +38,18 @@ func (r *runner[M]) settle(j *job[M], outcome record.Outcome) {
 	if j.outcome = outcome; j.cancelled && outcome.State == record.Queued {
 		j.outcome.State = record.Cancelled
 	}
-	if len(r.records.waiting) == 0 {
-		r.records.oldest = r.now
+	s := &j.shard.records
+	if len(s.waiting) == 0 {
+		s.oldest = r.now
 	}
-	r.records.waiting = append(r.records.waiting, j)
+	s.waiting = append(s.waiting, j)
 	if r.Options.PerKey > 0 && j.outcome.State != record.Queued {
-		r.planner.Pace.Urge() // its key's next message waits for this
+		j.shard.planner.Pace.Urge() // its key's next message waits for this
 	}
 }
 
 // record writes the outcomes that cannot wait for a receive to take them along.
-func (r *runner[M]) record() {
+func (r *shard[M]) record() {
 	s := &r.records
 	if len(s.busy) > 0 && r.due(s.busyUntil) {
 		for _, j := range s.busy {
@@ -76,25 +78,26 @@ func (r *runner[M]) record() {
 
 // outcomesForRide takes the outcomes to send with a lease. It takes none while
 // trips are failing, in case it is the lease that rolls them back.
-func (r *runner[M]) outcomesForRide() *outcomes[M] {
+func (r *shard[M]) outcomesForRide() *outcomes[M] {
 	if len(r.records.waiting) == 0 || r.records.failures > 0 || r.planner.Failing() {
 		return &outcomes[M]{}
 	}
 	return r.takeOutcomes()
 }
 
-func (r *runner[M]) takeOutcomes() *outcomes[M] {
+func (r *shard[M]) takeOutcomes() *outcomes[M] {
 	s := &r.records
 	n := min(len(s.waiting), cmp.Or(s.most, record.MaxBatch))
 	batch := newOutcomes(s.waiting[:n], r.Options.ExpireAfter)
 	s.waiting = slices.Clone(s.waiting[n:])
 	s.ramp.Written(r.now, n)
+	s.writing += n
 	return batch
 }
 
 // recorded takes in the end of a trip that carried outcomes.
-func (r *runner[M]) recorded(batch *outcomes[M], err error) {
-	if err != nil {
+func (r *shard[M]) recorded(batch *outcomes[M], err error) {
+	if r.records.writing -= len(batch.jobs); err != nil {
 		r.freeKeys(batch.freed...)
 	}
 	if len(batch.jobs) == 0 {
@@ -140,7 +143,7 @@ func (r *runner[M]) recorded(batch *outcomes[M], err error) {
 	}
 }
 
-func (r *runner[M]) recordFailed(batch *outcomes[M], err error) {
+func (r *shard[M]) recordFailed(batch *outcomes[M], err error) {
 	const untranslatable = "22P05"
 	r.records.failures++
 	if !trip.Outage(err) {
@@ -167,5 +170,5 @@ func (r *runner[M]) forget(j *job[M]) {
 func (r *runner[M]) finishedElsewhere(j *job[M]) {
 	r.forget(j)
 	r.ended(j)
-	r.freeKeys(j.key)
+	j.shard.freeKeys(j.key)
 }

@@ -60,8 +60,11 @@ func (r Rehearsal) Hurry(ctx context.Context, queue string) {
 func (r *runner[M]) hurry(ctx context.Context) {
 	ask := func() {
 		var now time.Time
-		*r.planner.Pace = *pace.New(r.worker.PollInterval)
-		r.follows.pageAt, r.follows.lookAt, r.keys.repairAt, r.prunes.at, r.steering.at = now, now, now, now, now
+		for _, s := range r.shards {
+			*s.planner.Pace = *pace.New(r.worker.PollInterval)
+			s.keys.repairAt, s.prunes.at = now, now
+		}
+		r.follows.pageAt, r.follows.lookAt, r.steering.at = now, now, now
 	}
 	select {
 	case r.asks <- ask:

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
-	"math"
 	"math/rand/v2"
 	"sync"
 	"sync/atomic"
@@ -49,7 +48,11 @@ type runner[M any] struct {
 	line    line[M]
 	active  int // slots taken: by calls in line, and by those started
 	started int
-	planner *receive.Planner
+	shards  []*shard[M]
+	spread  receive.Spread
+	rest    time.Duration // how many times as long the pauses of an idle shard are
+	sickBay chan struct{} // the trips of ailing shards take turns, or they could hold every connection
+	checked bool          // a claim comes between lease and handler
 	rate    *limit.Rate   // nil if the queue has none
 	latency limit.Latency // of claims and reservations
 
@@ -57,18 +60,13 @@ type runner[M any] struct {
 	claims   claimState
 	rates    rateState
 	grants   grantState
-	keys     keyState
 	keyRates keyRateState[M]
 	follows  followState
-	renewals renewState
-	records  recordState[M]
-	sweeps   sweepState
-	prunes   pruneState
+	renewAt  time.Time
 	drain    drainState
 	steering steerState
 	tally    tallyState
-	actions  map[action]*actionState
-	outage   time.Time // when the database was last out of reach
+	actions  actions
 }
 
 func (q *Queue[M]) bind(worker *shared) bound {
@@ -86,8 +84,9 @@ func (q *Queue[M]) bind(worker *shared) bound {
 		finished: mailbox[M]{signal: make(chan struct{}, 1)},
 		grants:   grantState{worker: rand.Int64()},
 		held:     jobs[M]{byID: map[int64]*job[M]{}},
-		keys:     keyState{repairFrom: math.MinInt64},
-		actions:  map[action]*actionState{},
+		actions:  actions{},
+		sickBay:  make(chan struct{}, 1),
+		checked:  q.Shards[0].Statements.Claim != nil,
 	}
 	r.crew.handle, r.crew.most = r.handle, o.Concurrency
 	if o.RateCount > 0 {
@@ -97,13 +96,11 @@ func (q *Queue[M]) bind(worker *shared) bound {
 		r.isolation.Store(&q.Isolation)
 	}
 	slots := min(r.ownCapacity(), cmp.Or(o.GlobalConcurrency, o.Concurrency))
-	r.planner = receive.New(slots*max(o.Batch, 1), max(o.Priorities, 1), worker.PollInterval, worker.Off)
+	r.bindShards(slots * max(o.Batch, 1))
 	return r
 }
 
 func (q *Queue[M]) name() string { return q.Name }
-
-func (r *runner[M]) hint() { signal(r.hints) }
 
 func signal(c chan struct{}) {
 	select {
@@ -137,7 +134,9 @@ func (r *runner[M]) run(ctx context.Context) error {
 		if !r.stopping() {
 			r.work()
 		}
-		r.record()
+		for _, s := range r.shards {
+			s.record()
+		}
 
 		timer.Reset(time.Until(r.wake))
 		select {
@@ -145,7 +144,7 @@ func (r *runner[M]) run(ctx context.Context) error {
 			r.now = time.Now()
 			then()
 		case <-r.hints:
-			r.planner.Pace.Hint(time.Now())
+			r.takeHints()
 		case <-r.steers:
 			r.steering.looks, r.steering.at = 2, time.Time{}
 		case ask := <-r.asks:
@@ -163,15 +162,26 @@ func (r *runner[M]) work() {
 	if !r.schemaFits() {
 		return
 	}
-	if r.steer(); r.steering.paused.Load() {
-		r.sweepPaused()
-	} else {
-		r.receiveSuspect()
+	r.steer()
+	paused := r.steering.paused.Load()
+	if !paused {
+		for _, s := range r.shards {
+			s.receiveSuspect()
+		}
 		r.receive()
-		r.sweep()
-		r.repair()
 	}
-	r.prune()
+	for _, s := range r.shards {
+		switch {
+		case paused:
+			s.sweepPaused()
+		case s.ailing && s.planner.Failing(): // its receives find out when it is back
+			continue
+		default:
+			s.sweep()
+			s.repair()
+		}
+		s.prune()
+	}
 	r.follow()
 }
 

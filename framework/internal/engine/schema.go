@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -76,7 +77,8 @@ func (r *runner[M]) check(ctx context.Context) error {
 		if err := r.compareVersion(version); err != nil {
 			return err
 		}
-		_, err = r.worker.conns.Run(ctx, new(trip.Kind), r.probes()...)
+		s := r.shards[rand.N(len(r.shards))] // another next time, if its node is down
+		_, err = r.worker.conns.Run(ctx, &trip.Kind{Open: s.Statements.Open}, s.probes()...)
 	}
 	const noPrivilege = "42501"
 	switch code, class := trip.Code(err), trip.Class(err); {
@@ -93,7 +95,7 @@ func (r *runner[M]) check(ctx context.Context) error {
 }
 
 // probes are steps that use what the queue needs, and change no message.
-func (r *runner[M]) probes() []trip.Step {
+func (r *shard[M]) probes() []trip.Step {
 	lease := r.newLease(0)
 	lease.args.Add(statement.SpanOf(0, anchor.Span{From: anchor.Head, Until: anchor.Dawn}))
 	steps := []trip.Step{

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/qgen-go/qgen/framework/internal/statement"
 	"github.com/qgen-go/qgen/framework/internal/trip"
 )
 
@@ -35,21 +36,34 @@ type actionState struct {
 	logged time.Time // when its failure was last logged; zero while it works
 }
 
-func (r *runner[M]) stateOf(a action) *actionState {
-	if r.actions[a] == nil {
-		r.actions[a] = &actionState{kind: trip.Kind{Lane: a.lane}}
+type actions map[action]*actionState
+
+func (all actions) of(a action, open statement.Open) *actionState {
+	if all[a] == nil {
+		all[a] = &actionState{kind: trip.Kind{Lane: a.lane, Open: open}}
 	}
-	return r.actions[a]
+	return all[a]
 }
 
 // send runs a trip in the background, and then calls then on the runner's goroutine.
 func (r *runner[M]) send(ctx context.Context, a action, steps []trip.Step, then func(trip.Report, error)) {
-	state := r.stateOf(a)
+	r.sendAs(ctx, a, r.actions.of(a, nil), nil, steps, then)
+}
+
+// sendAs first waits for a place in turn, unless that is nil.
+func (r *runner[M]) sendAs(ctx context.Context, a action, state *actionState, turn chan struct{}, steps []trip.Step, then func(trip.Report, error)) {
 	r.background(func() func() {
+		if turn != nil {
+			select {
+			case turn <- struct{}{}:
+				defer func() { <-turn }()
+			case <-ctx.Done():
+			}
+		}
 		report, err := r.worker.conns.Run(ctx, &state.kind, steps...)
 		return func() {
 			if ctx.Err() == nil {
-				r.report(a, err)
+				r.report(a, state, err)
 			}
 			if err == nil {
 				r.tally.trip(a, report)
@@ -72,12 +86,8 @@ func (r *runner[M]) background(do func() (then func())) {
 }
 
 // report logs when an action begins to fail, now and then while it does, and when it mends.
-func (r *runner[M]) report(a action, err error) {
-	state := r.stateOf(a)
+func (r *runner[M]) report(a action, state *actionState, err error) {
 	const every = 10 * time.Second
-	if err != nil && trip.Outage(err) {
-		r.outage = r.now
-	}
 	switch {
 	case err == nil && !state.logged.IsZero():
 		state.logged = time.Time{}

@@ -87,7 +87,7 @@ func (r *runner[M]) status(ctx context.Context, take bool) (QueueStatus, error) 
 		t := &r.tally
 		s := QueueStatus{Total: t.reported, recent: t.Counts, Serving: figures.Serving{
 			Queue: r.Name, Version: r.Version, Concurrency: r.Options.Concurrency,
-			Running: r.started, Held: len(r.held.all), Wave: r.planner.Width(), Paused: r.steering.paused.Load(),
+			Running: r.started, Held: len(r.held.all), Wave: r.spread.Width(), Paused: r.steering.paused.Load(),
 		}}
 		if r.schema.unfit != nil {
 			s.Stopped = record.Text(r.schema.unfit)

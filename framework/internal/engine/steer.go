@@ -22,8 +22,10 @@ type steerState struct {
 	looks    int         // that a notification still calls for
 	at       time.Time
 	inFlight bool
+}
 
-	// A paused queue has no anchor to sweep behind, so it looks for lapsed leases from the head.
+// pausedState is for a paused queue, which has no anchor to sweep behind, and so looks for lapsed leases from the head.
+type pausedState struct {
 	sweepAt  time.Time
 	sweeping bool
 }
@@ -41,14 +43,22 @@ func (r *runner[M]) steer() {
 		s.at = r.now.Add(steerAgain)
 	}
 	var version []gen.QueueVersionRow
-	held := slices.Clone(r.held.all)
-	cancelled, step := r.cancelStep(held)
-	r.send(r.running, steering, []trip.Step{r.versionStep(&version), step}, func(_ trip.Report, err error) {
+	r.send(r.running, steering, []trip.Step{r.versionStep(&version)}, func(_ trip.Report, err error) {
 		if s.inFlight = false; err == nil {
 			r.notePause(len(version) > 0 && version[0].Paused)
-			r.cancel(held, *cancelled)
 		}
 	})
+	for shard, held := range byShard(r.held.all) {
+		if shard.ailing {
+			continue // renewals ask too
+		}
+		cancelled, step := shard.cancelStep(held)
+		shard.send(r.running, steering, []trip.Step{step}, func(_ trip.Report, err error) {
+			if err == nil {
+				r.cancel(held, *cancelled)
+			}
+		})
+	}
 }
 
 func (r *runner[M]) notePause(paused bool) {
@@ -57,14 +67,14 @@ func (r *runner[M]) notePause(paused bool) {
 		r.log.Info("qgen: the queue is paused")
 	case was && !paused:
 		r.log.Info("qgen: the queue is resumed")
-		r.planner.Pace.Hint(r.now)
+		r.hint()
 	}
 }
 
 // sweepPaused frees the messages of workers that have died, so that operators can act on them.
-func (r *runner[M]) sweepPaused() {
-	const every = 3 * time.Second
-	s := &r.steering
+func (r *shard[M]) sweepPaused() {
+	every := 3 * time.Second * r.rest
+	s := &r.paused
 	if s.sweeping || !r.due(s.sweepAt) {
 		return
 	}
@@ -87,7 +97,7 @@ func (r *runner[M]) sweepPaused() {
 }
 
 // cancelStep asks which of some jobs are to be cancelled.
-func (r *runner[M]) cancelStep(jobs []*job[M]) (*[]int64, trip.Step) {
+func (r *shard[M]) cancelStep(jobs []*job[M]) (*[]int64, trip.Step) {
 	ids, cancelled := make([]int64, len(jobs)), new([]int64)
 	for i, j := range jobs {
 		ids[i] = j.ID

@@ -12,8 +12,8 @@ import (
 // die together until their attempts ran out. So a message whose lease has lapsed
 // twice, or once with one attempt left, is a suspect. Ordinary receives pass it
 // over, and a worker holds one suspect at a time: the others cannot be hit again.
-func (r *runner[M]) receiveSuspect() {
-	if len(r.sweeps.suspects) == 0 || r.planner.Unreserved(r.free()) <= 0 || !r.worker.suspect.CompareAndSwap(false, true) {
+func (r *shard[M]) receiveSuspect() {
+	if len(r.sweeps.suspects) == 0 || r.spread.Unreserved(r.free()) <= 0 || !r.worker.suspect.CompareAndSwap(false, true) {
 		return
 	}
 	next := r.sweeps.suspects[0]
@@ -24,7 +24,7 @@ func (r *runner[M]) receiveSuspect() {
 	r.active++
 	steps := r.leaseSteps(lease)
 	if r.Options.PerKey > 0 {
-		steps = append([]trip.Step{r.gate}, steps...)
+		steps = append(r.gate(), steps...)
 	}
 	r.send(r.lasting, receiving, steps, func(report trip.Report, err error) {
 		r.active--

@@ -25,7 +25,7 @@ type sweepState struct {
 }
 
 // sweep looks behind the anchor for messages that are free again.
-func (r *runner[M]) sweep() {
+func (r *shard[M]) sweep() {
 	if at, ok := r.sweeps.Due(); !r.sweeps.ready || !ok || !r.due(at) {
 		return
 	}
@@ -50,6 +50,9 @@ func (r *runner[M]) sweep() {
 		}
 		r.sweeps.Finish(began, report.Received.Sub(report.Sent), head)
 		r.sweeps.suspects = nil
+		if r.planner.Pace.Asleep() && r.rest > 1 && !slices.ContainsFunc(levels, func(l levelSweep) bool { return len(l.inSpan)+len(l.byID) > 0 }) {
+			r.sweeps.Rest(began.Add(r.rest * receive.SweepEvery))
+		}
 		for i, l := range levels {
 			found := r.planner.Anchors[i].FinishSweep(l.sweep, report.Snapshot.Clock, live(l.inSpan), live(l.byID))
 			for _, row := range found.Suspects {
@@ -76,7 +79,7 @@ type levelSweep struct {
 	inSpan, byID []statement.Live
 }
 
-func (r *runner[M]) beginSweep(l *levelSweep, level int, head bool) []trip.Step {
+func (r *shard[M]) beginSweep(l *levelSweep, level int, head bool) []trip.Step {
 	if a := r.planner.Anchors[level]; head {
 		l.sweep = a.HeadSweep()
 	} else {
@@ -103,7 +106,7 @@ func live(rows []statement.Live) []anchor.Live {
 }
 
 // sweepAtLapse brings the next sweep forward to the end of a lease that nobody is renewing.
-func (r *runner[M]) sweepAtLapse(clock anchor.Stamp, rows []statement.Live) {
+func (r *shard[M]) sweepAtLapse(clock anchor.Stamp, rows []statement.Live) {
 	const leastGap = receive.SweepEvery / 4
 	for _, row := range rows {
 		if left := statement.Stamp(row.LeasedUntil).Sub(clock); row.Token != 0 && left > 0 && left < r.Options.Lease/2 {
@@ -113,7 +116,7 @@ func (r *runner[M]) sweepAtLapse(clock anchor.Stamp, rows []statement.Live) {
 }
 
 // reclaim frees messages whose leases have lapsed, where they stand in the queue.
-func (r *runner[M]) reclaim(level int, lapsed []anchor.Live) {
+func (r *shard[M]) reclaim(level int, lapsed []anchor.Live) {
 	if len(lapsed) == 0 || r.stopping() || r.now.Sub(r.outage) < outageGrace {
 		return
 	}
@@ -140,7 +143,7 @@ func (r *runner[M]) reclaim(level int, lapsed []anchor.Live) {
 
 // disown notes a lease that may have committed although its messages never
 // arrived. Those that sweeps find with its token are given back at no cost.
-func (r *runner[M]) disown(token int64) {
+func (r *shard[M]) disown(token int64) {
 	if r.sweeps.disowned == nil {
 		r.sweeps.disowned = map[int64]time.Time{}
 	}
@@ -148,13 +151,13 @@ func (r *runner[M]) disown(token int64) {
 	r.sweeps.disowned[token] = r.now.Add(r.Options.Lease)
 }
 
-func (r *runner[M]) releaseDisowned(level int, rows []statement.Live) {
+func (r *shard[M]) releaseDisowned(level int, rows []statement.Live) {
 	if len(r.sweeps.disowned) == 0 {
 		return
 	}
 	for _, row := range rows {
 		if _, ok := r.sweeps.disowned[row.Token]; ok && r.held.byID[row.ID] == nil {
-			j := &job[M]{Message: Message[M]{ID: row.ID}, level: level, due: statement.Stamp(row.DueAt), token: row.Token, lost: true, inDoubt: true}
+			j := &job[M]{Message: Message[M]{ID: row.ID}, shard: r, level: level, due: statement.Stamp(row.DueAt), token: row.Token, lost: true, inDoubt: true}
 			r.held.add(j)
 			r.settle(j, record.Release)
 		}

@@ -32,7 +32,7 @@ var (
 	errAbortedTx = errors.New("the handler returned nil although a statement of its transaction had failed; return that error, or run the statement in a savepoint")
 )
 
-// transact runs a call in a transaction that also stores its success, and judges it.
+// transact runs a call in a transaction that also stores its success, and judges it. Such a queue has no shards.
 func (r *runner[M]) transact(c *call[M]) {
 	began := time.Now()
 	conn, err := r.worker.txPool.Acquire(&c.ctx)
@@ -109,7 +109,7 @@ func limitIdle(d time.Duration) trip.Step {
 
 // punctual reports whether waiting would spoil a call's claim or its start time.
 func (r *runner[M]) punctual() bool {
-	return r.Statements.Claim != nil || r.rate != nil || r.Options.KeyRateCount > 0
+	return r.checked || r.rate != nil || r.Options.KeyRateCount > 0
 }
 
 func (r *runner[M]) begin(ctx context.Context, conn *pgxpool.Conn, tx *pgx.Tx, c *call[M], fence statement.Fence) (err error) {
@@ -127,7 +127,7 @@ func (r *runner[M]) begin(ctx context.Context, conn *pgxpool.Conn, tx *pgx.Tx, c
 	}
 	c.locking.Store(true)
 	var held int64
-	steps := []trip.Step{planByIndex, trip.Call(r.Statements.Hold, fence, &held), planAsUsual}
+	steps := []trip.Step{planByIndex, trip.Call(r.Shards[0].Statements.Hold, fence, &held), planAsUsual}
 	if r.Options.Timeout > 0 {
 		steps = append(steps, limitIdle(r.Options.Timeout+r.Options.Lease))
 	}
@@ -148,7 +148,7 @@ func (r *runner[M]) commit(conn *pgx.Conn, tx pgx.Tx, c *call[M], fence statemen
 	var missed []statement.Miss
 	err := r.step(func(ctx context.Context) error {
 		return trip.Pipeline(ctx, conn, planByIndex, limitIdle(r.Options.Lease),
-			trip.Call(r.Statements.Hold, fence, new(int64)), trip.Call(r.Statements.Complete, args, &missed))
+			trip.Call(r.Shards[0].Statements.Hold, fence, new(int64)), trip.Call(r.Shards[0].Statements.Complete, args, &missed))
 	})
 	if err != nil {
 		return err

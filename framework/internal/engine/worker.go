@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -102,6 +104,11 @@ func (w *Worker) Run(ctx context.Context) (err error) {
 			signal(pulse.echoes)
 		case kind == notice.Work && subject == "":
 			hintAll()
+		case kind == notice.Shard:
+			name, shard, _ := strings.Cut(subject, " ")
+			if value, err := strconv.ParseInt(shard, 10, 32); err == nil && byName[name] != nil {
+				byName[name].hintShard(int32(value))
+			}
 		case byName[subject] == nil:
 		case kind == notice.Work:
 			byName[subject].hint()

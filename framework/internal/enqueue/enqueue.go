@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -37,7 +38,7 @@ type Options struct {
 
 // Queue is what a producer knows of a queue with parameters P.
 type Queue[P any] struct {
-	Name            string
+	Namespace, Name string
 	Columns         []string
 	ExpireAfter     time.Duration
 	Priorities      int
@@ -49,7 +50,10 @@ type Queue[P any] struct {
 
 // Notices spaces out a producer's notifications for one queue. NOTIFY makes
 // commits take turns, and a woken worker goes on polling for a while anyway.
-type Notices struct{ next atomic.Int64 }
+type Notices struct {
+	next   atomic.Int64
+	shards sync.Map // a *Notices for each value
+}
 
 var started = time.Now()
 
@@ -72,13 +76,20 @@ func (q *Queue[P]) One(ctx context.Context, db txn.DB, params P, options Options
 		return Receipt{}, err
 	}
 	args.Notify = q.Notices.Due()
-	receipts, err := q.send(ctx, db, args)
-	if admin.Code(err) == "40001" && !db.InTransaction() {
-		// The default isolation level is too strict for a twin that has just changed.
-		err = db.Atomically(ctx, func(db statement.DB) (err error) {
-			receipts, err = q.send(ctx, db, args)
-			return err
-		})
+	var receipts []Receipt
+	send := func(db statement.DB) (err error) {
+		receipts, err = q.send(ctx, db, args)
+		return err
+	}
+	switch alone := !db.InTransaction(); {
+	case alone && q.Statements.AddOne != nil:
+		receipts, err = q.addAlone(ctx, db, args)
+	case alone && q.Statements.Add != nil:
+		err = db.Atomically(ctx, send)
+	default:
+		if err = send(db); alone && admin.Code(err) == "40001" {
+			err = db.Atomically(ctx, send) // the default isolation level is too strict for a twin that has just changed
+		}
 	}
 	if err != nil {
 		return Receipt{}, err
@@ -115,7 +126,7 @@ func (q *Queue[P]) Many(ctx context.Context, db txn.DB, many []P, options Option
 			}
 		}
 	}
-	if next == len(many) && q.Statements.Insert == nil {
+	if next == len(many) && q.Statements.EnqueueMany != nil {
 		return sendAll(db)
 	}
 	return db.Atomically(ctx, sendAll)
@@ -123,16 +134,26 @@ func (q *Queue[P]) Many(ctx context.Context, db txn.DB, many []P, options Option
 
 // send adds the messages in args, and returns their receipts in order.
 func (q *Queue[P]) send(ctx context.Context, db statement.DB, args statement.Enqueue) ([]Receipt, error) {
-	if q.Statements.Insert != nil {
+	many := q.Statements.EnqueueMany
+	switch {
+	case q.Statements.Twins != nil:
 		return q.insert(ctx, db, args)
-	}
-	if args.Count == 1 {
+	case q.Statements.Add != nil:
+		many = q.addMany
+	case args.Count == 1:
 		id, err := q.Statements.Enqueue(ctx, db, args)
 		return []Receipt{{ID: id}}, err
 	}
-	ids, err := q.Statements.EnqueueMany(ctx, db, args)
-	if err == nil && len(ids) != int(args.Count) {
-		err = fmt.Errorf("the table took %d of %d messages; remove the trigger or rule that drops the others", len(ids), args.Count)
+	ids, err := many(ctx, db, args)
+	if err != nil {
+		return nil, err
+	}
+	return receiptsOf(ids, int(args.Count))
+}
+
+func receiptsOf(ids []int64, count int) ([]Receipt, error) {
+	if len(ids) != count {
+		return nil, fmt.Errorf("the table took %d of %d messages; remove the trigger or rule that drops the others", len(ids), count)
 	}
 	// Ids are drawn in the order of the input; RETURNING promises no order.
 	slices.Sort(ids)
@@ -140,7 +161,7 @@ func (q *Queue[P]) send(ctx context.Context, db statement.DB, args statement.Enq
 	for i, id := range ids {
 		receipts[i].ID = id
 	}
-	return receipts, err
+	return receipts, nil
 }
 
 func (q *Queue[P]) arguments(options Options) (args statement.Enqueue, err error) {

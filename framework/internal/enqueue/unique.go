@@ -31,6 +31,8 @@ func (q *Queue[P]) insert(ctx context.Context, db statement.DB, args statement.E
 			run, on := q.Statements.Insert, db
 			if twins {
 				run, on = q.Statements.Twins, txn.Replanned(db)
+			} else if run == nil {
+				run = q.addUnique
 			}
 			placed, err := run(ctx, on, args)
 			if err != nil {

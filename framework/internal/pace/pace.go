@@ -61,6 +61,12 @@ func (p *Pace) Crowd() int { return max(1, int(p.gap/trickle)) }
 // Quiet reports whether the last receive found nothing.
 func (p *Pace) Quiet() bool { return p.empty > 0 }
 
+// Asleep reports whether it is down to polling.
+func (p *Pace) Asleep() bool { return p.pause >= p.poll }
+
+// Urged reports whether the next receive is due at once, after Urge.
+func (p *Pace) Urged() bool { return p.urged }
+
 // Hint takes in word that there may be new messages.
 func (p *Pace) Hint(now time.Time) { p.hinted, p.active = true, now }
 

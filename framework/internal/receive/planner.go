@@ -67,6 +67,7 @@ type Receive struct {
 	scans  []*anchor.Scan
 	rewind bool // the last scan is one
 	hinted bool
+	urged  bool
 }
 
 // Result is what a receive found.
@@ -121,7 +122,7 @@ func (p *Planner) Recover(level int, span anchor.Span) {
 
 // Begin plans the receive that is due.
 func (p *Planner) Begin(now time.Time, free int) *Receive {
-	r := &Receive{Limit: min(p.Unreserved(free), p.rows)}
+	r := &Receive{Limit: min(p.Unreserved(free), p.rows), urged: p.Pace.Urged()}
 	// A rewind does not reach the newest messages of its level, so no lower level may follow it.
 	for level := 0; level < len(p.Anchors) && !r.rewind; level++ {
 		a := p.Anchors[level]

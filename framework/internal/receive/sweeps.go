@@ -56,6 +56,9 @@ func (s *Sweeps) NoLaterThan(at time.Time) {
 	}
 }
 
+// Rest puts the next sweep off, after one that found nothing.
+func (s *Sweeps) Rest(until time.Time) { s.next = until }
+
 // Continue has a sweep go on at once from where the last one stopped.
 func (s *Sweeps) Continue(now time.Time) {
 	s.next = now

@@ -21,20 +21,27 @@ type DB = gen.DBTX
 type Func[Args, Result any] func(ctx context.Context, db DB, args Args) (Result, error)
 
 // Producer holds the statements that a client runs. A queue has the first two
-// or, if it has a unique key, the next two.
+// or, if it has a unique key, the next two. With shards it has Add in place of all but Twins.
 type Producer struct {
 	Enqueue     Func[Enqueue, int64]
 	EnqueueMany Func[Enqueue, []int64]
 	Insert      Func[Enqueue, []Placed]
 	Twins       Func[Enqueue, []Placed]
 
+	Add    Func[Enqueue, []Added]
+	AddOne Func[Enqueue, []Added] // nil if it is unique, or a default can decide the shard
+	Draw   Func[int32, []int64]   // ids, in order; nil unless it is unique
+
 	Hash     Func[Enqueue, int64] // of a key; for a rate per key
 	Recall   Func[int64, int64]   // a key's deferred messages
 	Failures Func[int64, int64]   // of a group
 }
 
-// Worker holds the statements that work a queue of M.
+// Worker holds the statements that work a queue of M, or one shard of it.
 type Worker[M any] struct {
+	Open Open                            // nil unless it is a shard
+	Gate func(context.Context, DB) error // nil unless it is a shard that limits each key
+
 	Lease      Func[Lease, []Leased[M]]
 	Peek       Func[Peek, []Due]
 	Renew      Func[Renew, []Miss]
@@ -57,6 +64,7 @@ type Worker[M any] struct {
 type Enqueue struct {
 	Columns     [][]pgtype.Text
 	Count       int32
+	IDs         []int64 // from Draw
 	Delay       time.Duration
 	NotBefore   pgtype.Text
 	Notify      bool
@@ -65,6 +73,18 @@ type Enqueue struct {
 	ScheduledAt pgtype.Text
 	Trace       string // empty for none
 }
+
+// Added is a new message of a queue with shards.
+type Added struct {
+	ID    int64
+	Shard int32
+}
+
+// Open begins a trip on a shard's node.
+type Open func(context.Context, DB) (Opened, error)
+
+// Opened is the clock and the transactions of the server that has the rows.
+type Opened = gen.OpenTripRow
 
 // Placed is the row that stands for the Nth message of an Enqueue.
 type Placed struct {

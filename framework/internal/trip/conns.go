@@ -62,7 +62,7 @@ func (c *Conns) Detach(ctx context.Context) (*pgx.Conn, error) {
 // Run runs steps as one transaction in one round trip.
 func (c *Conns) Run(ctx context.Context, kind *Kind, steps ...Step) (Report, error) {
 	return c.with(ctx, kind, func(ctx context.Context, conn *pgx.Conn, allowed time.Duration) (Report, error) {
-		return send(ctx, conn, allowed, steps)
+		return send(ctx, conn, allowed, kind.Open, steps)
 	})
 }
 
@@ -119,6 +119,9 @@ func (c *Conns) Transact(ctx context.Context, do func(context.Context, pgx.Tx) e
 			if err := gen.New(tx).LimitIdle(ctx, gen.LimitIdleParams{Ms: openParams(allowed).TimeoutMs}); err != nil {
 				return err
 			}
+			if err := planEachTime(ctx, tx); err != nil {
+				return err
+			}
 			return do(ctx, tx)
 		})
 	})
@@ -128,7 +131,7 @@ func (c *Conns) Transact(ctx context.Context, do func(context.Context, pgx.Tx) e
 // Read runs steps as a trip on the application's own pool.
 func Read(ctx context.Context, pool *pgxpool.Pool, steps ...Step) error {
 	return pool.AcquireFunc(ctx, func(conn *pgxpool.Conn) error {
-		_, err := send(ctx, conn.Conn(), timeout, steps)
+		_, err := send(ctx, conn.Conn(), timeout, nil, append([]Step{planEachTime}, steps...))
 		return err
 	})
 }

@@ -38,7 +38,8 @@ func InDoubt(err error) bool {
 		return false
 	}
 	pgErr, ok := errors.AsType[*pgconn.PgError](err)
-	return !ok || pgErr.SeverityUnlocalized != "ERROR"
+	// A coordinator reports the loss of a node as an ordinary error.
+	return !ok || pgErr.SeverityUnlocalized != "ERROR" || Class(err) == "08" || Class(err) == "XX" || strings.HasPrefix(pgErr.Code, "57P")
 }
 
 // Outage reports whether an error is about reaching the database, and not about a statement.

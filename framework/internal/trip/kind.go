@@ -3,6 +3,8 @@ package trip
 import (
 	"sync/atomic"
 	"time"
+
+	"github.com/qgen-go/qgen/framework/internal/statement"
 )
 
 // A statement gets timeout on the server, and its reply grace more to arrive.
@@ -17,7 +19,8 @@ const (
 // Kind is the trips that do one thing for one queue, and so take about as long as each other.
 type Kind struct {
 	Lane      Lane
-	doublings atomic.Int32 // of timeout
+	Open      statement.Open // set if they are for a shard
+	doublings atomic.Int32   // of timeout
 }
 
 // Lane is how a trip competes for connections.

@@ -38,14 +38,20 @@ type Report struct {
 
 // send runs steps on conn. The isolation level is spelled out because a
 // stricter default makes leases fail.
-func send(ctx context.Context, conn *pgx.Conn, timeout time.Duration, steps []Step) (Report, error) {
+func send(ctx context.Context, conn *pgx.Conn, timeout time.Duration, onNode statement.Open, steps []Step) (Report, error) {
 	var opened gen.OpenTripRow
 	open := func(ctx context.Context, db statement.DB) (err error) {
 		opened, err = gen.New(db).OpenTrip(ctx, openParams(timeout))
 		return err
 	}
-	all := append([]Step{exec("BEGIN ISOLATION LEVEL READ COMMITTED"), open}, steps...)
-	all = append(all, exec("COMMIT"))
+	all := []Step{exec("BEGIN ISOLATION LEVEL READ COMMITTED"), open}
+	if onNode != nil {
+		all = append(all, planEachTime, func(ctx context.Context, db statement.DB) (err error) {
+			opened, err = onNode(ctx, db)
+			return err
+		})
+	}
+	all = append(append(all, steps...), exec("COMMIT"))
 
 	report := Report{Sent: time.Now()}
 	bytes, err := pipeline(ctx, conn, all)
@@ -60,6 +66,8 @@ func send(ctx context.Context, conn *pgx.Conn, timeout time.Duration, steps []St
 func openParams(timeout time.Duration) gen.OpenTripParams {
 	return gen.OpenTripParams{TimeoutMs: strconv.FormatInt(timeout.Milliseconds(), 10)}
 }
+
+func planEachTime(ctx context.Context, db statement.DB) error { return gen.New(db).PlanEachTime(ctx) }
 
 func exec(sql string) Step {
 	return func(ctx context.Context, db statement.DB) error {

@@ -2,17 +2,13 @@ package mover
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/qgen-go/qgen/gen"
 	"github.com/qgen-go/qgen/internal/admin"
 	"github.com/qgen-go/qgen/internal/load"
-	"github.com/qgen-go/qgen/internal/sqltext"
 	"github.com/qgen-go/qgen/internal/txn"
 )
 
@@ -138,34 +134,16 @@ func (s *shipment) transfer(ctx context.Context, q *admin.Queue, messages []mess
 }
 
 // insert adds messages, and returns the ids of the jobs of those that had no twin.
-func insert(ctx context.Context, db gen.DBTX, q *admin.Queue, messages []message) ([]int64, error) {
-	db = txn.Replanned(db)
-	rows, _ := db.Query(ctx, fmt.Sprintf("SELECT %s FROM generate_series(1, %d) ORDER BY 1", q.NextID(), len(messages)))
-	ids, err := pgx.CollectRows(rows, pgx.RowTo[int64])
-	if err != nil {
-		return nil, err
+func insert(ctx context.Context, db gen.DBTX, q *admin.Queue, messages []message) (added []int64, err error) {
+	in := admin.Insertion{Own: ownColumns(q)}
+	for _, m := range messages {
+		in.Rows = append(in.Rows, m.values)
 	}
-	names, values, texts, args := []string{"q_id"}, []string{"q_id"}, []string{"unnest($1::bigint[]) AS q_id"}, []any{ids}
-	for i, c := range slices.Concat(q.Columns, ownColumns(q)) {
-		column := make([]*string, len(messages))
-		for row, m := range messages {
-			column[row] = m.values[i]
+	ids, err := q.Insert(ctx, db, in)
+	for i, id := range ids {
+		if id != 0 {
+			added = append(added, messages[i].ID)
 		}
-		name := sqltext.Name(c.Name)
-		value := c.FromText("q_text." + name)
-		if c.Name == "q_due_at" { // workers do not look for a message that appears in the past
-			value = "greatest(" + value + ", (SELECT clock_timestamp()))"
-		}
-		names, values, args = append(names, name), append(values, value), append(args, column)
-		texts = append(texts, fmt.Sprintf("unnest($%d::text[]) AS %s", len(args), name))
 	}
-	rows, _ = db.Query(ctx, fmt.Sprintf("INSERT INTO %s (%s) SELECT %s FROM (SELECT %s) AS q_text ON CONFLICT DO NOTHING RETURNING q_id",
-		q.Table(), strings.Join(names, ", "), strings.Join(values, ", "), strings.Join(texts, ", ")), args...)
-	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (int64, error) {
-		id, err := pgx.RowTo[int64](row)
-		if i, ok := slices.BinarySearch(ids, id); ok || err != nil {
-			return messages[i].ID, err
-		}
-		return 0, errors.New("a trigger on " + q.Table() + " changes the ids of messages; remove it")
-	})
+	return added, err
 }

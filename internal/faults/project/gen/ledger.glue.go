@@ -57,59 +57,62 @@ func defineLedger() *glue.Queue[Ledger, LedgerParams] {
 		})
 		return glue.Map(rows, func(r *stmt.EnqueueManyLedgerRow) int64 { return r.QID }), err
 	}
-	q.Worker.Lease = func(ctx context.Context, db glue.DB, a glue.Lease) ([]glue.Leased[Ledger], error) {
-		rows, err := stmt.New(db).LeaseLedger(ctx, stmt.LeaseLedgerParams{
-			QFromDue: a.FromDue, QFromID: a.FromID, QUntil: a.Until,
-			QLimit: a.Limit, QMaxAttempts: a.MaxAttempts, QToken: a.Token, QLease: a.Lease, QSuspects: a.Suspects,
-		})
-		return glue.Map(rows, func(r *stmt.LeaseLedgerRow) (l glue.Leased[Ledger]) {
-			l.ID, l.Place, l.DueAt, l.EnqueuedAt = r.QID, r.QPlace, r.QDueAt, r.QEnqueuedAt
-			l.Attempt, l.Lapses, l.Locked = r.QAttempt, r.QLapses, r.QLocked
-			l.Message.N = r.N
-			l.Message.Ms = r.Ms
-			return l
-		}), err
-	}
-	q.Worker.Peek = func(ctx context.Context, db glue.DB, a glue.Peek) ([]glue.Due, error) {
-		return stmt.New(db).PeekLedger(ctx, stmt.PeekLedgerParams{QWithin: a.Within})
-	}
-	q.Worker.Hold = func(ctx context.Context, db glue.DB, a glue.Fence) (int64, error) {
-		return stmt.New(db).HoldLedger(ctx, stmt.HoldLedgerParams{QIds: a.IDs, QTokens: a.Tokens})
-	}
-	q.Worker.Renew = func(ctx context.Context, db glue.DB, a glue.Renew) ([]glue.Miss, error) {
-		rows, err := stmt.New(db).RenewLedger(ctx, stmt.RenewLedgerParams{QIds: a.IDs, QTokens: a.Tokens, QLease: a.Lease})
-		return glue.Map(rows, func(r *stmt.RenewLedgerRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
-	}
-	q.Worker.Cancelling = func(ctx context.Context, db glue.DB, ids []int64) ([]int64, error) {
-		return stmt.New(db).CancellingLedger(ctx, stmt.CancellingLedgerParams{QIds: ids})
-	}
-	q.Worker.Complete = func(ctx context.Context, db glue.DB, a glue.Complete) ([]glue.Miss, error) {
-		rows, err := stmt.New(db).CompleteLedger(ctx, stmt.CompleteLedgerParams{QIds: a.IDs, QTokens: a.Tokens})
-		return glue.Map(rows, func(r *stmt.CompleteLedgerRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
-	}
-	q.Worker.Record = func(ctx context.Context, db glue.DB, a glue.Record) ([]glue.Miss, error) {
-		rows, err := stmt.New(db).RecordLedger(ctx, stmt.RecordLedgerParams{
-			QIds: a.IDs, QTokens: a.Tokens, QStates: a.States, QDelays: a.Delays, QRefunds: a.Refunds, QErrors: a.Errors,
-		})
-		return glue.Map(rows, func(r *stmt.RecordLedgerRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
-	}
-	q.Worker.Sweep = func(ctx context.Context, db glue.DB, a glue.Sweep) ([]glue.Live, error) {
-		rows, err := stmt.New(db).SweepLedger(ctx, stmt.SweepLedgerParams{
-			QFromDue: a.FromDue, QFromID: a.FromID, QUntil: a.Until, QLimit: a.Limit, QMaxAttempts: a.MaxAttempts,
-		})
-		return glue.Map(rows, func(r *stmt.SweepLedgerRow) glue.Live {
-			return glue.Live{ID: r.QID, DueAt: r.QDueAt, Token: r.QToken, LeasedUntil: r.QLeasedUntil, Suspect: r.QSuspect}
-		}), err
-	}
-	q.Worker.Recheck = func(ctx context.Context, db glue.DB, a glue.Recheck) ([]glue.Live, error) {
-		rows, err := stmt.New(db).RecheckLedger(ctx, stmt.RecheckLedgerParams{QIds: a.IDs, QMaxAttempts: a.MaxAttempts})
-		return glue.Map(rows, func(r *stmt.RecheckLedgerRow) glue.Live {
-			return glue.Live{ID: r.QID, DueAt: r.QDueAt, Token: r.QToken, LeasedUntil: r.QLeasedUntil, Suspect: r.QSuspect}
-		}), err
-	}
-	q.Worker.Reclaim = func(ctx context.Context, db glue.DB, a glue.Fence) ([]glue.Miss, error) {
-		rows, err := stmt.New(db).ReclaimLedger(ctx, stmt.ReclaimLedgerParams{QIds: a.IDs, QTokens: a.Tokens})
-		return glue.Map(rows, func(r *stmt.ReclaimLedgerRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
+	q.Worker = func(_ int32) (w glue.WorkerStatements[Ledger]) {
+		w.Lease = func(ctx context.Context, db glue.DB, a glue.Lease) ([]glue.Leased[Ledger], error) {
+			rows, err := stmt.New(db).LeaseLedger(ctx, stmt.LeaseLedgerParams{
+				QFromDue: a.FromDue, QFromID: a.FromID, QUntil: a.Until,
+				QLimit: a.Limit, QMaxAttempts: a.MaxAttempts, QToken: a.Token, QLease: a.Lease, QSuspects: a.Suspects,
+			})
+			return glue.Map(rows, func(r *stmt.LeaseLedgerRow) (l glue.Leased[Ledger]) {
+				l.ID, l.Place, l.DueAt, l.EnqueuedAt = r.QID, r.QPlace, r.QDueAt, r.QEnqueuedAt
+				l.Attempt, l.Lapses, l.Locked = r.QAttempt, r.QLapses, r.QLocked
+				l.Message.N = r.N
+				l.Message.Ms = r.Ms
+				return l
+			}), err
+		}
+		w.Peek = func(ctx context.Context, db glue.DB, a glue.Peek) ([]glue.Due, error) {
+			return stmt.New(db).PeekLedger(ctx, stmt.PeekLedgerParams{QWithin: a.Within})
+		}
+		w.Hold = func(ctx context.Context, db glue.DB, a glue.Fence) (int64, error) {
+			return stmt.New(db).HoldLedger(ctx, stmt.HoldLedgerParams{QIds: a.IDs, QTokens: a.Tokens})
+		}
+		w.Renew = func(ctx context.Context, db glue.DB, a glue.Renew) ([]glue.Miss, error) {
+			rows, err := stmt.New(db).RenewLedger(ctx, stmt.RenewLedgerParams{QIds: a.IDs, QTokens: a.Tokens, QLease: a.Lease})
+			return glue.Map(rows, func(r *stmt.RenewLedgerRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
+		}
+		w.Cancelling = func(ctx context.Context, db glue.DB, ids []int64) ([]int64, error) {
+			return stmt.New(db).CancellingLedger(ctx, stmt.CancellingLedgerParams{QIds: ids})
+		}
+		w.Complete = func(ctx context.Context, db glue.DB, a glue.Complete) ([]glue.Miss, error) {
+			rows, err := stmt.New(db).CompleteLedger(ctx, stmt.CompleteLedgerParams{QIds: a.IDs, QTokens: a.Tokens})
+			return glue.Map(rows, func(r *stmt.CompleteLedgerRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
+		}
+		w.Record = func(ctx context.Context, db glue.DB, a glue.Record) ([]glue.Miss, error) {
+			rows, err := stmt.New(db).RecordLedger(ctx, stmt.RecordLedgerParams{
+				QIds: a.IDs, QTokens: a.Tokens, QStates: a.States, QDelays: a.Delays, QRefunds: a.Refunds, QErrors: a.Errors,
+			})
+			return glue.Map(rows, func(r *stmt.RecordLedgerRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
+		}
+		w.Sweep = func(ctx context.Context, db glue.DB, a glue.Sweep) ([]glue.Live, error) {
+			rows, err := stmt.New(db).SweepLedger(ctx, stmt.SweepLedgerParams{
+				QFromDue: a.FromDue, QFromID: a.FromID, QUntil: a.Until, QLimit: a.Limit, QMaxAttempts: a.MaxAttempts,
+			})
+			return glue.Map(rows, func(r *stmt.SweepLedgerRow) glue.Live {
+				return glue.Live{ID: r.QID, DueAt: r.QDueAt, Token: r.QToken, LeasedUntil: r.QLeasedUntil, Suspect: r.QSuspect}
+			}), err
+		}
+		w.Recheck = func(ctx context.Context, db glue.DB, a glue.Recheck) ([]glue.Live, error) {
+			rows, err := stmt.New(db).RecheckLedger(ctx, stmt.RecheckLedgerParams{QIds: a.IDs, QMaxAttempts: a.MaxAttempts})
+			return glue.Map(rows, func(r *stmt.RecheckLedgerRow) glue.Live {
+				return glue.Live{ID: r.QID, DueAt: r.QDueAt, Token: r.QToken, LeasedUntil: r.QLeasedUntil, Suspect: r.QSuspect}
+			}), err
+		}
+		w.Reclaim = func(ctx context.Context, db glue.DB, a glue.Fence) ([]glue.Miss, error) {
+			rows, err := stmt.New(db).ReclaimLedger(ctx, stmt.ReclaimLedgerParams{QIds: a.IDs, QTokens: a.Tokens})
+			return glue.Map(rows, func(r *stmt.ReclaimLedgerRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
+		}
+		return w
 	}
 	return q
 }

@@ -63,68 +63,71 @@ func defineShared() *glue.Queue[Shared, SharedParams] {
 		})
 		return glue.Map(rows, func(r *stmt.EnqueueManySharedRow) int64 { return r.QID }), err
 	}
-	q.Worker.Lease = func(ctx context.Context, db glue.DB, a glue.Lease) ([]glue.Leased[Shared], error) {
-		rows, err := stmt.New(db).LeaseShared(ctx, stmt.LeaseSharedParams{
-			QFromDue: a.FromDue, QFromID: a.FromID, QUntil: a.Until,
-			QLimit: a.Limit, QMaxAttempts: a.MaxAttempts, QPerKey: a.PerKey, QReach: a.Reach, QToken: a.Token, QLease: a.Lease, QSuspects: a.Suspects,
-		})
-		return glue.Map(rows, func(r *stmt.LeaseSharedRow) (l glue.Leased[Shared]) {
-			l.ID, l.Place, l.DueAt, l.EnqueuedAt = r.QID, r.QPlace, r.QDueAt, r.QEnqueuedAt
-			l.Attempt, l.Lapses, l.Locked = r.QAttempt, r.QLapses, r.QLocked
-			l.Key = r.QKey
-			l.Parked = r.QParked
-			l.Message.K = r.K
-			l.Message.N = r.N
-			l.Message.Ms = r.Ms
-			return l
-		}), err
-	}
-	q.Worker.Peek = func(ctx context.Context, db glue.DB, a glue.Peek) ([]glue.Due, error) {
-		return stmt.New(db).PeekShared(ctx, stmt.PeekSharedParams{QWithin: a.Within})
-	}
-	q.Worker.Renew = func(ctx context.Context, db glue.DB, a glue.Renew) ([]glue.Miss, error) {
-		rows, err := stmt.New(db).RenewShared(ctx, stmt.RenewSharedParams{QIds: a.IDs, QTokens: a.Tokens, QLease: a.Lease})
-		return glue.Map(rows, func(r *stmt.RenewSharedRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
-	}
-	q.Worker.Cancelling = func(ctx context.Context, db glue.DB, ids []int64) ([]int64, error) {
-		return stmt.New(db).CancellingShared(ctx, stmt.CancellingSharedParams{QIds: ids})
-	}
-	q.Worker.Finish = func(ctx context.Context, db glue.DB, a glue.Finish) ([]int64, error) {
-		return stmt.New(db).FinishShared(ctx, stmt.FinishSharedParams{QIds: a.IDs, QTokens: a.Tokens, QPlaces: a.Places})
-	}
-	q.Worker.Complete = func(ctx context.Context, db glue.DB, a glue.Complete) ([]glue.Miss, error) {
-		rows, err := stmt.New(db).CompleteShared(ctx, stmt.CompleteSharedParams{QIds: a.IDs, QTokens: a.Tokens})
-		return glue.Map(rows, func(r *stmt.CompleteSharedRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
-	}
-	q.Worker.Record = func(ctx context.Context, db glue.DB, a glue.Record) ([]glue.Miss, error) {
-		rows, err := stmt.New(db).RecordShared(ctx, stmt.RecordSharedParams{
-			QIds: a.IDs, QTokens: a.Tokens, QStates: a.States, QDelays: a.Delays, QRefunds: a.Refunds, QErrors: a.Errors,
-		})
-		return glue.Map(rows, func(r *stmt.RecordSharedRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
-	}
-	q.Worker.Sweep = func(ctx context.Context, db glue.DB, a glue.Sweep) ([]glue.Live, error) {
-		rows, err := stmt.New(db).SweepShared(ctx, stmt.SweepSharedParams{
-			QFromDue: a.FromDue, QFromID: a.FromID, QUntil: a.Until, QLimit: a.Limit, QMaxAttempts: a.MaxAttempts,
-		})
-		return glue.Map(rows, func(r *stmt.SweepSharedRow) glue.Live {
-			return glue.Live{ID: r.QID, DueAt: r.QDueAt, Token: r.QToken, LeasedUntil: r.QLeasedUntil, Suspect: r.QSuspect}
-		}), err
-	}
-	q.Worker.Recheck = func(ctx context.Context, db glue.DB, a glue.Recheck) ([]glue.Live, error) {
-		rows, err := stmt.New(db).RecheckShared(ctx, stmt.RecheckSharedParams{QIds: a.IDs, QMaxAttempts: a.MaxAttempts})
-		return glue.Map(rows, func(r *stmt.RecheckSharedRow) glue.Live {
-			return glue.Live{ID: r.QID, DueAt: r.QDueAt, Token: r.QToken, LeasedUntil: r.QLeasedUntil, Suspect: r.QSuspect}
-		}), err
-	}
-	q.Worker.Reclaim = func(ctx context.Context, db glue.DB, a glue.Fence) ([]glue.Miss, error) {
-		rows, err := stmt.New(db).ReclaimShared(ctx, stmt.ReclaimSharedParams{QIds: a.IDs, QTokens: a.Tokens})
-		return glue.Map(rows, func(r *stmt.ReclaimSharedRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
-	}
-	q.Worker.Promote = func(ctx context.Context, db glue.DB, a glue.Promote) (int64, error) {
-		return stmt.New(db).PromoteShared(ctx, stmt.PromoteSharedParams{QKeys: a.Keys, QPerKey: a.PerKey})
-	}
-	q.Worker.Parked = func(ctx context.Context, db glue.DB, a glue.Page) ([]int64, error) {
-		return stmt.New(db).ParkedShared(ctx, stmt.ParkedSharedParams{QFrom: a.From, QLimit: a.Limit})
+	q.Worker = func(_ int32) (w glue.WorkerStatements[Shared]) {
+		w.Lease = func(ctx context.Context, db glue.DB, a glue.Lease) ([]glue.Leased[Shared], error) {
+			rows, err := stmt.New(db).LeaseShared(ctx, stmt.LeaseSharedParams{
+				QFromDue: a.FromDue, QFromID: a.FromID, QUntil: a.Until,
+				QLimit: a.Limit, QMaxAttempts: a.MaxAttempts, QPerKey: a.PerKey, QReach: a.Reach, QToken: a.Token, QLease: a.Lease, QSuspects: a.Suspects,
+			})
+			return glue.Map(rows, func(r *stmt.LeaseSharedRow) (l glue.Leased[Shared]) {
+				l.ID, l.Place, l.DueAt, l.EnqueuedAt = r.QID, r.QPlace, r.QDueAt, r.QEnqueuedAt
+				l.Attempt, l.Lapses, l.Locked = r.QAttempt, r.QLapses, r.QLocked
+				l.Key = r.QKey
+				l.Parked = r.QParked
+				l.Message.K = r.K
+				l.Message.N = r.N
+				l.Message.Ms = r.Ms
+				return l
+			}), err
+		}
+		w.Peek = func(ctx context.Context, db glue.DB, a glue.Peek) ([]glue.Due, error) {
+			return stmt.New(db).PeekShared(ctx, stmt.PeekSharedParams{QWithin: a.Within})
+		}
+		w.Renew = func(ctx context.Context, db glue.DB, a glue.Renew) ([]glue.Miss, error) {
+			rows, err := stmt.New(db).RenewShared(ctx, stmt.RenewSharedParams{QIds: a.IDs, QTokens: a.Tokens, QLease: a.Lease})
+			return glue.Map(rows, func(r *stmt.RenewSharedRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
+		}
+		w.Cancelling = func(ctx context.Context, db glue.DB, ids []int64) ([]int64, error) {
+			return stmt.New(db).CancellingShared(ctx, stmt.CancellingSharedParams{QIds: ids})
+		}
+		w.Finish = func(ctx context.Context, db glue.DB, a glue.Finish) ([]int64, error) {
+			return stmt.New(db).FinishShared(ctx, stmt.FinishSharedParams{QIds: a.IDs, QTokens: a.Tokens, QPlaces: a.Places})
+		}
+		w.Complete = func(ctx context.Context, db glue.DB, a glue.Complete) ([]glue.Miss, error) {
+			rows, err := stmt.New(db).CompleteShared(ctx, stmt.CompleteSharedParams{QIds: a.IDs, QTokens: a.Tokens})
+			return glue.Map(rows, func(r *stmt.CompleteSharedRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
+		}
+		w.Record = func(ctx context.Context, db glue.DB, a glue.Record) ([]glue.Miss, error) {
+			rows, err := stmt.New(db).RecordShared(ctx, stmt.RecordSharedParams{
+				QIds: a.IDs, QTokens: a.Tokens, QStates: a.States, QDelays: a.Delays, QRefunds: a.Refunds, QErrors: a.Errors,
+			})
+			return glue.Map(rows, func(r *stmt.RecordSharedRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
+		}
+		w.Sweep = func(ctx context.Context, db glue.DB, a glue.Sweep) ([]glue.Live, error) {
+			rows, err := stmt.New(db).SweepShared(ctx, stmt.SweepSharedParams{
+				QFromDue: a.FromDue, QFromID: a.FromID, QUntil: a.Until, QLimit: a.Limit, QMaxAttempts: a.MaxAttempts,
+			})
+			return glue.Map(rows, func(r *stmt.SweepSharedRow) glue.Live {
+				return glue.Live{ID: r.QID, DueAt: r.QDueAt, Token: r.QToken, LeasedUntil: r.QLeasedUntil, Suspect: r.QSuspect}
+			}), err
+		}
+		w.Recheck = func(ctx context.Context, db glue.DB, a glue.Recheck) ([]glue.Live, error) {
+			rows, err := stmt.New(db).RecheckShared(ctx, stmt.RecheckSharedParams{QIds: a.IDs, QMaxAttempts: a.MaxAttempts})
+			return glue.Map(rows, func(r *stmt.RecheckSharedRow) glue.Live {
+				return glue.Live{ID: r.QID, DueAt: r.QDueAt, Token: r.QToken, LeasedUntil: r.QLeasedUntil, Suspect: r.QSuspect}
+			}), err
+		}
+		w.Reclaim = func(ctx context.Context, db glue.DB, a glue.Fence) ([]glue.Miss, error) {
+			rows, err := stmt.New(db).ReclaimShared(ctx, stmt.ReclaimSharedParams{QIds: a.IDs, QTokens: a.Tokens})
+			return glue.Map(rows, func(r *stmt.ReclaimSharedRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
+		}
+		w.Promote = func(ctx context.Context, db glue.DB, a glue.Promote) (int64, error) {
+			return stmt.New(db).PromoteShared(ctx, stmt.PromoteSharedParams{QKeys: a.Keys, QPerKey: a.PerKey})
+		}
+		w.Parked = func(ctx context.Context, db glue.DB, a glue.Page) ([]int64, error) {
+			return stmt.New(db).ParkedShared(ctx, stmt.ParkedSharedParams{QFrom: a.From, QLimit: a.Limit})
+		}
+		return w
 	}
 	return q
 }
