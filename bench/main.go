@@ -37,7 +37,7 @@ func scenarios() []scenario {
 		enqueueScenario(1), enqueueScenario(32), bulkScenario(),
 		anchorScenario(), wavesScenario(), repollScenario(),
 		lateCommitScenario(), recoveryScenario(), quotaScenario(), campaignScenario(), moveScenario(), orderedScenario(), hotKeyScenario(),
-		soakScenario(),
+		shardsScenario(), soakScenario(),
 	}
 }
 

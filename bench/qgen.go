@@ -34,22 +34,30 @@ func (h handler) HandleKept(ctx context.Context, job *framework.Job[gen.Kept]) e
 	return h(ctx, job.Message.N, job.Attempt)
 }
 
+type client[P any] interface {
+	Enqueue(context.Context, P, ...framework.EnqueueOption) (framework.Receipt, error)
+	EnqueueMany(context.Context, []P, ...framework.EnqueueOption) ([]framework.Receipt, error)
+}
+
+func producerOf[P any](queue client[P], params func(n int64) P) producer {
+	return producer{
+		one: func(ctx context.Context, n int64) error {
+			_, err := queue.Enqueue(ctx, params(n))
+			return err
+		},
+		many: func(ctx context.Context, from, count int) error {
+			_, err := queue.EnqueueMany(ctx, numbered(from, count, params))
+			return err
+		},
+	}
+}
+
 // qgenSystem is qgen at its defaults but for concurrency.
 func qgenSystem(name string, off ablation.Off) system {
 	return system{
 		name: name, migrate: gen.Migrate, unfinished: "SELECT count(*) FROM queue.task WHERE n >= 0",
 		producer: func(pool *pgxpool.Pool) (producer, error) {
-			task := gen.NewClient(pool).Task
-			return producer{
-				one: func(ctx context.Context, n int64) error {
-					_, err := task.Enqueue(ctx, gen.TaskParams{N: n})
-					return err
-				},
-				many: func(ctx context.Context, from, count int) error {
-					_, err := task.EnqueueMany(ctx, numbered(from, count, func(n int64) gen.TaskParams { return gen.TaskParams{N: n} }))
-					return err
-				},
-			}, nil
+			return producerOf(&gen.NewClient(pool).Task, func(n int64) gen.TaskParams { return gen.TaskParams{N: n} }), nil
 		},
 		serve: func(ctx context.Context, pool *pgxpool.Pool, slots int, handle handler) error {
 			return serveWith(ablation.With(ctx, off), pool, gen.TaskQueue, slots, gen.Handlers{Task: handle})
@@ -63,10 +71,7 @@ var qgen = qgenSystem("qgen", ablation.Off{})
 var qgenRetaining = system{
 	name: "qgen, retain", migrate: gen.Migrate, unfinished: "SELECT count(*) FROM queue.kept WHERE q_state <> 'done'",
 	producer: func(pool *pgxpool.Pool) (producer, error) {
-		return producer{many: func(ctx context.Context, from, count int) error {
-			_, err := gen.NewClient(pool).Kept.EnqueueMany(ctx, numbered(from, count, func(n int64) gen.KeptParams { return gen.KeptParams{N: n} }))
-			return err
-		}}, nil
+		return producerOf(&gen.NewClient(pool).Kept, func(n int64) gen.KeptParams { return gen.KeptParams{N: n} }), nil
 	},
 	serve: func(ctx context.Context, pool *pgxpool.Pool, slots int, handle handler) error {
 		return serveWith(ctx, pool, gen.KeptQueue, slots, gen.Handlers{Kept: handle})

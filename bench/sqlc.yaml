@@ -12,6 +12,7 @@ sql:
       - "queries/move.gen.sql"
       - "queries/send.gen.sql"
       - "queries/task.gen.sql"
+      - "queries/wide.gen.sql"
     gen:
       go:
         package: stmt

@@ -20,13 +20,14 @@ type Client struct {
 	Move  MoveClient
 	Send  SendClient
 	Task  TaskClient
+	Wide  WideClient
 
 	sender glue.Sender
 }
 
 // NewClient returns a client whose calls each commit on their own.
 func NewClient(pool *pgxpool.Pool) *Client {
-	return newClient(glue.NewSender(pool, 7))
+	return newClient(glue.NewSender(pool, 8))
 }
 
 // WithTx returns a client whose messages are committed, or rolled back, with tx.
@@ -53,5 +54,6 @@ func newClient(sender glue.Sender) *Client {
 	c.Move.producer = glue.NewProducer(sender, 4, queueMove)
 	c.Send.producer = glue.NewProducer(sender, 5, queueSend)
 	c.Task.producer = glue.NewProducer(sender, 6, queueTask)
+	c.Wide.producer = glue.NewProducer(sender, 7, queueWide)
 	return c
 }

@@ -185,3 +185,30 @@ CREATE TABLE queue.task (
 
 CREATE INDEX task_q_due ON queue.task (q_due_at, q_id) WHERE q_state = 'queued';
 CREATE INDEX task_q_failed ON queue.task (q_state, (q_id + 0)) WHERE q_state IN ('dead', 'unknown', 'cancelled');
+
+CREATE TABLE queue.wide (
+    n bigint NOT NULL,
+    q_id bigserial,
+    q_state queue.q_state NOT NULL DEFAULT 'queued',
+    q_due_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    q_enqueued_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    q_leased_until timestamptz,
+    q_token bigint,
+    q_attempt integer NOT NULL DEFAULT 0,
+    q_lapses integer NOT NULL DEFAULT 0,
+    q_finished_at timestamptz,
+    q_errors jsonb,
+    q_cancel boolean,
+    q_shard integer NOT NULL DEFAULT (0 + ('{1,5,4,3,28,6,2,9}'::integer[])[1 + floor(random() * 8)::integer]),
+    CONSTRAINT wide_q_pkey PRIMARY KEY (q_id, q_shard),
+    CONSTRAINT q_shard CHECK (q_shard = ANY ('{1,5,4,3,28,6,2,9}'::integer[]))
+) WITH (
+    autovacuum_vacuum_scale_factor = 0.01,
+    autovacuum_vacuum_threshold = 1000,
+    fillfactor = 44,
+    vacuum_index_cleanup = on,
+    vacuum_truncate = off
+);
+
+CREATE INDEX wide_q_due ON queue.wide (q_shard, q_due_at, q_id) WHERE q_state = 'queued';
+CREATE INDEX wide_q_failed ON queue.wide (q_state, q_shard, (q_id + 0)) WHERE q_state IN ('dead', 'unknown', 'cancelled');

@@ -18,6 +18,7 @@ type Handlers struct {
 	Move  MoveHandler
 	Send  SendHandler
 	Task  TaskHandler
+	Wide  WideHandler
 }
 
 // NewWorker returns a worker for every queue, or for those in config.Queues. It
@@ -31,6 +32,7 @@ func NewWorker(pool *pgxpool.Pool, handlers Handlers, config framework.Config) (
 		glue.HandleTx(queueMove, "Move", handlers.Move, MoveHandler.HandleMove),
 		glue.Handle(queueSend, "Send", handlers.Send, SendHandler.HandleSend),
 		glue.Handle(queueTask, "Task", handlers.Task, TaskHandler.HandleTask),
+		glue.Handle(queueWide, "Wide", handlers.Wide, WideHandler.HandleWide),
 	)
 }
 

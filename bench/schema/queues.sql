@@ -13,3 +13,5 @@ CREATE TABLE queue.move (n bigint NOT NULL) WITH (delivery = 'transactional');
 CREATE TABLE queue.keyed (account bigint NOT NULL, n bigint NOT NULL) WITH (key = 'account', ordered = true, concurrency = 2000);
 
 CREATE TABLE queue.large (n bigint NOT NULL, body text NOT NULL) WITH (concurrency = 2000);
+
+CREATE TABLE queue.wide (n bigint NOT NULL) WITH (concurrency = 2000, shards = 8);

@@ -80,7 +80,9 @@ func (m mix) Has(prefix string) bool {
 
 func (m mix) declaration() string {
 	settings, unique := m.settings(), ""
-	if settings["UNIQUE"] {
+	if settings["UNIQUE"] && m.Has("shards") && m.Has("key") {
+		unique = ", UNIQUE (n, k)"
+	} else if settings["UNIQUE"] {
 		unique = ", UNIQUE (n)"
 	}
 	delete(settings, "UNIQUE")

@@ -4,6 +4,9 @@ SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
 
 DO $qgen$
 BEGIN
+    -- Citus needs this where one transaction changes shards and what they depend on. Without Citus it does nothing.
+    PERFORM set_config('citus.multi_shard_modify_mode', 'sequential', true);
+
     -- qgen's own tables. Projects that share the database take turns here.
     PERFORM pg_advisory_xact_lock(1902601582);
 
@@ -226,7 +229,7 @@ BEGIN
     END IF;
 
     IF NOT qgen.begin_migration('queue', 1,
-        checksum => '3a50982414ec130690d45579580cdbf3',
+        checksum => 'd813a5be21bb9d1046271eafbbc7c5ee',
         previous => NULL
     ) THEN
         RETURN; -- already applied
@@ -420,6 +423,38 @@ BEGIN
     CREATE INDEX task_q_due ON queue.task (q_due_at, q_id) WHERE q_state = 'queued';
     CREATE INDEX task_q_failed ON queue.task (q_state, (q_id + 0)) WHERE q_state IN ('dead', 'unknown', 'cancelled');
 
+    CREATE TABLE queue.wide (
+        n bigint NOT NULL,
+        q_id bigserial,
+        q_state queue.q_state NOT NULL DEFAULT 'queued',
+        q_due_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+        q_enqueued_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+        q_leased_until timestamptz,
+        q_token bigint,
+        q_attempt integer NOT NULL DEFAULT 0,
+        q_lapses integer NOT NULL DEFAULT 0,
+        q_finished_at timestamptz,
+        q_errors jsonb,
+        q_cancel boolean,
+        q_shard integer NOT NULL DEFAULT (0 + ('{1,5,4,3,28,6,2,9}'::integer[])[1 + floor(random() * 8)::integer]),
+        CONSTRAINT wide_q_pkey PRIMARY KEY (q_id, q_shard),
+        CONSTRAINT q_shard CHECK (q_shard = ANY ('{1,5,4,3,28,6,2,9}'::integer[]))
+    ) WITH (
+        autovacuum_vacuum_scale_factor = 0.01,
+        autovacuum_vacuum_threshold = 1000,
+        fillfactor = 44,
+        vacuum_index_cleanup = on,
+        vacuum_truncate = off
+    );
+
+    CREATE INDEX wide_q_due ON queue.wide (q_shard, q_due_at, q_id) WHERE q_state = 'queued';
+    CREATE INDEX wide_q_failed ON queue.wide (q_state, q_shard, (q_id + 0)) WHERE q_state IN ('dead', 'unknown', 'cancelled');
+
+    IF EXISTS (SELECT FROM pg_catalog.pg_extension WHERE extname = 'citus') THEN
+        PERFORM create_distributed_table('queue.wide', 'q_shard', shard_count => 8, colocate_with => 'none');
+        PERFORM truncate_local_data_after_distributing_table('queue.wide');
+    END IF;
+
     INSERT INTO qgen.queues (namespace, name, version, oldest_version, declaration)
     VALUES ('queue', 'brief', 1, 1, jsonb_build_object(
         'options', '{"lease":"3s"}'::jsonb,
@@ -486,6 +521,18 @@ BEGIN
     VALUES ('queue', 'task', 1, 1, jsonb_build_object(
         'options', '{"concurrency":"2000"}'::jsonb,
         'checks', '[]'::jsonb,
+        'columns', ARRAY[
+            '{"name":"n","type":"bigint","base":"bigint","nullable":false}'
+        ]::jsonb[]))
+    ON CONFLICT (namespace, name) DO UPDATE
+    SET version = excluded.version, oldest_version = excluded.oldest_version, declaration = excluded.declaration;
+
+    INSERT INTO qgen.queues (namespace, name, version, oldest_version, declaration)
+    VALUES ('queue', 'wide', 1, 1, jsonb_build_object(
+        'options', '{"concurrency":"2000","shards":"8"}'::jsonb,
+        'checks', ARRAY[
+            '{"name":"q_shard","expr":"q_shard = ANY (''{1,5,4,3,28,6,2,9}''::integer[])"}'
+        ]::jsonb[],
         'columns', ARRAY[
             '{"name":"n","type":"bigint","base":"bigint","nullable":false}'
         ]::jsonb[]))
