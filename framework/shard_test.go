@@ -12,6 +12,7 @@ import (
 	"github.com/qgen-go/qgen/framework"
 	"github.com/qgen-go/qgen/framework/internal/fixture/gen"
 	"github.com/qgen-go/qgen/internal/pgtest"
+	"github.com/qgen-go/qgen/internal/plan/plantest"
 )
 
 // newShardedRig is on a Citus cluster if the tests were given one.
@@ -193,4 +194,51 @@ func TestShardsAreListedCountedAndMended(t *testing.T) {
 	r.expectCount(49)(wide.RetryAll(ctx, gen.WideFilter{}))
 	r.expectCount(1)(wide.Purge(ctx, gen.WideFilter{States: states(framework.Cancelled)}))
 	r.expect("149999", "SELECT count(*) FROM queue.wide WHERE q_state = 'queued'")
+}
+
+// trapRig has a trigger, which Citus does not allow, run a statement when some rows change.
+func trapRig(t *testing.T, queue, when, statement string) *rig {
+	r := newRig(t)
+	r.exec(`CREATE SEQUENCE sprung; CREATE FUNCTION trap() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN ` + statement + `; RETURN NEW; END $$;
+		CREATE TRIGGER trap BEFORE UPDATE ON queue.` + queue + ` FOR EACH ROW WHEN (` + when + `) EXECUTE FUNCTION trap()`)
+	return r
+}
+
+func TestFrozenShardsTakeNoSlotsAndCostOthersNoLeases(t *testing.T) {
+	// Message 0 is in a healthy shard, and its first renewal fails.
+	r := trapRig(t, "wide_serial", "NEW.n = 0 AND OLD.q_token = NEW.q_token", "IF nextval('sprung') = 1 THEN RAISE 'once'; END IF")
+	r.exec(`INSERT INTO queue.wide_serial (account, n, q_shard) SELECT n, n, queue.wide_serial_q_shard(n::text) FROM generate_series(0, 400) AS n`)
+	const frozen = "SELECT DISTINCT q_shard FROM queue.wide_serial WHERE q_shard <> queue.wide_serial_q_shard('0') ORDER BY 1 LIMIT 2"
+	// Whoever holds a shard's gate stops every receive from it.
+	freezer := plantest.Hold(t, pgtest.Connect(t, r.direct), "SELECT pg_advisory_xact_lock(1902601584, hashtext('queue.wide_serial ' || q_shard)) FROM ("+frozen+") AS f")
+	release := make(chan struct{})
+	r.run(buildFor(r, r.pool, concurrency("wide_serial", 2), gen.WideSerialHandlerFunc(func(ctx context.Context, job *framework.Job[gen.WideSerial]) error {
+		if job.Message.N == 0 {
+			select {
+			case <-release:
+			case <-ctx.Done():
+				t.Error("a healthy shard lost a lease")
+			}
+		}
+		return nil
+	})))
+	r.untilSQL("(SELECT bool_and((q_state = 'queued') = (n = 0 OR q_shard IN (" + frozen + "))) FROM queue.wide_serial) AND (SELECT last_value > 3 FROM sprung)")
+	close(release)
+	r.must(freezer.Rollback(t.Context()))
+	r.untilDrained("wide_serial")
+}
+
+func TestARowWhoseClaimFailsIsSingledOut(t *testing.T) {
+	for queue, code := range map[string]string{"mail": "XX000", "wide_mail": "22012"} {
+		t.Run(queue, func(t *testing.T) {
+			r := trapRig(t, queue, "NEW.n = 7 AND NEW.q_claimed", "RAISE USING ERRCODE = '"+code+"'")
+			r.fill(queue, 40)
+			if queue == "mail" {
+				work(r, framework.Config{}, succeed[gen.Mail])
+			} else {
+				r.run(buildFor(r, r.pool, framework.Config{}, gen.WideMailHandlerFunc(succeed[gen.WideMail])))
+			}
+			r.untilSQL("SELECT count(*) = 1 AND count(q_errors) = 1 FROM queue." + queue + " WHERE q_state <> 'done'")
+		})
+	}
 }

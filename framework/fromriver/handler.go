@@ -129,6 +129,9 @@ func (a *adapter[T]) outcome(job *river.Job[T], err error) error {
 		return nil
 	}
 	if snooze, ok := errors.AsType[*river.JobSnoozeError](err); ok {
+		if _, alone := record.Find[*river.JobSnoozeError](err); !alone {
+			return errors.Join(err, framework.Snooze(snooze.Duration)) // which an at-most-once queue does not take at its word
+		}
 		return framework.Snooze(snooze.Duration)
 	}
 	if _, ok := errors.AsType[*river.JobCancelError](err); ok {

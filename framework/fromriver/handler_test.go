@@ -64,10 +64,32 @@ func TestOutcomesKeepTheirMeaning(t *testing.T) {
 
 func TestNextRetryDoesNotRepeatAnAtMostOnceMessage(t *testing.T) {
 	r := newRig(t)
-	r.sql("INSERT INTO queue.once VALUES (1)")
-	worker := counter{retryIn: time.Hour, work: func(context.Context, *countJob) error { return errors.New("perhaps sent") }}
+	r.sql("INSERT INTO queue.once VALUES (1), (2)")
+	worker := counter{retryIn: time.Hour, work: func(_ context.Context, job *countJob) error {
+		if job.Args.N == 1 {
+			return errors.New("perhaps sent")
+		}
+		return errors.Join(errors.New("perhaps sent"), river.JobSnooze(time.Hour))
+	}}
 	r.drain(gen.OnceQueue, gen.Handlers{Once: gen.OnceHandlerFunc(fromriver.Handler[gen.Once](worker))})
-	r.expect("SELECT q_state FROM queue.once", "unknown")
+	r.expect("SELECT q_state FROM queue.once", "unknown", "unknown")
+}
+
+func TestMiddlewareCanCancelAWorkerWithItsOwnTimeout(t *testing.T) {
+	r := newRig(t)
+	r.sql("INSERT INTO queue.count VALUES (1)")
+	cancelling := river.WorkerMiddlewareFunc(func(ctx context.Context, _ *rivertype.JobRow, next func(context.Context) error) error {
+		ctx, cancel := context.WithCancel(ctx)
+		cancel()
+		return next(ctx)
+	})
+	r.drain(gen.CountQueue, gen.Handlers{Count: gen.CountHandlerFunc(fromriver.Handler[gen.Count](counter{
+		timeout: 5 * time.Second, middleware: []rivertype.WorkerMiddleware{cancelling}, work: func(ctx context.Context, _ *countJob) error {
+			<-ctx.Done()
+			return ctx.Err()
+		},
+	}))})
+	r.expect("SELECT q_errors -> 0 ->> 'error' FROM queue.count", "context canceled")
 }
 
 func TestTimeoutReplacesTheQueuesAndLeavesInterruptions(t *testing.T) {

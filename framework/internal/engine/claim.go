@@ -76,8 +76,7 @@ func (r *shard[M]) claimPart(asked []*job[M], then func(gone map[*job[M]]bool)) 
 		case err == nil:
 			r.latency.Observe(report.Received.Sub(report.Sent))
 			then(r.claimed(asked, refused))
-		case r.ailing: // to try these again would hold up the other shards'
-			r.doubtSchema(err)
+		case r.stalled || r.ailing && trip.Outage(err): // to try these again would hold up the other shards'
 			gone := map[*job[M]]bool{}
 			for _, j := range asked {
 				gone[j] = true

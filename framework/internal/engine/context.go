@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"time"
 )
@@ -54,20 +55,28 @@ func (c *callContext) Value(key any) any {
 }
 
 // Retime gives a handler's context another time-out than its queue's, or with a
-// negative one none. It keeps its values, and still ends if the worker interrupts it.
+// negative one none. It keeps its values, and still ends if the worker or middleware ends it.
 func Retime(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
-	ends := ctx
+	interrupted, lifted := ctx, false
 	if c, ok := ctx.Value(callKey{}).(*callContext); ok {
-		ends = c.lift()
+		given, _ := ctx.Deadline()
+		queues, _ := c.Deadline()
+		interrupted, lifted = c.lift(), given.Equal(queues)
 	}
 	free, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	stop := context.AfterFunc(ends, cancel)
+	stop := context.AfterFunc(interrupted, cancel)
+	stopFollowing := context.AfterFunc(ctx, func() {
+		if !lifted || !errors.Is(ctx.Err(), context.DeadlineExceeded) {
+			cancel()
+		}
+	})
 	expire := func() {}
 	if timeout >= 0 {
 		free, expire = context.WithTimeout(free, timeout)
 	}
 	return free, func() {
 		stop()
+		stopFollowing()
 		expire()
 		cancel()
 	}

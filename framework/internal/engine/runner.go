@@ -51,7 +51,7 @@ type runner[M any] struct {
 	shards  []*shard[M]
 	spread  receive.Spread
 	rest    time.Duration // how many times as long the pauses of an idle shard are
-	sickBay chan struct{} // the trips of ailing shards take turns, or they could hold every connection
+	sickBay chan struct{} // the trips of stalled shards take turns, or they could hold every connection
 	checked bool          // a claim comes between lease and handler
 	rate    *limit.Rate   // nil if the queue has none
 	latency limit.Latency // of claims and reservations

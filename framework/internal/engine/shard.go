@@ -29,7 +29,8 @@ type shard[M any] struct {
 	paused  pausedState
 	actions actions
 	outage  time.Time // when its rows were last out of reach
-	ailing  bool      // it is one of several, and its last trip failed
+	// These are set only if it is one of several: its last trip failed, and took long over that.
+	ailing, stalled bool
 }
 
 // Shard is a value of q_shard, and the statements for its rows.
@@ -77,13 +78,17 @@ func (r *runner[M]) takeHints() {
 func (r *shard[M]) send(ctx context.Context, a action, steps []trip.Step, then func(trip.Report, error)) {
 	state := r.actions.of(a, r.Statements.Open)
 	var turn chan struct{}
-	if r.ailing {
+	if r.stalled {
 		turn = r.sickBay
 	}
 	r.sendAs(ctx, a, state, turn, steps, func(report trip.Report, err error) {
-		if r.ailing = err != nil && len(r.shards) > 1; err != nil && trip.Outage(err) {
+		if err != nil && trip.Outage(err) {
 			r.outage = r.now
 		}
+		if r.ailing = err != nil && len(r.shards) > 1; r.ailing {
+			r.planner.Doubt()
+		}
+		r.stalled = r.ailing && trip.TimedOut(err)
 		then(report, err)
 	})
 }

@@ -38,6 +38,8 @@ type Planner struct {
 	failures int         // in a row
 	rewindAt []time.Time // for each level, or the first would take every turn
 	flowing  bool
+	turn     int // of its last receive, among those of all shards
+	relapses int // times that it has answered again since its last real receive
 }
 
 // New returns the planner for a worker with the given numbers of slots and of levels.
@@ -96,6 +98,9 @@ func (p *Planner) Rows() int { return p.rows }
 
 // Failing reports whether the last receive failed.
 func (p *Planner) Failing() bool { return p.failures > 0 }
+
+// Doubt counts the shard as failing, after some other trip to it has failed.
+func (p *Planner) Doubt() { p.failures, p.flowing = max(p.failures, 1), false }
 
 // Due is when the next receive should begin, given the slots that no message
 // fills. It reports false if that depends on a slot or a receive coming free.

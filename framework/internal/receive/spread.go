@@ -3,16 +3,20 @@ package receive
 import (
 	"slices"
 	"time"
+
+	"github.com/qgen-go/qgen/framework/internal/anchor"
 )
 
 // probeGap spaces out the receives from shards that have no backlog, so that a
 // trickle over many shards costs about what it does in one table.
 const probeGap = 4 * time.Millisecond
 
+const relapseWait = 2 * time.Second
+
 // Spread shares a worker's slots and its wave among a queue's shards, which take turns.
 type Spread struct {
 	Planners []*Planner // one for each shard, or just one
-	turn     int
+	turns    int        // receives begun
 	probeAt  time.Time
 }
 
@@ -36,6 +40,7 @@ func (s *Spread) Due(now time.Time, free int) (shard int, at time.Time, ok bool)
 	}
 	// Shards that are failing have one place between them, as each try can take seconds.
 	var inFlight, failing int
+	next := -1 // of those that are due, the one that has waited longest
 	for _, p := range s.Planners {
 		if p.Failing() {
 			failing += p.inFlight
@@ -44,42 +49,60 @@ func (s *Spread) Due(now time.Time, free int) (shard int, at time.Time, ok bool)
 		}
 	}
 	free = s.Unreserved(free)
-	for n := range s.Planners {
-		i := (s.turn + n) % len(s.Planners)
-		p := s.Planners[i]
+	for i, p := range s.Planners {
 		due, can := p.Due(free + p.reserved)
-		if !can || p.Failing() && failing > 0 || inFlight >= maxWidth || inFlight > 0 && free < min(p.share, p.rows) {
-			continue
+		if p.Failing() {
+			due, can = p.Pace.Next(), failing == 0
+		} else if inFlight >= maxWidth || inFlight > 0 && free < min(p.share, p.rows) {
+			can = false
 		}
 		if !p.flowing && due.Before(s.probeAt) {
 			due = s.probeAt
 		}
-		if !due.After(now) {
-			return i, due, true
-		}
-		if !ok || due.Before(at) {
+		switch {
+		case !can:
+		case !due.After(now) && (next < 0 || p.turn < s.Planners[next].turn):
+			next = i
+		case !ok || due.Before(at):
 			shard, at, ok = i, due, true
 		}
+	}
+	if next >= 0 {
+		return next, now, true
 	}
 	return shard, at, ok
 }
 
-// Begin plans the receive that is due.
+// Begin plans the receive that is due. One shard gets only a part of the slots,
+// and one that is failing none, as a node that has frozen keeps them for seconds.
 func (s *Spread) Begin(now time.Time, shard, free int) *Receive {
 	p := s.Planners[shard]
-	free = s.Unreserved(free)
-	if p.Failing() && len(s.Planners) > 1 {
-		free = 1
+	if len(s.Planners) == 1 {
+		return p.Begin(now, free)
 	}
-	if s.turn = shard + 1; !p.flowing {
+	s.turns++
+	if p.turn = s.turns; !p.flowing {
 		s.probeAt = now.Add(probeGap)
 	}
-	return p.Begin(now, free+p.reserved)
+	if p.Failing() {
+		p.inFlight++
+		return &Receive{Spans: []anchor.Span{{From: anchor.Head, Until: anchor.Dawn}}}
+	}
+	return p.Begin(now, min(s.Unreserved(free), p.share)+p.reserved)
 }
 
 // Finish takes in a receive that committed. Messages that no notification told of may be in the other shards too.
 func (s *Spread) Finish(now time.Time, shard int, r *Receive, got Result) {
 	p := s.Planners[shard]
+	if r.Limit == 0 {
+		// It answers. One that goes on failing real receives, as with a stuck disk, gets them ever more rarely.
+		p.end(r)
+		p.failures = 0
+		p.Pace.Wait(now, time.Duration(min(p.relapses, 15))*relapseWait)
+		p.relapses++
+		return
+	}
+	p.relapses = 0
 	if got.Leased > 0 && !r.hinted && p.Pace.Asleep() && !r.urged {
 		for _, other := range s.Planners {
 			if other != p && other.Pace.Asleep() {

@@ -44,3 +44,28 @@ func TestShardsWithABacklogShareAlikeAndOthersCostLittle(t *testing.T) {
 		t.Errorf("idle shards had %v receives, and a broken one %d", idle, counts[0])
 	}
 }
+
+// Slots come free all at once, as they do with batches, and the hot shard takes whatever a probe leaves.
+func TestQuietShardsGetTheirTurnBesideAHotOneAndATrickle(t *testing.T) {
+	var s Spread
+	for range 8 {
+		s.Planners = append(s.Planners, New(100, 1, time.Second, ablation.Off{}))
+	}
+	counts, now := make([]int, 8), time.Unix(1000, 0)
+	for range 100 {
+		now = now.Add(100 * time.Millisecond)
+		for free := 100; ; {
+			shard, at, ok := s.Due(now, free)
+			if !ok || at.After(now) {
+				break
+			}
+			r := s.Begin(now, shard, free)
+			found := map[int]int{0: r.Limit, 1: min(r.Limit, 2)}[shard]
+			counts[shard], free = counts[shard]+1, free-found
+			s.Finish(now, shard, r, Result{Snapshot: &anchor.Snapshot{Clock: anchor.Stamp(now.UnixMicro())}, Locked: found, Leased: found, NextDue: anchor.Dusk})
+		}
+	}
+	if slices.Min(counts) < 5 {
+		t.Errorf("in 10 s the shards had %v receives", counts)
+	}
+}

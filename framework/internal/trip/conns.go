@@ -62,7 +62,11 @@ func (c *Conns) Detach(ctx context.Context) (*pgx.Conn, error) {
 // Run runs steps as one transaction in one round trip.
 func (c *Conns) Run(ctx context.Context, kind *Kind, steps ...Step) (Report, error) {
 	return c.with(ctx, kind, func(ctx context.Context, conn *pgx.Conn, allowed time.Duration) (Report, error) {
-		return send(ctx, conn, allowed, kind.Open, steps)
+		report, err := send(ctx, conn, allowed, kind.Open, steps)
+		if err != nil && kind.Open != nil {
+			err = viaCoordinator{err}
+		}
+		return report, err
 	})
 }
 

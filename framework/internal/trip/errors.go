@@ -1,6 +1,7 @@
 package trip
 
 import (
+	"context"
 	"errors"
 	"strings"
 
@@ -38,14 +39,30 @@ func InDoubt(err error) bool {
 		return false
 	}
 	pgErr, ok := errors.AsType[*pgconn.PgError](err)
-	// A coordinator reports the loss of a node as an ordinary error.
-	return !ok || pgErr.SeverityUnlocalized != "ERROR" || Class(err) == "08" || Class(err) == "XX" || strings.HasPrefix(pgErr.Code, "57P")
+	// Citus reports a commit that a node did not confirm as an internal error.
+	_, relayed := errors.AsType[viaCoordinator](err)
+	return !ok || pgErr.SeverityUnlocalized != "ERROR" || nodeLost(err) || relayed && Class(err) == "XX"
 }
 
 // Outage reports whether an error is about reaching the database, and not about a statement.
 func Outage(err error) bool {
 	_, noConnection := errors.AsType[unsent](err)
-	return noConnection || InDoubt(err) || Code(err) == ReadOnly
+	return noConnection || InDoubt(err) && Class(err) != "XX" || Code(err) == ReadOnly
+}
+
+// viaCoordinator wraps the error of a trip to a shard, which is an ordinary one also when its node has gone.
+type viaCoordinator struct{ error }
+
+func (v viaCoordinator) Unwrap() error { return v.error }
+
+func nodeLost(err error) bool {
+	_, relayed := errors.AsType[viaCoordinator](err)
+	return relayed && (Class(err) == "08" || strings.HasPrefix(Code(err), "57P"))
+}
+
+// TimedOut reports whether a trip used up its time.
+func TimedOut(err error) bool {
+	return Code(err) == queryCanceled || pgconn.Timeout(err) || errors.Is(err, context.DeadlineExceeded)
 }
 
 // LoginRefused reports whether the role, the password or the database is wrong.

@@ -22,13 +22,13 @@ type column struct {
 // field is one that encoding/json writes.
 type field struct {
 	*types.Var
-	bridge.Tag
+	tag      bridge.Tag
 	depth    int
 	indirect bool // it is in an embedded pointer, and absent if that is nil
 	unique   bool
 }
 
-func (f field) key() string { return cmp.Or(f.Tag.Name, f.Var.Name()) }
+func (f field) key() string { return cmp.Or(f.tag.Name, f.Name()) }
 
 // jsonFields flattens embedded structs. Of the fields with one key, only the
 // shallowest counts, or among those the only one that is tagged.
@@ -36,7 +36,7 @@ func jsonFields(s *types.Struct) []field {
 	all := collect(s, field{}, nil)
 	return slices.DeleteFunc(slices.Clone(all), func(f field) bool {
 		return slices.ContainsFunc(all, func(other field) bool {
-			return other != f && other.key() == f.key() && (other.depth < f.depth || other.depth == f.depth && (other.Tag.Name != "" || f.Tag.Name == ""))
+			return other != f && other.key() == f.key() && (other.depth < f.depth || other.depth == f.depth && (other.tag.Name != "" || f.tag.Name == ""))
 		})
 	})
 }
@@ -47,8 +47,8 @@ func collect(s *types.Struct, outer field, within []*types.Struct) (fields []fie
 		f := field{s.Field(i), bridge.ParseTag(tags.Get("json")), outer.depth + 1, outer.indirect, slices.Contains(strings.Split(tags.Get("river"), ","), "unique")}
 		inner, isStruct := deref(f.Type()).Underlying().(*types.Struct)
 		switch embedded := f.Embedded() && isStruct; {
-		case f.Skipped, !f.Exported() && !embedded:
-		case embedded && f.Tag.Name == "":
+		case f.tag.Skipped, !f.Exported() && !embedded:
+		case embedded && f.tag.Name == "":
 			f.indirect = f.indirect || canBeNil(f.Type())
 			fields = append(fields, collect(inner, f, append(within, s))...)
 		default:
@@ -92,15 +92,15 @@ func (d *draft) columnFor(f field) column {
 		}
 	}
 	c.sqlType = cmp.Or(c.sqlType, "jsonb")
-	c.nullable = f.indirect || canBeNil(f.Type()) || f.Optional
-	if _, basic := t.Underlying().(*types.Basic); basic && f.Optional && !f.indirect && !canBeNil(f.Type()) && !ownJSON(t) && !f.Quoted {
+	c.nullable = f.indirect || canBeNil(f.Type()) || f.tag.Optional
+	if _, basic := t.Underlying().(*types.Basic); basic && f.tag.Optional && !f.indirect && !canBeNil(f.Type()) && !ownJSON(t) && !f.tag.Quoted {
 		c.nullable, c.fallback = false, cmp.Or(zeros[c.sqlType], "0")
 	}
 	switch basic, _ := t.Underlying().(*types.Basic); {
 	case strings.HasPrefix(c.sqlType, "timestamptz"):
-		d.notef(f.Pos(), "%s reaches the worker in UTC, cut to the microsecond; make it text to keep its offset", f.Var.Name())
+		d.notef(f.Pos(), "%s reaches the worker in UTC, cut to the microsecond; make it text to keep its offset", f.Name())
 	case c.sqlType == "bigint" && basic != nil && basic.Kind() == types.Uint64:
-		d.notef(f.Pos(), "%s holds only values below 2^63; make it numeric for the rest", f.Var.Name())
+		d.notef(f.Pos(), "%s holds only values below 2^63; make it numeric for the rest", f.Name())
 	}
 	return c
 }

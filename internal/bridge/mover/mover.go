@@ -70,7 +70,7 @@ func (m *mover) run(ctx context.Context) error {
 		m.follow(ctx)
 	}
 	if m.Follow && ctx.Err() != nil {
-		return nil
+		return nil //nolint:nilerr // this is how following ends
 	}
 	return err
 }
