@@ -11,7 +11,10 @@ import (
 	"os/signal"
 	"regexp"
 	"slices"
+	"sync"
 	"syscall"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // scenario is one job that each contender does in turn. The first is qgen.
@@ -58,7 +61,7 @@ func run(ctx context.Context) error {
 	flag.TextVar(which, "run", which, "run only the scenarios whose names match this `regexp`")
 	flag.TextVar(who, "only", who, "run only the contenders whose names match this `regexp`")
 	runs := flag.Int("runs", 3, "runs of each contender; the median is shown")
-	quick := flag.Bool("quick", false, "one tiny run of each with fsync off, to see that everything works")
+	quick := flag.Bool("quick", false, "one tiny run of each, several at a time and with fsync off, to see that everything works")
 	jsonFile := flag.String("json", "", "keep every run's figures in this `file`, beside those that it has of other scenarios")
 	docs := flag.String("docs", "", "run nothing, but write the tables and charts of this `folder` from the -json file")
 	profile := flag.String("profile", "", "write the last contender's CPU profile to this `file`")
@@ -81,20 +84,30 @@ func run(ctx context.Context) error {
 	fmt.Println(server.about)
 
 	var ran results
+	var mu sync.Mutex
+	group, failed := errgroup.WithContext(ctx)
+	if group.SetLimit(1); *quick {
+		group.SetLimit(3) // its figures mean nothing anyway
+	}
 	for _, s := range scenarios() {
 		s.contenders = slices.DeleteFunc(s.contenders, func(c contender) bool { return !who.MatchString(c.name) })
 		if !which.MatchString(s.name) || len(s.contenders) == 0 {
 			continue
 		}
-		r, err := server.play(ctx, s, *runs, order{Quick: *quick, Profile: *profile})
-		if err != nil {
-			return err
-		}
-		r.print(os.Stdout)
-		ran, all = ran.with(r), all.with(r)
-		if err := all.write(*jsonFile); err != nil {
-			return err
-		}
+		group.Go(func() error {
+			r, err := server.play(failed, s, *runs, order{Quick: *quick, Profile: *profile})
+			if err != nil {
+				return err
+			}
+			mu.Lock()
+			defer mu.Unlock()
+			r.print(os.Stdout)
+			ran, all = ran.with(r), all.with(r)
+			return all.write(*jsonFile)
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
 	}
 	if len(ran) == 0 {
 		return fmt.Errorf("no scenario matches -run %q and has a contender that matches -only %q", which, who)

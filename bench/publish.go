@@ -15,24 +15,16 @@ import (
 // generated is a part of the page that is written from the results. Its opening comment names it.
 var generated = regexp.MustCompile(`(?s)<!-- bench: ([^\n]*) -->\n.*?<!-- end -->`)
 
-// publish rewrites the tables of the benchmark page, and draws its charts.
+// publish rewrites the tables of the pages with figures, and draws the charts.
 func (all results) publish(dir string) error {
 	if len(all) == 0 {
 		return errors.New("-docs needs a -json file with results")
 	}
-	file := filepath.Join(dir, "benchmarks.md")
-	page, err := os.ReadFile(file)
-	if err != nil {
-		return err
-	}
-	page = generated.ReplaceAllFunc(page, func(part []byte) []byte {
-		name := string(generated.FindSubmatch(part)[1])
-		table := all.targets()
-		if name != "targets" {
-			table = all.summary(strings.Fields(name))
+	for _, name := range []string{"benchmarks.md", "scaling.md"} {
+		if err := all.fill(filepath.Join(dir, name)); err != nil {
+			return err
 		}
-		return fmt.Appendf(nil, "<!-- bench: %s -->\n%s<!-- end -->", name, table)
-	})
+	}
 	snapshot := chart{title: "Messages a second, with an old snapshot open", across: "thousands of messages drained"}
 	workers := chart{title: "Database µs a message, at 400 a second", across: "workers"}
 	for _, name := range []string{"qgen", "River"} {
@@ -53,27 +45,63 @@ func (all results) publish(dir string) error {
 			return err
 		}
 	}
-	return os.WriteFile(file, page, 0o666)
+	return nil
 }
 
-// summary is a Markdown table of some scenarios, with the main figures of each contender.
+func (all results) fill(file string) error {
+	page, err := os.ReadFile(file)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(file, generated.ReplaceAllFunc(page, func(part []byte) []byte {
+		name := string(generated.FindSubmatch(part)[1])
+		table := all.targets()
+		if name != "targets" {
+			table = all.summary(strings.Fields(name))
+		}
+		return fmt.Appendf(nil, "<!-- bench: %s -->\n%s<!-- end -->", name, table)
+	}), 0o666)
+}
+
+// summary is a Markdown table for each of some scenarios, with the median of each figure that no chart shows.
 func (all results) summary(scenarios []string) string {
-	var table strings.Builder
-	table.WriteString("| scenario | contender | medians |\n|---|---|---|\n")
+	var tables []string
 	for _, r := range all {
-		about := "`" + r.Scenario + "`: " + r.About
+		if !slices.Contains(scenarios, r.Scenario) {
+			continue
+		}
+		rows := [][]string{{"`" + r.Scenario + "`: " + r.About}}
 		for _, s := range r.Contenders {
-			var cells []string
-			for _, f := range s.Runs[0] {
-				if value, _ := s.median(f.Name); len(cells) < 3 && !slices.Contains([]string{"WAL bytes each", peakMB}, f.Name) && !strings.Contains(f.Name, "tenth") {
-					cells = append(cells, f.Name+" "+round(value))
-				}
+			rows[0] = append(rows[0], s.Name)
+		}
+		for _, f := range r.Contenders[0].Runs[0] {
+			row := []string{f.Name}
+			for _, s := range r.Contenders {
+				value, _ := s.median(f.Name)
+				row = append(row, round(value))
 			}
-			if slices.Contains(scenarios, r.Scenario) {
-				fmt.Fprintf(&table, "| %s | %s | %s |\n", about, s.Name, strings.Join(cells, "; "))
+			if !strings.Contains(f.Name, "tenth") {
+				rows = append(rows, row)
 			}
-			about = ""
+		}
+		if len(rows) <= 5 && len(r.Contenders) > 1 {
+			rows = transposed(rows)
+		}
+		table := ""
+		for _, row := range slices.Insert(rows, 1, slices.Repeat([]string{"---"}, len(rows[0]))) {
+			table += "| " + strings.Join(row, " | ") + " |\n"
+		}
+		tables = append(tables, table)
+	}
+	return strings.Join(tables, "\n")
+}
+
+func transposed(rows [][]string) [][]string {
+	columns := make([][]string, len(rows[0]))
+	for _, row := range rows {
+		for i, cell := range row {
+			columns[i] = append(columns[i], cell)
 		}
 	}
-	return table.String()
+	return columns
 }

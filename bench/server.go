@@ -11,7 +11,7 @@ import (
 	"runtime/pprof"
 	"strings"
 
-	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/qgen-go/qgen/internal/localpg"
 )
@@ -20,7 +20,7 @@ import (
 type server struct {
 	url     string
 	private *localpg.Server // nil if it is DATABASE_URL's
-	admin   *pgx.Conn
+	admin   *pgxpool.Pool
 	about   string
 }
 
@@ -37,7 +37,7 @@ func openServer(ctx context.Context, quick bool) (*server, error) {
 		}
 		s.url = s.private.URL()
 	}
-	if s.admin, err = pgx.Connect(ctx, s.url); err == nil {
+	if s.admin, err = pgxpool.New(ctx, s.url); err == nil {
 		err = s.admin.QueryRow(ctx, `SELECT format('PostgreSQL %s, fsync %s, shared_buffers %s',
 			current_setting('server_version'), current_setting('fsync'), current_setting('shared_buffers'))`).Scan(&s.about)
 	}
@@ -51,7 +51,7 @@ func openServer(ctx context.Context, quick bool) (*server, error) {
 
 func (s *server) close() {
 	if s.admin != nil {
-		_ = s.admin.Close(context.Background())
+		s.admin.Close()
 	}
 	if s.private != nil {
 		_ = s.private.Stop()

@@ -18,7 +18,7 @@ const (
 	Done      State = "done"      // kept only if the queue declares retain
 	Dead      State = "dead"      // failed for good
 	Unknown   State = "unknown"   // at most once, and may or may not have had its effect
-	Cancelled State = "cancelled" // by Cancel, or by the queue's cancel_unless
+	Cancelled State = "cancelled" // by an operator, its handler or the queue's cancel_unless
 )
 
 // ErrNoMessage is wrapped in the error for an id that is not in the queue: its

@@ -62,12 +62,12 @@ func Move(ctx context.Context, pool *pgxpool.Pool, config MoveConfig) ([]Moved, 
 	report := make([]Moved, len(kinds))
 	for i, k := range kinds {
 		report[i] = Moved{Kind: k.Kind, Queue: k.Queue, Count: k.Moved}
-		for _, stay := range k.Stays {
-			left := Left{Reason: stay.Reason, Count: stay.Count}
-			if stay.Unfit {
+		for _, some := range k.Left {
+			left := Left{Reason: some.Reason, Count: some.Count}
+			if some.Unfit {
 				left.Unfit = map[int64]string{}
 			}
-			for _, example := range stay.Examples {
+			for _, example := range some.Examples {
 				left.Unfit[example.ID] = example.Detail
 			}
 			report[i].Left = append(report[i].Left, left)

@@ -97,10 +97,10 @@ func describeMove(kinds []mover.Kind, verb string) (text string, unfit bool) {
 		if k.OtherLimit > 0 {
 			line("  the queue's max_attempts replaces the other limit of %s", display.Many(k.OtherLimit, "job"))
 		}
-		for _, stay := range k.Stays {
-			unfit = unfit || stay.Unfit
-			line("  left %s: %s", display.Many(stay.Count, "job"), stay.Reason)
-			for _, example := range stay.Examples[:min(len(stay.Examples), 3)] {
+		for _, some := range k.Left {
+			unfit = unfit || some.Unfit
+			line("  left %s: %s", display.Many(some.Count, "job"), some.Reason)
+			for _, example := range some.Examples[:min(len(some.Examples), 3)] {
 				line("    %s", strings.TrimSuffix(fmt.Sprintf("job %d: %s", example.ID, example.Detail), ": "))
 			}
 		}

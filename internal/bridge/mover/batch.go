@@ -38,7 +38,7 @@ type shipment struct {
 }
 
 // batch moves the next jobs of a walk, and reports whether there were any.
-func (m *mover) batch(ctx context.Context, w *walk, targets targets, left stays) (more bool, err error) {
+func (m *mover) batch(ctx context.Context, w *walk, targets targets, left leftovers) (more bool, err error) {
 	s := shipment{mover: m, refused: map[*job]refusal{}}
 	var jobs []*job
 	err = m.db.Transact(ctx, func(tx pgx.Tx) (err error) {
@@ -60,7 +60,7 @@ func (m *mover) batch(ctx context.Context, w *walk, targets targets, left stays)
 	bytes := 0
 	for _, j := range jobs {
 		if why, refused := s.refused[j]; refused {
-			left.add(j.Kind, Stay{Reason: why.reason, Count: 1, Unfit: true, Examples: []Example{{j.ID, why.detail}}})
+			left.add(j.Kind, Left{Reason: why.reason, Count: 1, Unfit: true, Examples: []Example{{j.ID, why.detail}}})
 		}
 		bytes += j.bytes
 	}

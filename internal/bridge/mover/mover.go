@@ -108,16 +108,16 @@ func (m *mover) pass(ctx context.Context, newest int64) error {
 	if err != nil {
 		return err
 	}
-	left := stays{}
+	left := leftovers{}
 	targets, err := m.route(ctx, counts)
 	if err != nil {
 		return err
 	}
 	for _, c := range counts {
 		if t, asked := targets[c.kind]; asked && t.queue == nil {
-			left.add(c.kind, Stay{Reason: t.why, Count: c.count})
+			left.add(c.kind, Left{Reason: t.why, Count: c.count})
 		} else if asked && !slices.Contains(states, c.state) {
-			left.add(c.kind, Stay{Reason: leftAlone[c.state], Count: c.count})
+			left.add(c.kind, Left{Reason: leftAlone[c.state], Count: c.count})
 		}
 	}
 	for _, state := range states {

@@ -13,12 +13,12 @@ type Kind struct {
 	Moved int64  `json:"moved"`
 	// OtherLimit counts those of the moved jobs whose MaxAttempts was not the queue's, which now applies.
 	OtherLimit int64 `json:"other_limit"`
-	// Stays are the jobs that the last whole pass left in River.
-	Stays []Stay `json:"stays"`
+	// Left is the jobs that the last whole pass left in River.
+	Left []Left `json:"left"`
 }
 
-// Stay is some jobs that are still in River for one reason.
-type Stay struct {
+// Left is some jobs that are still in River for one reason.
+type Left struct {
 	Reason string `json:"reason"`
 	Count  int64  `json:"count"`
 	// Unfit is set if they would have moved, but for something in them.
@@ -32,12 +32,12 @@ type Example struct {
 	Detail string `json:"detail,omitempty"`
 }
 
-// stays are those of one pass, by kind.
-type stays map[string][]Stay
+// leftovers are those of one pass, by kind.
+type leftovers map[string][]Left
 
-func (all stays) add(kind string, s Stay) {
+func (all leftovers) add(kind string, s Left) {
 	const mostReasons, mostExamples = 50, 10
-	same := func(other Stay) bool { return other.Reason == s.Reason }
+	same := func(other Left) bool { return other.Reason == s.Reason }
 	if len(all[kind]) >= mostReasons && !slices.ContainsFunc(all[kind], same) {
 		s.Reason = "it does not fit for another reason; mend those above first"
 	}
@@ -76,12 +76,12 @@ func (t *tally) add(j *job, to *target) {
 }
 
 // passed takes in what a pass left.
-func (t *tally) passed(targets targets, left stays) {
+func (t *tally) passed(targets targets, left leftovers) {
 	for kind, to := range targets {
 		t.of(kind, to)
 	}
 	for kind, k := range t.kinds {
-		k.Stays = left[kind]
+		k.Left = left[kind]
 	}
 }
 
@@ -89,8 +89,8 @@ func (t *tally) report() []Kind {
 	report := []Kind{}
 	for _, name := range slices.Sorted(maps.Keys(t.kinds)) {
 		k := *t.kinds[name]
-		k.Stays = append([]Stay{}, k.Stays...)
-		slices.SortFunc(k.Stays, func(a, b Stay) int { return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Reason, b.Reason)) })
+		k.Left = append([]Left{}, k.Left...)
+		slices.SortFunc(k.Left, func(a, b Left) int { return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Reason, b.Reason)) })
 		report = append(report, k)
 	}
 	return report
