@@ -7,11 +7,13 @@ import (
 	"github.com/qgen-go/qgen/framework/internal/anchor"
 )
 
-// probeGap spaces out the receives from shards that have no backlog, so that a
-// trickle over many shards costs about what it does in one table.
-const probeGap = 4 * time.Millisecond
-
-const relapseWait = 2 * time.Second
+const (
+	// probeGap spaces out the receives from shards that have no backlog, so that
+	// the cost of a trickle does not grow with their number.
+	probeGap = 4 * time.Millisecond
+	// relapseWait is added to a shard's pause each time that it answers and then fails again.
+	relapseWait = 2 * time.Second
+)
 
 // Spread shares a worker's slots and its wave among a queue's shards, which take turns.
 type Spread struct {
