@@ -18,13 +18,13 @@ import (
 const idleQueues = 30
 
 func idleScenario() scenario {
-	return scenario{"idle", "one worker with 30 empty queues, for 20 s", []contender{{"qgen", idleQgen}, {"River", idleRiver}}}
+	return scenario{"idle", "one worker with 30 empty queues, for 30 s", []contender{{"qgen", idleQgen}, {"River", idleRiver}}}
 }
 
 // idling measures a worker that has started.
 func (l *lab) idling(worker int) []figure {
 	time.Sleep(l.span(6 * time.Second))
-	pid, length := fmt.Sprint(worker), l.span(20*time.Second)
+	pid, length := fmt.Sprint(worker), l.span(30*time.Second)
 	ours, theirs := processCPU(pid), serverCPU(l.Postmaster)
 	time.Sleep(length)
 	ours, theirs = processCPU(pid)-ours, serverCPU(l.Postmaster)-theirs

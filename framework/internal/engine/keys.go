@@ -90,7 +90,7 @@ func (r *shard[M]) repair() {
 	r.send(r.running, repairing, []trip.Step{step}, func(_ trip.Report, err error) {
 		s.repairing, s.repairAt = false, r.now.Add(time.Second)
 		if len(keys) == 0 {
-			s.repairAt = r.now.Add(r.rest * time.Second)
+			s.repairAt = r.now.Add(r.slowness * time.Second)
 		}
 		if err != nil {
 			return

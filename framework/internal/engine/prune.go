@@ -41,7 +41,7 @@ func (r *shard[M]) prune() {
 		}
 		if err != nil || pruned.Count < pruneRows {
 			s.rounds--
-			s.at = r.now.Add(max(r.rest*time.Second, min(r.Options.Retain/10, 30*time.Second)))
+			s.at = r.now.Add(max(r.slowness*time.Second, min(r.Options.Retain/10, 30*time.Second)))
 		}
 	})
 }

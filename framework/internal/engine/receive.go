@@ -64,9 +64,10 @@ func (r *shard[M]) receiveBy(plan *receive.Receive) {
 	steps := append(r.outcomeSteps(outcomes, true), r.leaseSteps(lease)...)
 	next := make([][]statement.Due, len(plan.Spans))
 	for level := 0; plan.Peek && level < len(next); level++ {
-		steps = append(steps, trip.Call(r.Statements.Peek, statement.Peek{Level: int16(level + 1), Within: 2 * r.rest * r.worker.PollInterval}, &next[level]))
+		steps = append(steps, r.peekStep(level, &next[level]))
 	}
 	r.send(r.lasting, receiving, steps, func(report trip.Report, err error) {
+		r.stir()
 		r.recorded(outcomes, err)
 		if !r.leased(lease, report, err) {
 			r.planner.Abort(r.now, plan)
@@ -77,6 +78,10 @@ func (r *shard[M]) receiveBy(plan *receive.Receive) {
 			r.sweeps.NoLaterThan(r.now.Add(receive.SweepEvery))
 		}
 	})
+}
+
+func (r *shard[M]) peekStep(level int, next *[]statement.Due) trip.Step {
+	return trip.Call(r.Statements.Peek, statement.Peek{Level: int16(level + 1), Within: 2 * r.slowness * r.worker.PollInterval}, next)
 }
 
 // lease is one lease statement and what it returned.

@@ -44,17 +44,17 @@ type runner[M any] struct {
 	now  time.Time
 	wake time.Time // the earliest time that anything is waiting for
 
-	held    jobs[M] // leased, with no outcome stored yet
-	line    line[M]
-	active  int // slots taken: by calls in line, and by those started
-	started int
-	shards  []*shard[M]
-	spread  receive.Spread
-	rest    time.Duration // how many times as long the pauses of an idle shard are
-	sickBay chan struct{} // the trips of stalled shards take turns, or they could hold every connection
-	checked bool          // a claim comes between lease and handler
-	rate    *limit.Rate   // nil if the queue has none
-	latency limit.Latency // of claims and reservations
+	held     jobs[M] // leased, with no outcome stored yet
+	line     line[M]
+	active   int // slots taken: by calls in line, and by those started
+	started  int
+	shards   []*shard[M]
+	spread   receive.Spread
+	slowness time.Duration // how many times as long the pauses of an idle shard are
+	sickBay  chan struct{} // the trips of stalled shards take turns, or they could hold every connection
+	checked  bool          // a claim comes between lease and handler
+	rate     *limit.Rate   // nil if the queue has none
+	latency  limit.Latency // of claims and reservations
 
 	schema   schemaState
 	claims   claimState

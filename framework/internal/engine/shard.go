@@ -27,6 +27,7 @@ type shard[M any] struct {
 	sweeps  sweepState
 	prunes  pruneState
 	paused  pausedState
+	dozing  bool // the worker's lookout polls for it
 	actions actions
 	outage  time.Time // when its rows were last out of reach
 	// These are set only if it is one of several: its last trip failed, and took long over that.
@@ -40,11 +41,11 @@ type Shard[M any] struct {
 }
 
 func (r *runner[M]) bindShards(slots int) {
-	r.rest = receive.Rest(len(r.Shards))
+	r.slowness = receive.Rest(len(r.Shards))
 	for i, declared := range r.Shards {
 		s := &shard[M]{
 			runner: r, Shard: declared, number: i, keys: keyState{repairFrom: math.MinInt64}, actions: actions{},
-			planner: receive.New(slots, max(r.Options.Priorities, 1), r.rest*r.worker.PollInterval, r.worker.Off),
+			planner: receive.New(slots, max(r.Options.Priorities, 1), r.slowness*r.worker.PollInterval, r.worker.Off),
 		}
 		r.shards, r.spread.Planners = append(r.shards, s), append(r.spread.Planners, s.planner)
 	}

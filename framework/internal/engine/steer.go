@@ -73,7 +73,7 @@ func (r *runner[M]) notePause(paused bool) {
 
 // sweepPaused frees the messages of workers that have died, so that operators can act on them.
 func (r *shard[M]) sweepPaused() {
-	every := 3 * time.Second * r.rest
+	every := 3 * time.Second * r.slowness
 	s := &r.paused
 	if s.sweeping || !r.due(s.sweepAt) {
 		return

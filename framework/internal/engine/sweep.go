@@ -50,8 +50,8 @@ func (r *shard[M]) sweep() {
 		}
 		r.sweeps.Finish(began, report.Received.Sub(report.Sent), head)
 		r.sweeps.suspects = nil
-		if r.planner.Pace.Asleep() && r.rest > 1 && !slices.ContainsFunc(levels, func(l levelSweep) bool { return len(l.inSpan)+len(l.byID) > 0 }) {
-			r.sweeps.Rest(began.Add(r.rest * receive.SweepEvery))
+		if !slices.ContainsFunc(levels, func(l levelSweep) bool { return len(l.inSpan)+len(l.byID) > 0 }) {
+			r.rest(head && report.Received.Sub(report.Sent) < receive.CheapSweep)
 		}
 		for i, l := range levels {
 			found := r.planner.Anchors[i].FinishSweep(l.sweep, report.Snapshot.Clock, live(l.inSpan), live(l.byID))

@@ -54,6 +54,7 @@ type shared struct {
 	// pool, a handler that also used the pool could wait for itself.
 	txPool  *pgxpool.Pool
 	txConns int
+	lookout *lookout // nil if the worker has few queues
 	// pooled is set, before the runners start, behind a pooler in transaction mode.
 	pooled bool
 	// suspect is set from when a message that may have killed a worker is asked
@@ -138,6 +139,10 @@ func (w *Worker) Run(ctx context.Context) (err error) {
 			signal(pulse.listening)
 		}}
 		group.Go(func() { listener.Run(ctx) })
+	}
+	if len(runners) >= leastDozers {
+		s.lookout = &lookout{dozers: map[string]dozer{}}
+		group.Go(func() { s.watch(ctx) })
 	}
 	errs := make([]error, len(runners))
 	for i, r := range runners {

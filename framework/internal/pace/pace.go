@@ -64,6 +64,9 @@ func (p *Pace) Quiet() bool { return p.empty > 0 }
 // Asleep reports whether it is down to polling.
 func (p *Pace) Asleep() bool { return p.pause >= p.poll }
 
+// Doze leaves out some polls, unless a hint comes.
+func (p *Pace) Doze(polls int) { p.pause = time.Duration(polls) * p.poll }
+
 // Urged reports whether the next receive is due at once, after Urge.
 func (p *Pace) Urged() bool { return p.urged }
 

@@ -3,6 +3,7 @@
 package receive
 
 import (
+	"slices"
 	"time"
 
 	"github.com/qgen-go/qgen/framework/internal/anchor"
@@ -98,6 +99,11 @@ func (p *Planner) Rows() int { return p.rows }
 
 // Failing reports whether the last receive failed.
 func (p *Planner) Failing() bool { return p.failures > 0 }
+
+// Idle reports whether it is down to polling, with nothing in flight or owed.
+func (p *Planner) Idle() bool {
+	return p.Pace.Asleep() && p.inFlight == 0 && !slices.ContainsFunc(p.Anchors, (*anchor.Anchor).Owes)
+}
 
 // Doubt counts the shard as failing, after some other trip to it has failed.
 func (p *Planner) Doubt() { p.failures, p.flowing = max(p.failures, 1), false }

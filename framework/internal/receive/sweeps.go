@@ -7,6 +7,8 @@ const (
 	SweepEvery = time.Second
 	// headShare keeps head sweeps to one part in this many of the time.
 	headShare = 100
+	// CheapSweep is the most that a head sweep takes while every sweep can be one.
+	CheapSweep = SweepEvery / headShare
 	// headRetry is the time after a head sweep that failed until the next.
 	headRetry = 5 * time.Second
 )
