@@ -8,12 +8,13 @@ import (
 
 func TestPackagesLinkOnlyWhatTheyNeed(t *testing.T) {
 	t.Parallel()
-	tools := []string{"sqlc", "pg_query", "go-pgquery", "wazero", "go/parser", "cobra", "html/template", "riverqueue", "grpc"}
+	tools := []string{"sqlc", "pg_query", "go-pgquery", "wazero", "go/parser", "cobra", "html/template", "grpc"}
 	telemetry := []string{"opentelemetry", "prometheus"}
 	for pkg, more := range map[string][]string{
 		".":                      telemetry,
 		"./glue":                 telemetry,
 		"./health":               telemetry,
+		"./fromriver":            telemetry,
 		"./telemetry":            {"otel/sdk", "otel/exporters", "prometheus"},
 		"./telemetry/prometheus": {"otel/exporters/otlp"},
 		"./telemetry/otlp":       {"prometheus"},

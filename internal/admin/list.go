@@ -82,6 +82,7 @@ func (q *Queue) List(ctx context.Context, f Filter, page Page) (found Listing, e
 		}
 		if over := ended(rows, wanted); over && at.Part+1 < parts {
 			at = cursor{State: at.State, Part: at.Part + 1}
+			continue // many small shards must not pass for a large queue
 		} else if over {
 			next := slices.Index(states, at.State) + 1
 			if next == len(states) {

@@ -30,7 +30,7 @@ func (c *checker) resolve(at site, node *pg.TypeName) (model.Type, bool) {
 		err = errors.New("PostgreSQL ignores the size of an array; write [] and add a CHECK on its cardinality()")
 	default:
 		t.Array = t.Array || dimensions == 1
-		t.Modifiers, err = sqltype.Modifiers(t.Kind, node.Typmods)
+		t.Modifiers, err = modifiers(t.Kind, node.Typmods)
 	}
 	if err != nil && !errors.Is(err, errReported) {
 		at.errorf(node.Location, "%v", err)
@@ -98,4 +98,16 @@ func (c *checker) typeNames(namespace string) []string {
 		}
 	}
 	return names
+}
+
+func modifiers(kind model.Kind, nodes []*pg.Node) ([]int, error) {
+	var numbers []int
+	for _, node := range nodes {
+		number := node.GetAConst().GetIval()
+		if number == nil {
+			return nil, fmt.Errorf("expected whole numbers in the parentheses after %s", kind)
+		}
+		numbers = append(numbers, int(number.Ival))
+	}
+	return sqltype.Modifiers(kind, numbers)
 }

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	pg "github.com/pganalyze/pg_query_go/v6"
-
 	"github.com/qgen-go/qgen/internal/model"
 )
 
@@ -86,15 +84,7 @@ const allFields = 0x7fff
 
 // Modifiers checks the numbers after a type's name, and returns them as
 // PostgreSQL would store them.
-func Modifiers(kind model.Kind, nodes []*pg.Node) ([]int, error) {
-	var numbers []int
-	for _, node := range nodes {
-		number := node.GetAConst().GetIval()
-		if number == nil {
-			return nil, fmt.Errorf("expected whole numbers in the parentheses after %s", kind)
-		}
-		numbers = append(numbers, int(number.Ival))
-	}
+func Modifiers(kind model.Kind, numbers []int) ([]int, error) {
 	if len(numbers) == 0 {
 		if kind == model.Char {
 			return nil, errors.New("type bpchar needs a length; use char(n) or text")

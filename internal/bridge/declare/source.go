@@ -87,8 +87,7 @@ func (s *source) jobTypes(uses map[*types.TypeName]*use, notes *diag.List) (foun
 		}
 	}
 	for _, args := range slices.SortedFunc(maps.Keys(candidates), func(a, b *types.TypeName) int {
-		// Of two with one kind, that which River is given comes first.
-		return cmp.Or(cmp.Compare(rank(uses[a]), rank(uses[b])), cmp.Compare(a.Type().String(), b.Type().String()))
+		return cmp.Or(cmp.Compare(rank(a, uses[a]), rank(b, uses[b])), cmp.Compare(a.Type().String(), b.Type().String()))
 	}) {
 		named, _ := args.Type().(*types.Named)
 		switch {
@@ -103,11 +102,15 @@ func (s *source) jobTypes(uses map[*types.TypeName]*use, notes *diag.List) (foun
 	return found
 }
 
-func rank(u *use) int {
+// rank puts first, of the types with one kind, that which River is given, and then that which does not just embed the other.
+func rank(args *types.TypeName, u *use) (rank int) {
 	if u == nil {
-		return 1
+		rank += 2
 	}
-	return 0
+	if jobType(method(args.Type(), "Kind").Signature().Recv().Type()) != args {
+		rank++
+	}
+	return rank
 }
 
 // jobType is the declaration of t, or of what it points to, if that satisfies JobArgs.

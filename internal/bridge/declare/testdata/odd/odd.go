@@ -85,3 +85,10 @@ func work(ctx context.Context, job *river.Job[Clash], opts river.InsertOpts) {
 	client.Insert(ctx, jobs.EmailArgs{}, nil)
 	opts = river.InsertOpts{Priority: 3}
 }
+
+type Earlier struct {
+	*Hourly
+	Gone string
+}
+
+var _ river.WorkerDefaults[Earlier]
