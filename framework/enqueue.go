@@ -2,6 +2,7 @@ package framework
 
 import (
 	"context"
+	"database/sql"
 	"time"
 
 	"github.com/qgen-go/qgen/framework/internal/enqueue"
@@ -43,7 +44,23 @@ func InGroup(group int64) EnqueueOption {
 	return func(o *enqueue.Options) { o.Group = &group }
 }
 
-// EnqueueHook runs around each call of a client that adds count messages. It
-// calls next once, with the trace context that the messages are to carry: text
-// of up to 1,000 bytes, which a queue keeps if it declares trace = true.
-type EnqueueHook func(ctx context.Context, queue string, count int, next func(ctx context.Context, trace string) error) error
+// Completion is a message that is to be enqueued when a group has finished. The
+// Completion method of a queue's client makes one, for SealGroup.
+type Completion enqueue.Completion
+
+// SQL is a *sql.Tx, *sql.Conn or *sql.DB, or a wrapper of one, for a client's WithSQL.
+type SQL interface {
+	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+}
+
+// EnqueueCall describes one call of a client that adds messages.
+type EnqueueCall struct {
+	Queue string
+	Count int
+}
+
+// EnqueueHook runs around each call of a client that adds messages. It calls
+// next once, with the trace context that the messages are to carry: text of up
+// to 1,000 bytes, which a queue keeps if it declares trace = true.
+type EnqueueHook func(ctx context.Context, call EnqueueCall, next func(ctx context.Context, trace string) error) error

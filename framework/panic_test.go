@@ -35,7 +35,7 @@ func TestPanicAroundATransactionFailsOnlyItsAttempt(t *testing.T) {
 		return next(ctx)
 	}}
 	r.run(buildFor(r, r.poolOfOne(), config, txHandler[gen.Ledger](func(ctx context.Context, tx pgx.Tx, job *framework.Job[gen.Ledger]) error {
-		client := r.client.WithTx(tx).WithHook(func(ctx context.Context, _ string, _ int, next func(context.Context, string) error) error {
+		client := r.client.WithTx(tx).WithHook(func(ctx context.Context, _ framework.EnqueueCall, next func(context.Context, string) error) error {
 			panicIn("hook, before", job.ID, job.Attempt)
 			defer panicIn("hook, after", job.ID, job.Attempt)
 			return next(ctx, "")
@@ -53,7 +53,7 @@ func TestPanicAroundATransactionFailsOnlyItsAttempt(t *testing.T) {
 func TestPanicInAHookReachesTheCallerAndSparesTheClient(t *testing.T) {
 	r := newRig(t)
 	var panics string
-	client := gen.NewClient(r.poolOfOne()).WithHook(func(ctx context.Context, _ string, _ int, next func(context.Context, string) error) error {
+	client := gen.NewClient(r.poolOfOne()).WithHook(func(ctx context.Context, _ framework.EnqueueCall, next func(context.Context, string) error) error {
 		if panics == "before" {
 			panic(panics)
 		}

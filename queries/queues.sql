@@ -33,3 +33,6 @@ ORDER BY q.namespace, q.name;
 UPDATE qgen.queues SET paused_at = CASE WHEN sqlc.arg(paused)::boolean THEN clock_timestamp() END
 WHERE namespace = sqlc.arg(namespace)::text AND name = sqlc.arg(name)::text AND (paused_at IS NOT NULL) <> sqlc.arg(paused)::boolean
 RETURNING name;
+
+-- name: Format :one
+SELECT coalesce(max(format), 0)::integer FROM qgen.control;

@@ -144,7 +144,9 @@ END $$;
 
 -- One row for each upgrade of these tables.
 CREATE TABLE IF NOT EXISTS qgen.control (
-    version integer PRIMARY KEY
+    version integer PRIMARY KEY,
+    -- Code that does not know this format must not use the database. An upgrade that only adds keeps it.
+    format  integer NOT NULL DEFAULT 1
 );
 
 -- One row for each migration applied, written by the migration itself.

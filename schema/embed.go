@@ -1,8 +1,11 @@
 // Package schema holds the SQL of the runtime's control tables.
 //
 // The files are a numbered list of upgrades: control.sql is the first, and the
-// next is control_002_TOPIC.sql. A released file never changes. An upgrade must
+// next is control_002_TOPIC.sql. A released file never changes. An upgrade should
 // keep older code working, since projects that share a database share the tables.
+// One that cannot raises the format in qgen.control; see internal/format.
+//
+// This package, like gen, is not public API.
 package schema
 
 import (

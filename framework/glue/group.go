@@ -5,21 +5,15 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/qgen-go/qgen/framework"
+	"github.com/qgen-go/qgen/framework/internal/enqueue"
 	"github.com/qgen-go/qgen/gen"
 	"github.com/qgen-go/qgen/internal/txn"
 )
 
-// Completion is a message that is to be enqueued when a group has finished.
-type Completion struct {
-	namespace, queue string
-	store            func(context.Context, txn.DB) ([]byte, error)
-}
-
 // Completion prepares a message for SealGroup.
-func (p *Producer[P]) Completion(params P) Completion {
-	return Completion{p.namespace, p.queue.Name, func(ctx context.Context, db txn.DB) ([]byte, error) {
-		return p.queue.Store(ctx, db, params)
-	}}
+func (p *Producer[P]) Completion(params P) framework.Completion {
+	return framework.Completion(p.queue.Completion(params))
 }
 
 // OpenGroup makes a group.
@@ -32,23 +26,20 @@ func (p *Producer[P]) OpenGroup(ctx context.Context) (int64, error) {
 }
 
 // SealGroup closes a group, and says what to enqueue when it has finished.
-func (p *Producer[P]) SealGroup(ctx context.Context, group int64, then Completion) error {
+func (p *Producer[P]) SealGroup(ctx context.Context, group int64, then framework.Completion) error {
 	if p.db == nil {
 		return errNoDatabase
 	}
-	return p.failed("seal a group of", p.seal(ctx, group, then))
+	return p.failed("seal a group of", p.seal(ctx, group, enqueue.Completion(then)))
 }
 
-func (p *Producer[P]) seal(ctx context.Context, group int64, then Completion) error {
-	if then.namespace != p.namespace {
-		return errors.New("the completion must come from the Completion method of one of this client's queues")
-	}
-	message, err := then.store(ctx, p.db)
+func (p *Producer[P]) seal(ctx context.Context, group int64, then enqueue.Completion) error {
+	queue, message, err := then.Store(ctx, p.db, p.namespace)
 	if err != nil {
-		return fmt.Errorf("its completion for %s: %w", then.queue, err)
+		return err
 	}
 	sealed, err := gen.New(p.db).SealGroup(ctx, gen.SealGroupParams{
-		Namespace: p.namespace, Name: p.queue.Name, ID: group, ThenQueue: then.queue, ThenMessage: string(message),
+		Namespace: p.namespace, Name: p.queue.Name, ID: group, ThenQueue: queue, ThenMessage: string(message),
 	})
 	if err == nil && len(sealed) == 0 {
 		return fmt.Errorf("group %d is sealed already, or is not one of this queue's", group)

@@ -18,10 +18,8 @@ import (
 	"github.com/qgen-go/qgen/framework/internal/enqueue"
 	"github.com/qgen-go/qgen/framework/internal/trip"
 	"github.com/qgen-go/qgen/internal/txn"
+	"github.com/qgen-go/qgen/internal/sqlstate"
 )
-
-// SQL is a *sql.Tx, *sql.Conn or *sql.DB, or anything with their methods.
-type SQL = enqueue.Querier
 
 // Sender is what the queues of one client write through.
 type Sender struct {
@@ -62,7 +60,7 @@ func (s Sender) WithTx(tx pgx.Tx) Sender {
 }
 
 // WithSQL returns a sender that writes through database/sql.
-func (s Sender) WithSQL(db SQL) Sender {
+func (s Sender) WithSQL(db framework.SQL) Sender {
 	if s.db, s.pool = nil, nil; db != nil {
 		s.db = enqueue.SQL{Querier: db}
 	}
@@ -146,7 +144,7 @@ func (p *Producer[P]) hooked(ctx context.Context, count int, options enqueue.Opt
 	}
 	var called bool
 	var result error
-	refusal := p.hook(ctx, p.queue.Name, count, func(ctx context.Context, trace string) error {
+	refusal := p.hook(ctx, framework.EnqueueCall{Queue: p.queue.Name, Count: count}, func(ctx context.Context, trace string) error {
 		const longest = 1000
 		if called {
 			return result
@@ -177,7 +175,7 @@ func (p *Producer[P]) failed(what string, err error) error {
 		return nil
 	}
 	const noSchema, noTable, noColumn, noType = "3F000", "42P01", "42703", "42704"
-	switch trip.Code(err) {
+	switch sqlstate.Code(err) {
 	case noSchema, noTable, noColumn, noType:
 		err = fmt.Errorf("the database's schema does not fit this code; run `qgen migrate`, or deploy newer code: %w", err)
 	case trip.ReadOnly:

@@ -9,6 +9,7 @@ import (
 	"github.com/qgen-go/qgen/framework"
 	"github.com/qgen-go/qgen/framework/internal/record"
 	"github.com/qgen-go/qgen/internal/admin"
+	"github.com/qgen-go/qgen/internal/sqlstate"
 )
 
 // firstFailure returns err, or a batch's first failure, or nil if nothing failed. A snooze or a cancellation is no failure.
@@ -37,7 +38,7 @@ func errorType(ctx context.Context, err error) string {
 	case errors.Is(err, context.Canceled):
 		return "cancelled"
 	}
-	if code := admin.Code(err); code != "" {
+	if code := sqlstate.Code(err); code != "" {
 		return code
 	}
 	for ; err != nil; err = errors.Unwrap(err) {

@@ -18,16 +18,16 @@ import (
 // Send is a [framework.EnqueueHook], for a client's WithHook. It makes a span
 // "send QUEUE" for each call, whose context the messages carry if their queue
 // declares trace = true.
-func (t *Telemetry) Send(ctx context.Context, queue string, count int, next func(ctx context.Context, trace string) error) error {
-	op := newOperation("send", queue)
+func (t *Telemetry) Send(ctx context.Context, call framework.EnqueueCall, next func(ctx context.Context, trace string) error) error {
+	op := newOperation("send", call.Queue)
 	options := []trace.SpanStartOption{trace.WithSpanKind(trace.SpanKindProducer)}
-	if count != 1 {
-		options = append(options, trace.WithAttributes(batchKey.Int(count)))
+	if call.Count != 1 {
+		options = append(options, trace.WithAttributes(batchKey.Int(call.Count)))
 	}
 	return op.run(ctx, t.tracer, options,
 		func(ctx context.Context) error { return next(ctx, inject(ctx)) },
 		func(ctx context.Context, seconds float64, labels metric.MeasurementOption) {
-			t.sent.Add(ctx, int64(count), labels)
+			t.sent.Add(ctx, int64(call.Count), labels)
 			t.sendTime.Record(ctx, seconds, labels)
 		})
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/qgen-go/qgen/gen"
 	"github.com/qgen-go/qgen/internal/notice"
+	"github.com/qgen-go/qgen/internal/sqlstate"
 )
 
 const (
@@ -191,7 +192,7 @@ func (q *Queue) change(ctx context.Context, a Action, f Filter, part Part, ids [
 	// A twin can be enqueued at any moment, and the next try sees it.
 	const tries, uniqueViolation, deadlock = 5, "23505", "40P01"
 	for range tries {
-		if err = q.db.Atomically(ctx, transaction); Code(err) != uniqueViolation && Code(err) != deadlock {
+		if err = q.db.Atomically(ctx, transaction); sqlstate.Code(err) != uniqueViolation && sqlstate.Code(err) != deadlock {
 			break
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/qgen-go/qgen/internal/sqltext"
+	"github.com/qgen-go/qgen/internal/sqlstate"
 )
 
 // Filter chooses messages. A message must meet every part that is set.
@@ -149,7 +150,7 @@ func (q *Queue) check(ctx context.Context, f Filter) error {
 		var p params
 		sql := "SELECT (" + p.add(c.Value, column.Cast()) + " IS NULL)::text"
 		const badData, badSyntax = "22", "42601"
-		if _, err = read[bool](ctx, q, 0, sql, p); strings.HasPrefix(Code(err), badData) || Code(err) == badSyntax {
+		if _, err = read[bool](ctx, q, 0, sql, p); strings.HasPrefix(sqlstate.Code(err), badData) || sqlstate.Code(err) == badSyntax {
 			if column.Labels != nil {
 				return refuse("column %q takes one of %q, not %q", c.Column, column.Labels, c.Value)
 			}

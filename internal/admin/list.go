@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"github.com/qgen-go/qgen/internal/sqlstate"
 )
 
 // window is how many rows one statement of a search looks at.
@@ -158,7 +159,7 @@ FROM (
 WHERE %[3]s OR m.q_n = %[2]d
 ORDER BY %[9]s LIMIT %[10]d`,
 		strings.Join(texts, ", "), window, match, value, strings.Join(named, ", "), w.order(), q.Parts()[at.Part].From, w.where, strings.Join(names, ", "), limit), p)
-	if badData := "22"; len(after) > 0 && strings.HasPrefix(Code(err), badData) {
+	if badData := "22"; len(after) > 0 && strings.HasPrefix(sqlstate.Code(err), badData) {
 		return nil, errCursor
 	}
 	return rows, err

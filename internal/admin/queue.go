@@ -13,9 +13,11 @@ import (
 	"time"
 
 	"github.com/qgen-go/qgen/gen"
+	"github.com/qgen-go/qgen/internal/format"
 	"github.com/qgen-go/qgen/internal/notice"
 	"github.com/qgen-go/qgen/internal/sqltext"
 	"github.com/qgen-go/qgen/internal/txn"
+	"github.com/qgen-go/qgen/internal/sqlstate"
 )
 
 // The errors that callers tell apart. Each is wrapped with its details.
@@ -29,7 +31,7 @@ type RefusalError struct{ Reason string }
 
 func (e *RefusalError) Error() string { return e.Reason }
 
-func refuse(format string, args ...any) error { return &RefusalError{fmt.Sprintf(format, args...)} }
+func refuse(text string, args ...any) error { return &RefusalError{fmt.Sprintf(text, args...)} }
 
 // Queue is a queue as it was declared and paused when it was looked up.
 type Queue struct {
@@ -93,10 +95,13 @@ func Open(ctx context.Context, db txn.DB, namespace, name string) (*Queue, error
 }
 
 func describe(ctx context.Context, db txn.DB, namespace, name string) ([]*Queue, error) {
-	rows, err := gen.New(db).DescribeQueues(ctx, gen.DescribeQueuesParams{Namespace: namespace, Name: name})
-	if undefinedTable := "42P01"; Code(err) == undefinedTable {
+	stored, err := gen.New(db).Format(ctx)
+	if undefinedTable := "42P01"; sqlstate.Code(err) == undefinedTable {
 		return nil, nil
+	} else if err = cmp.Or(err, format.Check(stored)); err != nil {
+		return nil, err
 	}
+	rows, err := gen.New(db).DescribeQueues(ctx, gen.DescribeQueuesParams{Namespace: namespace, Name: name})
 	described, err := decode[struct {
 		Queue
 		Order []string `json:"order"`

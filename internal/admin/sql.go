@@ -10,6 +10,7 @@ import (
 
 	"github.com/qgen-go/qgen/gen"
 	"github.com/qgen-go/qgen/internal/txn"
+	"github.com/qgen-go/qgen/internal/sqlstate"
 )
 
 // Statements here depend on the queue's columns, and so are built as text. Names
@@ -68,18 +69,7 @@ func read[T any](ctx context.Context, q *Queue, timeout time.Duration, sql strin
 	return rows, err
 }
 
-// Code is the SQLSTATE of an error from the server, through any driver, or empty.
-func Code(err error) string {
-	if coded, ok := errors.AsType[interface {
-		error
-		SQLState() string
-	}](err); ok {
-		return coded.SQLState()
-	}
-	return ""
-}
-
-func timedOut(ctx context.Context, err error) bool { return Code(err) == "57014" && ctx.Err() == nil }
+func timedOut(ctx context.Context, err error) bool { return sqlstate.Code(err) == "57014" && ctx.Err() == nil }
 
 // instant is the SQL for a time that JSON and Go can hold, where infinity is allowed.
 func instant(column string) string {

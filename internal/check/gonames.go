@@ -1,6 +1,7 @@
 package check
 
 import (
+	"regexp"
 	"strings"
 
 	"github.com/qgen-go/qgen/internal/diag"
@@ -11,9 +12,11 @@ import (
 // What the generated package declares besides the users' own names.
 var (
 	packageNames  = []string{"Client", "NewClient", "Handlers", "NewWorker", "Migrate", "ProviderSet"}
-	clientMethods = []string{"WithTx", "WithSQL", "WithoutNotify", "WithHook"}
 	queueSuffixes = []string{"", "Params", "Handler", "HandlerFunc", "Client", "Queue", "Filter", "Where"}
 )
+
+// clientMethod matches the methods that the client has beside its queues, and any that it may get.
+var clientMethod = regexp.MustCompile(`^With(out)?[A-Z]`)
 
 // claim is what a Go name is derived from. The zero claim is qgen's own.
 type claim struct {
@@ -52,7 +55,7 @@ func (s goScope) take(name string, by claim) bool {
 // checkGoNames finds the names that would not compile together. It skips the
 // empty ones, which have been refused already.
 func (c *checker) checkGoNames() {
-	pkg, client := c.goScope(packageNames...), c.goScope(clientMethods...)
+	pkg := c.goScope(packageNames...)
 	folded := map[string]claim{}
 	for _, q := range c.schema.Queues {
 		by := claim{q.Pos, name{c.schema.Namespace, q.Name}.String()}
@@ -64,8 +67,11 @@ func (c *checker) checkGoNames() {
 		if q.Options.KeyRate.Count > 0 {
 			free = free && pkg.take(q.GoName+"Key", by)
 		}
-		if !free || !client.take(q.GoName, by) {
+		if !free {
 			continue
+		}
+		if clientMethod.MatchString(q.GoName) {
+			c.errs.Addf(by.pos, "%s: needs the Go name %s, and the client keeps those that begin with With or Without for its methods; rename it", by.subject, q.GoName)
 		}
 		if first, taken := folded[strings.ToLower(q.GoName)]; taken {
 			c.errs.Addf(by.pos, "%s: its Go name %s differs only in case from that of %s at %s; rename one", by.subject, q.GoName, first.subject, first.pos)

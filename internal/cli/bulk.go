@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/qgen-go/qgen/internal/admin"
-	"github.com/qgen-go/qgen/internal/cli/display"
+	"github.com/qgen-go/qgen/internal/display"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"os"
 	"time"
 
-	"github.com/qgen-go/qgen/internal/cli/display"
+	"github.com/qgen-go/qgen/internal/display"
 	"github.com/qgen-go/qgen/internal/load"
 )
 

@@ -11,9 +11,10 @@ import (
 
 	"github.com/qgen-go/qgen/gen"
 	"github.com/qgen-go/qgen/internal/admin"
-	"github.com/qgen-go/qgen/internal/cli/display"
+	"github.com/qgen-go/qgen/internal/display"
 	"github.com/qgen-go/qgen/internal/plaintext"
 	"github.com/qgen-go/qgen/internal/txn"
+	"github.com/qgen-go/qgen/internal/sqlstate"
 )
 
 // operation is one run of a command that works on a database's queues.
@@ -85,7 +86,7 @@ func queueNames(ctx context.Context, open func() (*pgxpool.Pool, error)) (names 
 // withRemedy adds the fix to the errors of the server's that have a usual one.
 func withRemedy(err error) error {
 	const noPrivilege, readOnly, noTable, noColumn = "42501", "25006", "42P01", "42703"
-	switch admin.Code(err) {
+	switch sqlstate.Code(err) {
 	case noPrivilege:
 		return fmt.Errorf("%w; `qgen grants --viewer ROLE` prints what a role needs to look, and `--operator ROLE` to make changes", err)
 	case readOnly:

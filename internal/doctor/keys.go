@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/qgen-go/qgen/internal/admin"
-	"github.com/qgen-go/qgen/internal/cli/display"
+	"github.com/qgen-go/qgen/internal/display"
 )
 
 // mostKeyed bounds the keys that are looked at, and the messages counted behind each.

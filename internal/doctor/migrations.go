@@ -5,8 +5,9 @@ import (
 	"fmt"
 
 	"github.com/qgen-go/qgen/internal/admin"
-	"github.com/qgen-go/qgen/internal/cli/display"
+	"github.com/qgen-go/qgen/internal/display"
 	"github.com/qgen-go/qgen/internal/migrate"
+	"github.com/qgen-go/qgen/internal/sqlstate"
 )
 
 // migrations compares the database with the project's files.
@@ -16,7 +17,7 @@ func (e *exam) migrations(ctx context.Context) error {
 	if e.Files != nil {
 		steps, err = migrate.Status(ctx, e.pool, e.Namespace, e.Files)
 	}
-	if err != nil && (admin.Code(err) != "" || ctx.Err() != nil) {
+	if err != nil && (sqlstate.Code(err) != "" || ctx.Err() != nil) {
 		return err
 	}
 	var pending, ahead []string

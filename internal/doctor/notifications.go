@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/qgen-go/qgen/gen"
-	"github.com/qgen-go/qgen/internal/cli/display"
+	"github.com/qgen-go/qgen/internal/display"
 	"github.com/qgen-go/qgen/internal/figures"
 )
 

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/qgen-go/qgen/internal/cli/display"
+	"github.com/qgen-go/qgen/internal/display"
 	"github.com/qgen-go/qgen/internal/figures"
 	"github.com/qgen-go/qgen/internal/plaintext"
 )

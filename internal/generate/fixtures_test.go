@@ -13,12 +13,13 @@ import (
 
 	"github.com/qgen-go/qgen/internal/generate"
 	"github.com/qgen-go/qgen/internal/pgtest"
+	"github.com/qgen-go/qgen/internal/usertest"
 )
 
 // fixtures copies the folders of testdata/kind into a module, and runs a test for each.
 func fixtures(t *testing.T, kind string, test func(t *testing.T, source, dir string)) {
 	t.Parallel()
-	module, root := newModule(t), filepath.Join("testdata", kind)
+	module, root := usertest.NewModule(t), filepath.Join("testdata", kind)
 	must(t, os.CopyFS(module, os.DirFS(root)))
 	entries, err := os.ReadDir(root)
 	must(t, err)
@@ -63,10 +64,10 @@ func TestFixturesThatWork(t *testing.T) {
 				same(t, name+" after gofmt", string(formatted), content)
 			}
 		}
-		if _, stderr, err := goCommand(t, dir, nil, "vet", "./..."); err != nil {
+		if _, stderr, err := usertest.Go(t, dir, nil, "vet", "./..."); err != nil {
 			t.Fatal(stderr)
 		}
-		stdout, stderr, err := goCommand(t, program, []string{"DATABASE_URL=" + pgtest.URL(t)}, "run", ".")
+		stdout, stderr, err := usertest.Go(t, program, []string{"DATABASE_URL=" + pgtest.URL(t)}, "run", ".")
 		if err != nil {
 			t.Fatal(stdout, stderr)
 		}

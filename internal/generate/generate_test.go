@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/qgen-go/qgen/internal/generate"
+	"github.com/qgen-go/qgen/internal/usertest"
 )
 
 const twoQueues = `
@@ -20,7 +21,7 @@ CREATE TABLE queue.sms (n int);
 `
 
 func newProject(t testing.TB, declarations string) (dir, schema string) {
-	dir = newModule(t)
+	dir = usertest.NewModule(t)
 	schema = filepath.Join(dir, "schema", "queues.sql")
 	write(t, schema, declarations)
 	return dir, schema
@@ -108,7 +109,7 @@ func (texter) HandleMail(context.Context, *framework.Job[gen.SMS]) error { retur
 var _ = gen.Handlers{Mail: texter{}}
 var _, _ = gen.NewClient(nil).Mail.Enqueue(context.Background(), gen.SMSParams{})
 `)
-	_, stderr, _ := goCommand(t, dir, nil, "build", "./...")
+	_, stderr, _ := usertest.Go(t, dir, nil, "build", "./...")
 	for _, want := range []string{"MailHandler value in struct literal", "MailParams value in argument"} {
 		if !strings.Contains(stderr, want) {
 			t.Errorf("the compiler does not say %q:\n%s", want, stderr)

@@ -44,18 +44,6 @@ func write(t testing.TB, name, content string) {
 	must(t, os.WriteFile(name, []byte(content), 0o666))
 }
 
-// newModule makes a user's module, outside the checkout, that builds against it.
-func newModule(t testing.TB) string {
-	checkout, err := filepath.Abs("../..")
-	must(t, err)
-	dir := t.TempDir()
-	_, requires, _ := strings.Cut(read(t, checkout, "go.mod"), "\n")
-	write(t, filepath.Join(dir, "go.mod"), "module example.com/user\n"+requires+
-		"\nrequire github.com/qgen-go/qgen v0.0.0\nreplace github.com/qgen-go/qgen => \""+filepath.ToSlash(checkout)+"\"\n")
-	write(t, filepath.Join(dir, "go.sum"), read(t, checkout, "go.sum"))
-	return dir
-}
-
 func run(t testing.TB, dir string, options generate.Options) (generate.Result, error) {
 	t.Helper()
 	p, err := project.Load(dir)
@@ -68,14 +56,6 @@ func mustRun(t testing.TB, dir string, options generate.Options) []string {
 	result, err := run(t, dir, options)
 	must(t, err)
 	return result.Changed
-}
-
-func goCommand(t testing.TB, dir string, env []string, args ...string) (stdout, stderr string, err error) {
-	cmd := exec.CommandContext(t.Context(), "go", args...)
-	var out, errOut strings.Builder
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = dir, append(os.Environ(), env...), &out, &errOut
-	err = cmd.Run()
-	return out.String(), errOut.String(), err
 }
 
 // tree reads every file below dir.

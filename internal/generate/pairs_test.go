@@ -17,6 +17,7 @@ import (
 	"github.com/qgen-go/qgen/internal/layout"
 	"github.com/qgen-go/qgen/internal/pgtest"
 	"github.com/qgen-go/qgen/internal/plan/plantest"
+	"github.com/qgen-go/qgen/internal/usertest"
 )
 
 // features are the options, each with whatever it cannot be declared without.
@@ -147,7 +148,7 @@ func TestEveryPairOfOptions(t *testing.T) {
 	schema, err := check.SQL("queue", declarations)
 	must(t, err)
 	write(t, filepath.Join(dir, "grants.sql"), layout.ProducerGrants(schema, producer)+layout.WorkerGrants(schema, worker)+layout.OperatorGrants(schema, operator))
-	stdout, stderr, err := goCommand(t, dir, []string{"DATABASE_URL=" + url}, "run", ".", producer, worker, operator)
+	stdout, stderr, err := usertest.Go(t, dir, []string{"DATABASE_URL=" + url}, "run", ".", producer, worker, operator)
 	if err != nil || strings.Count(stdout, "works\n") != len(mixes) {
 		t.Fatalf("%v\n%s\n%s\n%s", err, stdout, stderr, declarations)
 	}

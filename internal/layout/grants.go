@@ -51,7 +51,7 @@ func ProducerGrants(s *model.Schema, role string) string {
 func WorkerGrants(s *model.Schema, role string) string {
 	g := grants{namespace: s.Namespace, role: role}
 	g.add("USAGE", "SCHEMA qgen, "+sqltext.Name(s.Namespace))
-	g.add("SELECT", "qgen.queues, qgen.migrations")
+	g.add("SELECT", "qgen.control, qgen.queues, qgen.migrations")
 	g.add(all, "qgen.workers, qgen.figures")
 	// A group's completion message can go to any queue.
 	groups := slices.ContainsFunc(s.Queues, func(q *model.Queue) bool { return q.Options.Groups })

@@ -7,6 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/qgen-go/qgen/internal/format"
 	"github.com/qgen-go/qgen/internal/migrate/step"
 )
 
@@ -68,6 +69,13 @@ func readLedger(ctx context.Context, db querier, namespace string) ([]entry, err
 		return nil, fmt.Errorf("reaching the database: %w", err)
 	}
 	if err := checkServer(version); err != nil || !exists {
+		return nil, err
+	}
+	var stored int32
+	if err := db.QueryRow(ctx, "SELECT coalesce(max(format), 0) FROM qgen.control", unprepared).Scan(&stored); err != nil {
+		return nil, fmt.Errorf("reading qgen.control: %w", explain(err))
+	}
+	if err := format.Check(stored); err != nil {
 		return nil, err
 	}
 	// As a number, the time reads the same under any DateStyle.

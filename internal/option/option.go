@@ -78,9 +78,14 @@ func whyNot(name string) string {
 	if storageParameter.MatchString(name) {
 		return fmt.Sprintf("%s is a storage parameter, and qgen sets those itself; remove it", name)
 	}
+	return fmt.Sprintf("unknown option %q%s", name, diag.Expected(name, Names()))
+}
+
+// Names lists the options.
+func Names() []string {
 	names := make([]string, len(definitions))
 	for i, def := range definitions {
 		names[i] = def.name
 	}
-	return fmt.Sprintf("unknown option %q%s", name, diag.Expected(name, names))
+	return names
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/qgen-go/qgen/internal/admin"
 	"github.com/qgen-go/qgen/internal/plaintext"
+	"github.com/qgen-go/qgen/internal/sqlstate"
 )
 
 //go:embed templates static
@@ -116,7 +117,7 @@ type trouble struct{ Advice, Command, Cause string }
 func troublePage(err error) page {
 	p, t := page{template: "trouble", status: http.StatusServiceUnavailable}, trouble{Cause: err.Error()}
 	const undefinedTable, notAllowed, badText = "42P01", "42501", "22021"
-	switch code := admin.Code(err); {
+	switch code := sqlstate.Code(err); {
 	case errors.Is(err, errNoPage), errors.Is(err, admin.ErrNoQueue), errors.Is(err, admin.ErrNoMessage):
 		p.status, p.Title = http.StatusNotFound, "Not found"
 	case errors.Is(err, errReadOnly):

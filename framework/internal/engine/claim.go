@@ -14,6 +14,7 @@ import (
 	"github.com/qgen-go/qgen/framework/internal/statement"
 	"github.com/qgen-go/qgen/framework/internal/trip"
 	"github.com/qgen-go/qgen/gen"
+	"github.com/qgen-go/qgen/internal/sqlstate"
 )
 
 const (
@@ -26,9 +27,7 @@ const (
 type claimState struct {
 	retryAt  time.Time
 	failures int
-	// most limits a claim while a message whose condition raises an error is
-	// being singled out. It is zero otherwise.
-	most int
+	most     halving
 }
 
 // claim makes the last check on the calls that are about to start.
@@ -42,7 +41,7 @@ func (r *runner[M]) claim() {
 		var asked []*job[M]
 		for _, c := range group {
 			for _, j := range c.jobs {
-				if !j.claimed && !j.lost && (r.claims.most == 0 || len(asked) < r.claims.most) {
+				if !j.claimed && !j.lost && (r.claims.most == 0 || len(asked) < int(r.claims.most)) {
 					asked = append(asked, j)
 				}
 			}
@@ -100,7 +99,7 @@ func (r *runner[M]) nextGroup() []*call[M] {
 	ahead, jobs, n := l.cleared.jobs+l.claiming.jobs, 0, 0
 	slots := r.capacity() - r.started - len(l.cleared.list) - len(l.claiming.list)
 	unstarted := ahead + int(r.launching.Load())
-	room := min(r.ClaimGroup-unstarted, cmp.Or(r.claims.most, r.ClaimGroup))
+	room := min(r.ClaimGroup-unstarted, r.claims.most.of(r.ClaimGroup))
 	if unstarted > 0 && (room < r.ClaimGroup/claimParts || r.claims.most > 0) {
 		return nil
 	}
@@ -139,9 +138,8 @@ func (r *runner[M]) startsSoon(ahead, n int, joining bool) bool {
 // claimed takes in a claim, and returns the jobs that have left the line.
 func (r *runner[M]) claimed(asked []*job[M], refused []statement.Unclaimed) map[*job[M]]bool {
 	s := &r.claims
-	if s.failures, s.most = 0, 2*s.most; s.most > r.ClaimGroup {
-		s.most = 0
-	}
+	s.failures = 0
+	s.most.passed(r.ClaimGroup)
 	byID := map[int64]statement.Unclaimed{}
 	for _, row := range refused {
 		byID[row.ID] = row
@@ -170,7 +168,7 @@ func (r *runner[M]) claimed(asked []*job[M], refused []statement.Unclaimed) map[
 func (r *runner[M]) claimFailed(asked []*job[M], err error) map[*job[M]]bool {
 	s := &r.claims
 	// These classes of error come from a row's data. Another that keeps coming may.
-	rowsFault := slices.Contains([]string{"21", "22", "23", "2F", "38", "39", "P0"}, trip.Class(err))
+	rowsFault := slices.Contains([]string{"21", "22", "23", "2F", "38", "39", "P0"}, sqlstate.Class(err))
 	r.doubtSchema(err)
 	if !rowsFault {
 		s.failures++
@@ -182,7 +180,7 @@ func (r *runner[M]) claimFailed(asked []*job[M], err error) map[*job[M]]bool {
 		}
 		return nil
 	}
-	if s.most = max(1, len(asked)/2); len(asked) != 1 {
+	if s.most.failed(len(asked)); len(asked) != 1 {
 		return nil
 	}
 	if err = fmt.Errorf("its claim failed: %w", err); !rowsFault {

@@ -14,6 +14,7 @@ import (
 	"github.com/qgen-go/qgen/framework/internal/statement"
 	"github.com/qgen-go/qgen/framework/internal/trip"
 	"github.com/qgen-go/qgen/gen"
+	"github.com/qgen-go/qgen/internal/sqlstate"
 )
 
 const (
@@ -107,7 +108,7 @@ func (r *runner[M]) completeGroups(touched []int64, paging bool, after int64) (p
 	}
 	for _, group := range spent {
 		if failed := conns.Transact(ctx, func(ctx context.Context, tx pgx.Tx) error { return r.completeGroup(ctx, tx, group) }); failed != nil {
-			if err = fmt.Errorf("group %d: %w", group, failed); trip.Code(failed) == "" && !errors.Is(failed, errNotRestorable) {
+			if err = fmt.Errorf("group %d: %w", group, failed); sqlstate.Code(failed) == "" && !errors.Is(failed, errNotRestorable) {
 				break
 			}
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/qgen-go/qgen/framework/internal/backoff"
 	"github.com/qgen-go/qgen/framework/internal/record"
 	"github.com/qgen-go/qgen/framework/internal/trip"
+	"github.com/qgen-go/qgen/internal/sqlstate"
 )
 
 // busyWait spaces out the tries at a row that someone else has locked. That is
@@ -24,8 +25,7 @@ type recordState[M any] struct {
 	writing  int       // outcomes in trips
 
 	failures int // writes in a row that failed; outcomes then travel alone
-	// most limits a write while one that the database refuses is being singled out. It is zero otherwise.
-	most    int
+	most halving
 	retryAt time.Time // after such a failure
 
 	busy      []*job[M] // their rows were locked
@@ -87,7 +87,7 @@ func (r *shard[M]) outcomesForRide() *outcomes[M] {
 
 func (r *shard[M]) takeOutcomes() *outcomes[M] {
 	s := &r.records
-	n := min(len(s.waiting), cmp.Or(s.most, record.MaxBatch))
+	n := min(len(s.waiting), s.most.of(record.MaxBatch))
 	batch := newOutcomes(s.waiting[:n], r.Options.ExpireAfter)
 	s.waiting = slices.Clone(s.waiting[n:])
 	s.ramp.Written(r.now, n)
@@ -108,9 +108,8 @@ func (r *shard[M]) recorded(batch *outcomes[M], err error) {
 		return
 	}
 	s := &r.records
-	if s.failures, s.most = 0, 2*s.most; s.most > record.MaxBatch {
-		s.most = 0
-	}
+	s.failures = 0
+	s.most.passed(record.MaxBatch)
 	misses := batch.misses()
 	wasBusy := len(s.busy)
 	for _, j := range batch.jobs {
@@ -147,9 +146,9 @@ func (r *shard[M]) recordFailed(batch *outcomes[M], err error) {
 	const untranslatable = "22P05"
 	r.records.failures++
 	if !trip.Outage(err) {
-		r.records.most = max(1, len(batch.jobs)/2)
+		r.records.most.failed(len(batch.jobs))
 	}
-	inDoubt, ascii := trip.InDoubt(err), trip.Code(err) == untranslatable
+	inDoubt, ascii := trip.InDoubt(err), sqlstate.Code(err) == untranslatable
 	for _, j := range batch.jobs {
 		j.inDoubt = j.inDoubt || inDoubt
 		if ascii && j.outcome.Error != "" { // the database's encoding is not UTF-8

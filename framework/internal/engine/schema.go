@@ -14,6 +14,8 @@ import (
 	"github.com/qgen-go/qgen/framework/internal/statement"
 	"github.com/qgen-go/qgen/framework/internal/trip"
 	"github.com/qgen-go/qgen/gen"
+	"github.com/qgen-go/qgen/internal/format"
+	"github.com/qgen-go/qgen/internal/sqlstate"
 )
 
 const migrateHint = "run `qgen migrate`, or call Migrate before the worker starts"
@@ -69,8 +71,15 @@ func (s *shared) checkPooler(ctx context.Context) (err error) {
 // finds a table changed by hand, or a privilege that is missing.
 func (r *runner[M]) check(ctx context.Context) error {
 	var version []gen.QueueVersionRow
-	_, err := r.worker.conns.Run(ctx, new(trip.Kind), r.versionStep(&version))
-	if undefinedTable := "42P01"; trip.Code(err) == undefinedTable {
+	var stored int32
+	_, err := r.worker.conns.Run(ctx, new(trip.Kind), func(ctx context.Context, db statement.DB) (err error) {
+		stored, err = gen.New(db).Format(ctx)
+		return err
+	}, r.versionStep(&version))
+	if newer := format.Check(stored); newer != nil { // which may be why the rest failed
+		return unfitError{newer}
+	}
+	if undefinedTable := "42P01"; sqlstate.Code(err) == undefinedTable {
 		version, err = nil, nil
 	}
 	if err == nil {
@@ -81,7 +90,7 @@ func (r *runner[M]) check(ctx context.Context) error {
 		_, err = r.worker.conns.Run(ctx, &trip.Kind{Open: s.Statements.Open}, s.probes()...)
 	}
 	const noPrivilege = "42501"
-	switch code, class := trip.Code(err), trip.Class(err); {
+	switch code, class := sqlstate.Code(err), sqlstate.Class(err); {
 	case code == noPrivilege:
 		return r.unfitf("the role lacks a privilege, or row-level security hides rows from it; `qgen grants` prints what a worker needs: %w", err)
 	case trip.StatementAstray(err):
@@ -117,8 +126,8 @@ func (r *shard[M]) probes() []trip.Step {
 	return steps
 }
 
-func (r *runner[M]) unfitf(format string, args ...any) error {
-	return unfitError{fmt.Errorf("%s.%s: %w", r.worker.Namespace, r.Name, fmt.Errorf(format, args...))}
+func (r *runner[M]) unfitf(text string, args ...any) error {
+	return unfitError{fmt.Errorf("%s.%s: %w", r.worker.Namespace, r.Name, fmt.Errorf(text, args...))}
 }
 
 func (r *runner[M]) versionStep(rows *[]gen.QueueVersionRow) trip.Step {
@@ -143,7 +152,7 @@ func (r *runner[M]) compareVersion(rows []gen.QueueVersionRow) error {
 // doubtSchema has the schema checked if a lease's error points at it.
 func (r *runner[M]) doubtSchema(err error) {
 	_, misread := errors.AsType[pgx.ScanArgError](err)
-	if class := trip.Class(err); class == "42" || class == "3F" || misread {
+	if class := sqlstate.Class(err); class == "42" || class == "3F" || misread {
 		r.schema.doubtful = true
 	}
 }

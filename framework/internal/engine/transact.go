@@ -15,6 +15,7 @@ import (
 	"github.com/qgen-go/qgen/framework/internal/statement"
 	"github.com/qgen-go/qgen/framework/internal/trip"
 	"github.com/qgen-go/qgen/gen"
+	"github.com/qgen-go/qgen/internal/sqlstate"
 )
 
 const (
@@ -66,7 +67,7 @@ func (r *runner[M]) transact(c *call[M]) {
 	lent := &lentTx{Tx: tx}
 	err = r.Handle(ctx, lent, c.messages())
 	switch status := conn.Conn().PgConn().TxStatus(); {
-	case trip.Code(err) == trip.ReadOnly:
+	case sqlstate.Code(err) == trip.ReadOnly:
 		r.worker.txPool.Reset()
 	case err != nil:
 	case lent.ended || status == 'I':
@@ -175,7 +176,7 @@ func (r *runner[M]) judgeOwn(c *call[M], err error, beforeHandler bool) {
 			j.outcome = record.Release
 		}
 		return
-	case trip.Class(err) == conflict:
+	case sqlstate.Class(err) == conflict:
 		err = &record.Request{Kind: record.Snooze}
 	case beforeHandler:
 		r.worker.txPool.Reset()

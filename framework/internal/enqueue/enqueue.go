@@ -16,6 +16,7 @@ import (
 	"github.com/qgen-go/qgen/framework/internal/statement"
 	"github.com/qgen-go/qgen/internal/admin"
 	"github.com/qgen-go/qgen/internal/txn"
+	"github.com/qgen-go/qgen/internal/sqlstate"
 )
 
 const (
@@ -87,7 +88,7 @@ func (q *Queue[P]) One(ctx context.Context, db txn.DB, params P, options Options
 	case alone && q.Statements.Add != nil:
 		err = db.Atomically(ctx, send)
 	default:
-		if err = send(db); alone && admin.Code(err) == "40001" {
+		if err = send(db); alone && sqlstate.Code(err) == "40001" {
 			err = db.Atomically(ctx, send) // the default isolation level is too strict for a twin that has just changed
 		}
 	}

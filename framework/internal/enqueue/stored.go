@@ -63,3 +63,25 @@ func (q *Queue[P]) Restore(ctx context.Context, db statement.DB, stored []byte, 
 	_, err = q.send(ctx, db, args)
 	return err
 }
+
+// Completion is a message for a group to keep.
+type Completion struct {
+	namespace, queue string
+	store            func(context.Context, txn.DB) ([]byte, error)
+}
+
+// Completion prepares one.
+func (q *Queue[P]) Completion(params P) Completion {
+	return Completion{q.Namespace, q.Name, func(ctx context.Context, db txn.DB) ([]byte, error) { return q.Store(ctx, db, params) }}
+}
+
+// Store is that of its queue, which has to be in the namespace.
+func (c Completion) Store(ctx context.Context, db txn.DB, namespace string) (queue string, message []byte, err error) {
+	if c.namespace != namespace {
+		return "", nil, errors.New("the completion must come from the Completion method of one of this client's queues")
+	}
+	if message, err = c.store(ctx, db); err != nil {
+		err = fmt.Errorf("its completion for %s: %w", c.queue, err)
+	}
+	return c.queue, message, err
+}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/qgen-go/qgen/internal/sqlstate"
 )
 
 // SQLSTATE codes.
@@ -19,20 +20,6 @@ type unsent struct{ error }
 
 func (u unsent) Unwrap() error { return u.error }
 
-// Code is the SQLSTATE of an error from the server, or empty.
-func Code(err error) string {
-	if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok {
-		return pgErr.Code
-	}
-	return ""
-}
-
-// Class is the first two characters of Code.
-func Class(err error) string {
-	code := Code(err)
-	return code[:min(2, len(code))]
-}
-
 // InDoubt reports whether a trip that failed may have committed all the same.
 func InDoubt(err error) bool {
 	if _, ok := errors.AsType[unsent](err); ok {
@@ -41,13 +28,13 @@ func InDoubt(err error) bool {
 	pgErr, ok := errors.AsType[*pgconn.PgError](err)
 	// Citus reports a commit that a node did not confirm as an internal error.
 	_, relayed := errors.AsType[viaCoordinator](err)
-	return !ok || pgErr.SeverityUnlocalized != "ERROR" || nodeLost(err) || relayed && Class(err) == "XX"
+	return !ok || pgErr.SeverityUnlocalized != "ERROR" || nodeLost(err) || relayed && sqlstate.Class(err) == "XX"
 }
 
 // Outage reports whether an error is about reaching the database, and not about a statement.
 func Outage(err error) bool {
 	_, noConnection := errors.AsType[unsent](err)
-	return noConnection || InDoubt(err) && Class(err) != "XX" || Code(err) == ReadOnly
+	return noConnection || InDoubt(err) && sqlstate.Class(err) != "XX" || sqlstate.Code(err) == ReadOnly
 }
 
 // viaCoordinator wraps the error of a trip to a shard, which is an ordinary one also when its node has gone.
@@ -57,12 +44,12 @@ func (v viaCoordinator) Unwrap() error { return v.error }
 
 func nodeLost(err error) bool {
 	_, relayed := errors.AsType[viaCoordinator](err)
-	return relayed && (Class(err) == "08" || strings.HasPrefix(Code(err), "57P"))
+	return relayed && (sqlstate.Class(err) == "08" || strings.HasPrefix(sqlstate.Code(err), "57P"))
 }
 
 // TimedOut reports whether a trip used up its time.
 func TimedOut(err error) bool {
-	return Code(err) == queryCanceled || pgconn.Timeout(err) || errors.Is(err, context.DeadlineExceeded)
+	return sqlstate.Code(err) == queryCanceled || pgconn.Timeout(err) || errors.Is(err, context.DeadlineExceeded)
 }
 
 // LoginRefused reports whether the role, the password or the database is wrong.
@@ -71,5 +58,5 @@ func LoginRefused(err error) bool {
 	if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok && pgErr.Code == fromPgBouncer {
 		return strings.HasPrefix(pgErr.Message, "no such database") || strings.HasSuffix(pgErr.Message, "authentication failed")
 	}
-	return Class(err) == "28" || Class(err) == "3D"
+	return sqlstate.Class(err) == "28" || sqlstate.Class(err) == "3D"
 }

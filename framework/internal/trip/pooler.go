@@ -9,6 +9,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/qgen-go/qgen/internal/sqlstate"
 )
 
 // ErrQueryMode is a pooler that cannot carry the pool's query mode.
@@ -20,7 +21,7 @@ const rounds = 4
 // StatementAstray reports whether a prepared statement was in another session than its client took it to be.
 func StatementAstray(err error) bool {
 	const preparedTwice, notPrepared = "42P05", "26000"
-	return Code(err) == preparedTwice || Code(err) == notPrepared
+	return sqlstate.Code(err) == preparedTwice || sqlstate.Code(err) == notPrepared
 }
 
 // Pooled reports whether the connections share their sessions, as behind a pooler

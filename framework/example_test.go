@@ -1,0 +1,116 @@
+package framework_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/qgen-go/qgen/examples/hello/gen"
+	"github.com/qgen-go/qgen/framework"
+	"github.com/qgen-go/qgen/internal/pgtest"
+)
+
+// database stands for your own pool, after gen.Migrate.
+func database() (pool *pgxpool.Pool, closePool func()) {
+	url, drop, err := pgtest.Create()
+	check(err)
+	pool, err = pgxpool.New(context.Background(), url)
+	check(err)
+	check(gen.Migrate(context.Background(), pool))
+	return pool, func() {
+		pool.Close()
+		check(drop())
+	}
+}
+
+func check(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+var silent = slog.New(slog.DiscardHandler)
+
+// A message is enqueued with the application's own transaction, and handled.
+// Package gen is what qgen generated for the queue "greet".
+func Example() {
+	pool, closePool := database()
+	defer closePool()
+	ctx, stop := context.WithCancel(context.Background())
+	defer stop()
+
+	tx, err := pool.Begin(ctx)
+	check(err)
+	_, err = gen.NewClient(pool).WithTx(tx).Greet.Enqueue(ctx, gen.GreetParams{Name: "Ada"}, framework.Delay(time.Millisecond))
+	check(err)
+	check(tx.Commit(ctx))
+
+	greet := func(_ context.Context, job *framework.Job[gen.Greet]) error {
+		fmt.Println(job.Message.Greeting, job.Message.Name)
+		stop()
+		return nil
+	}
+	worker, err := gen.NewWorker(pool, gen.Handlers{Greet: gen.GreetHandlerFunc(greet)}, framework.Config{Logger: silent})
+	check(err)
+	check(worker.Run(ctx))
+	// Output: Hello Ada
+}
+
+// What a handler returns decides what becomes of its message. Middleware sees that too.
+func ExampleMiddleware() {
+	pool, closePool := database()
+	defer closePool()
+	ctx, stop := context.WithCancel(context.Background())
+	defer stop()
+	_, err := gen.NewClient(pool).Greet.Enqueue(ctx, gen.GreetParams{Name: "Ada"})
+	check(err)
+
+	greet := func(_ context.Context, job *framework.Job[gen.Greet]) error {
+		if job.Attempt == 1 {
+			return framework.RetryAfter(100*time.Millisecond, errors.New("busy"))
+		}
+		stop()
+		return framework.Fail(errors.New("no such person"))
+	}
+	report := func(ctx context.Context, call framework.Call, next func(context.Context) error) error {
+		err := next(ctx)
+		fmt.Println(call.Queue, call.Jobs[0].Attempt, err)
+		return err
+	}
+	worker, err := gen.NewWorker(pool, gen.Handlers{Greet: gen.GreetHandlerFunc(greet)}, framework.Config{Logger: silent, Middleware: []framework.Middleware{report}})
+	check(err)
+	check(worker.Run(ctx))
+	// Output:
+	// greet 1 busy
+	// greet 2 no such person
+}
+
+func ExampleFilter() {
+	pool, closePool := database()
+	defer closePool()
+	ctx, greet := context.Background(), &gen.NewClient(pool).Greet
+	_, err := greet.EnqueueMany(ctx, []gen.GreetParams{{Name: "Ada"}, {Name: "Bo"}}, framework.Delay(time.Hour))
+	check(err)
+
+	_, err = greet.CancelAll(ctx, gen.GreetFilter{Where: gen.GreetWhere{Name: new("Bo")}})
+	check(err)
+	entries, _, err := greet.List(ctx, gen.GreetFilter{}, framework.Page{})
+	check(err)
+	for _, entry := range entries {
+		fmt.Println(entry.Message.Name, entry.State)
+	}
+	// Output:
+	// Ada delayed
+	// Bo cancelled
+}
+
+func ExampleBatchErrors() {
+	errs := make(framework.BatchErrors, 3) // one for each job
+	errs[1] = framework.Fail(errors.New("no such address"))
+	fmt.Println(errs)
+	// Output: 1 of 3 jobs failed, the first with: no such address
+}
