@@ -17,17 +17,17 @@ import (
 // database stands for your own pool, after gen.Migrate.
 func database() (pool *pgxpool.Pool, closePool func()) {
 	url, drop, err := pgtest.Create()
-	check(err)
+	orPanic(err)
 	pool, err = pgxpool.New(context.Background(), url)
-	check(err)
-	check(gen.Migrate(context.Background(), pool))
+	orPanic(err)
+	orPanic(gen.Migrate(context.Background(), pool))
 	return pool, func() {
 		pool.Close()
-		check(drop())
+		orPanic(drop())
 	}
 }
 
-func check(err error) {
+func orPanic(err error) {
 	if err != nil {
 		panic(err)
 	}
@@ -44,10 +44,10 @@ func Example() {
 	defer stop()
 
 	tx, err := pool.Begin(ctx)
-	check(err)
+	orPanic(err)
 	_, err = gen.NewClient(pool).WithTx(tx).Greet.Enqueue(ctx, gen.GreetParams{Name: "Ada"}, framework.Delay(time.Millisecond))
-	check(err)
-	check(tx.Commit(ctx))
+	orPanic(err)
+	orPanic(tx.Commit(ctx))
 
 	greet := func(_ context.Context, job *framework.Job[gen.Greet]) error {
 		fmt.Println(job.Message.Greeting, job.Message.Name)
@@ -55,8 +55,8 @@ func Example() {
 		return nil
 	}
 	worker, err := gen.NewWorker(pool, gen.Handlers{Greet: gen.GreetHandlerFunc(greet)}, framework.Config{Logger: silent})
-	check(err)
-	check(worker.Run(ctx))
+	orPanic(err)
+	orPanic(worker.Run(ctx))
 	// Output: Hello Ada
 }
 
@@ -67,7 +67,7 @@ func ExampleMiddleware() {
 	ctx, stop := context.WithCancel(context.Background())
 	defer stop()
 	_, err := gen.NewClient(pool).Greet.Enqueue(ctx, gen.GreetParams{Name: "Ada"})
-	check(err)
+	orPanic(err)
 
 	greet := func(_ context.Context, job *framework.Job[gen.Greet]) error {
 		if job.Attempt == 1 {
@@ -82,8 +82,8 @@ func ExampleMiddleware() {
 		return err
 	}
 	worker, err := gen.NewWorker(pool, gen.Handlers{Greet: gen.GreetHandlerFunc(greet)}, framework.Config{Logger: silent, Middleware: []framework.Middleware{report}})
-	check(err)
-	check(worker.Run(ctx))
+	orPanic(err)
+	orPanic(worker.Run(ctx))
 	// Output:
 	// greet 1 busy
 	// greet 2 no such person
@@ -94,12 +94,12 @@ func ExampleFilter() {
 	defer closePool()
 	ctx, greet := context.Background(), &gen.NewClient(pool).Greet
 	_, err := greet.EnqueueMany(ctx, []gen.GreetParams{{Name: "Ada"}, {Name: "Bo"}}, framework.Delay(time.Hour))
-	check(err)
+	orPanic(err)
 
 	_, err = greet.CancelAll(ctx, gen.GreetFilter{Where: gen.GreetWhere{Name: new("Bo")}})
-	check(err)
+	orPanic(err)
 	entries, _, err := greet.List(ctx, gen.GreetFilter{}, framework.Page{})
-	check(err)
+	orPanic(err)
 	for _, entry := range entries {
 		fmt.Println(entry.Message.Name, entry.State)
 	}

@@ -49,6 +49,17 @@ func (q *Queries) DescribeQueues(ctx context.Context, arg DescribeQueuesParams) 
 	return items, nil
 }
 
+const format = `-- name: Format :one
+SELECT coalesce(max(format), 0)::integer FROM qgen.control
+`
+
+func (q *Queries) Format(ctx context.Context) (int32, error) {
+	row := q.db.QueryRow(ctx, format)
+	var column_1 int32
+	err := row.Scan(&column_1)
+	return column_1, err
+}
+
 const gate = `-- name: Gate :exec
 SELECT set_config('tcp_user_timeout', '3000', true),
     pg_advisory_xact_lock(1902601584, hashtext($1::text || '.' || $2::text))

@@ -2,7 +2,6 @@ package glue
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/qgen-go/qgen/framework"

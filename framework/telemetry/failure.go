@@ -8,7 +8,6 @@ import (
 
 	"github.com/qgen-go/qgen/framework"
 	"github.com/qgen-go/qgen/framework/internal/record"
-	"github.com/qgen-go/qgen/internal/admin"
 	"github.com/qgen-go/qgen/internal/sqlstate"
 )
 

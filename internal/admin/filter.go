@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/qgen-go/qgen/internal/sqltext"
 	"github.com/qgen-go/qgen/internal/sqlstate"
+	"github.com/qgen-go/qgen/internal/sqltext"
 )
 
 // Filter chooses messages. A message must meet every part that is set.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+
 	"github.com/qgen-go/qgen/internal/sqlstate"
 )
 

@@ -15,9 +15,9 @@ import (
 	"github.com/qgen-go/qgen/gen"
 	"github.com/qgen-go/qgen/internal/format"
 	"github.com/qgen-go/qgen/internal/notice"
+	"github.com/qgen-go/qgen/internal/sqlstate"
 	"github.com/qgen-go/qgen/internal/sqltext"
 	"github.com/qgen-go/qgen/internal/txn"
-	"github.com/qgen-go/qgen/internal/sqlstate"
 )
 
 // The errors that callers tell apart. Each is wrapped with its details.

@@ -2,15 +2,14 @@ package admin
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/qgen-go/qgen/gen"
-	"github.com/qgen-go/qgen/internal/txn"
 	"github.com/qgen-go/qgen/internal/sqlstate"
+	"github.com/qgen-go/qgen/internal/txn"
 )
 
 // Statements here depend on the queue's columns, and so are built as text. Names
@@ -69,7 +68,9 @@ func read[T any](ctx context.Context, q *Queue, timeout time.Duration, sql strin
 	return rows, err
 }
 
-func timedOut(ctx context.Context, err error) bool { return sqlstate.Code(err) == "57014" && ctx.Err() == nil }
+func timedOut(ctx context.Context, err error) bool {
+	return sqlstate.Code(err) == "57014" && ctx.Err() == nil
+}
 
 // instant is the SQL for a time that JSON and Go can hold, where infinity is allowed.
 func instant(column string) string {

@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/qgen-go/qgen/internal/display"
 	"github.com/qgen-go/qgen/internal/diag"
+	"github.com/qgen-go/qgen/internal/display"
 	"github.com/qgen-go/qgen/internal/doctor"
 	"github.com/qgen-go/qgen/internal/plaintext"
 	"github.com/qgen-go/qgen/internal/project"

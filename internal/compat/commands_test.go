@@ -81,10 +81,10 @@ func TestJSONKeepsToItsBaseline(t *testing.T) {
 
 func TestDashboardKeepsItsPages(t *testing.T) {
 	t.Parallel()
-	pages := dashboard.New(pgtest.Connect(t, restore(t, frozen[0])), dashboard.Options{})
+	pages := dashboard.New(pgtest.Connect(t, restore(t, frozen[0])), dashboard.Options{Hosts: []string{"example.com"}})
 	for _, path := range []string{"/", "/workers", "/schedules", "/runtime", "/q/queue/mail", "/q/queue/mail/m/1", "/q/queue/event?state=dead"} {
 		got := httptest.NewRecorder()
-		if pages.ServeHTTP(got, httptest.NewRequest(http.MethodGet, "http://localhost"+path, nil)); got.Code != http.StatusOK {
+		if pages.ServeHTTP(got, httptest.NewRequest(http.MethodGet, path, nil)); got.Code != http.StatusOK {
 			t.Errorf("%s: %d\n%s", path, got.Code, got.Body)
 		}
 	}

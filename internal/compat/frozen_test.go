@@ -1,9 +1,7 @@
 package compat
 
 import (
-	"flag"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"

@@ -81,7 +81,7 @@ func TestManualsDeclarationsAreValid(t *testing.T) {
 func TestManualsLinksLeadSomewhere(t *testing.T) {
 	texts, heading := pages(t), regexp.MustCompile(`(?m)^#+ (.*)$`)
 	for page, text := range texts {
-		for _, link := range regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`).FindAllStringSubmatch(text, -1) {
+		for _, link := range regexp.MustCompile(`\]\(([^):#&]*)(?:#([^)]*))?\)`).FindAllStringSubmatch(text, -1) {
 			target := page
 			if link[1] != "" {
 				target = filepath.Join(filepath.Dir(page), link[1])

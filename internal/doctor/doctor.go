@@ -15,8 +15,8 @@ import (
 
 	"github.com/qgen-go/qgen/gen"
 	"github.com/qgen-go/qgen/internal/admin"
-	"github.com/qgen-go/qgen/internal/txn"
 	"github.com/qgen-go/qgen/internal/sqlstate"
+	"github.com/qgen-go/qgen/internal/txn"
 )
 
 // Check names a kind of finding. Scripts depend on these names.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/qgen-go/qgen/internal/admin"
 	"github.com/qgen-go/qgen/internal/display"
 	"github.com/qgen-go/qgen/internal/migrate"
 	"github.com/qgen-go/qgen/internal/sqlstate"

@@ -156,7 +156,9 @@ BEGIN
 
         -- One row for each upgrade of these tables.
         CREATE TABLE IF NOT EXISTS qgen.control (
-            version integer PRIMARY KEY
+            version integer PRIMARY KEY,
+            -- Code that does not know this format must not use the database. An upgrade that only adds keeps it.
+            format  integer NOT NULL DEFAULT 1
         );
 
         -- One row for each migration applied, written by the migration itself.
@@ -229,7 +231,7 @@ BEGIN
     END IF;
 
     IF NOT qgen.begin_migration('queue', 1,
-        checksum => 'd813a5be21bb9d1046271eafbbc7c5ee',
+        checksum => '0e13ffb8cb99f59bb48170a74db61602',
         previous => NULL
     ) THEN
         RETURN; -- already applied

@@ -63,7 +63,7 @@ func (c *FeedbackClient) EnqueueMany(ctx context.Context, many []FeedbackParams,
 }
 
 // Completion is a message for SealGroup to enqueue when a group has finished.
-func (c *FeedbackClient) Completion(params FeedbackParams) glue.Completion {
+func (c *FeedbackClient) Completion(params FeedbackParams) framework.Completion {
 	return c.producer.Completion(params)
 }
 

@@ -57,7 +57,7 @@ func (c *FinishCampaignClient) EnqueueMany(ctx context.Context, many []FinishCam
 }
 
 // Completion is a message for SealGroup to enqueue when a group has finished.
-func (c *FinishCampaignClient) Completion(params FinishCampaignParams) glue.Completion {
+func (c *FinishCampaignClient) Completion(params FinishCampaignParams) framework.Completion {
 	return c.producer.Completion(params)
 }
 

@@ -64,7 +64,7 @@ func (c *RecordSendClient) EnqueueMany(ctx context.Context, many []RecordSendPar
 }
 
 // Completion is a message for SealGroup to enqueue when a group has finished.
-func (c *RecordSendClient) Completion(params RecordSendParams) glue.Completion {
+func (c *RecordSendClient) Completion(params RecordSendParams) framework.Completion {
 	return c.producer.Completion(params)
 }
 

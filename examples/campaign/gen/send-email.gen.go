@@ -89,7 +89,7 @@ func (c *SendEmailClient) OpenGroup(ctx context.Context) (int64, error) {
 }
 
 // SealGroup closes a group to new members. Once none is left to finish, then is enqueued.
-func (c *SendEmailClient) SealGroup(ctx context.Context, group int64, then glue.Completion) error {
+func (c *SendEmailClient) SealGroup(ctx context.Context, group int64, then framework.Completion) error {
 	return c.producer.SealGroup(ctx, group, then)
 }
 
@@ -99,7 +99,7 @@ func (c *SendEmailClient) GroupFailures(ctx context.Context, group int64) (int64
 }
 
 // Completion is a message for SealGroup to enqueue when a group has finished.
-func (c *SendEmailClient) Completion(params SendEmailParams) glue.Completion {
+func (c *SendEmailClient) Completion(params SendEmailParams) framework.Completion {
 	return c.producer.Completion(params)
 }
 

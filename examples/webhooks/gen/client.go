@@ -27,7 +27,7 @@ func NewClient(pool *pgxpool.Pool) *Client {
 func (c *Client) WithTx(tx pgx.Tx) *Client { return newClient(c.sender.WithTx(tx)) }
 
 // WithSQL is like WithTx for a *sql.Tx, or the Statement.ConnPool of a GORM transaction.
-func (c *Client) WithSQL(tx glue.SQL) *Client { return newClient(c.sender.WithSQL(tx)) }
+func (c *Client) WithSQL(tx framework.SQL) *Client { return newClient(c.sender.WithSQL(tx)) }
 
 // WithoutNotify returns a client that sends no NOTIFY, for workers that only
 // poll and for transactions that will be prepared.

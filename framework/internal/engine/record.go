@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 	"time"
@@ -25,8 +24,8 @@ type recordState[M any] struct {
 	writing  int       // outcomes in trips
 
 	failures int // writes in a row that failed; outcomes then travel alone
-	most halving
-	retryAt time.Time // after such a failure
+	most     halving
+	retryAt  time.Time // after such a failure
 
 	busy      []*job[M] // their rows were locked
 	busyTries int

@@ -15,8 +15,8 @@ import (
 	"github.com/qgen-go/qgen/framework/internal/pace"
 	"github.com/qgen-go/qgen/framework/internal/statement"
 	"github.com/qgen-go/qgen/internal/admin"
-	"github.com/qgen-go/qgen/internal/txn"
 	"github.com/qgen-go/qgen/internal/sqlstate"
+	"github.com/qgen-go/qgen/internal/txn"
 )
 
 const (

@@ -153,7 +153,9 @@ BEGIN
 
         -- One row for each upgrade of these tables.
         CREATE TABLE IF NOT EXISTS qgen.control (
-            version integer PRIMARY KEY
+            version integer PRIMARY KEY,
+            -- Code that does not know this format must not use the database. An upgrade that only adds keeps it.
+            format  integer NOT NULL DEFAULT 1
         );
 
         -- One row for each migration applied, written by the migration itself.
@@ -226,7 +228,7 @@ BEGIN
     END IF;
 
     IF NOT qgen.begin_migration('queue', 1,
-        checksum => '0dbe2d4496e6113703952b3eb8828931',
+        checksum => 'd5f3c6fa1003de0e0dbfd8a59a453b17',
         previous => NULL
     ) THEN
         RETURN; -- already applied

@@ -153,7 +153,9 @@ BEGIN
 
         -- One row for each upgrade of these tables.
         CREATE TABLE IF NOT EXISTS qgen.control (
-            version integer PRIMARY KEY
+            version integer PRIMARY KEY,
+            -- Code that does not know this format must not use the database. An upgrade that only adds keeps it.
+            format  integer NOT NULL DEFAULT 1
         );
 
         -- One row for each migration applied, written by the migration itself.
@@ -226,7 +228,7 @@ BEGIN
     END IF;
 
     IF NOT qgen.begin_migration('queue', 1,
-        checksum => '3cccb24d1d5c83cdfb4f9317f89488f1',
+        checksum => 'e86e8f05134083fa0ff0dbdedd5d2089',
         previous => NULL
     ) THEN
         RETURN; -- already applied

@@ -19,6 +19,7 @@ import (
 
 	"example.com/user/gen"
 	"example.com/user/kinds"
+
 	"github.com/qgen-go/qgen/framework"
 )
 

@@ -56,7 +56,7 @@ func (c *BulkClient) EnqueueMany(ctx context.Context, many []BulkParams, options
 }
 
 // Completion is a message for SealGroup to enqueue when a group has finished.
-func (c *BulkClient) Completion(params BulkParams) glue.Completion {
+func (c *BulkClient) Completion(params BulkParams) framework.Completion {
 	return c.producer.Completion(params)
 }
 

@@ -57,7 +57,7 @@ func (c *FiredClient) EnqueueMany(ctx context.Context, many []FiredParams, optio
 }
 
 // Completion is a message for SealGroup to enqueue when a group has finished.
-func (c *FiredClient) Completion(params FiredParams) glue.Completion {
+func (c *FiredClient) Completion(params FiredParams) framework.Completion {
 	return c.producer.Completion(params)
 }
 

@@ -57,7 +57,7 @@ func (c *LedgerClient) EnqueueMany(ctx context.Context, many []LedgerParams, opt
 }
 
 // Completion is a message for SealGroup to enqueue when a group has finished.
-func (c *LedgerClient) Completion(params LedgerParams) glue.Completion {
+func (c *LedgerClient) Completion(params LedgerParams) framework.Completion {
 	return c.producer.Completion(params)
 }
 

@@ -68,7 +68,7 @@ func (c *MailClient) ResetRate(ctx context.Context) error {
 }
 
 // Completion is a message for SealGroup to enqueue when a group has finished.
-func (c *MailClient) Completion(params MailParams) glue.Completion {
+func (c *MailClient) Completion(params MailParams) framework.Completion {
 	return c.producer.Completion(params)
 }
 

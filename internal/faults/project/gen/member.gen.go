@@ -62,7 +62,7 @@ func (c *MemberClient) OpenGroup(ctx context.Context) (int64, error) {
 }
 
 // SealGroup closes a group to new members. Once none is left to finish, then is enqueued.
-func (c *MemberClient) SealGroup(ctx context.Context, group int64, then glue.Completion) error {
+func (c *MemberClient) SealGroup(ctx context.Context, group int64, then framework.Completion) error {
 	return c.producer.SealGroup(ctx, group, then)
 }
 
@@ -72,7 +72,7 @@ func (c *MemberClient) GroupFailures(ctx context.Context, group int64) (int64, e
 }
 
 // Completion is a message for SealGroup to enqueue when a group has finished.
-func (c *MemberClient) Completion(params MemberParams) glue.Completion {
+func (c *MemberClient) Completion(params MemberParams) framework.Completion {
 	return c.producer.Completion(params)
 }
 

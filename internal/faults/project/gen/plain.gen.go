@@ -55,7 +55,7 @@ func (c *PlainClient) EnqueueMany(ctx context.Context, many []PlainParams, optio
 }
 
 // Completion is a message for SealGroup to enqueue when a group has finished.
-func (c *PlainClient) Completion(params PlainParams) glue.Completion {
+func (c *PlainClient) Completion(params PlainParams) framework.Completion {
 	return c.producer.Completion(params)
 }
 

@@ -74,7 +74,7 @@ func (c *QuotaClient) ResetKeyRate(ctx context.Context, key QuotaKey) error {
 }
 
 // Completion is a message for SealGroup to enqueue when a group has finished.
-func (c *QuotaClient) Completion(params QuotaParams) glue.Completion {
+func (c *QuotaClient) Completion(params QuotaParams) framework.Completion {
 	return c.producer.Completion(params)
 }
 

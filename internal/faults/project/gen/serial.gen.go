@@ -57,7 +57,7 @@ func (c *SerialClient) EnqueueMany(ctx context.Context, many []SerialParams, opt
 }
 
 // Completion is a message for SealGroup to enqueue when a group has finished.
-func (c *SerialClient) Completion(params SerialParams) glue.Completion {
+func (c *SerialClient) Completion(params SerialParams) framework.Completion {
 	return c.producer.Completion(params)
 }
 

@@ -57,7 +57,7 @@ func (c *SharedClient) EnqueueMany(ctx context.Context, many []SharedParams, opt
 }
 
 // Completion is a message for SealGroup to enqueue when a group has finished.
-func (c *SharedClient) Completion(params SharedParams) glue.Completion {
+func (c *SharedClient) Completion(params SharedParams) framework.Completion {
 	return c.producer.Completion(params)
 }
 

@@ -55,7 +55,7 @@ func (c *SingleClient) EnqueueMany(ctx context.Context, many []SingleParams, opt
 }
 
 // Completion is a message for SealGroup to enqueue when a group has finished.
-func (c *SingleClient) Completion(params SingleParams) glue.Completion {
+func (c *SingleClient) Completion(params SingleParams) framework.Completion {
 	return c.producer.Completion(params)
 }
 
