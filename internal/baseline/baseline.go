@@ -10,7 +10,7 @@ import (
 	"testing"
 )
 
-// Variable, if set, has Check add what is new to the lists.
+// Variable names the environment variable that has Check add what is new to the lists.
 const Variable = "QGEN_EXTEND_BASELINES"
 
 // Check fails for each line of a file that is not among those given, and for each that is new.
