@@ -16,7 +16,7 @@ import (
 	"github.com/qgen-go/qgen/internal/pgtest"
 )
 
-// glances counts the trips in a row that look at all four queues, with no lease between them.
+// glances counts the trips in a row that look at several queues, with no lease between them.
 type glances struct{ inARow atomic.Int64 }
 
 func (g *glances) TraceBatchStart(ctx context.Context, _ *pgx.Conn, data pgx.TraceBatchStartData) context.Context {
@@ -39,16 +39,40 @@ func (*glances) TraceQueryStart(ctx context.Context, _ *pgx.Conn, _ pgx.TraceQue
 	return ctx
 }
 
-func TestEmptyQueuesShareOnePollThatMissesNothing(t *testing.T) {
-	r := newRig(t)
-	var seen glances
-	pool := pgtest.Connect(t, r.url, func(c *pgxpool.Config) { c.ConnConfig.Tracer = &seen })
+// runFourQueues starts a worker, and forwards the messages of plain.
+func runFourQueues(t *testing.T, r *rig, pollOnly bool) (*glances, <-chan *framework.Job[gen.Plain]) {
+	t.Helper()
+	seen := new(glances)
+	pool := pgtest.Connect(t, r.url, func(c *pgxpool.Config) { c.ConnConfig.Tracer = seen })
 	h, jobs := forward[gen.Plain](1)
 	worker, err := gen.NewWorker(pool, gen.Handlers{
 		Plain: h, Brisk: gen.BriskHandlerFunc(succeed[gen.Brisk]), Once: gen.OnceHandlerFunc(succeed[gen.Once]), Ranked: gen.RankedHandlerFunc(succeed[gen.Ranked]),
-	}, framework.Config{Queues: []string{"plain", "brisk", "once", "ranked"}, PollOnly: true, PollInterval: 100 * time.Millisecond, Logger: slog.New(slog.NewTextHandler(r.log, nil))})
+	}, framework.Config{Queues: []string{"plain", "brisk", "once", "ranked"}, PollOnly: pollOnly, PollInterval: 100 * time.Millisecond, Logger: slog.New(slog.NewTextHandler(r.log, nil))})
 	r.must(err)
 	r.run(worker)
+	return seen, jobs
+}
+
+func TestLockedTableLeavesTheSharedPollToTheOthers(t *testing.T) {
+	r := newRig(t)
+	seen, jobs := runFourQueues(t, r, false)
+	r.until("three shared polls", func() bool { return seen.inARow.Load() >= 3 })
+	// A paused queue makes no receive that would take it out of the shared poll.
+	pool := pgtest.Connect(t, r.url)
+	r.must(gen.NewClient(pool).Once.Pause(t.Context()))
+	tx, err := pool.Begin(t.Context())
+	r.must(err)
+	defer func() { r.must(tx.Rollback(context.Background())) }()
+	_, err = tx.Exec(t.Context(), "LOCK queue.once")
+	r.must(err)
+	r.exec("INSERT INTO queue.plain (n) VALUES (1)")
+	await(r, jobs)
+	r.until("shared polls without the locked table", func() bool { return seen.inARow.Load() >= 10 })
+}
+
+func TestEmptyQueuesShareOnePollThatMissesNothing(t *testing.T) {
+	r := newRig(t)
+	seen, jobs := runFourQueues(t, r, true)
 	for _, values := range []string{"now(), NULL, NULL", "'2020-01-01', NULL, NULL", "now() + interval '150 ms', NULL, NULL", "'2020-01-01', 1, '2020-01-01'"} {
 		r.until("three shared polls", func() bool { return seen.inARow.Load() >= 3 })
 		before := seen.inARow.Load()

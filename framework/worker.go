@@ -33,7 +33,8 @@ type Config struct {
 	DrainTimeout time.Duration
 
 	// PollOnly does without LISTEN, which a pooler in transaction mode cannot
-	// pass on. A message for an idle queue then waits up to PollInterval.
+	// pass on. A message for an idle queue then waits up to PollInterval, or
+	// twice that just as the queue falls idle.
 	PollOnly bool
 
 	// PollInterval is the time between looks at an idle queue. The default is 1 s.

@@ -40,6 +40,12 @@ func (l *lookout) set(queue string, d dozer) {
 	}
 }
 
+func (l *lookout) watched() map[string]dozer {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return maps.Clone(l.dozers)
+}
+
 func (s *shared) watch(ctx context.Context) {
 	var kind trip.Kind
 	ticker := time.NewTicker(s.PollInterval)
@@ -50,25 +56,45 @@ func (s *shared) watch(ctx context.Context) {
 			return
 		case <-ticker.C:
 		}
-		s.lookout.mu.Lock()
-		dozers := slices.Collect(maps.Values(s.lookout.dozers))
-		s.lookout.mu.Unlock()
-		if len(dozers) == 0 {
-			continue
-		}
-		var all []trip.Step
-		found := make([]func() bool, len(dozers))
-		for i, d := range dozers {
-			var steps []trip.Step
-			steps, found[i] = d.glance()
-			all = append(all, steps...)
-		}
-		// After an error each looks for itself, and reports what it meets.
-		_, err := s.conns.Run(ctx, &kind, all...)
-		for i, d := range dozers {
-			if err != nil || found[i]() {
-				d.hint()
+		done := make(chan struct{})
+		go func() {
+			defer close(done)
+			s.look(ctx, &kind)
+		}()
+		for out := true; out; {
+			select {
+			case <-done:
+				out = false
+			case <-ticker.C: // the trip is held up, so each polls for itself
+				for _, d := range s.lookout.watched() {
+					d.hint()
+				}
 			}
+		}
+	}
+}
+
+// look makes one trip for all dozers. It waits for no lock: it holds those of
+// other tables, and so could deadlock with a migration.
+func (s *shared) look(ctx context.Context, kind *trip.Kind) {
+	dozers := s.lookout.watched()
+	if len(dozers) == 0 {
+		return
+	}
+	all, found := []trip.Step{trip.Impatient}, map[string]func() bool{}
+	for queue, d := range dozers {
+		var steps []trip.Step
+		steps, found[queue] = d.glance()
+		all = append(all, steps...)
+	}
+	_, err := s.conns.Run(ctx, kind, all...)
+	for queue, d := range dozers {
+		if err != nil {
+			// Each looks for itself and reports what it meets. Only the healthy come back.
+			s.lookout.set(queue, nil)
+		}
+		if err != nil || found[queue]() {
+			d.hint()
 		}
 	}
 }
@@ -102,6 +128,7 @@ func (r *shard[M]) rest(cheaply bool) {
 func (r *shard[M]) stir() {
 	if r.dozing {
 		r.dozing = false
+		r.planner.Pace.Doze(1) // a rewind sets no pause of its own
 		r.worker.lookout.set(r.Name, nil)
 		r.sweeps.NoLaterThan(r.now)
 	}

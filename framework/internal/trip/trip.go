@@ -69,6 +69,11 @@ func openParams(timeout time.Duration) gen.OpenTripParams {
 
 func planEachTime(ctx context.Context, db statement.DB) error { return gen.New(db).PlanEachTime(ctx) }
 
+// Impatient is a step after which a trip fails rather than wait for a lock.
+func Impatient(ctx context.Context, db statement.DB) error {
+	return exec("SET LOCAL lock_timeout = '10ms'")(ctx, db)
+}
+
 func exec(sql string) Step {
 	return func(ctx context.Context, db statement.DB) error {
 		_, err := db.Exec(ctx, sql)
