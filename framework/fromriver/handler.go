@@ -40,7 +40,7 @@ func Handler[M any, T river.JobArgs](worker river.Worker[T]) func(context.Contex
 	}
 	a := adapter[T]{worker: worker}
 	a.adopt(args)
-	kind := args.Kind()
+	kind := kindOf(args.Kind(), shape)
 	return func(ctx context.Context, job *framework.Job[M]) error {
 		row, err := rowOf(shape, kind, job)
 		if err != nil {

@@ -14,10 +14,26 @@ import (
 	"github.com/qgen-go/qgen/internal/bridge"
 )
 
+// kind is what all the rows of one kind of job share.
+type kind struct {
+	name, queue string
+	// A worker may give its id to a provider as the key that marks a repeat. River's
+	// are unique across kinds, so each kind gets a range far above them, below 2^53.
+	idBase int64
+}
+
+func kindOf(name string, s shape) kind {
+	k := kind{name: name, queue: bridge.Queue(name)}
+	if _, ok := s.extras[bridge.ID]; ok {
+		k.idBase = int64(1+crc32.ChecksumIEEE([]byte(name))%8191) << 40
+	}
+	return k
+}
+
 // rowOf is the row that River would have given the worker.
-func rowOf[M any](s shape, kind string, job *framework.Job[M]) (*rivertype.JobRow, error) {
+func rowOf[M any](s shape, k kind, job *framework.Job[M]) (*rivertype.JobRow, error) {
 	row := &rivertype.JobRow{
-		ID: job.ID, Kind: kind, Queue: bridge.Queue(kind), State: rivertype.JobStateRunning, Priority: max(job.Priority, 1),
+		ID: k.idBase + job.ID, Kind: k.name, Queue: k.queue, State: rivertype.JobStateRunning, Priority: max(job.Priority, 1),
 		Attempt: job.Attempt, MaxAttempts: max(job.MaxAttempts, job.Attempt), AttemptedAt: new(time.Now()),
 		CreatedAt: job.EnqueuedAt, ScheduledAt: job.DueAt, Tags: []string{},
 	}
@@ -26,11 +42,6 @@ func rowOf[M any](s shape, kind string, job *framework.Job[M]) (*rivertype.JobRo
 		row.Errors = append(row.Errors, rivertype.AttemptError{Attempt: attempt, Error: "see `qgen show`"})
 	}
 	message := reflect.ValueOf(&job.Message).Elem()
-	if _, ok := s.extras[bridge.ID]; ok {
-		// A worker may give its id to a provider as the key that marks a repeat. River's
-		// are unique across kinds, so each kind gets a range far above them, below 2^53.
-		row.ID += int64(1+crc32.ChecksumIEEE([]byte(kind))%8191) << 40
-	}
 	metadata := json.RawMessage("{}")
 	var err error
 	row.EncodedArgs, err = s.encode(message)
