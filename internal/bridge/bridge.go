@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/qgen-go/qgen/internal/goname"
 )
 
 // The columns that hold a part of a job other than a field of its arguments. Each is optional.
@@ -47,7 +49,8 @@ func Queue(kind string) string {
 		}
 		return r
 	}, kind))
-	if name == "" || unicode.IsDigit(rune(name[0])) || slices.Contains([]string{"client", "handlers", "migrate"}, name) {
+	inGo := goname.Exported(name)
+	if name == "" || unicode.IsDigit(rune(name[0])) || slices.Contains(goname.Package, inGo) || goname.IsClientMethod(inGo) {
 		name = "job_" + name
 	}
 	name = "_" + name

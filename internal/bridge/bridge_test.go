@@ -16,6 +16,7 @@ func TestNames(t *testing.T) {
 	}
 	for kind, want := range map[string]string{
 		"send_email": "send_email", "billing.ChargeCard": "billing_charge_card", "3d-render": "job_3d_render", "migrate": "job_migrate",
+		"new_client": "job_new_client", "with_receipt": "job_with_receipt", "withdraw": "withdraw",
 		"q_a_q_b": "qa_qb", "日本": "job", "../../x": "x", strings.Repeat("ab_", 30): strings.Repeat("ab_", 14) + "ab",
 	} {
 		if got := Queue(kind); got != want {

@@ -1,22 +1,16 @@
 package check
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/qgen-go/qgen/internal/diag"
+	"github.com/qgen-go/qgen/internal/goname"
 	"github.com/qgen-go/qgen/internal/model"
 	"github.com/qgen-go/qgen/internal/sqltext"
 )
 
-// What the generated package declares besides the users' own names.
-var (
-	packageNames  = []string{"Client", "NewClient", "Handlers", "NewWorker", "Migrate", "ProviderSet"}
-	queueSuffixes = []string{"", "Params", "Handler", "HandlerFunc", "Client", "Queue", "Filter", "Where"}
-)
-
-// clientMethod matches the methods that the client has beside its queues, and any that it may get.
-var clientMethod = regexp.MustCompile(`^With(out)?[A-Z]`)
+// queueSuffixes make the names that the generated package declares for each queue.
+var queueSuffixes = []string{"", "Params", "Handler", "HandlerFunc", "Client", "Queue", "Filter", "Where"}
 
 // claim is what a Go name is derived from. The zero claim is qgen's own.
 type claim struct {
@@ -55,7 +49,7 @@ func (s goScope) take(name string, by claim) bool {
 // checkGoNames finds the names that would not compile together. It skips the
 // empty ones, which have been refused already.
 func (c *checker) checkGoNames() {
-	pkg := c.goScope(packageNames...)
+	pkg := c.goScope(goname.Package...)
 	folded := map[string]claim{}
 	for _, q := range c.schema.Queues {
 		by := claim{q.Pos, name{c.schema.Namespace, q.Name}.String()}
@@ -70,7 +64,7 @@ func (c *checker) checkGoNames() {
 		if !free {
 			continue
 		}
-		if clientMethod.MatchString(q.GoName) {
+		if goname.IsClientMethod(q.GoName) {
 			c.errs.Addf(by.pos, "%s: needs the Go name %s, and the client keeps those that begin with With or Without for its methods; rename it", by.subject, q.GoName)
 		}
 		if first, taken := folded[strings.ToLower(q.GoName)]; taken {
