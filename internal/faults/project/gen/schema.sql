@@ -242,7 +242,9 @@ CREATE TABLE queue.shared (
     q_cancel boolean,
     q_key bigint GENERATED ALWAYS AS (hashtextextended(k::text, 0)) STORED,
     q_stage smallint NOT NULL DEFAULT 0,
-    CONSTRAINT shared_q_pkey PRIMARY KEY (q_id)
+    q_shard integer NOT NULL DEFAULT -1,
+    CONSTRAINT shared_q_pkey PRIMARY KEY (q_id, q_shard),
+    CONSTRAINT "set q_shard to shared_q_shard(k)" CHECK (q_shard = ('{1,3,2}'::integer[])[1 + ((hashtextextended(k::text, 0) & 2147483647) % 3)::integer])
 ) WITH (
     autovacuum_vacuum_scale_factor = 0.01,
     autovacuum_vacuum_threshold = 1000,
@@ -251,9 +253,12 @@ CREATE TABLE queue.shared (
     vacuum_truncate = off
 );
 
-CREATE INDEX shared_q_due ON queue.shared (q_due_at, q_id) WHERE q_state = 'queued' AND q_stage <> 1;
-CREATE INDEX shared_q_failed ON queue.shared (q_state, (q_id + 0)) WHERE q_state IN ('dead', 'unknown', 'cancelled');
-CREATE INDEX shared_q_key ON queue.shared (q_stage, q_key, (q_id + 0)) WHERE q_stage < 3;
+CREATE INDEX shared_q_due ON queue.shared (q_shard, q_due_at, q_id) WHERE q_state = 'queued' AND q_stage <> 1;
+CREATE INDEX shared_q_failed ON queue.shared (q_state, q_shard, (q_id + 0)) WHERE q_state IN ('dead', 'unknown', 'cancelled');
+CREATE INDEX shared_q_key ON queue.shared (q_stage, q_shard, q_key, (q_id + 0)) WHERE q_stage < 3;
+
+CREATE FUNCTION queue.shared_q_shard(bigint) RETURNS integer LANGUAGE sql IMMUTABLE PARALLEL SAFE
+AS 'SELECT (''{1,3,2}''::integer[])[1 + ((hashtextextended($1::text, 0) & 2147483647) % 3)::integer]';
 
 CREATE TABLE queue.single (
     n bigint NOT NULL,

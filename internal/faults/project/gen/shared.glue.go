@@ -45,27 +45,36 @@ func defineShared() *glue.Queue[Shared, SharedParams] {
 		m.Ms = colMs.Get(&l.Unfit, l.Values[2])
 		return m
 	}
-	q.Producer.Enqueue = func(ctx context.Context, db glue.DB, a glue.Enqueue) (int64, error) {
-		row, err := stmt.New(db).EnqueueOneShared(ctx, stmt.EnqueueOneSharedParams{
+	q.Producer.AddOne = func(ctx context.Context, db glue.DB, a glue.Enqueue) ([]glue.Added, error) {
+		rows, err := stmt.New(db).AddOneShared(ctx, stmt.AddOneSharedParams{
 			K:      a.Columns[0][0],
 			N:      a.Columns[1][0],
 			Ms:     a.Columns[2][0],
-			QDelay: a.Delay, QNotBefore: a.NotBefore, QNotify: a.Notify,
+			QDelay: a.Delay, QNotBefore: a.NotBefore,
 		})
-		return row.QID, err
+		return glue.Map(rows, func(r *stmt.AddOneSharedRow) glue.Added { return glue.Added{ID: r.QID, Shard: r.QShard} }), err
 	}
-	q.Producer.EnqueueMany = func(ctx context.Context, db glue.DB, a glue.Enqueue) ([]int64, error) {
-		rows, err := stmt.New(db).EnqueueManyShared(ctx, stmt.EnqueueManySharedParams{
+	q.Producer.Add = func(ctx context.Context, db glue.DB, a glue.Enqueue) ([]glue.Added, error) {
+		rows, err := stmt.New(db).AddShared(ctx, stmt.AddSharedParams{
 			K:      a.Columns[0],
 			N:      a.Columns[1],
 			Ms:     a.Columns[2],
-			QDelay: a.Delay, QNotBefore: a.NotBefore, QNotify: a.Notify,
+			QCount: a.Count, QDelay: a.Delay, QNotBefore: a.NotBefore,
 		})
-		return glue.Map(rows, func(r *stmt.EnqueueManySharedRow) int64 { return r.QID }), err
+		return glue.Map(rows, func(r *stmt.AddSharedRow) glue.Added { return glue.Added{ID: r.QID, Shard: r.QShard} }), err
 	}
-	q.Worker = func(_ int32) (w glue.WorkerStatements[Shared]) {
+	q.Shards = []int32{1, 3, 2}
+	q.Worker = func(shard int32) (w glue.WorkerStatements[Shared]) {
+		w.Open = func(ctx context.Context, db glue.DB) (glue.Opened, error) {
+			row, err := stmt.New(db).OpenShared(ctx, stmt.OpenSharedParams{QShard: shard})
+			return glue.Opened{Clock: row.QClock, Snapshot: row.QSnapshot, Unlisted: row.QUnlisted}, err
+		}
+		w.Gate = func(ctx context.Context, db glue.DB) error {
+			_, err := stmt.New(db).GateShared(ctx, stmt.GateSharedParams{QShard: shard})
+			return err
+		}
 		w.Lease = func(ctx context.Context, db glue.DB, a glue.Lease) ([]glue.Leased[Shared], error) {
-			rows, err := stmt.New(db).LeaseShared(ctx, stmt.LeaseSharedParams{
+			rows, err := stmt.New(db).LeaseShared(ctx, stmt.LeaseSharedParams{QShard: shard,
 				QFromDue: a.FromDue, QFromID: a.FromID, QUntil: a.Until,
 				QLimit: a.Limit, QMaxAttempts: a.MaxAttempts, QPerKey: a.PerKey, QReach: a.Reach, QToken: a.Token, QLease: a.Lease, QSuspects: a.Suspects,
 			})
@@ -81,30 +90,30 @@ func defineShared() *glue.Queue[Shared, SharedParams] {
 			}), err
 		}
 		w.Peek = func(ctx context.Context, db glue.DB, a glue.Peek) ([]glue.Due, error) {
-			return stmt.New(db).PeekShared(ctx, stmt.PeekSharedParams{QWithin: a.Within})
+			return stmt.New(db).PeekShared(ctx, stmt.PeekSharedParams{QShard: shard, QWithin: a.Within})
 		}
 		w.Renew = func(ctx context.Context, db glue.DB, a glue.Renew) ([]glue.Miss, error) {
-			rows, err := stmt.New(db).RenewShared(ctx, stmt.RenewSharedParams{QIds: a.IDs, QTokens: a.Tokens, QLease: a.Lease})
+			rows, err := stmt.New(db).RenewShared(ctx, stmt.RenewSharedParams{QShard: shard, QIds: a.IDs, QTokens: a.Tokens, QLease: a.Lease})
 			return glue.Map(rows, func(r *stmt.RenewSharedRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
 		}
 		w.Cancelling = func(ctx context.Context, db glue.DB, ids []int64) ([]int64, error) {
-			return stmt.New(db).CancellingShared(ctx, stmt.CancellingSharedParams{QIds: ids})
+			return stmt.New(db).CancellingShared(ctx, stmt.CancellingSharedParams{QShard: shard, QIds: ids})
 		}
 		w.Finish = func(ctx context.Context, db glue.DB, a glue.Finish) ([]int64, error) {
-			return stmt.New(db).FinishShared(ctx, stmt.FinishSharedParams{QIds: a.IDs, QTokens: a.Tokens, QPlaces: a.Places})
+			return stmt.New(db).FinishShared(ctx, stmt.FinishSharedParams{QShard: shard, QIds: a.IDs, QTokens: a.Tokens, QPlaces: a.Places})
 		}
 		w.Complete = func(ctx context.Context, db glue.DB, a glue.Complete) ([]glue.Miss, error) {
-			rows, err := stmt.New(db).CompleteShared(ctx, stmt.CompleteSharedParams{QIds: a.IDs, QTokens: a.Tokens})
+			rows, err := stmt.New(db).CompleteShared(ctx, stmt.CompleteSharedParams{QShard: shard, QIds: a.IDs, QTokens: a.Tokens})
 			return glue.Map(rows, func(r *stmt.CompleteSharedRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
 		}
 		w.Record = func(ctx context.Context, db glue.DB, a glue.Record) ([]glue.Miss, error) {
-			rows, err := stmt.New(db).RecordShared(ctx, stmt.RecordSharedParams{
+			rows, err := stmt.New(db).RecordShared(ctx, stmt.RecordSharedParams{QShard: shard,
 				QIds: a.IDs, QTokens: a.Tokens, QStates: a.States, QDelays: a.Delays, QRefunds: a.Refunds, QErrors: a.Errors,
 			})
 			return glue.Map(rows, func(r *stmt.RecordSharedRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
 		}
 		w.Sweep = func(ctx context.Context, db glue.DB, a glue.Sweep) ([]glue.Live, error) {
-			rows, err := stmt.New(db).SweepShared(ctx, stmt.SweepSharedParams{
+			rows, err := stmt.New(db).SweepShared(ctx, stmt.SweepSharedParams{QShard: shard,
 				QFromDue: a.FromDue, QFromID: a.FromID, QUntil: a.Until, QLimit: a.Limit, QMaxAttempts: a.MaxAttempts,
 			})
 			return glue.Map(rows, func(r *stmt.SweepSharedRow) glue.Live {
@@ -112,20 +121,20 @@ func defineShared() *glue.Queue[Shared, SharedParams] {
 			}), err
 		}
 		w.Recheck = func(ctx context.Context, db glue.DB, a glue.Recheck) ([]glue.Live, error) {
-			rows, err := stmt.New(db).RecheckShared(ctx, stmt.RecheckSharedParams{QIds: a.IDs, QMaxAttempts: a.MaxAttempts})
+			rows, err := stmt.New(db).RecheckShared(ctx, stmt.RecheckSharedParams{QShard: shard, QIds: a.IDs, QMaxAttempts: a.MaxAttempts})
 			return glue.Map(rows, func(r *stmt.RecheckSharedRow) glue.Live {
 				return glue.Live{ID: r.QID, DueAt: r.QDueAt, Token: r.QToken, LeasedUntil: r.QLeasedUntil, Suspect: r.QSuspect}
 			}), err
 		}
 		w.Reclaim = func(ctx context.Context, db glue.DB, a glue.Fence) ([]glue.Miss, error) {
-			rows, err := stmt.New(db).ReclaimShared(ctx, stmt.ReclaimSharedParams{QIds: a.IDs, QTokens: a.Tokens})
+			rows, err := stmt.New(db).ReclaimShared(ctx, stmt.ReclaimSharedParams{QShard: shard, QIds: a.IDs, QTokens: a.Tokens})
 			return glue.Map(rows, func(r *stmt.ReclaimSharedRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
 		}
 		w.Promote = func(ctx context.Context, db glue.DB, a glue.Promote) (int64, error) {
-			return stmt.New(db).PromoteShared(ctx, stmt.PromoteSharedParams{QKeys: a.Keys, QPerKey: a.PerKey})
+			return stmt.New(db).PromoteShared(ctx, stmt.PromoteSharedParams{QShard: shard, QKeys: a.Keys, QPerKey: a.PerKey})
 		}
 		w.Parked = func(ctx context.Context, db glue.DB, a glue.Page) ([]int64, error) {
-			return stmt.New(db).ParkedShared(ctx, stmt.ParkedSharedParams{QFrom: a.From, QLimit: a.Limit})
+			return stmt.New(db).ParkedShared(ctx, stmt.ParkedSharedParams{QShard: shard, QFrom: a.From, QLimit: a.Limit})
 		}
 		return w
 	}

@@ -16,7 +16,7 @@ CREATE TABLE queue.serial (k integer NOT NULL, n bigint NOT NULL, ms integer NOT
 WITH (lease = '3s', backoff = '50ms..200ms', max_attempts = 100, key = 'k', ordered = true);
 
 CREATE TABLE queue.shared (k integer NOT NULL, n bigint NOT NULL, ms integer NOT NULL)
-WITH (lease = '3s', backoff = '50ms..200ms', max_attempts = 100, key = 'k', key_concurrency = 2, global_concurrency = 6);
+WITH (lease = '3s', backoff = '50ms..200ms', max_attempts = 100, key = 'k', key_concurrency = 2, global_concurrency = 6, shards = 3);
 
 CREATE TABLE queue.quota (k integer NOT NULL, n bigint NOT NULL, ms integer NOT NULL)
 WITH (lease = '3s', backoff = '50ms..200ms', max_attempts = 100, key = 'k', key_rate = '40/s');

@@ -4,6 +4,9 @@ SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
 
 DO $qgen$
 BEGIN
+    -- Citus needs this where one transaction changes shards and what they depend on. Without Citus it does nothing.
+    PERFORM set_config('citus.multi_shard_modify_mode', 'sequential', true);
+
     -- qgen's own tables. Projects that share the database take turns here.
     PERFORM pg_advisory_xact_lock(1902601582);
 
@@ -228,7 +231,7 @@ BEGIN
     END IF;
 
     IF NOT qgen.begin_migration('queue', 1,
-        checksum => 'c72c84f3717033d457a830fb587da3a9',
+        checksum => '338feb1d20fe9163ad05374b5da5d9c8',
         previous => NULL
     ) THEN
         RETURN; -- already applied
@@ -478,7 +481,9 @@ BEGIN
         q_cancel boolean,
         q_key bigint GENERATED ALWAYS AS (hashtextextended(k::text, 0)) STORED,
         q_stage smallint NOT NULL DEFAULT 0,
-        CONSTRAINT shared_q_pkey PRIMARY KEY (q_id)
+        q_shard integer NOT NULL DEFAULT -1,
+        CONSTRAINT shared_q_pkey PRIMARY KEY (q_id, q_shard),
+        CONSTRAINT "set q_shard to shared_q_shard(k)" CHECK (q_shard = ('{1,3,2}'::integer[])[1 + ((hashtextextended(k::text, 0) & 2147483647) % 3)::integer])
     ) WITH (
         autovacuum_vacuum_scale_factor = 0.01,
         autovacuum_vacuum_threshold = 1000,
@@ -487,9 +492,17 @@ BEGIN
         vacuum_truncate = off
     );
 
-    CREATE INDEX shared_q_due ON queue.shared (q_due_at, q_id) WHERE q_state = 'queued' AND q_stage <> 1;
-    CREATE INDEX shared_q_failed ON queue.shared (q_state, (q_id + 0)) WHERE q_state IN ('dead', 'unknown', 'cancelled');
-    CREATE INDEX shared_q_key ON queue.shared (q_stage, q_key, (q_id + 0)) WHERE q_stage < 3;
+    CREATE INDEX shared_q_due ON queue.shared (q_shard, q_due_at, q_id) WHERE q_state = 'queued' AND q_stage <> 1;
+    CREATE INDEX shared_q_failed ON queue.shared (q_state, q_shard, (q_id + 0)) WHERE q_state IN ('dead', 'unknown', 'cancelled');
+    CREATE INDEX shared_q_key ON queue.shared (q_stage, q_shard, q_key, (q_id + 0)) WHERE q_stage < 3;
+
+    CREATE FUNCTION queue.shared_q_shard(bigint) RETURNS integer LANGUAGE sql IMMUTABLE PARALLEL SAFE
+    AS 'SELECT (''{1,3,2}''::integer[])[1 + ((hashtextextended($1::text, 0) & 2147483647) % 3)::integer]';
+
+    IF EXISTS (SELECT FROM pg_catalog.pg_extension WHERE extname = 'citus') THEN
+        PERFORM create_distributed_table('queue.shared', 'q_shard', shard_count => 3, colocate_with => 'none');
+        PERFORM truncate_local_data_after_distributing_table('queue.shared');
+    END IF;
 
     CREATE TABLE queue.single (
         n bigint NOT NULL,
@@ -614,8 +627,10 @@ BEGIN
 
     INSERT INTO qgen.queues (namespace, name, version, oldest_version, declaration)
     VALUES ('queue', 'shared', 1, 1, jsonb_build_object(
-        'options', '{"backoff":"50ms..200ms","global_concurrency":"6","key":"k","key_concurrency":"2","lease":"3s","max_attempts":"100"}'::jsonb,
-        'checks', '[]'::jsonb,
+        'options', '{"backoff":"50ms..200ms","global_concurrency":"6","key":"k","key_concurrency":"2","lease":"3s","max_attempts":"100","shard_by":"k","shards":"3"}'::jsonb,
+        'checks', ARRAY[
+            '{"name":"set q_shard to shared_q_shard(k)","expr":"q_shard = (''{1,3,2}''::integer[])[1 + ((hashtextextended(k::text, 0) & 2147483647) % 3)::integer]"}'
+        ]::jsonb[],
         'columns', ARRAY[
             '{"name":"k","type":"integer","base":"integer","nullable":false}',
             '{"name":"ms","type":"integer","base":"integer","nullable":false}',
