@@ -68,7 +68,7 @@ func (r *rig) insert(args river.JobArgs, opts *river.InsertOpts) int64 {
 	return must(r.river.Insert(r.Context(), args, opts)).Job.ID
 }
 
-func (r *rig) move(config fromriver.MoveConfig) []fromriver.Moved {
+func (r *rig) move(config fromriver.MoveConfig) []fromriver.Report {
 	r.Helper()
 	report, err := fromriver.Move(r.Context(), r.pool, config)
 	if err != nil {

@@ -31,12 +31,14 @@ type MoveConfig struct {
 	Trouble func(error)
 }
 
-// Moved is what became of the jobs of one kind.
-type Moved struct {
-	Kind  string
-	Queue string // with its namespace; empty if there is none
-	// Count can be short by one transaction's jobs, if a commit got no answer.
-	Count int64
+// Report is what became of the jobs of one kind.
+type Report struct {
+	Kind             string
+	Namespace, Queue string // empty if there is no queue for it
+	// Moved can be short by one transaction's jobs, if a commit got no answer.
+	Moved int64
+	// OtherLimit counts the moved jobs whose MaxAttempts was not the queue's, which now applies.
+	OtherLimit int64
 	// Left is the jobs that are still in River, by the last whole pass over them.
 	Left []Left
 }
@@ -45,30 +47,28 @@ type Moved struct {
 type Left struct {
 	Reason string
 	Count  int64
-	// Unfit is nil unless they would have moved, but for something in them. It
-	// holds the ids of up to ten, each with any details.
-	Unfit map[int64]string
+	// Unfit is set if they would have moved, but for something in them.
+	Unfit bool
+	// Examples holds the ids of up to ten that are unfit, each with any details.
+	Examples map[int64]string
 }
 
 // Move takes available, scheduled and retryable jobs from River into their
 // queues, with their schedule, priority, attempts and errors. Each moves in one
 // transaction, and so runs in exactly one of the two: River's producers and
 // workers can go on, as can other movers. The report is of use with an error too.
-func Move(ctx context.Context, pool *pgxpool.Pool, config MoveConfig) ([]Moved, error) {
+func Move(ctx context.Context, pool *pgxpool.Pool, config MoveConfig) ([]Report, error) {
 	kinds, err := mover.Run(ctx, pool, mover.Options(config))
 	if err != nil {
 		err = fmt.Errorf("fromriver: %w", err)
 	}
-	report := make([]Moved, len(kinds))
+	report := make([]Report, len(kinds))
 	for i, k := range kinds {
-		report[i] = Moved{Kind: k.Kind, Queue: k.Queue, Count: k.Moved}
+		report[i] = Report{Kind: k.Kind, Namespace: k.Namespace, Queue: k.Queue, Moved: k.Moved, OtherLimit: k.OtherLimit}
 		for _, some := range k.Left {
-			left := Left{Reason: some.Reason, Count: some.Count}
-			if some.Unfit {
-				left.Unfit = map[int64]string{}
-			}
+			left := Left{Reason: some.Reason, Count: some.Count, Unfit: some.Unfit, Examples: map[int64]string{}}
 			for _, example := range some.Examples {
-				left.Unfit[example.ID] = example.Detail
+				left.Examples[example.ID] = example.Detail
 			}
 			report[i].Left = append(report[i].Left, left)
 		}

@@ -80,7 +80,7 @@ func TestOnlyWaitingJobsMoveAndKeepTheirSchedule(t *testing.T) {
 	r.expect("SELECT count(*) FROM queue.count", "0")
 
 	report := r.move(fromriver.MoveConfig{Schema: "River"})
-	if len(report) != 1 || report[0].Count != 5 || len(report[0].Left) != 3 || !reflect.DeepEqual(report, dry) {
+	if len(report) != 1 || report[0].Moved != 5 || len(report[0].Left) != 3 || !reflect.DeepEqual(report, dry) {
 		t.Errorf("got %+v, after a dry run with %+v", report, dry)
 	}
 	r.expect(inRiver, "6 7 8 9 10")
@@ -158,10 +158,10 @@ func TestJobsThatDoNotFitStayAndOthersMove(t *testing.T) {
 	reasons := map[int64]string{}
 	for _, moved := range r.move(fromriver.MoveConfig{}) {
 		for _, left := range moved.Left {
-			for id := range left.Unfit {
+			for id := range left.Examples {
 				reasons[id] = left.Reason
 			}
-			if moved.Kind == "other" && (left.Unfit != nil || !strings.Contains(left.Reason, "no queue other")) {
+			if moved.Kind == "other" && (left.Unfit || !strings.Contains(left.Reason, "no queue other")) {
 				t.Errorf("a kind with no queue: %+v", left)
 			}
 		}

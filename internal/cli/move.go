@@ -13,12 +13,6 @@ import (
 	"github.com/qgen-go/qgen/internal/plaintext"
 )
 
-// movedJSON is read by scripts: fields may be added, and none changed.
-type movedJSON struct {
-	Kinds  []mover.Kind `json:"kinds"`
-	DryRun bool         `json:"dry_run"`
-}
-
 func moveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "river",
@@ -36,7 +30,7 @@ River and is reported, and the exit code is then 1.`,
 	var kinds []string
 	flags := cmd.Flags()
 	flags.StringVar(&options.Schema, "schema", "", "the `SCHEMA` of River's tables (default by the search path)")
-	flags.StringArrayVar(&kinds, "kind", nil, "move only this `KIND`, or with KIND=QUEUE into that queue; can be repeated")
+	flags.StringArrayVar(&kinds, "kind", nil, "move only this `KIND`, or with KIND=QUEUE into that queue; repeatable")
 	flags.BoolVar(&options.Follow, "follow", false, "go on moving new jobs until interrupted")
 	flags.BoolVar(&options.DryRun, "dry-run", false, "check every job, in the database too, and move none")
 	flags.BoolVar(&options.Discarded, "discarded", false, "also move discarded jobs, which become dead messages")
@@ -74,7 +68,7 @@ func move(ctx context.Context, o *operation, options mover.Options) error {
 		return err
 	}
 	text, unfit := describeMove(kinds, verb)
-	if err := o.answer(movedJSON{kinds, options.DryRun}, text); err != nil {
+	if err := o.answer(toMoveJSON(kinds, options.DryRun), text); err != nil {
 		return err
 	}
 	if err == nil && unfit {
@@ -92,7 +86,7 @@ func describeMove(kinds []mover.Kind, verb string) (text string, unfit bool) {
 		if k.Queue == "" {
 			line("%s: %s none", k.Kind, verb)
 		} else {
-			line("%s: %s %s to %s", k.Kind, verb, display.Many(k.Moved, "job"), k.Queue)
+			line("%s: %s %s to %s.%s", k.Kind, verb, display.Many(k.Moved, "job"), k.Namespace, k.Queue)
 		}
 		if k.OtherLimit > 0 {
 			line("  the queue's max_attempts replaces the other limit of %s", display.Many(k.OtherLimit, "job"))

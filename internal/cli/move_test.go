@@ -26,7 +26,7 @@ func TestMoveRiver(t *testing.T) {
 	d.expect("move river --dry-run --follow", 1, "cannot follow")
 	d.expect("move river plain", 1, `unexpected argument "plain"`, "qgen move river --help")
 	d.expect("move river --dry-run", 1, "plain: would move 1 job to queue.plain", "left 1 job: its value does not fit n", `job 2: "x"`, "there is no queue old")
-	d.expect("move river --kind old=plain --json", 0, `"kind": "old", "queue": "queue.plain", "moved": 1`, `"left": []`, `"dry_run": false`)
+	d.expect("move river --kind old=plain --json", 0, `"kind": "old", "namespace": "queue", "queue": "plain", "moved": 1`, `"left": []`, `"dry_run": false`)
 	d.expect("move river", 1, "plain: moved 1 job")
 	plantest.Expect(t, d.pool, "SELECT n FROM queue.plain ORDER BY n", "1", "3")
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/qgen-go/qgen/internal/admin"
+	"github.com/qgen-go/qgen/internal/bridge/mover"
 	"github.com/qgen-go/qgen/internal/model"
 )
 
@@ -123,6 +124,48 @@ type findingJSON struct {
 	Details   []string `json:"details"`
 	Cause     string   `json:"cause"`
 	Fix       string   `json:"fix"`
+}
+
+type moveJSON struct {
+	Kinds  []kindJSON `json:"kinds"`
+	DryRun bool       `json:"dry_run"`
+}
+
+type kindJSON struct {
+	Kind       string     `json:"kind"`
+	Namespace  *string    `json:"namespace"`
+	Queue      *string    `json:"queue"`
+	Moved      int64      `json:"moved"`
+	OtherLimit int64      `json:"other_limit"`
+	Left       []leftJSON `json:"left"`
+}
+
+type leftJSON struct {
+	Reason   string        `json:"reason"`
+	Count    int64         `json:"count"`
+	Unfit    bool          `json:"unfit"`
+	Examples []exampleJSON `json:"examples"`
+}
+
+type exampleJSON struct {
+	ID     int64   `json:"id"`
+	Detail *string `json:"detail"`
+}
+
+func toMoveJSON(kinds []mover.Kind, dryRun bool) moveJSON {
+	out := moveJSON{Kinds: []kindJSON{}, DryRun: dryRun}
+	for _, k := range kinds {
+		kind := kindJSON{k.Kind, nullIfZero(k.Namespace), nullIfZero(k.Queue), k.Moved, k.OtherLimit, []leftJSON{}}
+		for _, some := range k.Left {
+			left := leftJSON{some.Reason, some.Count, some.Unfit, []exampleJSON{}}
+			for _, example := range some.Examples {
+				left.Examples = append(left.Examples, exampleJSON{example.ID, nullIfZero(example.Detail)})
+			}
+			kind.Left = append(kind.Left, left)
+		}
+		out.Kinds = append(out.Kinds, kind)
+	}
+	return out
 }
 
 func toMessageJSON(q *admin.Queue, m admin.Message) messageJSON {

@@ -3,16 +3,21 @@ package compat
 import (
 	"encoding/json"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"regexp"
 	"strings"
 	"testing"
 
+	"github.com/riverqueue/river/riverdriver/riverpgxv5"
+	"github.com/riverqueue/river/rivermigrate"
+
 	"github.com/qgen-go/qgen/framework/dashboard"
 	"github.com/qgen-go/qgen/internal/baseline"
 	"github.com/qgen-go/qgen/internal/cli"
 	"github.com/qgen-go/qgen/internal/pgtest"
+	"github.com/qgen-go/qgen/internal/plan/plantest"
 )
 
 func qgen(args ...string) (stdout, stderr string) {
@@ -63,9 +68,18 @@ func paths(path string, value any) (lines []string) {
 func TestJSONKeepsToItsBaseline(t *testing.T) {
 	t.Parallel()
 	url := restore(t, frozen[0])
+	pool := pgtest.Connect(t, url)
+	migrator, err := rivermigrate.New(riverpgxv5.New(pool), &rivermigrate.Config{Logger: slog.New(slog.DiscardHandler)})
+	must(t, err)
+	_, err = migrator.Migrate(t.Context(), rivermigrate.DirectionUp, nil)
+	must(t, err)
+	plantest.Exec(t, pool, `
+		INSERT INTO river_job (kind, args, max_attempts) VALUES ('post', '{"n": 1}', 25), ('post', '{"n": "x"}', 25);
+		INSERT INTO qgen.workers (id, namespace, host, pid, seen_at, notifications, queues)
+		VALUES (1, 'queue', 'h', 1, now() + '1h', 'heard', '[{"queue": "mail", "version": 1, "concurrency": 1, "stopped": "why"}]')`)
 	var lines []string
 	for _, line := range []string{
-		"status", "doctor", "list mail", "show mail 1", "list ask", "rate mail", "pause mail", "resume mail", `enqueue post --data {"n":9}`,
+		"move river", "retry mail 999", "list event --limit 1", "status", "doctor", "list mail", "show mail 1", "list ask", "rate mail", "pause mail", "resume mail", `enqueue post --data {"n":9}`,
 		"retry mail --state dead --yes", "cancel mail --state delayed --yes", "mark-done mail --state unknown --yes", "purge mail --state done --yes",
 	} {
 		words := strings.Fields(line)
@@ -79,13 +93,29 @@ func TestJSONKeepsToItsBaseline(t *testing.T) {
 	baseline.Check(t, "testdata/json.txt", lines)
 }
 
-func TestDashboardKeepsItsPages(t *testing.T) {
+func TestDashboardKeepsItsRoutes(t *testing.T) {
 	t.Parallel()
-	pages := dashboard.New(pgtest.Connect(t, restore(t, frozen[0])), dashboard.Options{Hosts: []string{"example.com"}})
-	for _, path := range []string{"/", "/workers", "/schedules", "/runtime", "/q/queue/mail", "/q/queue/mail/m/1", "/q/queue/event?state=dead"} {
+	pool := pgtest.Connect(t, restore(t, frozen[0]))
+	pages := dashboard.New(pool, dashboard.Options{Hosts: []string{"example.com"}})
+	for _, path := range []string{"/", "/workers", "/schedules", "/runtime", "/q/queue/mail", "/q/queue/mail/m/1", "/q/queue/event?state=dead", "/q/queue/event/confirm?state=dead&action=retry"} {
 		got := httptest.NewRecorder()
 		if pages.ServeHTTP(got, httptest.NewRequest(http.MethodGet, path, nil)); got.Code != http.StatusOK {
 			t.Errorf("%s: %d\n%s", path, got.Code, got.Body)
 		}
+	}
+	for _, form := range []struct{ path, fields, effect string }{
+		{"/q/queue/mail/pause", "", "paused_at IS NOT NULL FROM qgen.queues WHERE name = 'mail'"},
+		{"/q/queue/post/resume", "", "paused_at IS NULL FROM qgen.queues WHERE name = 'post'"},
+		{"/q/queue/mail/rate", "count=120&per=minute", "per_second = 2 FROM qgen.rates WHERE name = 'mail'"},
+		{"/q/queue/mail/rate", "reset=", "per_second IS NULL FROM qgen.rates WHERE name = 'mail'"},
+		{"/q/queue/mail/m/4", "action=cancel", "q_state = 'cancelled' FROM queue.mail WHERE q_id = 4"},
+		{"/q/queue/mail/apply", "action=purge&state=dead&before=2999-01-01T00:00:00Z", "count(*) = 0 FROM queue.mail WHERE q_state = 'dead'"},
+	} {
+		request, got := httptest.NewRequest(http.MethodPost, form.path, strings.NewReader(form.fields)), httptest.NewRecorder()
+		request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+		if pages.ServeHTTP(got, request); got.Code != http.StatusSeeOther {
+			t.Errorf("POST %s: %d\n%s", form.path, got.Code, got.Body)
+		}
+		plantest.Expect(t, pool, "SELECT holds::text FROM (SELECT "+form.effect+") AS effect (holds)", "true")
 	}
 }

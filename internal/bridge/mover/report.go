@@ -6,30 +6,30 @@ import (
 	"slices"
 )
 
-// Kind is what became of the jobs of one kind. Its JSON is read by scripts: fields may be added, and none changed.
+// Kind is what became of the jobs of one kind.
 type Kind struct {
-	Kind  string `json:"kind"`
-	Queue string `json:"queue"` // with its namespace; empty if there is none
-	Moved int64  `json:"moved"`
+	Kind             string
+	Namespace, Queue string // empty if there is no queue
+	Moved            int64
 	// OtherLimit counts those of the moved jobs whose MaxAttempts was not the queue's, which now applies.
-	OtherLimit int64 `json:"other_limit"`
+	OtherLimit int64
 	// Left is the jobs that the last whole pass left in River.
-	Left []Left `json:"left"`
+	Left []Left
 }
 
 // Left is some jobs that are still in River for one reason.
 type Left struct {
-	Reason string `json:"reason"`
-	Count  int64  `json:"count"`
+	Reason string
+	Count  int64
 	// Unfit is set if they would have moved, but for something in them.
-	Unfit    bool      `json:"unfit"`
-	Examples []Example `json:"examples,omitempty"` // the first ten that are unfit
+	Unfit    bool
+	Examples []Example // the first ten that are unfit
 }
 
 // Example is one job that does not fit its queue.
 type Example struct {
-	ID     int64  `json:"id"`
-	Detail string `json:"detail,omitempty"`
+	ID     int64
+	Detail string
 }
 
 // leftovers are those of one pass, by kind.
@@ -62,7 +62,7 @@ func (t *tally) of(kind string, to *target) *Kind {
 		t.kinds[kind] = &Kind{Kind: kind}
 	}
 	if to.queue != nil {
-		t.kinds[kind].Queue = to.queue.Namespace + "." + to.queue.Name
+		t.kinds[kind].Namespace, t.kinds[kind].Queue = to.queue.Namespace, to.queue.Name
 	}
 	return t.kinds[kind]
 }
@@ -86,10 +86,10 @@ func (t *tally) passed(targets targets, left leftovers) {
 }
 
 func (t *tally) report() []Kind {
-	report := []Kind{}
+	var report []Kind
 	for _, name := range slices.Sorted(maps.Keys(t.kinds)) {
 		k := *t.kinds[name]
-		k.Left = append([]Left{}, k.Left...)
+		k.Left = slices.Clone(k.Left)
 		slices.SortFunc(k.Left, func(a, b Left) int { return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Reason, b.Reason)) })
 		report = append(report, k)
 	}

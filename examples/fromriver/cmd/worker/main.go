@@ -54,10 +54,10 @@ func newWorker(pool *pgxpool.Pool, out *log.Logger) (*framework.Worker, error) {
 
 // move is step 3, which `qgen move river` also does.
 func move(ctx context.Context, pool *pgxpool.Pool, out *log.Logger) error {
-	report, err := fromriver.Move(ctx, pool, fromriver.MoveConfig{})
-	for _, moved := range report {
-		out.Printf("moved %d of the kind %q to %s", moved.Count, moved.Kind, moved.Queue)
-		for _, left := range moved.Left {
+	reports, err := fromriver.Move(ctx, pool, fromriver.MoveConfig{})
+	for _, r := range reports {
+		out.Printf("moved %d of the kind %q to %s.%s", r.Moved, r.Kind, r.Namespace, r.Queue)
+		for _, left := range r.Left {
 			out.Printf("left %d: %s", left.Count, left.Reason)
 		}
 	}
