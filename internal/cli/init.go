@@ -46,8 +46,8 @@ No file is overwritten.`,
 			return err
 		},
 	}
-	cmd.Flags().StringVar(&options.Module, "module", "", "start a new module with this `path` (default: the module around DIR, or else DIR's name)")
-	cmd.Flags().StringVar(&options.Checkout, "source", "", "take qgen's own module from the checkout in this `folder` (default: where this binary came from)")
+	cmd.Flags().StringVar(&options.Module, "module", "", "start a new module with this `PATH` (default the module around DIR, or else DIR's name)")
+	cmd.Flags().StringVar(&options.Checkout, "source", "", "take qgen's own module from this `CHECKOUT` (default where this binary came from)")
 	cobra.CheckErr(cmd.MarkFlagDirname("source"))
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("module", cobra.NoFileCompletions))
 	return cmd

@@ -52,7 +52,7 @@ func pickQueue(queues []*admin.Queue, name string) (*admin.Queue, error) {
 	switch len(named) {
 	case 0:
 		return nil, fmt.Errorf("%q: %w%s", name, admin.ErrNoQueue,
-			cmp.Or(diag.Suggest(name, short), diag.Suggest(name, full), diag.Expected(name, short)))
+			cmp.Or(diag.Suggest(name, short), diag.Suggest(name, full), diag.Expected(name, short)+"; a new one is there after `qgen migrate`"))
 	case 1:
 		return named[0], nil
 	}

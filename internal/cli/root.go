@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"regexp"
 	"syscall"
 	"time"
 
@@ -111,10 +112,14 @@ func report(stderr io.Writer, err error) int {
 	if list, ok := errors.AsType[diag.List](err); ok {
 		fmt.Fprintln(stderr, list.Error())
 	} else {
-		fmt.Fprintln(stderr, "qgen:", plaintext.Lines(err.Error()))
+		fmt.Fprintln(stderr, "qgen:", plaintext.Lines(urlPassword.ReplaceAllString(err.Error(), "${1}xxxxx@")))
 	}
 	return 1
 }
+
+// urlPassword is in an error that repeats a database's URL, given where something else belongs.
+// One that was taken for a path has lost a slash.
+var urlPassword = regexp.MustCompile(`(postgres(?:ql)?:/+[^\s:/@]*:)\S*@`)
 
 // completeFolder completes the first argument as a folder.
 func completeFolder(_ *cobra.Command, args []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {

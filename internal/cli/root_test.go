@@ -24,6 +24,8 @@ func TestCommandLine(t *testing.T) {
 		{"init --modul x", 1, "", "qgen: unknown flag: --modul; see `qgen init --help`\n"},
 		{"init a b", 1, "", "see `qgen init --help`\n"},
 		{"dev go run .", 1, "", "put -- before a command"},
+		{"doctor postgres://ada:s3@cret@127.0.0.1:1/shop", 1, "", `"postgres://ada:xxxxx@127.0.0.1:1/shop"`},
+		{"migrate postgres://ada:secret@127.0.0.1:1/shop", 1, "", "ada:xxxxx@"},
 		{"dev --", 1, "", "expected a command after --"},
 	} {
 		var stdout, stderr strings.Builder

@@ -28,9 +28,9 @@ HTTP, so put it behind TLS on a network that you do not trust.`,
 	}
 	var options ui.Options
 	connect := databaseFlag(cmd)
-	address := cmd.Flags().String("listen", ui.Address, "the `address` to listen on")
-	cmd.Flags().StringVar(&options.Token, "token", "", "the `secret` that visitors sign in with (default $QGEN_UI_TOKEN)")
-	cmd.Flags().StringSliceVar(&options.Hosts, "host", nil, "a `name` by which browsers reach the dashboard; may be repeated")
+	address := cmd.Flags().String("listen", ui.Address, "the `ADDRESS` to listen on")
+	cmd.Flags().StringVar(&options.Token, "token", "", "the `SECRET` that visitors sign in with (default $QGEN_UI_TOKEN)")
+	cmd.Flags().StringSliceVar(&options.Hosts, "host", nil, "a `NAME` by which browsers reach the dashboard; repeatable")
 	cmd.Flags().BoolVar(&options.ReadOnly, "read-only", false, "hide and refuse every action")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		options.Token = cmp.Or(options.Token, os.Getenv("QGEN_UI_TOKEN"))
