@@ -2,28 +2,56 @@ package framework_test
 
 import (
 	"os/exec"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
 
-func TestPackagesLinkOnlyWhatTheyNeed(t *testing.T) {
+func goList(t *testing.T, args ...string) string {
+	t.Helper()
+	out, err := exec.CommandContext(t.Context(), "go", append([]string{"list"}, args...)...).CombinedOutput()
+	if err != nil {
+		t.Fatalf("go list %s: %v\n%s", args, err, out)
+	}
+	return string(out)
+}
+
+// Every user's program links these, so a module more is a decision.
+func TestTheRuntimeLinksPgxAndLittleElse(t *testing.T) {
+	t.Parallel()
+	allowed := regexp.MustCompile(`^(github.com/(qgen-go/qgen|jackc/.*|robfig/cron/v3|agnivade/levenshtein)|golang.org/x/(sync|text))$`)
+	for module := range strings.FieldsSeq(goList(t, "-deps", "-f", "{{with .Module}}{{.Path}}{{end}}", ".", "./glue", "./health")) {
+		if !allowed.MatchString(module) {
+			t.Errorf("the runtime links %s; move the code that needs it to a package of its own", module)
+		}
+	}
+}
+
+func TestImportsRunOneWay(t *testing.T) {
+	t.Parallel()
+	// None links one that comes after it.
+	layers := []string{"framework/glue", "internal/parse", "internal/check", "internal/plan", "internal/emit", "internal/generate", "internal/cli"}
+	for i, layer := range layers {
+		deps := strings.Fields(goList(t, "-deps", "../"+layer))
+		for _, later := range layers[i+1:] {
+			if slices.Contains(deps, "github.com/qgen-go/qgen/"+later) {
+				t.Errorf("%s links %s, which comes after it", layer, later)
+			}
+		}
+	}
+}
+
+func TestOptionalPackagesLinkOnlyWhatTheyNeed(t *testing.T) {
 	t.Parallel()
 	tools := []string{"sqlc", "pg_query", "go-pgquery", "wazero", "go/parser", "cobra", "html/template", "grpc"}
-	telemetry := []string{"opentelemetry", "prometheus"}
 	for pkg, more := range map[string][]string{
-		".":                      telemetry,
-		"./glue":                 telemetry,
-		"./health":               telemetry,
-		"./fromriver":            telemetry,
+		"./fromriver":            {"opentelemetry", "prometheus"},
 		"./telemetry":            {"otel/sdk", "otel/exporters", "prometheus"},
 		"./telemetry/prometheus": {"otel/exporters/otlp"},
 		"./telemetry/otlp":       {"prometheus"},
 	} {
-		out, err := exec.CommandContext(t.Context(), "go", "list", "-deps", pkg).CombinedOutput()
-		if err != nil {
-			t.Fatalf("go list -deps %s: %v\n%s", pkg, err, out)
-		}
-		for dep := range strings.FieldsSeq(string(out)) {
+		for dep := range strings.FieldsSeq(goList(t, "-deps", pkg)) {
 			for _, part := range append(more, tools...) {
 				if strings.Contains(dep, part) {
 					t.Errorf("%s links %s; move the code that needs it to a package of its own", pkg, dep)
@@ -35,11 +63,7 @@ func TestPackagesLinkOnlyWhatTheyNeed(t *testing.T) {
 
 func TestOnlyTheBridgeLinksRiver(t *testing.T) {
 	t.Parallel()
-	out, err := exec.CommandContext(t.Context(), "go", "list", "-f", "{{.ImportPath}} {{.Deps}}", "./...", "../cmd/qgen").CombinedOutput()
-	if err != nil {
-		t.Fatalf("go list: %v\n%s", err, out)
-	}
-	for line := range strings.Lines(string(out)) {
+	for line := range strings.Lines(goList(t, "-f", "{{.ImportPath}} {{.Deps}}", "./...", "../cmd/qgen")) {
 		pkg, deps, _ := strings.Cut(line, " ")
 		if links := strings.Contains(deps, "riverqueue"); links != strings.HasSuffix(pkg, "/fromriver") && !strings.Contains(pkg, "/fromriver/") {
 			t.Errorf("%s: links River is %t", pkg, links)
