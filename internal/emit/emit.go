@@ -44,12 +44,13 @@ type Output struct {
 var templateFiles embed.FS
 
 var templates = template.Must(template.New("").Funcs(template.FuncMap{
-	"marker":    func() string { return Marker },
-	"comment":   goComment,
-	"quote":     strconv.Quote,
-	"quoteAll":  quoteAll,
-	"sqlName":   sqltext.Name,
-	"sqlString": sqltext.String,
+	"marker":       func() string { return Marker },
+	"recentErrors": func() int { return model.RecentErrors },
+	"comment":      goComment,
+	"quote":        strconv.Quote,
+	"quoteAll":     quoteAll,
+	"sqlName":      sqltext.Name,
+	"sqlString":    sqltext.String,
 }).ParseFS(templateFiles, "templates/*"))
 
 func quoteAll(items []string) string {

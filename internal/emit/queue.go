@@ -115,13 +115,9 @@ func (q *queueView) GoOptions() (fields []string) {
 }
 
 func goDuration(d time.Duration) string {
-	for _, unit := range []struct {
-		size time.Duration
-		name string
-	}{{time.Hour, "Hour"}, {time.Minute, "Minute"}, {time.Second, "Second"}, {time.Millisecond, "Millisecond"}} {
-		if d != 0 && d%unit.size == 0 {
-			return fmt.Sprintf("%d * time.%s", d/unit.size, unit.name)
-		}
+	if d == 0 {
+		return "0"
 	}
-	return fmt.Sprint(int64(d))
+	count, unit := model.InUnits(d)
+	return fmt.Sprintf("%d * time.%s", count, unit.GoName)
 }

@@ -121,15 +121,8 @@ func duration(d time.Duration) string {
 	if d == 0 {
 		return "none"
 	}
-	for _, unit := range []struct {
-		size time.Duration
-		name string
-	}{{time.Hour, "h"}, {time.Minute, "m"}, {time.Second, "s"}, {time.Millisecond, "ms"}} {
-		if d%unit.size == 0 {
-			return fmt.Sprintf("%d%s", d/unit.size, unit.name)
-		}
-	}
-	return d.String()
+	count, unit := model.InUnits(d)
+	return fmt.Sprintf("%d%s", count, unit.Short)
 }
 
 // former is an option's old text, with the names in it as they are after renames.

@@ -172,7 +172,7 @@ func hasOwnMetadata(j *job) bool {
 	return len(metadata) > 0
 }
 
-// errorsOf is a job's q_errors, which has room for the first and the last 29.
+// errorsOf is a job's q_errors, which has room for the first and the recent ones.
 func errorsOf(j *job) *string {
 	type failure struct {
 		Attempt int       `json:"attempt"`
@@ -182,7 +182,7 @@ func errorsOf(j *job) *string {
 	}
 	var failures []failure
 	for i, raw := range j.Errors {
-		if i > 0 && i < len(j.Errors)-29 {
+		if i > 0 && i < len(j.Errors)-model.RecentErrors {
 			continue
 		}
 		var f failure
