@@ -20,7 +20,7 @@ func states(s ...framework.State) []framework.State { return s }
 func (r *rig) expectCount(want int64) func(int64, error) {
 	return func(got int64, err error) {
 		r.Helper()
-		if r.must(err); got != want {
+		if r.Must(err); got != want {
 			r.Errorf("%d messages changed, want %d", got, want)
 		}
 	}
@@ -38,7 +38,7 @@ func TestADeadMessageIsFoundAndRetried(t *testing.T) {
 	})
 	r.untilDrained("brisk")
 	found, next, err := brisk.List(ctx, gen.BriskFilter{States: states(framework.Dead), Error: "refused"}, framework.Page{})
-	r.must(err)
+	r.Must(err)
 	if len(found) != 1 || next != "" {
 		t.Fatalf("found %+v, then %q", found, next)
 	}
@@ -46,8 +46,8 @@ func TestADeadMessageIsFoundAndRetried(t *testing.T) {
 	if dead.Message.N != 2 || dead.Attempt != 3 || len(dead.Errors) != 3 || dead.Errors[2].Error != "Refused on try 3" || dead.FinishedAt.Before(dead.EnqueuedAt) {
 		t.Errorf("the dead message is %+v", dead)
 	}
-	r.exec("INSERT INTO entries VALUES (1)")
-	r.must(brisk.Retry(ctx, dead.ID))
+	r.Exec("INSERT INTO entries VALUES (1)")
+	r.Must(brisk.Retry(ctx, dead.ID))
 	r.untilDrained("brisk")
 	if got, err := brisk.Get(ctx, dead.ID); err != nil || got.State != framework.Done || got.Attempt != 1 || len(got.Errors) != 3 {
 		t.Errorf("after the retry it is %+v, %v", got, err)
@@ -62,7 +62,7 @@ func TestListsPassEachMessageOnce(t *testing.T) {
 	r := newRig(t)
 	// More than a search looks at in one statement, with ties in every index.
 	const n = 45_000
-	r.exec(`INSERT INTO queue.shared (region, account, n, q_state, q_due_at, q_finished_at, q_stage, q_token)
+	r.Exec(`INSERT INTO queue.shared (region, account, n, q_state, q_due_at, q_finished_at, q_stage, q_token)
 		SELECT 'eu', i % 3, i, (CASE i % 9 WHEN 0 THEN 'dead' WHEN 1 THEN 'cancelled' WHEN 2 THEN 'done' ELSE 'queued' END)::queue.q_state,
 			now() + CASE WHEN i % 9 = 3 THEN interval '1 hour' ELSE '0' END, CASE WHEN i % 9 < 3 THEN now() END,
 			CASE WHEN i % 9 < 3 THEN 3 WHEN i % 9 = 4 THEN 1 ELSE 0 END, CASE WHEN i = 5 THEN 1 END
@@ -70,7 +70,7 @@ func TestListsPassEachMessageOnce(t *testing.T) {
 	all := func(filter gen.SharedFilter, limit int) (ns []int64) {
 		for page := (framework.Page{Limit: limit}); ; {
 			found, next, err := r.client.Shared.List(t.Context(), filter, page)
-			r.must(err)
+			r.Must(err)
 			for _, e := range found {
 				ns = append(ns, e.Message.N)
 			}
@@ -100,7 +100,7 @@ func TestListsPassEachMessageOnce(t *testing.T) {
 		}
 	}
 	stats, err := r.client.Shared.Stats(t.Context())
-	r.must(err)
+	r.Must(err)
 	want := map[framework.State]int64{
 		framework.Dead: 5000, framework.Cancelled: 5000, framework.Done: 5000, framework.Delayed: 5000,
 		framework.Blocked: 5000, framework.Running: 1, framework.Ready: 19_999, framework.Unknown: 0,
@@ -117,7 +117,7 @@ func TestListsPassEachMessageOnce(t *testing.T) {
 func TestBulkActionsTakeOnlyTheStatesThatTheyShould(t *testing.T) {
 	r := newRig(t)
 	ctx, mail := t.Context(), &r.client.Mail
-	r.exec(`INSERT INTO queue.mail (n, q_state, q_token, q_attempt) VALUES
+	r.Exec(`INSERT INTO queue.mail (n, q_state, q_token, q_attempt) VALUES
 		(1, 'dead', NULL, 3), (2, 'unknown', 7, 1), (3, 'cancelled', NULL, 0), (4, 'done', NULL, 1), (5, 'queued', 7, 1)`)
 	r.expectCount(1)(mail.RetryAll(ctx, gen.MailFilter{}))
 	r.expectRows("mail", "queued/0 unknown/1 cancelled/0 done/1 queued/1")
@@ -143,23 +143,23 @@ func TestBulkActionsPassOverALockedRowAndSaySo(t *testing.T) {
 	r.untilSQL("EXISTS (SELECT FROM queue.plain WHERE q_state = 'cancelled')")
 	r.fill("plain", 1) // enqueued meanwhile, and so left alone
 	r.expectError(await(r, failure), "kept 1 of the messages locked, such as 2500")
-	r.must(tx.Rollback(t.Context()))
+	r.Must(tx.Rollback(t.Context()))
 	r.expect("{1,2500}", "SELECT array_agg(n ORDER BY n) FROM queue.plain WHERE q_state = 'queued'")
 }
 
 func TestOneRetryTakesAMessageOnceAlthoughItFailsAgain(t *testing.T) {
 	r := newRig(t)
-	r.exec("INSERT INTO queue.mail (n, q_state) VALUES (1, 'dead')")
+	r.Exec("INSERT INTO queue.mail (n, q_state) VALUES (1, 'dead')")
 	work(r, framework.Config{}, func(context.Context, *framework.Job[gen.Mail]) error { return errors.New("no reply") })
-	q, err := admin.Open(t.Context(), txn.Pgx{Beginner: r.pool}, "queue", "mail")
-	r.must(err)
+	q, err := admin.Open(t.Context(), txn.Pgx{Beginner: r.Pool}, "queue", "mail")
+	r.Must(err)
 	tally, err := q.Apply(t.Context(), admin.Retry, admin.Filter{States: []admin.State{admin.Dead, admin.Unknown}}, func(admin.Tally) { r.untilDrained("mail") })
 	r.expectCount(1)(tally.Changed, err)
 }
 
 func TestARetryLeavesAMessageWhoseKeyIsTaken(t *testing.T) {
 	r := newRig(t)
-	r.exec(`INSERT INTO queue.single (n, q_state) VALUES
+	r.Exec(`INSERT INTO queue.single (n, q_state) VALUES
 		(1, 'dead'), (1, 'queued'), (2, 'dead'), (2, 'dead'), (NULL, 'dead'), (NULL, 'dead'), (3, 'dead'), (3, 'unknown')`)
 	r.expectError(r.client.Single.Retry(t.Context(), 1), "same (n)")
 	r.expectCount(4)(r.client.Single.RetryAll(t.Context(), gen.SingleFilter{States: states(framework.Dead, framework.Unknown)}))
@@ -168,19 +168,19 @@ func TestARetryLeavesAMessageWhoseKeyIsTaken(t *testing.T) {
 
 func TestARetryStartsTheExpiryAgain(t *testing.T) {
 	r := newRig(t)
-	r.exec("INSERT INTO queue.fleeting (q_state, q_enqueued_at) VALUES ('dead', now() - interval '1 day')")
-	r.must(r.client.Fleeting.Retry(t.Context(), 1))
+	r.Exec("INSERT INTO queue.fleeting (q_state, q_enqueued_at) VALUES ('dead', now() - interval '1 day')")
+	r.Must(r.client.Fleeting.Retry(t.Context(), 1))
 	r.expect("true", "SELECT q_enqueued_at > now() - interval '1 hour' FROM queue.fleeting")
 }
 
 func TestAnOperatorsEndHasItsFollowUp(t *testing.T) {
 	r := newRig(t)
 	ctx, ask := t.Context(), &r.client.Ask
-	r.exec("INSERT INTO queue.ask (n, q_state) VALUES (10, 'queued'), (20, 'unknown'), (30, 'dead')")
-	r.must(ask.Cancel(ctx, 1))
-	r.must(ask.MarkDone(ctx, 2))
+	r.Exec("INSERT INTO queue.ask (n, q_state) VALUES (10, 'queued'), (20, 'unknown'), (30, 'dead')")
+	r.Must(ask.Cancel(ctx, 1))
+	r.Must(ask.MarkDone(ctx, 2))
 	r.expectError(ask.MarkDone(ctx, 3), "is dead")
-	r.must(ask.Cancel(ctx, 3)) // it had its follow-up when it died
+	r.Must(ask.Cancel(ctx, 3)) // it had its follow-up when it died
 	r.expectRows("ask", "cancelled/0 done/0 cancelled/0")
 	r.expect("10:1:cancelled 20:2:done", "SELECT string_agg(concat_ws(':', n, message_id, final_state, square, final_error), ' ' ORDER BY n) FROM queue.report")
 }
@@ -188,7 +188,7 @@ func TestAnOperatorsEndHasItsFollowUp(t *testing.T) {
 func TestADeadHeadMakesWayWhenItIsMended(t *testing.T) {
 	r := newRig(t)
 	ctx := t.Context()
-	r.exec("INSERT INTO queue.serial (account, n) SELECT a, n FROM unnest('{a,b,c}'::text[]) AS a, generate_series(1, 2) AS n ORDER BY a, n")
+	r.Exec("INSERT INTO queue.serial (account, n) SELECT a, n FROM unnest('{a,b,c}'::text[]) AS a, generate_series(1, 2) AS n ORDER BY a, n")
 	ran := make(chan string, 10)
 	work(r, framework.Config{}, func(_ context.Context, job *framework.Job[gen.Serial]) error {
 		if job.Message.N == 1 && !scalar[bool](r, "SELECT count(*) > 0 FROM entries") {
@@ -198,14 +198,14 @@ func TestADeadHeadMakesWayWhenItIsMended(t *testing.T) {
 		return nil
 	})
 	r.untilSQL("(SELECT count(*) FROM queue.serial WHERE q_state = 'dead' OR q_stage = 1) = 6")
-	r.exec("INSERT INTO entries VALUES (1)")
-	r.must(r.client.Serial.Retry(ctx, 1))
+	r.Exec("INSERT INTO entries VALUES (1)")
+	r.Must(r.client.Serial.Retry(ctx, 1))
 	got := []string{await(r, ran), await(r, ran)}
-	r.must(r.client.Serial.Cancel(ctx, 3))
+	r.Must(r.client.Serial.Cancel(ctx, 3))
 	got = append(got, await(r, ran))
 	r.expectCount(1)(r.client.Serial.Purge(ctx, gen.SerialFilter{States: states(framework.Dead)}))
 	got = append(got, await(r, ran))
-	r.must(r.client.Serial.Retry(ctx, 3))
+	r.Must(r.client.Serial.Retry(ctx, 3))
 	if got = append(got, await(r, ran)); !slices.Equal(got, []string{"a1", "a2", "b2", "c2", "b1"}) {
 		t.Errorf("they ran as %v", got)
 	}
@@ -216,29 +216,29 @@ func TestActionsJoinTheCallersTransaction(t *testing.T) {
 	ctx := t.Context()
 	r.fill("plain", 2)
 	use := func(plain *gen.PlainClient) {
-		r.must(plain.Cancel(ctx, 1))
-		r.must(plain.Pause(ctx))
+		r.Must(plain.Cancel(ctx, 1))
+		r.Must(plain.Pause(ctx))
 		stats, err := plain.Stats(ctx)
-		r.must(err)
+		r.Must(err)
 		found, _, err := plain.List(ctx, gen.PlainFilter{Where: gen.PlainWhere{N: new(int64(1))}}, framework.Page{})
-		if r.must(err); len(found) != 1 || found[0].State != framework.Cancelled || !stats.Paused || stats.Counts[framework.Ready] != 1 {
+		if r.Must(err); len(found) != 1 || found[0].State != framework.Cancelled || !stats.Paused || stats.Counts[framework.Ready] != 1 {
 			t.Errorf("the transaction sees %+v and %+v", found, stats)
 		}
 	}
 	tx := r.begin("SELECT")
 	use(&r.client.WithTx(tx).Plain)
 	var setting string
-	if r.must(tx.QueryRow(ctx, "SHOW enable_seqscan").Scan(&setting)); setting != "on" {
+	if r.Must(tx.QueryRow(ctx, "SHOW enable_seqscan").Scan(&setting)); setting != "on" {
 		t.Error("a setting leaked into the caller's transaction")
 	}
-	r.must(tx.Rollback(ctx))
+	r.Must(tx.Rollback(ctx))
 	for _, driver := range []string{"pgx", "postgres"} {
 		db, err := r.openSQL(driver)
-		r.must(err)
+		r.Must(err)
 		tx, err := db.BeginTx(ctx, nil)
-		r.must(err)
+		r.Must(err)
 		use(&r.client.WithSQL(tx).Plain)
-		r.must(errors.Join(tx.Rollback(), db.Close()))
+		r.Must(errors.Join(tx.Rollback(), db.Close()))
 	}
 	r.expectRows("plain", "queued/0 queued/0")
 }

@@ -16,7 +16,7 @@ import (
 
 type bulkJobs = []*framework.Job[gen.Bulk]
 
-func (r *rig) workBulk(h batchHandler[gen.Bulk]) { r.run(buildFor(r, r.pool, framework.Config{}, h)) }
+func (r *rig) workBulk(h batchHandler[gen.Bulk]) { r.run(buildFor(r, r.Pool, framework.Config{}, h)) }
 
 func TestBacklogComesInFullBatches(t *testing.T) {
 	r := newRig(t)
@@ -65,15 +65,15 @@ func TestEachMessageOfABatchHasItsOwnOutcome(t *testing.T) {
 	})
 	t.Run("at most once", func(t *testing.T) {
 		r := newRig(t)
-		r.exec("INSERT INTO queue.bulk_mail VALUES (1), (2), (3), (4), (0)")
+		r.Exec("INSERT INTO queue.bulk_mail VALUES (1), (2), (3), (4), (0)")
 		sizes := make(chan int, 5)
-		r.run(buildFor(r, r.pool, framework.Config{}, batchHandler[gen.BulkMail](func(_ context.Context, jobs []*framework.Job[gen.BulkMail]) error {
+		r.run(buildFor(r, r.Pool, framework.Config{}, batchHandler[gen.BulkMail](func(_ context.Context, jobs []*framework.Job[gen.BulkMail]) error {
 			sizes <- len(jobs)
 			return outcomeByNumber(jobs)
 		})))
 		// The retry is leased, and then waits for batch_wait or for four more.
 		r.untilSQL("SELECT q_attempt = 2 AND NOT q_claimed FROM queue.bulk_mail WHERE n = 4")
-		r.exec("INSERT INTO queue.bulk_mail VALUES (6), (7), (8), (9)")
+		r.Exec("INSERT INTO queue.bulk_mail VALUES (6), (7), (8), (9)")
 		r.untilDrained("bulk_mail")
 		r.expectRows("bulk_mail", "done/1 unknown/1 dead/1 done/2 cancelled/0 done/1 done/1 done/1 done/1")
 		if got := []int{<-sizes, <-sizes, len(sizes)}; !slices.Equal(got, []int{4, 5, 0}) {
@@ -82,8 +82,8 @@ func TestEachMessageOfABatchHasItsOwnOutcome(t *testing.T) {
 	})
 	t.Run("transactional", func(t *testing.T) {
 		r := newRig(t)
-		r.exec("INSERT INTO queue.bulk_ledger VALUES (1), (2), (3), (4), (0), (6)")
-		r.run(buildFor(r, r.pool, framework.Config{}, batchTxHandler[gen.BulkLedger](func(ctx context.Context, tx pgx.Tx, jobs []*framework.Job[gen.BulkLedger]) error {
+		r.Exec("INSERT INTO queue.bulk_ledger VALUES (1), (2), (3), (4), (0), (6)")
+		r.run(buildFor(r, r.Pool, framework.Config{}, batchTxHandler[gen.BulkLedger](func(ctx context.Context, tx pgx.Tx, jobs []*framework.Job[gen.BulkLedger]) error {
 			for _, job := range jobs {
 				if _, err := tx.Exec(ctx, "INSERT INTO entries VALUES ($1)", job.Message.N); err != nil {
 					return err

@@ -45,8 +45,8 @@ func TestEachTripReachesOneShardOfOneNode(t *testing.T) {
 	r := rigAt(t, cluster.URL, cluster.URL)
 	r.fill("wide", 2000)
 	r.fill("wide_mail", 2000)
-	r.exec("INSERT INTO queue.wide_serial (account, n, q_shard) SELECT n % 50, n, queue.wide_serial_q_shard((n % 50)::text) FROM generate_series(1, 500) AS n")
-	r.exec("UPDATE queue.wide SET q_token = 1, q_leased_until = '2020-01-01' WHERE n = 2")
+	r.Exec("INSERT INTO queue.wide_serial (account, n, q_shard) SELECT n % 50, n, queue.wide_serial_q_shard((n % 50)::text) FROM generate_series(1, 500) AS n")
+	r.Exec("UPDATE queue.wide SET q_token = 1, q_leased_until = '2020-01-01' WHERE n = 2")
 	var log remoteLog
 	pool := pgtest.Connect(t, cluster.URL, log.watch)
 	worker, err := gen.NewWorker(pool, gen.Handlers{
@@ -60,12 +60,12 @@ func TestEachTripReachesOneShardOfOneNode(t *testing.T) {
 			return nil
 		}),
 	}, framework.Config{Queues: []string{"wide", "wide_mail", "wide_serial"}})
-	r.must(err)
+	r.Must(err)
 	stop := r.run(worker)
 	for _, queue := range []string{"wide", "wide_mail", "wide_serial"} {
 		r.untilDrained(queue)
 	}
-	r.must(stop())
+	r.Must(stop())
 
 	shardName, server := regexp.MustCompile(`queue\.wide\w*_\d{6}`), regexp.MustCompile(`on server \S+`)
 	var all strings.Builder
@@ -101,9 +101,9 @@ func TestEnqueueInATransactionCommitsInTwoPhases(t *testing.T) {
 	r := rigAt(t, cluster.URL, cluster.URL)
 	var log remoteLog
 	tx, err := pgtest.Connect(t, cluster.URL, log.watch).Begin(t.Context())
-	r.must(err)
+	r.Must(err)
 	_, err = r.client.WithTx(tx).Wide.Enqueue(t.Context(), gen.WideParams{})
-	r.must(errors.Join(err, tx.Commit(t.Context())))
+	r.Must(errors.Join(err, tx.Commit(t.Context())))
 	if last := log.ended[0][len(log.ended[0])-1].Message; !strings.HasPrefix(last, "issuing COMMIT PREPARED") {
 		t.Error(last)
 	}
@@ -122,7 +122,7 @@ func TestMessagesSurviveARebalanceAndANodesRestart(t *testing.T) {
 			t.Fatalf("%s: %v\n%s", verb, err, out)
 		}
 	}
-	r.exec("SELECT citus_drain_node($1, $2, 'block_writes')", restarts.Host, restarts.Port)
+	r.Exec("SELECT citus_drain_node($1, $2, 'block_writes')", restarts.Host, restarts.Port)
 	r.fill("wide", total)
 
 	// Handlers go at a few thousand a second until both are over, so that messages are in flight throughout.
@@ -130,7 +130,7 @@ func TestMessagesSurviveARebalanceAndANodesRestart(t *testing.T) {
 	var handled atomic.Int64
 	tokens, stopFeeding := trickle(t.Context())
 	for range 2 {
-		r.run(buildFor(r, r.pool, concurrency("wide", 200), gen.WideHandlerFunc(func(_ context.Context, job *framework.Job[gen.Wide]) error {
+		r.run(buildFor(r, r.Pool, concurrency("wide", 200), gen.WideHandlerFunc(func(_ context.Context, job *framework.Job[gen.Wide]) error {
 			<-tokens
 			runs[job.Message.N].Add(1)
 			handled.Add(1)
@@ -140,12 +140,12 @@ func TestMessagesSurviveARebalanceAndANodesRestart(t *testing.T) {
 	defer stopFeeding()
 	more := func(n int64) {
 		goal := handled.Load() + n
-		r.until(fmt.Sprint(goal, " messages"), func() bool { return handled.Load() >= goal })
+		r.Until(fmt.Sprint(goal, " messages"), func() bool { return handled.Load() >= goal })
 	}
 	more(2000)
-	r.exec("SELECT citus_set_node_property($1, $2, 'shouldhaveshards', true)", restarts.Host, restarts.Port)
+	r.Exec("SELECT citus_set_node_property($1, $2, 'shouldhaveshards', true)", restarts.Host, restarts.Port)
 	before := handled.Load()
-	r.exec("SELECT rebalance_table_shards('queue.wide', shard_transfer_mode => 'force_logical', rebalance_strategy => 'by_shard_count')")
+	r.Exec("SELECT rebalance_table_shards('queue.wide', shard_transfer_mode => 'force_logical', rebalance_strategy => 'by_shard_count')")
 	r.expect("4", "SELECT count(*) FROM citus_shards WHERE table_name = 'queue.wide'::regclass AND nodeport = $1", restarts.Port)
 	t.Logf("%d ran during the rebalance", handled.Load()-before)
 

@@ -69,7 +69,7 @@ func TestLateSuccessTurnsUnknownIntoDone(t *testing.T) {
 
 func TestLapseBeforeTheClaimIsNotUnknown(t *testing.T) {
 	r := newRig(t)
-	r.exec("INSERT INTO queue.mail (n, q_attempt, q_token, q_leased_until, q_claimed) VALUES (1, 1, 7, now(), false), (2, 1, 7, now(), true)")
+	r.Exec("INSERT INTO queue.mail (n, q_attempt, q_token, q_leased_until, q_claimed) VALUES (1, 1, 7, now(), false), (2, 1, 7, now(), true)")
 	work(r, framework.Config{}, succeed[gen.Mail])
 	r.untilDrained("mail")
 	r.expectRows("mail", "done/1 unknown/1")
@@ -92,9 +92,9 @@ func (b *beforeClaim) TraceBatchStart(ctx context.Context, _ *pgx.Conn, data pgx
 
 func TestConditionIsCheckedAfterTheLease(t *testing.T) {
 	r := newRig(t)
-	r.exec("INSERT INTO queue.mail VALUES (1, 1), (2, 1), (3, -1)") // the last makes it NULL
+	r.Exec("INSERT INTO queue.mail VALUES (1, 1), (2, 1), (3, -1)") // the last makes it NULL
 	unsubscribe := &beforeClaim{do: func() {
-		_, _ = r.pool.Exec(t.Context(), "INSERT INTO blocked SELECT n FROM queue.mail WHERE n = 2 AND q_token IS NOT NULL")
+		_, _ = r.Pool.Exec(t.Context(), "INSERT INTO blocked SELECT n FROM queue.mail WHERE n = 2 AND q_token IS NOT NULL")
 	}}
 	handle, jobs := forward[gen.Mail](3)
 	r.run(build(r, pgtest.Connect(t, r.url, unsubscribe.install), framework.Config{}, handle))
@@ -107,7 +107,7 @@ func TestConditionIsCheckedAfterTheLease(t *testing.T) {
 
 func TestConditionThatRaisesFailsOnlyItsMessage(t *testing.T) {
 	r := newRig(t)
-	r.exec("INSERT INTO queue.mail SELECT n, (n % 70 <> 0)::int FROM generate_series(1, 200) n")
+	r.Exec("INSERT INTO queue.mail SELECT n, (n % 70 <> 0)::int FROM generate_series(1, 200) n")
 	work(r, framework.Config{}, succeed[gen.Mail])
 	r.untilDrained("mail")
 	r.expect("198", "SELECT count(*) FROM queue.mail WHERE q_state = 'done' AND q_attempt = 1")
@@ -122,7 +122,7 @@ func TestHiddenRowsDoNotPassACondition(t *testing.T) {
 	handle, jobs := forward[gen.Mail](1)
 	r.run(build(r, pool, framework.Config{}, handle))
 	r.untilLogged("worker started")
-	r.exec("INSERT INTO blocked VALUES (1); ALTER TABLE blocked ENABLE ROW LEVEL SECURITY; INSERT INTO queue.mail VALUES (1)")
+	r.Exec("INSERT INTO blocked VALUES (1); ALTER TABLE blocked ENABLE ROW LEVEL SECURITY; INSERT INTO queue.mail VALUES (1)")
 	r.untilLogged("stopped leasing")
 	r.untilSQL("SELECT q_token IS NULL FROM queue.mail")
 	r.expectRows("mail", "queued/0")
@@ -147,7 +147,7 @@ func TestLostReplyToAClaimStartsItOnce(t *testing.T) {
 	config := proxied.Config()
 	tracer.install(config)
 	pool, err := pgxpool.NewWithConfig(t.Context(), config)
-	r.must(err)
+	r.Must(err)
 	t.Cleanup(pool.Close)
 	var ran tally
 	r.run(build(r, pool, framework.Config{}, func(_ context.Context, job *framework.Job[gen.Mail]) error {
@@ -166,7 +166,7 @@ func TestStopGivesBackWhatWasClaimedAndNotStarted(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
 	stopping := &beforeClaim{do: cancel}
-	r.must(build(r, pgtest.Connect(t, r.url, stopping.install), framework.Config{}, succeed[gen.Mail]).Run(ctx))
+	r.Must(build(r, pgtest.Connect(t, r.url, stopping.install), framework.Config{}, succeed[gen.Mail]).Run(ctx))
 	r.expectRows("mail", "queued/0 queued/0 queued/0")
 	work(r, framework.Config{}, succeed[gen.Mail])
 	r.untilDrained("mail")
@@ -177,16 +177,16 @@ func TestMessageLeasedTwiceByOneWorkerStartsOnce(t *testing.T) {
 	r := newRig(t)
 	r.fill("bulk_mail", 1)
 	var ran tally
-	r.run(buildFor(r, r.pool, framework.Config{}, batchHandler[gen.BulkMail](func(_ context.Context, jobs []*framework.Job[gen.BulkMail]) error {
+	r.run(buildFor(r, r.Pool, framework.Config{}, batchHandler[gen.BulkMail](func(_ context.Context, jobs []*framework.Job[gen.BulkMail]) error {
 		for _, job := range jobs {
 			ran.add(job.Message.N)
 		}
 		return nil
 	})))
 	r.untilSQL("SELECT q_token IS NOT NULL FROM queue.bulk_mail")
-	r.exec("UPDATE queue.bulk_mail SET q_token = NULL") // as a failover can, while it waits for its batch to fill
+	r.Exec("UPDATE queue.bulk_mail SET q_token = NULL") // as a failover can, while it waits for its batch to fill
 	r.untilSQL("SELECT q_attempt = 2 FROM queue.bulk_mail")
-	r.exec("INSERT INTO queue.bulk_mail VALUES (2), (3), (4)")
+	r.Exec("INSERT INTO queue.bulk_mail VALUES (2), (3), (4)")
 	r.untilDrained("bulk_mail")
 	ran.expectEachOnce(r, 4)
 }

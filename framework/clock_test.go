@@ -15,13 +15,13 @@ import (
 // cannot be given a clock of its own, so the database's is set back.
 func skewedRig(t *testing.T, ahead time.Duration) *rig {
 	r := newRig(t)
-	r.exec("CREATE SCHEMA skew; DROP SCHEMA queue, qgen CASCADE")
+	r.Exec("CREATE SCHEMA skew; DROP SCHEMA queue, qgen CASCADE")
 	for name, volatility := range map[string]string{"now": "STABLE", "statement_timestamp": "STABLE", "clock_timestamp": "VOLATILE"} {
-		r.exec(fmt.Sprintf("CREATE FUNCTION skew.%s() RETURNS timestamptz %s RETURN pg_catalog.%[1]s() - interval '%[3]f s'", name, volatility, ahead.Seconds()))
+		r.Exec(fmt.Sprintf("CREATE FUNCTION skew.%s() RETURNS timestamptz %s RETURN pg_catalog.%[1]s() - interval '%[3]f s'", name, volatility, ahead.Seconds()))
 	}
-	r.pool = pgtest.Connect(t, r.direct, withSetting("search_path", "skew,pg_catalog,public"))
-	r.must(gen.Migrate(t.Context(), r.pool))
-	r.client = gen.NewClient(r.pool)
+	r.Pool = pgtest.Connect(t, r.direct, withSetting("search_path", "skew,pg_catalog,public"))
+	r.Must(gen.Migrate(t.Context(), r.Pool))
+	r.client = gen.NewClient(r.Pool)
 	if got := time.Since(scalar[time.Time](r, "SELECT clock_timestamp()")); (got - ahead).Abs() > time.Minute {
 		t.Fatalf("this clock is %s ahead of the database's, want %s", got, ahead)
 	}
@@ -38,7 +38,7 @@ func withEachSkew(t *testing.T, test func(*rig)) {
 func TestWrongClockStealsNoLease(t *testing.T) {
 	withEachSkew(t, func(r *rig) {
 		// Other workers hold two: one for five minutes more, and one that has died.
-		r.exec(`INSERT INTO queue.brisk (n, q_attempt, q_token, q_leased_until)
+		r.Exec(`INSERT INTO queue.brisk (n, q_attempt, q_token, q_leased_until)
 			VALUES (1, 1, 7, now() + interval '5 minutes'), (2, 1, 8, now() + interval '1 s'), (3, 0, NULL, NULL)`)
 		lapses := scalar[time.Time](r, "SELECT q_leased_until FROM queue.brisk WHERE n = 2")
 		for range 2 {
@@ -46,7 +46,7 @@ func TestWrongClockStealsNoLease(t *testing.T) {
 				if job.Message.N != 3 {
 					return nil
 				}
-				_, err := r.pool.Exec(ctx, "SELECT pg_sleep(2)") // two leases
+				_, err := r.Pool.Exec(ctx, "SELECT pg_sleep(2)") // two leases
 				return err
 			})
 		}
@@ -58,7 +58,7 @@ func TestWrongClockStealsNoLease(t *testing.T) {
 	})
 }
 
-// A start that was ten minutes late would outlast the test's patience.
+// A start that was ten minutes late would outlast the test's pgtest.Patience.
 func TestWrongClockStartsNothingEarlyOrLate(t *testing.T) {
 	withEachSkew(t, func(r *rig) {
 		work(r, framework.Config{}, func(_ context.Context, job *framework.Job[gen.Brisk]) error {
@@ -76,9 +76,9 @@ func TestWrongClockStartsNothingEarlyOrLate(t *testing.T) {
 		soon, later := now.Add(time.Second), now.Add(5*time.Minute)
 		for n, option := range []framework.EnqueueOption{framework.Delay(time.Second), framework.At(soon), framework.Delay(5 * time.Minute), framework.At(later), nil} {
 			_, err := r.client.Brisk.Enqueue(r.Context(), gen.BriskParams{N: int64(n)}, option)
-			r.must(err)
+			r.Must(err)
 		}
-		r.exec("UPDATE qgen.schedules SET next_at = CASE schedule WHEN 'soon' THEN $1::timestamptz ELSE $2 END WHERE schedule <> ''", soon, later)
+		r.Exec("UPDATE qgen.schedules SET next_at = CASE schedule WHEN 'soon' THEN $1::timestamptz ELSE $2 END WHERE schedule <> ''", soon, later)
 		r.fill("paced", 20)
 
 		r.untilSQL("SELECT count(*) >= 3 FROM queue.brisk WHERE q_state = 'done'")

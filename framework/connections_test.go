@@ -23,7 +23,7 @@ var queryModes = func() []pgx.QueryExecMode {
 }()
 
 // watchDirectly takes the rig's own statements past any pooler. Its client stays behind it.
-func (r *rig) watchDirectly() { r.pool = pgtest.Connect(r, r.direct) }
+func (r *rig) watchDirectly() { r.Pool = pgtest.Connect(r, r.direct) }
 
 // proxied returns a pool whose connections go through a proxy.
 func (r *rig) proxied(configure ...func(*pgxpool.Config)) (*pgxpool.Pool, *faultproxy.Proxy) {
@@ -33,10 +33,10 @@ func (r *rig) proxied(configure ...func(*pgxpool.Config)) (*pgxpool.Pool, *fault
 func (r *rig) proxiedTo(url string, configure ...func(*pgxpool.Config)) (*pgxpool.Pool, *faultproxy.Proxy) {
 	config := pgtest.Connect(r, url, configure...).Config()
 	proxy, err := faultproxy.Start(&config.ConnConfig.Config, 0)
-	r.must(err)
+	r.Must(err)
 	r.Cleanup(proxy.Close)
 	pool, err := pgxpool.NewWithConfig(r.Context(), config)
-	r.must(err)
+	r.Must(err)
 	r.Cleanup(pool.Close)
 	return pool, proxy
 }
@@ -54,9 +54,9 @@ func (r *rig) openSQL(driver string) (*sql.DB, error) {
 func (r *rig) begin(sql string) pgx.Tx {
 	r.Helper()
 	tx, err := pgtest.Connect(r, r.direct).Begin(r.Context())
-	r.must(err)
+	r.Must(err)
 	r.Cleanup(func() { _ = tx.Rollback(context.WithoutCancel(r.Context())) })
 	_, err = tx.Exec(r.Context(), sql)
-	r.must(err)
+	r.Must(err)
 	return tx
 }

@@ -17,20 +17,20 @@ import (
 // A planner that expects one row may run a subquery with LIMIT once for each row that there is.
 func TestOneSlotLeasesOneRowUnderAnyPlan(t *testing.T) {
 	r := newRig(t)
-	r.exec("ALTER TABLE queue.plain SET (autovacuum_enabled = off)")
+	r.Exec("ALTER TABLE queue.plain SET (autovacuum_enabled = off)")
 	for _, off := range []string{"", "hashjoin mergejoin material hashagg sort", "nestloop", "tidscan", "indexscan", "indexscan bitmapscan tidscan"} {
-		r.exec("TRUNCATE queue.plain; INSERT INTO queue.plain (n) VALUES (0); ANALYZE queue.plain")
+		r.Exec("TRUNCATE queue.plain; INSERT INTO queue.plain (n) VALUES (0); ANALYZE queue.plain")
 		r.fill("plain", 50)
 		pool := pgtest.Connect(t, r.direct, func(c *pgxpool.Config) {
 			for method := range strings.FieldsSeq(off) {
 				c.ConnConfig.RuntimeParams["enable_"+method] = "off"
 			}
 		})
-		ctx, cancel := context.WithTimeout(t.Context(), patience)
+		ctx, cancel := context.WithTimeout(t.Context(), pgtest.Patience)
 		var leased string
-		r.must(build(r, pool, concurrency("plain", 1), func(ctx context.Context, _ *framework.Job[gen.Plain]) error {
+		r.Must(build(r, pool, concurrency("plain", 1), func(ctx context.Context, _ *framework.Job[gen.Plain]) error {
 			defer cancel()
-			return r.pool.QueryRow(ctx, "SELECT array_agg(n)::text FROM queue.plain WHERE q_token IS NOT NULL OR q_attempt > 0").Scan(&leased)
+			return r.Pool.QueryRow(ctx, "SELECT array_agg(n)::text FROM queue.plain WHERE q_token IS NOT NULL OR q_attempt > 0").Scan(&leased)
 		}).Run(ctx))
 		if cancel(); leased != "{0}" {
 			t.Errorf("without %q the lease changed rows %s", off, leased)
@@ -42,7 +42,7 @@ func TestOneSlotLeasesOneRowUnderAnyPlan(t *testing.T) {
 func TestFailingLeaseIsRetriedWithBackoff(t *testing.T) {
 	r := newRig(t)
 	r.fill("plain", 1)
-	r.exec(`CREATE SEQUENCE tries;
+	r.Exec(`CREATE SEQUENCE tries;
 		CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$
 			BEGIN IF nextval('public.tries') <= 6 THEN RAISE 'out of order'; END IF; RETURN NEW; END $$;
 		CREATE TRIGGER refuse BEFORE UPDATE ON queue.plain FOR EACH ROW EXECUTE FUNCTION refuse()`)
@@ -92,15 +92,15 @@ func TestStaleWorkerChangesNothingOfAFinishedMessage(t *testing.T) {
 
 func TestSkippedTwinOfADeadWorkersMessageBlocksNothing(t *testing.T) {
 	r := newRig(t)
-	r.exec("INSERT INTO queue.single (n, q_attempt, q_token, q_leased_until) VALUES (1, 1, 7, now() + interval '1 s')")
+	r.Exec("INSERT INTO queue.single (n, q_attempt, q_token, q_leased_until) VALUES (1, 1, 7, now() + interval '1 s')")
 	receipts, err := r.client.Single.EnqueueMany(t.Context(), []gen.SingleParams{single(1), single(2)})
-	if r.must(err); !receipts[0].Duplicate || receipts[1].Duplicate {
+	if r.Must(err); !receipts[0].Duplicate || receipts[1].Duplicate {
 		t.Errorf("the receipts are %+v", receipts)
 	}
 	work(r, framework.Config{}, succeed[gen.Single])
 	r.untilDrained("single")
 	_, err = r.client.Single.Enqueue(t.Context(), single(1))
-	r.must(err)
+	r.Must(err)
 	r.untilDrained("single")
 	r.expectRows("single", "done/2 done/1 done/1")
 }

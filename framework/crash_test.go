@@ -20,6 +20,7 @@ import (
 
 	"github.com/qgen-go/qgen/framework"
 	"github.com/qgen-go/qgen/framework/internal/fixture/gen"
+	"github.com/qgen-go/qgen/internal/pgtest"
 )
 
 // childRole makes the test binary a worker process.
@@ -80,8 +81,8 @@ func (r *rig) child(ctx context.Context, role string) (*exec.Cmd, *bufio.Scanner
 	cmd.Env = append(os.Environ(), childRole+"="+role, "DATABASE_URL="+r.url)
 	cmd.Stderr = r.log
 	out, err := cmd.StdoutPipe()
-	r.must(err)
-	r.must(cmd.Start())
+	r.Must(err)
+	r.Must(cmd.Start())
 	return cmd, bufio.NewScanner(out)
 }
 
@@ -94,7 +95,7 @@ func TestKilledWorkerLosesNothing(t *testing.T) {
 			t.Fatal("the worker ended early")
 		}
 	}
-	r.must(cmd.Process.Kill())
+	r.Must(cmd.Process.Kill())
 	_ = cmd.Wait()
 
 	var ran tally
@@ -116,7 +117,7 @@ func TestMessageThatKillsItsWorkerDiesAlone(t *testing.T) {
 		cmd, _ := r.child(ctx, "poison")
 		exited := make(chan bool, 1)
 		go func() { exited <- cmd.Wait() != nil }()
-		r.until("a crash, or the end", func() bool {
+		r.Until("a crash, or the end", func() bool {
 			return len(exited) > 0 || scalar[bool](r, "SELECT bool_and(q_state <> 'queued') FROM queue.brisk")
 		})
 		if len(exited) == 0 {
@@ -143,7 +144,7 @@ func (r *rig) crashRepeatedly(role string, kills int) *tally {
 		group.Go(func() {
 			random := rand.New(rand.NewPCG(seed, 0))
 			for range kills / 2 {
-				ctx, cancel := context.WithTimeout(r.Context(), patience)
+				ctx, cancel := context.WithTimeout(r.Context(), pgtest.Patience)
 				cmd, lines := r.child(ctx, role)
 				for left := 1 + random.IntN(60); lines.Scan(); left-- {
 					if left == 1 {
@@ -165,14 +166,14 @@ func TestKilledWorkersStartNothingTwice(t *testing.T) {
 	r := newRig(t)
 	const n, kills = 6000, 16
 	r.fill("mail", n)
-	r.exec("INSERT INTO blocked SELECT generate_series(10, $1::bigint, 10)", n)
+	r.Exec("INSERT INTO blocked SELECT generate_series(10, $1::bigint, 10)", n)
 	started := r.crashRepeatedly("mail", kills)
 	stop := work(r, framework.Config{}, func(_ context.Context, job *framework.Job[gen.Mail]) error {
 		started.add(job.Message.N)
 		return nil
 	})
 	r.untilDrained("mail")
-	r.must(stop())
+	r.Must(stop())
 
 	unknown, unstarted := 0, 0
 	for i, state := range scalar[[]string](r, "SELECT array_agg(q_state::text ORDER BY n) FROM queue.mail") {
@@ -194,9 +195,9 @@ func TestKilledWorkersLeaveACounterExact(t *testing.T) {
 	r := newRig(t)
 	const n = 1500
 	r.fill("ledger", n)
-	r.exec("INSERT INTO entries VALUES (0); UPDATE queue.ledger SET q_attempt = -20") // enough attempts for every kill
+	r.Exec("INSERT INTO entries VALUES (0); UPDATE queue.ledger SET q_attempt = -20") // enough attempts for every kill
 	r.crashRepeatedly("ledger", 10)
-	r.run(buildFor(r, r.pool, framework.Config{}, txHandler[gen.Ledger](func(ctx context.Context, tx pgx.Tx, job *framework.Job[gen.Ledger]) error {
+	r.run(buildFor(r, r.Pool, framework.Config{}, txHandler[gen.Ledger](func(ctx context.Context, tx pgx.Tx, job *framework.Job[gen.Ledger]) error {
 		_, err := tx.Exec(ctx, "UPDATE entries SET n = n + $1", job.Message.N)
 		return err
 	})))

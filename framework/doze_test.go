@@ -48,7 +48,7 @@ func runFourQueues(t *testing.T, r *rig, pollOnly bool) (*glances, <-chan *frame
 	worker, err := gen.NewWorker(pool, gen.Handlers{
 		Plain: h, Brisk: gen.BriskHandlerFunc(succeed[gen.Brisk]), Once: gen.OnceHandlerFunc(succeed[gen.Once]), Ranked: gen.RankedHandlerFunc(succeed[gen.Ranked]),
 	}, framework.Config{Queues: []string{"plain", "brisk", "once", "ranked"}, PollOnly: pollOnly, PollInterval: 100 * time.Millisecond, Logger: slog.New(slog.NewTextHandler(r.log, nil))})
-	r.must(err)
+	r.Must(err)
 	r.run(worker)
 	return seen, jobs
 }
@@ -56,28 +56,28 @@ func runFourQueues(t *testing.T, r *rig, pollOnly bool) (*glances, <-chan *frame
 func TestLockedTableLeavesTheSharedPollToTheOthers(t *testing.T) {
 	r := newRig(t)
 	seen, jobs := runFourQueues(t, r, false)
-	r.until("three shared polls", func() bool { return seen.inARow.Load() >= 3 })
+	r.Until("three shared polls", func() bool { return seen.inARow.Load() >= 3 })
 	// A paused queue makes no receive that would take it out of the shared poll.
 	pool := pgtest.Connect(t, r.url)
-	r.must(gen.NewClient(pool).Once.Pause(t.Context()))
+	r.Must(gen.NewClient(pool).Once.Pause(t.Context()))
 	tx, err := pool.Begin(t.Context())
-	r.must(err)
-	defer func() { r.must(tx.Rollback(context.Background())) }()
+	r.Must(err)
+	defer func() { r.Must(tx.Rollback(context.Background())) }()
 	_, err = tx.Exec(t.Context(), "LOCK queue.once")
-	r.must(err)
-	r.exec("INSERT INTO queue.plain (n) VALUES (1)")
+	r.Must(err)
+	r.Exec("INSERT INTO queue.plain (n) VALUES (1)")
 	await(r, jobs)
-	r.until("shared polls without the locked table", func() bool { return seen.inARow.Load() >= 10 })
+	r.Until("shared polls without the locked table", func() bool { return seen.inARow.Load() >= 10 })
 }
 
 func TestEmptyQueuesShareOnePollThatMissesNothing(t *testing.T) {
 	r := newRig(t)
 	seen, jobs := runFourQueues(t, r, true)
 	for _, values := range []string{"now(), NULL, NULL", "'2020-01-01', NULL, NULL", "now() + interval '150 ms', NULL, NULL", "'2020-01-01', 1, '2020-01-01'"} {
-		r.until("three shared polls", func() bool { return seen.inARow.Load() >= 3 })
+		r.Until("three shared polls", func() bool { return seen.inARow.Load() >= 3 })
 		before := seen.inARow.Load()
-		r.exec("INSERT INTO queue.plain (n, q_due_at, q_token, q_leased_until) VALUES (1, " + values + ")")
-		r.until("a lease", func() bool {
+		r.Exec("INSERT INTO queue.plain (n, q_due_at, q_token, q_leased_until) VALUES (1, " + values + ")")
+		r.Until("a lease", func() bool {
 			count := seen.inARow.Load()
 			if count > before+15 {
 				t.Fatalf("the shared poll passes over (%s)", values)

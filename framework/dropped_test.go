@@ -72,7 +72,7 @@ func TestDroppedNotificationsCostOnlyLatency(t *testing.T) {
 	for n := range int64(3) {
 		trips.untilIdle(r)
 		_, err := r.client.Brisk.Enqueue(t.Context(), gen.BriskParams{N: n})
-		r.must(err)
+		r.Must(err)
 		r.untilDrained("brisk")
 	}
 	r.expectRows("brisk", "done/1 done/1 done/1")
@@ -115,7 +115,7 @@ func TestSilenceAfterACommitTimesOutAndRepeatsNothing(t *testing.T) {
 			}))
 			r.untilLogged("failed; trying again")
 			r.untilDrained("mail")
-			r.must(stop())
+			r.Must(stop())
 			r.expect("done", "SELECT q_state FROM queue.mail")
 			ran.expectEachOnce(r, 1)
 			if !strings.Contains(r.log.String(), "deadline exceeded") {

@@ -32,7 +32,7 @@ func numbered(n int) []gen.PlainParams {
 func TestReceiptsAreInInputOrder(t *testing.T) {
 	r := newRig(t)
 	receipts, err := r.client.Plain.EnqueueMany(t.Context(), numbered(12000))
-	r.must(err)
+	r.Must(err)
 	ids := scalar[[]int64](r, "SELECT array_agg(q_id ORDER BY n) FROM queue.plain")
 	if len(receipts) != 12000 || len(ids) != 12000 {
 		t.Fatalf("%d receipts for %d rows", len(receipts), len(ids))
@@ -55,10 +55,10 @@ func TestReceiptsAreInInputOrder(t *testing.T) {
 func (r *rig) exercise(client *gen.Client) {
 	r.Helper()
 	_, err := client.Plain.Enqueue(r.Context(), gen.PlainParams{N: 1, Note: new(`a "b" \ {c}, 'd'`)}, framework.Delay(time.Hour))
-	r.must(err)
+	r.Must(err)
 	_, err = client.Plain.EnqueueMany(r.Context(), []gen.PlainParams{{N: 2, Note: new(`a "b" \ {c}, 'd'`)}, {N: 3}, {N: 4, Note: new("")}, {N: 5, Note: new("NULL")}},
 		framework.At(time.Now().Add(time.Hour)))
-	r.must(err)
+	r.Must(err)
 	many := numbered(11000)
 	many[10500].Note = new("\x00")
 	_, err = client.Plain.EnqueueMany(r.Context(), many)
@@ -70,7 +70,7 @@ func (r *rig) expectExercised() {
 	r.expect(`a "b" \ {c}, 'd'|a "b" \ {c}, 'd'|-||NULL`,
 		"SELECT string_agg(coalesce(note, '-'), '|' ORDER BY n) FROM queue.plain WHERE q_due_at > now() + interval '50 minutes'")
 	r.expect("5", "SELECT count(*) FROM queue.plain")
-	r.exec("DELETE FROM queue.plain")
+	r.Exec("DELETE FROM queue.plain")
 }
 
 func TestEnqueueCommitsWithAPgxTransaction(t *testing.T) {
@@ -80,11 +80,11 @@ func TestEnqueueCommitsWithAPgxTransaction(t *testing.T) {
 
 	tx := r.begin("")
 	r.exercise(r.client.WithTx(tx))
-	r.must(tx.Rollback(t.Context()))
+	r.Must(tx.Rollback(t.Context()))
 	tx = r.begin("")
 	r.exercise(r.client.WithTx(tx))
 	r.expect("0", "SELECT count(*) FROM queue.plain")
-	r.must(tx.Commit(t.Context()))
+	r.Must(tx.Commit(t.Context()))
 	r.expectExercised()
 }
 
@@ -92,16 +92,16 @@ func TestEnqueueCommitsWithDatabaseSQL(t *testing.T) {
 	r := newRig(t)
 	for _, driver := range []string{"pgx", "postgres"} {
 		db, err := r.openSQL(driver)
-		r.must(err)
+		r.Must(err)
 		defer db.Close()
 		r.exercise(r.client.WithSQL(db))
 		r.expectExercised()
 		for _, end := range []func(*sql.Tx) error{(*sql.Tx).Rollback, (*sql.Tx).Commit} {
 			tx, err := db.BeginTx(t.Context(), nil)
-			r.must(err)
+			r.Must(err)
 			r.exercise(r.client.WithSQL(tx))
 			r.expect("0", "SELECT count(*) FROM queue.plain")
-			r.must(end(tx))
+			r.Must(end(tx))
 		}
 		r.expectExercised()
 	}
@@ -112,7 +112,7 @@ func TestDueTimeIsNeverInThePast(t *testing.T) {
 	before := scalar[time.Time](r, "SELECT clock_timestamp()")
 	for _, option := range []framework.EnqueueOption{framework.Delay(-time.Hour), framework.At(time.Unix(1, 0)), nil} {
 		_, err := r.client.Plain.Enqueue(t.Context(), gen.PlainParams{}, option)
-		r.must(err)
+		r.Must(err)
 	}
 	r.expect("3", "SELECT count(*) FROM queue.plain WHERE q_due_at BETWEEN $1 AND now()", before)
 }
@@ -133,21 +133,21 @@ func TestEnqueueSaysWhatIsWrong(t *testing.T) {
 func TestProducerSpacesOutItsNotifications(t *testing.T) {
 	r := newRig(t)
 	listener, err := pgx.Connect(t.Context(), r.direct)
-	r.must(err)
+	r.Must(err)
 	defer listener.Close(t.Context())
 	_, err = listener.Exec(t.Context(), "LISTEN qgen_queue")
-	r.must(err)
+	r.Must(err)
 	count := func(client *gen.Client) (notifications int, took time.Duration) {
 		began := time.Now()
 		for range 200 {
 			_, err := client.Plain.Enqueue(t.Context(), gen.PlainParams{})
-			r.must(err)
+			r.Must(err)
 		}
 		took = time.Since(began)
-		r.exec("NOTIFY qgen_queue, 'end'")
+		r.Exec("NOTIFY qgen_queue, 'end'")
 		for {
 			n, err := listener.WaitForNotification(t.Context())
-			r.must(err)
+			r.Must(err)
 			if n.Payload == "end" {
 				return notifications, took
 			}
@@ -180,7 +180,7 @@ func TestMillionMessagesTakeBoundedMemory(t *testing.T) {
 	watch := queryWatcher(func() { peak = max(peak, live()) })
 	pool := pgtest.Connect(t, r.url, func(c *pgxpool.Config) { c.ConnConfig.Tracer = watch })
 	receipts, err := gen.NewClient(pool).Plain.EnqueueMany(t.Context(), many)
-	r.must(err)
+	r.Must(err)
 	r.expect("1000000", "SELECT count(*) FROM queue.plain")
 	const receiptBytes = 16
 	if extra := peak - before - receiptBytes*len(receipts); peak == 0 || extra > 8<<20 {

@@ -32,7 +32,7 @@ func TestEachGroupCompletesOnceAndLast(t *testing.T) {
 	var completed tally
 	work(r, framework.Config{}, func(ctx context.Context, job *framework.Job[gen.Report]) error {
 		var left int
-		err := r.pool.QueryRow(ctx, "SELECT count(*) FROM queue.member WHERE q_group = $1", job.Message.N).Scan(&left)
+		err := r.Pool.QueryRow(ctx, "SELECT count(*) FROM queue.member WHERE q_group = $1", job.Message.N).Scan(&left)
 		if completed.add(job.Message.N); left > 0 {
 			t.Errorf("group %d completed with %d members left", job.Message.N, left)
 		}
@@ -50,7 +50,7 @@ func TestEachGroupCompletesOnceAndLast(t *testing.T) {
 					}), framework.InGroup(id))
 					err = errors.Join(err, failed)
 				}
-				if err := errors.Join(err, pgx.BeginFunc(t.Context(), r.pool, func(tx pgx.Tx) error { return r.sealInto(r.client.WithTx(tx), id) })); err != nil {
+				if err := errors.Join(err, pgx.BeginFunc(t.Context(), r.Pool, func(tx pgx.Tx) error { return r.sealInto(r.client.WithTx(tx), id) })); err != nil {
 					t.Error(err)
 				}
 			}
@@ -64,13 +64,13 @@ func TestEachGroupCompletesOnceAndLast(t *testing.T) {
 func TestSealWaitsForAMemberThatIsBeingAdded(t *testing.T) {
 	r := newRig(t)
 	id, err := r.client.Member.OpenGroup(t.Context())
-	r.must(err)
+	r.Must(err)
 	adding := r.begin(fmt.Sprintf("INSERT INTO queue.member (n, q_group) VALUES (1, qgen.join_group('queue', 'member', %d))", id))
 	sealed := make(chan error, 1)
 	go func() { sealed <- r.sealInto(r.client, id) }()
 	r.untilSQL("EXISTS (SELECT FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'transactionid')")
-	r.must(adding.Commit(t.Context()))
-	r.must(await(r, sealed))
+	r.Must(adding.Commit(t.Context()))
+	r.Must(await(r, sealed))
 
 	_, err = r.client.Member.Enqueue(t.Context(), gen.MemberParams{}, framework.InGroup(id))
 	r.expectError(err, "no open group")
@@ -83,12 +83,12 @@ func TestSealWaitsForAMemberThatIsBeingAdded(t *testing.T) {
 func TestCompletionCanLearnOfFailures(t *testing.T) {
 	r := newRig(t)
 	id, err := r.client.Ask.OpenGroup(t.Context())
-	r.must(err)
+	r.Must(err)
 	_, err = r.client.Ask.EnqueueMany(t.Context(), []gen.AskParams{{N: 1}, {N: 2}, {N: -1}, {N: -2}, {N: 0}}, framework.InGroup(id))
-	r.must(err)
+	r.Must(err)
 	r.expectError(r.client.Ask.SealGroup(t.Context(), id, r.client.Typed.Completion(gen.TypedParams{Amount: new(int64(13))})), "cents_check")
-	r.must(r.client.Ask.SealGroup(t.Context(), id, r.client.Plain.Completion(gen.PlainParams{N: id, Note: new(`a "b"`)})))
-	r.run(buildFor(r, r.pool, framework.Config{}, squarer{}))
+	r.Must(r.client.Ask.SealGroup(t.Context(), id, r.client.Plain.Completion(gen.PlainParams{N: id, Note: new(`a "b"`)})))
+	r.run(buildFor(r, r.Pool, framework.Config{}, squarer{}))
 	handle, jobs := forward[gen.Plain](1)
 	work(r, framework.Config{}, handle)
 	done := await(r, jobs).Message

@@ -18,10 +18,10 @@ import (
 func (r *rig) fillUnseen(n int) (buffers int) {
 	r.Helper()
 	tx := r.begin(fmt.Sprintf("INSERT INTO queue.plain (n, q_due_at, q_enqueued_at) SELECT generate_series(1, %d), now(), now()", n))
-	r.must(tx.QueryRow(r.Context(), `SELECT sum(pg_stat_get_xact_blocks_fetched(oid)) FROM pg_class
+	r.Must(tx.QueryRow(r.Context(), `SELECT sum(pg_stat_get_xact_blocks_fetched(oid)) FROM pg_class
 		WHERE relname IN ('plain', 'plain_q_pkey', 'plain_q_due')`).Scan(&buffers))
-	r.must(tx.Conn().PgConn().Exec(r.Context(), "COMMIT").Close())
-	r.must(tx.Conn().Close(r.Context()))
+	r.Must(tx.Conn().PgConn().Exec(r.Context(), "COMMIT").Close())
+	r.Must(tx.Conn().Close(r.Context()))
 	return buffers
 }
 
@@ -34,7 +34,7 @@ func (r *rig) plainBuffers(inserted, deleted int) int {
 func TestBacklogOfAMillionCostsWhatItsBatchesDo(t *testing.T) {
 	r := newRig(t)
 	const n, slots, backlog = 200, 20, 1_000_000
-	r.exec("ALTER TABLE queue.plain SET (autovacuum_enabled = off), SET UNLOGGED; ANALYZE queue.plain")
+	r.Exec("ALTER TABLE queue.plain SET (autovacuum_enabled = off), SET UNLOGGED; ANALYZE queue.plain")
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	var done atomic.Int64
@@ -57,13 +57,13 @@ func TestBacklogOfAMillionCostsWhatItsBatchesDo(t *testing.T) {
 	result := make(chan error, 1)
 	go func() { result <- worker.Run(ctx) }()
 	filling := r.fillUnseen(n)
-	r.until("the statements to have run on a small table", func() bool { return done.Load() == n })
+	r.Until("the statements to have run on a small table", func() bool { return done.Load() == n })
 	prepared := scalar[time.Time](r, "SELECT now()") // plans last as long as their connections
 	filling += r.fillUnseen(backlog)
 	r.expect("true", `SELECT count(*) > 0 FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'worker'
 		AND query NOT LIKE 'LISTEN%' AND backend_start < $1`, prepared)
 	close(grown)
-	r.must(await(r, result))
+	r.Must(await(r, result))
 
 	read := r.plainBuffers(n+backlog, int(done.Load())) - filling
 	pages := scalar[int](r, "SELECT pg_relation_size('queue.plain') / 8192")
@@ -81,7 +81,7 @@ func (r *rig) drainRound(off ablation.Off) (filling int) {
 	handle, drained := counted[gen.Plain](round)
 	stop := r.runWithout(off, build(r, pgtest.Connect(r, r.direct), concurrency("plain", 10), handle))
 	await(r, drained)
-	r.must(stop())
+	r.Must(stop())
 	return filling
 }
 
@@ -90,7 +90,7 @@ const oldSnapshot = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; SELECT 1"
 func TestCostStaysFlatAsASnapshotAges(t *testing.T) {
 	withAndWithout(t, ablation.Off{Anchor: true}, func(r *rig, off ablation.Off) (bool, string) {
 		const rounds = 5
-		r.exec("ALTER TABLE queue.plain SET (autovacuum_enabled = off)")
+		r.Exec("ALTER TABLE queue.plain SET (autovacuum_enabled = off)")
 		r.begin(oldSnapshot)
 		var costs []int
 		for before := 0; len(costs) < rounds; {
@@ -104,13 +104,13 @@ func TestCostStaysFlatAsASnapshotAges(t *testing.T) {
 
 func TestSpaceIsReusedOnceASnapshotIsReleased(t *testing.T) {
 	r := newRig(t)
-	r.exec("ALTER TABLE queue.plain SET (autovacuum_enabled = off)")
+	r.Exec("ALTER TABLE queue.plain SET (autovacuum_enabled = off)")
 	size := func() int { return scalar[int](r, "SELECT pg_relation_size('queue.plain')") }
 	snapshot := r.begin(oldSnapshot)
 	r.drainRound(ablation.Off{})
 	one := size()
 	for range 2 {
-		r.exec("VACUUM queue.plain")
+		r.Exec("VACUUM queue.plain")
 		r.drainRound(ablation.Off{})
 	}
 	bloated := size()
@@ -118,11 +118,11 @@ func TestSpaceIsReusedOnceASnapshotIsReleased(t *testing.T) {
 		t.Fatalf("under the snapshot the table grew only from %d bytes to %d", one, bloated)
 	}
 
-	r.must(snapshot.Rollback(t.Context()))
+	r.Must(snapshot.Rollback(t.Context()))
 	for range 4 {
 		// A transaction in another database can hold a vacuum back for a moment.
-		r.until("a vacuum to empty every page", func() bool {
-			r.exec("VACUUM queue.plain")
+		r.Until("a vacuum to empty every page", func() bool {
+			r.Exec("VACUUM queue.plain")
 			return scalar[bool](r, "SELECT relallvisible = relpages FROM pg_class WHERE oid = 'queue.plain'::regclass")
 		})
 		r.drainRound(ablation.Off{})

@@ -9,15 +9,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/jackc/pgx/v5/pgxpool"
 	"go.uber.org/goleak"
 
 	"github.com/qgen-go/qgen/framework/internal/fixture/gen"
 	"github.com/qgen-go/qgen/internal/pgtest"
 )
-
-// patience is how long a test waits for something that should happen.
-const patience = 40 * time.Second
 
 // throughPgBouncer puts a PgBouncer in transaction mode in front of each rig's database.
 var throughPgBouncer = os.Getenv("QGEN_TEST_PGBOUNCER") != ""
@@ -37,10 +33,9 @@ func TestMain(m *testing.M) {
 
 // rig is a migrated database of a test's own.
 type rig struct {
-	*testing.T
+	pgtest.Rig
 	url    string // through PgBouncer if throughPgBouncer is set
 	direct string // never through it: for instruments, and for tests whose subject is a session
-	pool   *pgxpool.Pool
 	client *gen.Client
 	log    *logBook
 }
@@ -59,11 +54,10 @@ func newSerialRig(t *testing.T) *rig {
 }
 
 func rigAt(t *testing.T, direct, url string) *rig {
-	r := &rig{T: t, url: url, direct: direct, log: &logBook{}}
-	r.pool = pgtest.Connect(t, r.url)
-	r.must(gen.Migrate(t.Context(), r.pool))
-	r.exec("CREATE TABLE blocked (n bigint PRIMARY KEY); CREATE TABLE entries (n bigint)")
-	r.client = gen.NewClient(r.pool)
+	r := &rig{Rig: pgtest.NewRig(t, url), url: url, direct: direct, log: &logBook{}}
+	r.Must(gen.Migrate(t.Context(), r.Pool))
+	r.Exec("CREATE TABLE blocked (n bigint PRIMARY KEY); CREATE TABLE entries (n bigint)")
+	r.client = gen.NewClient(r.Pool)
 	t.Cleanup(func() {
 		if t.Failed() {
 			t.Log("the workers logged:\n" + r.log.String())
@@ -72,44 +66,22 @@ func rigAt(t *testing.T, direct, url string) *rig {
 	return r
 }
 
-func (r *rig) must(err error) {
-	r.Helper()
-	if err != nil {
-		r.Fatal(err)
-	}
-}
-
-func (r *rig) exec(sql string, args ...any) {
-	r.Helper()
-	_, err := r.pool.Exec(r.Context(), sql, args...)
-	r.must(err)
-}
-
 func scalar[T any](r *rig, sql string, args ...any) (v T) {
 	r.Helper()
-	r.must(r.pool.QueryRow(r.Context(), sql, args...).Scan(&v))
+	r.Must(r.Pool.QueryRow(r.Context(), sql, args...).Scan(&v))
 	return v
 }
 
 // fill enqueues n messages, numbered from 1, by plain SQL.
 func (r *rig) fill(queue string, n int) {
 	r.Helper()
-	r.exec("INSERT INTO queue."+queue+" (n) SELECT generate_series(1, $1::bigint)", n)
-}
-
-func (r *rig) until(what string, done func() bool) {
-	r.Helper()
-	for deadline := time.Now().Add(patience); !done(); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			r.Fatalf("gave up waiting for %s", what)
-		}
-	}
+	r.Exec("INSERT INTO queue."+queue+" (n) SELECT generate_series(1, $1::bigint)", n)
 }
 
 // untilSQL waits for a condition to be true in the database.
 func (r *rig) untilSQL(condition string, args ...any) {
 	r.Helper()
-	r.until(condition, func() bool { return scalar[bool](r, "SELECT coalesce(("+condition+"), false)", args...) })
+	r.Until(condition, func() bool { return scalar[bool](r, "SELECT coalesce(("+condition+"), false)", args...) })
 }
 
 func (r *rig) untilDrained(queue string) {
@@ -119,7 +91,7 @@ func (r *rig) untilDrained(queue string) {
 
 func (r *rig) untilLogged(text string) {
 	r.Helper()
-	r.until("the log to say "+text, func() bool { return strings.Contains(r.log.String(), text) })
+	r.Until("the log to say "+text, func() bool { return strings.Contains(r.log.String(), text) })
 }
 
 // expect checks the text that a query returns.
@@ -150,7 +122,7 @@ func await[T any](r *rig, c <-chan T) T {
 	select {
 	case v := <-c:
 		return v
-	case <-time.After(patience):
+	case <-time.After(pgtest.Patience):
 		r.Fatal("gave up waiting on a channel")
 		panic("unreachable")
 	}

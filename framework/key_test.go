@@ -74,7 +74,7 @@ func churn[M any](r *rig, seed uint64, keys, each int, h handler[M], enqueue fun
 					numbers = append(numbers, n)
 				}
 				errRollBack := errors.New("roll back")
-				err := pgx.BeginFunc(r.Context(), r.pool, func(tx pgx.Tx) error {
+				err := pgx.BeginFunc(r.Context(), r.Pool, func(tx pgx.Tx) error {
 					err := enqueue(r.client.WithTx(tx), key, numbers)
 					if random.IntN(6) == 0 {
 						time.Sleep(time.Duration(random.IntN(300)) * time.Millisecond)
@@ -102,7 +102,7 @@ func churn[M any](r *rig, seed uint64, keys, each int, h handler[M], enqueue fun
 			once.Do(func() { proxy.Close(); close(cut) })
 			return err
 		}))
-		r.must(enqueue(r.client, keys+int(time.Now().UnixNano()%1e9), []int64{1}))
+		r.Must(enqueue(r.client, keys+int(time.Now().UnixNano()%1e9), []int64{1}))
 		select {
 		case <-cut:
 		case <-time.After(time.Second): // the others took everything
@@ -167,7 +167,7 @@ func TestKeyConcurrencyHoldsUnderChurn(t *testing.T) {
 
 func TestNoKeyHoldsUpAnother(t *testing.T) {
 	r := newRig(t)
-	r.exec(`INSERT INTO queue.serial SELECT 'slow', generate_series(1, 5000);
+	r.Exec(`INSERT INTO queue.serial SELECT 'slow', generate_series(1, 5000);
 		INSERT INTO queue.serial VALUES ('broken', 1), ('broken', 2), ('broken', 3);
 		INSERT INTO queue.serial (account, n, q_due_at) VALUES ('delayed', 1, now() + interval '1 hour'), ('delayed', 2, now());
 		INSERT INTO queue.serial SELECT repeat(md5(k::text), 300), n FROM generate_series(1, 20) k, generate_series(1, 3) n`)
@@ -184,19 +184,19 @@ func TestNoKeyHoldsUpAnother(t *testing.T) {
 	const left = "SELECT string_agg(account || n || q_state, ' ' ORDER BY q_id) FROM queue.serial WHERE account <> 'slow'"
 	r.untilSQL("("+left+") = $1", "broken1dead broken2queued broken3queued delayed1queued delayed2queued")
 
-	r.exec("DELETE FROM queue.serial WHERE account IN ('broken', 'delayed') AND n = 1") // by hand
+	r.Exec("DELETE FROM queue.serial WHERE account IN ('broken', 'delayed') AND n = 1") // by hand
 	r.untilSQL("("+left+") = $1", "broken2dead broken3queued")
-	r.exec("DELETE FROM queue.serial WHERE account = 'slow' AND n > 1")
+	r.Exec("DELETE FROM queue.serial WHERE account = 'slow' AND n > 1")
 }
 
 func TestLateCommitIsNotOvertaken(t *testing.T) {
 	r := newRig(t)
 	handle, jobs := forward[gen.Serial](4)
 	work(r, framework.Config{}, handle)
-	r.exec("INSERT INTO queue.serial VALUES ('other', 0)")
+	r.Exec("INSERT INTO queue.serial VALUES ('other', 0)")
 	await(r, jobs)
 	// The first lies far behind the anchor, where only a head sweep looks.
-	r.exec("INSERT INTO queue.serial (account, n, q_due_at) VALUES ('a', 1, '2001-01-01'), ('a', 2, now()); NOTIFY qgen_queue, 'serial'")
+	r.Exec("INSERT INTO queue.serial (account, n, q_due_at) VALUES ('a', 1, '2001-01-01'), ('a', 2, now()); NOTIFY qgen_queue, 'serial'")
 	if first, second := await(r, jobs).Message.N, await(r, jobs).Message.N; first != 1 || second != 2 {
 		t.Errorf("the order is %d, %d", first, second)
 	}
@@ -204,7 +204,7 @@ func TestLateCommitIsNotOvertaken(t *testing.T) {
 
 func TestDeadMessageFreesItsKeysRoom(t *testing.T) {
 	r := newRig(t)
-	r.exec("INSERT INTO queue.shared SELECT 'eu', 1, generate_series(1, 7)")
+	r.Exec("INSERT INTO queue.shared SELECT 'eu', 1, generate_series(1, 7)")
 	work(r, framework.Config{}, func(context.Context, *framework.Job[gen.Shared]) error { return framework.Fail(nil) })
 	r.untilDrained("shared")
 	r.expect("7", "SELECT count(*) FROM queue.shared WHERE q_state = 'dead' AND q_attempt = 1")

@@ -28,10 +28,10 @@ func (r *rig) workQuota(outcome handler[gen.Quota], regions ...string) map[strin
 
 func TestEachKeyKeepsToItsOwnRate(t *testing.T) {
 	r := newRig(t)
-	r.must(r.client.Quota.SetKeyRate(t.Context(), gen.QuotaKey{Region: "slow"}, 1, time.Hour))
-	r.must(r.client.Quota.SetKeyRate(t.Context(), gen.QuotaKey{Region: "fast"}, 100, time.Second))
+	r.Must(r.client.Quota.SetKeyRate(t.Context(), gen.QuotaKey{Region: "slow"}, 1, time.Hour))
+	r.Must(r.client.Quota.SetKeyRate(t.Context(), gen.QuotaKey{Region: "fast"}, 100, time.Second))
 	since := time.Now()
-	r.exec(`INSERT INTO queue.quota SELECT 'slow', generate_series(1, 2000);
+	r.Exec(`INSERT INTO queue.quota SELECT 'slow', generate_series(1, 2000);
 		INSERT INTO queue.quota SELECT 'plain', generate_series(1, 100); INSERT INTO queue.quota SELECT 'fast', generate_series(1, 200)`)
 	starts := r.workQuota(succeed[gen.Quota], "slow", "plain", "fast")
 	r.expectPace(starts["plain"], since, 100, 40)
@@ -42,16 +42,16 @@ func TestEachKeyKeepsToItsOwnRate(t *testing.T) {
 
 	// The backlog that was put off for months comes back.
 	r.untilSQL("SELECT count(*) = 1999 FROM queue.quota WHERE q_deferred AND q_token IS NULL AND region = 'slow'")
-	r.must(r.client.Quota.SetKeyRate(t.Context(), gen.QuotaKey{Region: "slow"}, 100_000, time.Second))
+	r.Must(r.client.Quota.SetKeyRate(t.Context(), gen.QuotaKey{Region: "slow"}, 100_000, time.Second))
 	r.untilDrained("quota")
 	r.expect("2300", "SELECT count(*) FROM queue.quota WHERE q_state = 'done' AND q_attempt = 1 AND q_errors IS NULL")
-	r.must(r.client.Quota.ResetKeyRate(t.Context(), gen.QuotaKey{Region: "fast"}))
+	r.Must(r.client.Quota.ResetKeyRate(t.Context(), gen.QuotaKey{Region: "fast"}))
 	r.expect("{100000}", "SELECT array_agg(per_second) FROM qgen.key_rates WHERE per_second IS NOT NULL")
 }
 
 func TestThrottledBrakesOnlyItsKey(t *testing.T) {
 	r := newRig(t)
-	r.exec("INSERT INTO queue.quota SELECT region, n FROM generate_series(1, 120) n, unnest('{a,b}'::text[]) region")
+	r.Exec("INSERT INTO queue.quota SELECT region, n FROM generate_series(1, 120) n, unnest('{a,b}'::text[]) region")
 	var throttled atomic.Bool
 	starts := r.workQuota(func(_ context.Context, job *framework.Job[gen.Quota]) error {
 		if job.Message.Region == "a" && throttled.CompareAndSwap(false, true) {

@@ -87,7 +87,7 @@ func TestOutcomeWaitsForALockedRow(t *testing.T) {
 	tx := r.begin("SELECT FROM queue.plain WHERE n = 1 FOR UPDATE")
 	close(finish)
 	r.untilSQL("SELECT array_agg(n) = '{1}' FROM queue.plain")
-	r.must(tx.Rollback(t.Context()))
+	r.Must(tx.Rollback(t.Context()))
 	r.untilDrained("plain")
 	if len(started) > 0 || strings.Contains(r.log.String(), "lease lost") {
 		t.Error("a locked row was taken for a lost lease")
@@ -98,7 +98,7 @@ func TestLostReplyToALeaseCostsNoAttempt(t *testing.T) {
 	r := newRig(t)
 	pool, proxy := r.proxied()
 	swallowed := proxy.SwallowReply("only in the reply")
-	r.exec("INSERT INTO queue.plain VALUES (1, 'only in the reply')")
+	r.Exec("INSERT INTO queue.plain VALUES (1, 'only in the reply')")
 	handle, jobs := forward[gen.Plain](2)
 	r.run(build(r, pool, framework.Config{}, handle))
 	await(r, swallowed)
@@ -124,7 +124,7 @@ func TestLostReplyToARecordIsNoLostLease(t *testing.T) {
 	close(finish)
 	await(r, swallowed)
 	r.untilDrained("plain")
-	r.must(stop())
+	r.Must(stop())
 	if len(started) > 0 || strings.Contains(r.log.String(), "lease lost") {
 		t.Error("the repeated write was taken for a lost lease")
 	}
@@ -156,7 +156,7 @@ func TestSuccessOutlivesAnOutageLongerThanTheLease(t *testing.T) {
 
 func TestSnoozeKeepsTheAttemptThatALapseGranted(t *testing.T) {
 	r := newRig(t)
-	r.exec("INSERT INTO queue.once (n, q_attempt, q_token, q_leased_until) VALUES (1, 1, 7, now())")
+	r.Exec("INSERT INTO queue.once (n, q_attempt, q_token, q_leased_until) VALUES (1, 1, 7, now())")
 	var runs atomic.Int32
 	work(r, framework.Config{}, func(context.Context, *framework.Job[gen.Once]) error {
 		if runs.Add(1) == 1 {
@@ -171,7 +171,7 @@ func TestSnoozeKeepsTheAttemptThatALapseGranted(t *testing.T) {
 func TestSlowReceiveEarnsMoreTime(t *testing.T) {
 	r := newRig(t)
 	r.fill("plain", 1)
-	r.exec(`CREATE FUNCTION slow() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN PERFORM pg_sleep(3); RETURN NEW; END $$;
+	r.Exec(`CREATE FUNCTION slow() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN PERFORM pg_sleep(3); RETURN NEW; END $$;
 		CREATE TRIGGER slow BEFORE UPDATE ON queue.plain FOR EACH ROW EXECUTE FUNCTION slow()`)
 	work(r, framework.Config{}, succeed[gen.Plain])
 	r.untilLogged("statement timeout")

@@ -26,7 +26,7 @@ func (r *rig) workPaced(workers int, outcome handler[gen.Paced]) (starts <-chan 
 	}
 	return times, func() {
 		for _, stop := range stops {
-			r.must(stop())
+			r.Must(stop())
 		}
 	}
 }
@@ -57,7 +57,7 @@ func TestRateIsSharedAndEarnsNoBurst(t *testing.T) {
 
 func TestSetRateOutlastsARestart(t *testing.T) {
 	r := newRig(t)
-	r.must(r.client.Paced.SetRate(t.Context(), 1, time.Hour))
+	r.Must(r.client.Paced.SetRate(t.Context(), 1, time.Hour))
 	r.fill("paced", 2000)
 	starts, stop := r.workPaced(2, succeed[gen.Paced])
 	await(r, starts)
@@ -65,17 +65,17 @@ func TestSetRateOutlastsARestart(t *testing.T) {
 	r.untilSQL("SELECT count(q_token) = 0 FROM queue.paced")
 	stop()
 	starts, _ = r.workPaced(2, succeed[gen.Paced])
-	r.must(r.client.Paced.SetRate(t.Context(), 1, time.Hour))
+	r.Must(r.client.Paced.SetRate(t.Context(), 1, time.Hour))
 	r.expect("true", "SELECT next_at > now() + interval '50 minutes' FROM qgen.rates")
 
 	since := time.Now()
-	r.must(r.client.Paced.SetRate(t.Context(), 10, time.Second))
+	r.Must(r.client.Paced.SetRate(t.Context(), 10, time.Second))
 	r.expectPace(starts, since, 12, 10)
-	r.must(r.client.Paced.SetRate(t.Context(), 100_000, time.Second))
+	r.Must(r.client.Paced.SetRate(t.Context(), 100_000, time.Second))
 	r.untilDrained("paced")
 	r.expect("2000", "SELECT count(*) FROM queue.paced WHERE q_attempt = 1")
 
-	r.must(r.client.Paced.ResetRate(t.Context()))
+	r.Must(r.client.Paced.ResetRate(t.Context()))
 	r.expect("NULL", "SELECT per_second FROM qgen.rates")
 	r.expectError(r.client.Paced.SetRate(t.Context(), 20, 1), "20, time.Second")
 	r.expectError(r.client.Paced.SetRate(t.Context(), 0, time.Second), "not between")
@@ -148,14 +148,14 @@ func TestGlobalConcurrencyHoldsAsWorkersComeAndGo(t *testing.T) {
 			time.Sleep(20 * time.Millisecond) // the work
 			return nil
 		})
-		r.until("the new worker to get a share", worked.Load)
+		r.Until("the new worker to get a share", worked.Load)
 		return stop
 	}
 	first := join()
 	join()
 	join()
 	r.untilSQL("SELECT array_agg(granted ORDER BY granted) = '{1,2,2}' FROM qgen.slots")
-	r.must(first())
+	r.Must(first())
 	r.expect("2", "SELECT count(*) FROM qgen.slots")
 	r.untilSQL("SELECT array_agg(granted ORDER BY granted) = '{2,3}' FROM qgen.slots")
 	if peak := running.add(0); peak != 5 {
@@ -178,7 +178,7 @@ func TestDeadWorkersShareIsFreed(t *testing.T) {
 	if len(jobs) > 0 {
 		t.Error("a message started while the other worker ran five")
 	}
-	r.must(cmd.Process.Kill())
+	r.Must(cmd.Process.Kill())
 	_ = cmd.Wait()
 	r.untilDrained("capped")
 	r.untilSQL("SELECT array_agg(granted) = '{5}' FROM qgen.slots")
@@ -198,7 +198,7 @@ func TestWorkerThatCannotKeepItsGrantStopsItsHandlers(t *testing.T) {
 	tx := r.begin("LOCK qgen.slots")
 	await(r, cancelled)
 	r.untilLogged("cannot keep the grant")
-	r.must(tx.Rollback(t.Context()))
+	r.Must(tx.Rollback(t.Context()))
 	await(r, started)
 	_ = stop()
 }

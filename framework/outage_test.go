@@ -36,7 +36,7 @@ func TestWorkResumesAfterConnectionsAreTerminated(t *testing.T) {
 			if job.Message.N%500 != 0 {
 				return nil
 			}
-			_, err := r.pool.Exec(ctx, `SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+			_, err := r.Pool.Exec(ctx, `SELECT pg_terminate_backend(pid) FROM pg_stat_activity
 				WHERE application_name = 'victim' AND datname = current_database()`)
 			return err
 		}))
@@ -47,12 +47,12 @@ func TestWorkResumesAfterConnectionsAreTerminated(t *testing.T) {
 func TestFailingLeaseIsLoggedAndHoldsNoOutcomeBack(t *testing.T) {
 	r := newRig(t)
 	r.fill("plain", 2)
-	r.exec(`CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE 'out of order'; END $$;
+	r.Exec(`CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE 'out of order'; END $$;
 		CREATE TRIGGER refuse BEFORE UPDATE ON queue.plain FOR EACH ROW WHEN (OLD.n = 2) EXECUTE FUNCTION refuse()`)
 	work(r, concurrency("plain", 1), succeed[gen.Plain])
 	r.untilLogged("out of order")
 	r.untilSQL("SELECT array_agg(n) = '{2}' FROM queue.plain")
-	r.exec("DROP TRIGGER refuse ON queue.plain")
+	r.Exec("DROP TRIGGER refuse ON queue.plain")
 	r.untilDrained("plain")
 	r.untilLogged("receive works again")
 }
@@ -68,7 +68,7 @@ func TestReadOnlyConnectionsAreDropped(t *testing.T) {
 			return nil
 		}
 	})
-	r.must(pool.Ping(t.Context()))
+	r.Must(pool.Ping(t.Context()))
 	r.run(build(r, pool, framework.Config{}, succeed[gen.Plain]))
 	r.untilLogged("read-only")
 	demoted.Store(false)
@@ -77,7 +77,7 @@ func TestReadOnlyConnectionsAreDropped(t *testing.T) {
 	_, err := client.Plain.Enqueue(t.Context(), gen.PlainParams{})
 	r.expectError(err, "read-only")
 	_, err = client.Plain.Enqueue(t.Context(), gen.PlainParams{})
-	r.must(err)
+	r.Must(err)
 	r.fill("plain", 10)
 	r.untilDrained("plain")
 }
@@ -90,11 +90,11 @@ func TestNotificationWakesAnIdleWorker(t *testing.T) {
 	for n := range int64(3) {
 		trips.untilIdle(r)
 		_, err := r.client.Plain.Enqueue(t.Context(), gen.PlainParams{N: n}, framework.Delay(time.Duration(n)*300*time.Millisecond))
-		r.must(err)
+		r.Must(err)
 		await(r, jobs)
 	}
 	trips.untilIdle(r)
-	r.exec("INSERT INTO queue.plain VALUES (9); NOTIFY qgen_queue, 'plain'")
+	r.Exec("INSERT INTO queue.plain VALUES (9); NOTIFY qgen_queue, 'plain'")
 	await(r, jobs)
 }
 
@@ -127,10 +127,10 @@ func TestSilentListenerReconnects(t *testing.T) {
 func TestOutcomeThatIsRefusedHoldsNoOtherBack(t *testing.T) {
 	r := newRig(t)
 	r.fill("plain", 20)
-	r.exec(`CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE 'out of order'; END $$;
+	r.Exec(`CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE 'out of order'; END $$;
 		CREATE TRIGGER refuse BEFORE DELETE ON queue.plain FOR EACH ROW WHEN (OLD.n = 7) EXECUTE FUNCTION refuse()`)
 	work(r, framework.Config{}, succeed[gen.Plain])
 	r.untilSQL("SELECT array_agg(n) = '{7}' FROM queue.plain")
-	r.exec("DROP TRIGGER refuse ON queue.plain")
+	r.Exec("DROP TRIGGER refuse ON queue.plain")
 	r.untilDrained("plain")
 }

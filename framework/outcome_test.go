@@ -35,7 +35,7 @@ func TestErrorsAreRetriedAndKept(t *testing.T) {
 func TestHandlersChooseTheOutcome(t *testing.T) {
 	r := newRig(t)
 	r.fill("brisk", 5)
-	r.exec("UPDATE queue.brisk SET q_attempt = 2 WHERE n > 3")
+	r.Exec("UPDATE queue.brisk SET q_attempt = 2 WHERE n > 3")
 	work(r, framework.Config{}, func(_ context.Context, job *framework.Job[gen.Brisk]) error {
 		switch job.Message.N {
 		case 1:
@@ -87,7 +87,7 @@ func TestNoFailureHarmsTheOtherMessages(t *testing.T) {
 
 func TestKeptErrorsAreBounded(t *testing.T) {
 	r := newRig(t)
-	r.exec(`INSERT INTO queue.once (n, q_errors) SELECT 1, jsonb_agg(jsonb_build_object('error', i::text)) FROM generate_series(1, 30) i`)
+	r.Exec(`INSERT INTO queue.once (n, q_errors) SELECT 1, jsonb_agg(jsonb_build_object('error', i::text)) FROM generate_series(1, 30) i`)
 	work(r, framework.Config{}, func(context.Context, *framework.Job[gen.Once]) error { return errors.New("new") })
 	r.untilDrained("once")
 	r.expect("30 1 3 new", `SELECT concat_ws(' ', jsonb_array_length(q_errors), q_errors->0->>'error', q_errors->1->>'error', q_errors->29->>'error') FROM queue.once`)
@@ -104,7 +104,7 @@ func TestTimeoutThenExpiry(t *testing.T) {
 	})
 	r.untilLogged("worker started")
 	_, err := r.client.Fleeting.Enqueue(t.Context(), gen.FleetingParams{})
-	r.must(err)
+	r.Must(err)
 	r.untilDrained("fleeting") // at its expiry, and not after the hour of backoff
 	r.expectRows("fleeting", "dead/1")
 	r.expect("timed out after 50ms: context deadline exceeded|expired: not done within 1s",
@@ -116,7 +116,7 @@ func TestTimeoutThenExpiry(t *testing.T) {
 
 func TestOnlyOldDoneMessagesArePruned(t *testing.T) {
 	r := newRig(t)
-	r.exec(`INSERT INTO queue.brisk (n, q_state, q_finished_at)
+	r.Exec(`INSERT INTO queue.brisk (n, q_state, q_finished_at)
 		SELECT 0, 'done'::queue.q_state, now() - interval '2 hours' FROM generate_series(1, 12000)
 		UNION ALL VALUES (1, 'done'::queue.q_state, now() - interval '50 minutes'), (2, 'dead', now() - interval '2 hours')`)
 	work(r, framework.Config{}, succeed[gen.Brisk])
@@ -127,7 +127,7 @@ func TestOnlyOldDoneMessagesArePruned(t *testing.T) {
 func TestRowWithNoAttemptsLeftIsRetired(t *testing.T) {
 	r := newRig(t)
 	r.fill("brisk", 3)
-	r.exec("UPDATE queue.brisk SET q_attempt = 3 WHERE n = 1")
+	r.Exec("UPDATE queue.brisk SET q_attempt = 3 WHERE n = 1")
 	work(r, concurrency("brisk", 1), succeed[gen.Brisk])
 	r.untilDrained("brisk")
 	r.expectRows("brisk", "dead/3 done/1 done/1")
@@ -146,7 +146,7 @@ func TestMiddlewareRunsInOrder(t *testing.T) {
 	stop := work(r, framework.Config{Middleware: []framework.Middleware{note("outer"), note("inner")}},
 		func(context.Context, *framework.Job[gen.Once]) error { return errors.New("no") })
 	r.untilDrained("once")
-	r.must(stop())
+	r.Must(stop())
 	r.expect("outer: inner: no", "SELECT q_errors->0->>'error' FROM queue.once")
 	if want := []string{"outer once 1", "inner once 1"}; !slices.Equal(calls, want) {
 		t.Errorf("calls are %q, want %q", calls, want)

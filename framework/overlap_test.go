@@ -19,7 +19,7 @@ func TestOperatorAndWorkerCrossInEitherOrder(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t)
 			r.fill("brisk", len(order))
-			r.exec(`INSERT INTO queue.brisk (n, q_state, q_finished_at)
+			r.Exec(`INSERT INTO queue.brisk (n, q_state, q_finished_at)
 				SELECT -n, 'done', now() - interval '2 hours' + n * interval '1 s' FROM generate_series(1, 6) n`)
 			tx := r.begin("SELECT")
 			operator := r.client.WithTx(tx).Brisk
@@ -46,20 +46,20 @@ func TestOperatorAndWorkerCrossInEitherOrder(t *testing.T) {
 			r.untilSQL("SELECT array_agg(-n) = ARRAY[$1::bigint] FROM queue.brisk WHERE n < 0", order[0])
 			r.expectCount(0)(purge(order[5]))
 
-			r.must(operator.Cancel(t.Context(), order[0]))
+			r.Must(operator.Cancel(t.Context(), order[0]))
 			renewed := scalar[string](r, "SELECT max(q_leased_until)::text FROM queue.brisk")
 			r.untilSQL("SELECT bool_and(q_leased_until > $1::text::timestamptz) FROM queue.brisk WHERE n = ANY ($2)", renewed, order[1:])
-			r.must(operator.Cancel(t.Context(), order[1]))
+			r.Must(operator.Cancel(t.Context(), order[1]))
 
 			for _, n := range slices.Backward(order) {
 				close(finish[n])
 			}
 			r.untilSQL("SELECT bool_and(q_state = 'done') FROM queue.brisk WHERE n = ANY ($1)", order[2:])
 			r.expectError(operator.Cancel(t.Context(), order[2]), "done")
-			r.must(tx.Commit(t.Context()))
+			r.Must(tx.Commit(t.Context()))
 
 			r.untilDrained("brisk")
-			r.must(stop())
+			r.Must(stop())
 			r.expectRows("brisk", "done/1 done/1 done/1 done/1 done/1 done/1")
 			if log := r.log.String(); len(started) > 0 || strings.Contains(log, "deadlock") || strings.Contains(log, "lease lost") {
 				t.Errorf("the worker had trouble, and started %d messages again", len(started))

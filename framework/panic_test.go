@@ -63,12 +63,12 @@ func TestPanicInAHookReachesTheCallerAndSparesTheClient(t *testing.T) {
 		}
 		return err
 	})
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	ctx, cancel := context.WithTimeout(t.Context(), pgtest.Patience)
 	defer cancel()
 	enqueue := func() (recovered string) {
 		defer func() { recovered, _ = recover().(string) }()
 		_, err := client.Plain.EnqueueMany(ctx, []gen.PlainParams{{Note: new(panics)}})
-		r.must(err)
+		r.Must(err)
 		return ""
 	}
 	for _, panics = range []string{"before", "after", ""} {

@@ -12,9 +12,9 @@ import (
 func TestOneFreeSlotParksABacklogInFewReceives(t *testing.T) {
 	r := newRig(t)
 	const backlog = 5000
-	r.exec("INSERT INTO queue.serial (account, n) SELECT CASE WHEN n <= $1 THEN 'hot' ELSE n::text END, n FROM generate_series(1, $1::bigint + 50) n", backlog)
+	r.Exec("INSERT INTO queue.serial (account, n) SELECT CASE WHEN n <= $1 THEN 'hot' ELSE n::text END, n FROM generate_series(1, $1::bigint + 50) n", backlog)
 	others, leave := make(chan int64, 50), make(chan bool)
-	worker := build(r, r.pool, concurrency("serial", 2), func(_ context.Context, job *framework.Job[gen.Serial]) error {
+	worker := build(r, r.Pool, concurrency("serial", 2), func(_ context.Context, job *framework.Job[gen.Serial]) error {
 		if job.Message.Account == "hot" {
 			<-leave
 		} else {
@@ -31,7 +31,7 @@ func TestOneFreeSlotParksABacklogInFewReceives(t *testing.T) {
 		}
 	}
 	status, err := (*engine.Worker)(worker).Status(t.Context())
-	if r.must(err); status.Queues[0].Total.Receives > backlog/10 {
+	if r.Must(err); status.Queues[0].Total.Receives > backlog/10 {
 		t.Errorf("it took %d receives", status.Queues[0].Total.Receives)
 	}
 }

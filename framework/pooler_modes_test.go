@@ -19,7 +19,7 @@ import (
 func TestTwoServerConnectionsGiveTheSameResults(t *testing.T) {
 	t.Parallel()
 	everything := func(r *rig) {
-		r.must(gen.Migrate(r.Context(), r.pool)) // with nothing left to do
+		r.Must(gen.Migrate(r.Context(), r.Pool)) // with nothing left to do
 		for _, part := range []func(*rig){deliverInEachMode, keepKeysAndRates, completeGroupAndSchedule, operate} {
 			part(r)
 		}
@@ -46,16 +46,16 @@ var polling = framework.Config{PollOnly: true, PollInterval: 100 * time.Millisec
 // drain has two workers work a queue off.
 func drain[H any](r *rig, queue string, h H) {
 	r.Helper()
-	first, second := r.run(buildFor(r, r.pool, polling, h)), r.run(buildFor(r, r.pool, polling, h))
+	first, second := r.run(buildFor(r, r.Pool, polling, h)), r.run(buildFor(r, r.Pool, polling, h))
 	r.untilDrained(queue)
-	r.must(errors.Join(first(), second()))
+	r.Must(errors.Join(first(), second()))
 }
 
 func deliverInEachMode(r *rig) {
 	const n = 30
 	var plain, mailed tally
 	for i := range int64(n) {
-		r.must(pgx.BeginFunc(r.Context(), r.pool, func(tx pgx.Tx) error {
+		r.Must(pgx.BeginFunc(r.Context(), r.Pool, func(tx pgx.Tx) error {
 			_, err := r.client.WithTx(tx).Plain.Enqueue(r.Context(), gen.PlainParams{N: i + 1})
 			return err
 		}))
@@ -70,7 +70,7 @@ func deliverInEachMode(r *rig) {
 	plain.expectEachOnce(r, n)
 
 	r.fill("mail", n+1)
-	r.exec("INSERT INTO blocked VALUES ($1)", n+1)
+	r.Exec("INSERT INTO blocked VALUES ($1)", n+1)
 	drain(r, "mail", handler[gen.Mail](func(_ context.Context, job *framework.Job[gen.Mail]) error {
 		mailed.add(job.Message.N)
 		return nil
@@ -101,7 +101,7 @@ func keepKeysAndRates(r *rig) {
 		serial = append(serial, gen.SerialParams{Account: "a", N: n}, gen.SerialParams{Account: "b", N: n})
 	}
 	_, err := r.client.Serial.EnqueueMany(r.Context(), serial)
-	r.must(err)
+	r.Must(err)
 	handle, jobs := forward[gen.Serial](100)
 	drain(r, "serial", handle)
 	order := map[string][]int64{}
@@ -114,13 +114,13 @@ func keepKeysAndRates(r *rig) {
 	}
 
 	receipts, err := r.client.Single.EnqueueMany(r.Context(), []gen.SingleParams{single(1), single(1)})
-	if r.must(err); receipts[0].Duplicate || !receipts[1].Duplicate {
+	if r.Must(err); receipts[0].Duplicate || !receipts[1].Duplicate {
 		r.Errorf("the receipts are %v", receipts)
 	}
 
-	r.must(r.client.Quota.SetKeyRate(r.Context(), gen.QuotaKey{Region: "eu"}, 20, time.Second))
+	r.Must(r.client.Quota.SetKeyRate(r.Context(), gen.QuotaKey{Region: "eu"}, 20, time.Second))
 	since, starts := time.Now(), make(chan time.Time, 100)
-	r.exec("INSERT INTO queue.quota SELECT 'eu', generate_series(1, 10)")
+	r.Exec("INSERT INTO queue.quota SELECT 'eu', generate_series(1, 10)")
 	drain(r, "quota", handler[gen.Quota](func(context.Context, *framework.Job[gen.Quota]) error {
 		starts <- time.Now()
 		return nil
@@ -130,9 +130,9 @@ func keepKeysAndRates(r *rig) {
 
 func completeGroupAndSchedule(r *rig) {
 	id, err := r.client.Member.OpenGroup(r.Context())
-	r.must(err)
+	r.Must(err)
 	_, err = r.client.Member.EnqueueMany(r.Context(), make([]gen.MemberParams, 10), framework.InGroup(id))
-	r.must(errors.Join(err, r.sealInto(r.client, id)))
+	r.Must(errors.Join(err, r.sealInto(r.client, id)))
 	r.setYearly("new year", 7)
 	r.makeDue("new year")
 	var stops []func() error
@@ -143,7 +143,7 @@ func completeGroupAndSchedule(r *rig) {
 	r.untilFired("new year")
 	r.untilDrained("tick")
 	for _, stop := range stops {
-		r.must(stop())
+		r.Must(stop())
 	}
 	r.expect("0 1", "SELECT (SELECT count(*) FROM queue.member) || ' ' || count(*) FROM queue.report")
 	r.expect("7", ticks)
@@ -151,20 +151,20 @@ func completeGroupAndSchedule(r *rig) {
 
 func operate(r *rig) {
 	ctx, brisk := r.Context(), &r.client.Brisk
-	r.exec("INSERT INTO queue.brisk (n, q_state, q_finished_at) VALUES (1, 'dead', now()), (2, 'dead', now()), (3, 'queued', NULL)")
+	r.Exec("INSERT INTO queue.brisk (n, q_state, q_finished_at) VALUES (1, 'dead', now()), (2, 'dead', now()), (3, 'queued', NULL)")
 	dead := gen.BriskFilter{States: states(framework.Dead)}
 	found, _, err := brisk.List(ctx, dead, framework.Page{})
-	if r.must(err); len(found) != 2 {
+	if r.Must(err); len(found) != 2 {
 		r.Fatalf("found %+v", found)
 	}
-	r.must(errors.Join(brisk.Pause(ctx), brisk.Retry(ctx, 1), brisk.Cancel(ctx, 3), brisk.Resume(ctx)))
+	r.Must(errors.Join(brisk.Pause(ctx), brisk.Retry(ctx, 1), brisk.Cancel(ctx, 3), brisk.Resume(ctx)))
 	r.expectCount(1)(brisk.Purge(ctx, dead))
 	drain(r, "brisk", handler[gen.Brisk](succeed[gen.Brisk]))
 	if got, err := brisk.Get(ctx, 1); err != nil || got.State != framework.Done || got.Message.N != 1 {
 		r.Errorf("the retried message is %+v, %v", got, err)
 	}
 	stats, err := brisk.Stats(ctx)
-	if r.must(err); stats.Counts[framework.Done] != 1 || stats.Counts[framework.Cancelled] != 1 || stats.Counts[framework.Dead] != 0 {
+	if r.Must(err); stats.Counts[framework.Done] != 1 || stats.Counts[framework.Cancelled] != 1 || stats.Counts[framework.Dead] != 0 {
 		r.Errorf("the stats are %+v", stats)
 	}
 }

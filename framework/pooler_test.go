@@ -28,10 +28,10 @@ func newNarrowRig(t *testing.T, mode string, inTurn bool) *rig {
 func (r *rig) sessions() (states [2]string) {
 	r.Helper()
 	for i := range states {
-		tx, err := r.pool.Begin(r.Context())
-		r.must(err)
-		defer func() { r.must(tx.Rollback(r.Context())) }()
-		r.must(tx.QueryRow(r.Context(), `SELECT concat_ws(E'\n',
+		tx, err := r.Pool.Begin(r.Context())
+		r.Must(err)
+		defer func() { r.Must(tx.Rollback(r.Context())) }()
+		r.Must(tx.QueryRow(r.Context(), `SELECT concat_ws(E'\n',
 			(SELECT string_agg(name || '=' || setting, ' ' ORDER BY name) FROM pg_settings WHERE source = 'session'
 				AND name <> 'transaction_isolation' /* each BEGIN sets it anew */),
 			(SELECT string_agg('listens on ' || c, ' ') FROM pg_listening_channels() c),
@@ -63,7 +63,7 @@ func (r *rig) refusal(pool *pgxpool.Pool) error {
 	defer cancel()
 	worker, result := build(r, pool, framework.Config{PollOnly: true}, succeed[gen.Plain]), make(chan error, 1)
 	go func() { result <- worker.Run(ctx) }()
-	r.until("the worker to start or to refuse", func() bool {
+	r.Until("the worker to start or to refuse", func() bool {
 		return len(result) > 0 || strings.Contains(r.log.String(), "worker started")
 	})
 	cancel()
@@ -82,7 +82,7 @@ func TestWorkerStopsAtALoginThatPgBouncerRefuses(t *testing.T) {
 	r := newNarrowRig(t, "exec", false)
 	r.expectError(r.refusal(pgtest.Connect(t, r.url, withDatabase("missing"))), "no such database")
 	wrong, err := url.Parse(r.url)
-	r.must(err)
+	r.Must(err)
 	wrong.User = url.UserPassword(wrong.User.Username(), "wrong")
 	r.expectError(r.refusal(pgtest.Connect(t, wrong.String())), "authentication failed")
 }
@@ -95,9 +95,9 @@ func TestWorkerBehindPgBouncerReportsItsNotificationsLost(t *testing.T) {
 		r.expect("lost", "SELECT notifications FROM qgen.workers")
 		r.untilLogged("set Config.PollOnly")
 		_, err := r.client.Plain.Enqueue(r.Context(), gen.PlainParams{})
-		r.must(err)
+		r.Must(err)
 		await(r, jobs)
-		r.must(stop())
+		r.Must(stop())
 		r.expectCleanSessions()
 	})
 }

@@ -16,9 +16,9 @@ func TestHigherLevelIsTakenFirst(t *testing.T) {
 		_, err := r.client.Ranked.EnqueueMany(t.Context(), mapped(numbers, func(n int64) gen.RankedParams { return gen.RankedParams{N: n} }), framework.Priority(level))
 		return err
 	}
-	r.must(enqueue(3, 31, 32, 33))
-	r.must(enqueue(2, 21))
-	r.exec("INSERT INTO queue.ranked VALUES (11)")
+	r.Must(enqueue(3, 31, 32, 33))
+	r.Must(enqueue(2, 21))
+	r.Exec("INSERT INTO queue.ranked VALUES (11)")
 	order := make(chan int64, 10)
 	work(r, concurrency("ranked", 1), func(_ context.Context, job *framework.Job[gen.Ranked]) error {
 		if order <- job.Message.N; job.Message.N == 31 {
@@ -55,7 +55,7 @@ func TestNoLevelStrandsUnderChurn(t *testing.T) {
 
 func TestOneReceiveSpansTheLevels(t *testing.T) {
 	r := newRig(t)
-	r.exec("INSERT INTO queue.ranked (n, q_priority) SELECT n, 1 + n % 3 FROM generate_series(1, 12) n")
+	r.Exec("INSERT INTO queue.ranked (n, q_priority) SELECT n, 1 + n % 3 FROM generate_series(1, 12) n")
 	finish := make(chan bool)
 	defer close(finish)
 	work(r, concurrency("ranked", 10), func(context.Context, *framework.Job[gen.Ranked]) error {

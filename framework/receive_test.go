@@ -56,11 +56,11 @@ func TestAnchorKeepsReceivesCheapUnderAnOldSnapshot(t *testing.T) {
 	withAndWithout(t, ablation.Off{Anchor: true}, func(r *rig, off ablation.Off) (bool, string) {
 		const n = 3000
 		r.begin("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; SELECT 1")
-		r.exec("INSERT INTO queue.plain SELECT n, repeat('x', 1500) FROM generate_series(1, $1::bigint) n", n) // two to a page
+		r.Exec("INSERT INTO queue.plain SELECT n, repeat('x', 1500) FROM generate_series(1, $1::bigint) n", n) // two to a page
 		handle, drained := counted[gen.Plain](n)
-		stop := r.runWithout(off, build(r, r.pool, concurrency("plain", 4), handle))
+		stop := r.runWithout(off, build(r, r.Pool, concurrency("plain", 4), handle))
 		await(r, drained)
-		r.must(stop())
+		r.Must(stop())
 		each := r.buffers("plain", n) / n
 		return each < 80, fmt.Sprintf("%d buffers a message", each)
 	})
@@ -74,7 +74,7 @@ func TestWavesOverlapReceives(t *testing.T) {
 		handle, drained := counted[gen.Plain](n)
 		stop := r.runWithout(off, build(r, pgtest.Connect(r, r.url, trips.install), concurrency("plain", 4000), handle))
 		await(r, drained)
-		r.must(stop())
+		r.Must(stop())
 		return trips.widest > 1, fmt.Sprintf("%d receives at once", trips.widest)
 	})
 }
@@ -89,7 +89,7 @@ func TestFullReceiveIsFollowedAtOnce(t *testing.T) {
 		config.PollOnly, config.PollInterval = true, time.Hour
 		handle, drained := counted[gen.Plain](n)
 		stop := r.runWithout(off, build(r, pgtest.Connect(r, r.url, trips.install), config, handle))
-		r.until("a drained queue, or a worker that only sweeps", func() bool {
+		r.Until("a drained queue, or a worker that only sweeps", func() bool {
 			select {
 			case <-drained:
 				return true
@@ -97,7 +97,7 @@ func TestFullReceiveIsFollowedAtOnce(t *testing.T) {
 				return trips.read(func() bool { return trips.sweeps > 2 && trips.receives == 1 })
 			}
 		})
-		r.must(stop())
+		r.Must(stop())
 		left := scalar[int](r, "SELECT count(*) FROM queue.plain")
 		return left == 0, fmt.Sprintf("%d messages left after %d receives", left, trips.receives)
 	})
@@ -111,7 +111,7 @@ func TestOutcomesAreBatchedAndRideWithReceives(t *testing.T) {
 	handle, drained := counted[gen.Plain](n)
 	stop := r.run(build(r, pgtest.Connect(t, r.url, trips.install), concurrency("plain", 2000), handle))
 	await(r, drained)
-	r.must(stop())
+	r.Must(stop())
 	if trips.writes > n/50 || trips.rides == 0 {
 		t.Errorf("%d outcomes took %d writes, %d of them with a receive", n, trips.writes, trips.rides)
 	}
@@ -120,7 +120,7 @@ func TestOutcomesAreBatchedAndRideWithReceives(t *testing.T) {
 func TestPlansMadeOnAnEmptyTableSuitAFullOne(t *testing.T) {
 	r := newRig(t)
 	const n, ahead = 200, 300000
-	r.exec("ALTER TABLE queue.plain SET (autovacuum_enabled = off); ANALYZE queue.plain")
+	r.Exec("ALTER TABLE queue.plain SET (autovacuum_enabled = off); ANALYZE queue.plain")
 	var calls atomic.Int64
 	done := make(chan bool, 2)
 	stop := work(r, concurrency("plain", 20), func(_ context.Context, job *framework.Job[gen.Plain]) error {
@@ -137,12 +137,12 @@ func TestPlansMadeOnAnEmptyTableSuitAFullOne(t *testing.T) {
 	// The buffers that this takes are not the worker's, and are left out below.
 	tx := r.begin(fmt.Sprintf("INSERT INTO queue.plain (n, q_due_at) SELECT 0, now() + interval '1 day' FROM generate_series(1, %d)", ahead))
 	var filling int
-	r.must(tx.QueryRow(t.Context(), `SELECT sum(pg_stat_get_xact_blocks_fetched(oid)) FROM pg_class WHERE relname IN ('plain', 'plain_q_pkey', 'plain_q_due')`).Scan(&filling))
-	r.must(tx.Conn().PgConn().Exec(t.Context(), "COMMIT").Close())
-	r.must(tx.Conn().Close(t.Context()))
+	r.Must(tx.QueryRow(t.Context(), `SELECT sum(pg_stat_get_xact_blocks_fetched(oid)) FROM pg_class WHERE relname IN ('plain', 'plain_q_pkey', 'plain_q_due')`).Scan(&filling))
+	r.Must(tx.Conn().PgConn().Exec(t.Context(), "COMMIT").Close())
+	r.Must(tx.Conn().Close(t.Context()))
 	r.fill("plain", n)
 	await(r, done)
-	r.must(stop())
+	r.Must(stop())
 	r.untilSQL("SELECT n_tup_ins >= $1 FROM pg_stat_user_tables WHERE relname = 'plain'", ahead)
 	if each := (r.buffers("plain", 2*n) - filling) / (2 * n); each > 100 {
 		t.Errorf("%d buffers a message", each)
@@ -225,7 +225,7 @@ func TestHeadSweepFindsWhatSQLPutBehindTheAnchor(t *testing.T) {
 	work(r, framework.Config{}, succeed[gen.Plain])
 	r.fill("plain", 1)
 	r.untilDrained("plain")
-	r.exec(`INSERT INTO queue.plain (n, q_due_at) VALUES (1, '-infinity'), (2, '2001-01-01'), (3, 'infinity');
+	r.Exec(`INSERT INTO queue.plain (n, q_due_at) VALUES (1, '-infinity'), (2, '2001-01-01'), (3, 'infinity');
 		INSERT INTO queue.plain (n, q_due_at) SELECT 4, now() - interval '1 day' FROM generate_series(1, 7000)`)
 	r.untilSQL("SELECT array_agg(n) = '{3}' FROM queue.plain")
 }

@@ -35,12 +35,12 @@ func (squarer) HandleAsk(_ context.Context, job *framework.Job[gen.Ask]) (gen.An
 
 func TestAwaitAndFollowUpTellEveryEnd(t *testing.T) {
 	r := newRig(t)
-	r.exec(`INSERT INTO queue.ask VALUES (3), (-1), (-2), (-3), (0);
+	r.Exec(`INSERT INTO queue.ask VALUES (3), (-1), (-2), (-3), (0);
 		INSERT INTO queue.ask (n, q_attempt, q_token, q_leased_until, q_claimed) VALUES (4, 1, 7, now(), true)`)
-	r.run(buildFor(r, r.pool, framework.Config{}, squarer{}))
+	r.run(buildFor(r, r.Pool, framework.Config{}, squarer{}))
 
 	answer, err := r.client.Ask.Await(t.Context(), 1)
-	if r.must(err); answer.Square != 9 || len(answer.Words) != 1 || answer.Words[0] != `a "b"` || answer.At.Unix() != 3 {
+	if r.Must(err); answer.Square != 9 || len(answer.Words) != 1 || answer.Words[0] != `a "b"` || answer.At.Unix() != 3 {
 		t.Errorf("the answer is %+v", answer)
 	}
 	for id, want := range map[int64]string{2: "dead: negative", 3: "unknown: no reply", 4: "dead: the handler succeeded", 5: "cancelled", 6: "unknown: the lease lapsed"} {
@@ -87,7 +87,7 @@ func TestManyCallersShareTheirQueries(t *testing.T) {
 			}
 		})
 	}
-	r.run(buildFor(r, r.pool, framework.Config{}, squarer{}))
+	r.run(buildFor(r, r.Pool, framework.Config{}, squarer{}))
 	callers.Wait()
 	if looks, most := counter.looks.Load(), 10+int64(time.Since(began)/(10*time.Millisecond)); looks > most {
 		t.Errorf("%d queries, where %d is one every 10 ms", looks, most)
@@ -111,7 +111,7 @@ func TestLateFailureSendsNoSecondFollowUp(t *testing.T) {
 	r.run(buildFor(r, pool, framework.Config{}, stalled))
 	await(r, stalled.started)
 	proxy.Silence(true)
-	r.run(buildFor(r, r.pool, framework.Config{}, squarer{}))
+	r.run(buildFor(r, r.Pool, framework.Config{}, squarer{}))
 	r.untilDrained("ask")
 	proxy.Silence(false)
 	proxy.Reset()

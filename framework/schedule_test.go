@@ -15,6 +15,7 @@ import (
 	"github.com/qgen-go/qgen/framework/internal/fixture/gen"
 	"github.com/qgen-go/qgen/framework/internal/schedule"
 	"github.com/qgen-go/qgen/framework/internal/trip"
+	"github.com/qgen-go/qgen/internal/pgtest"
 	"github.com/qgen-go/qgen/internal/txn"
 )
 
@@ -26,12 +27,12 @@ const (
 
 func (r *rig) setYearly(name string, n int64) {
 	r.Helper()
-	r.must(r.client.Tick.SetSchedule(r.Context(), framework.Schedule{Name: name, Cron: "@yearly"}, gen.TickParams{N: &n}))
+	r.Must(r.client.Tick.SetSchedule(r.Context(), framework.Schedule{Name: name, Cron: "@yearly"}, gen.TickParams{N: &n}))
 }
 
 func (r *rig) makeDue(name string) {
 	r.Helper()
-	r.exec("UPDATE qgen.schedules SET next_at = now() WHERE name = 'tick' AND schedule = $1", name)
+	r.Exec("UPDATE qgen.schedules SET next_at = now() WHERE name = 'tick' AND schedule = $1", name)
 }
 
 func (r *rig) untilFired(name string) {
@@ -45,7 +46,7 @@ func (r *rig) untilLooked() {
 	r.setYearly("probe", -1)
 	r.makeDue("probe")
 	r.untilFired("probe")
-	r.exec("DELETE FROM queue.tick WHERE n = -1; DELETE FROM qgen.schedules WHERE schedule = 'probe'")
+	r.Exec("DELETE FROM queue.tick WHERE n = -1; DELETE FROM qgen.schedules WHERE schedule = 'probe'")
 }
 
 func TestWeeklyScheduleOutlastsRestarts(t *testing.T) {
@@ -55,14 +56,14 @@ func TestWeeklyScheduleOutlastsRestarts(t *testing.T) {
 		stop := work(r, framework.Config{}, h)
 		r.untilLooked()
 		r.untilDrained("tick")
-		r.must(stop())
+		r.Must(stop())
 	}
 	restart()
 	restart()
 	r.expect("NULL", ticks)
 
 	// No worker runs at the due time, nor in the two weeks after it.
-	r.exec("UPDATE qgen.schedules SET next_at = " + lastMonday + " - interval '14 days' WHERE name = 'tick'")
+	r.Exec("UPDATE qgen.schedules SET next_at = " + lastMonday + " - interval '14 days' WHERE name = 'tick'")
 	restart()
 	restart()
 	r.expect("0", ticks)
@@ -93,7 +94,7 @@ func TestEachScheduleFiresOnceAmongWorkers(t *testing.T) {
 	r.untilFired("")
 	// The workers learn of the time before it comes, and wake for it together.
 	due := scalar[time.Time](r, "SELECT now() + interval '1500 ms'")
-	r.exec("UPDATE qgen.schedules SET next_at = $1 WHERE schedule <> ''", due)
+	r.Exec("UPDATE qgen.schedules SET next_at = $1 WHERE schedule <> ''", due)
 	r.untilSQL("NOT EXISTS (SELECT FROM qgen.schedules WHERE next_at <= $1)", due)
 	r.untilDrained("tick")
 	seen.expectEachOnce(r, schedules)
@@ -106,8 +107,8 @@ func TestBadSchedulesHoldUpNoOthers(t *testing.T) {
 		r.setYearly(name, int64(n+1))
 		r.makeDue(name)
 	}
-	r.exec("ALTER TABLE queue.tick ADD CONSTRAINT not_one CHECK (n <> 1)")
-	r.exec("UPDATE qgen.schedules SET cron = 'soon' WHERE schedule = 'garbled'")
+	r.Exec("ALTER TABLE queue.tick ADD CONSTRAINT not_one CHECK (n <> 1)")
+	r.Exec("UPDATE qgen.schedules SET cron = 'soon' WHERE schedule = 'garbled'")
 	lock := r.begin("SELECT FROM qgen.schedules WHERE schedule = 'locked' FOR UPDATE")
 	work(r, framework.Config{}, succeed[gen.Tick])
 	r.untilFired("sound")
@@ -115,8 +116,8 @@ func TestBadSchedulesHoldUpNoOthers(t *testing.T) {
 	r.untilLogged("schedule=garbled")
 	r.expect("4", ticks)
 
-	r.must(lock.Rollback(t.Context()))
-	r.exec("ALTER TABLE queue.tick DROP CONSTRAINT not_one")
+	r.Must(lock.Rollback(t.Context()))
+	r.Exec("ALTER TABLE queue.tick DROP CONSTRAINT not_one")
 	r.untilFired("refused")
 	r.untilFired("locked")
 	r.expect("1 3 4", ticks)
@@ -124,15 +125,15 @@ func TestBadSchedulesHoldUpNoOthers(t *testing.T) {
 
 func TestNewerCodeOwnsTheDeclaredSchedule(t *testing.T) {
 	r := newRig(t)
-	conns, err := trip.Open(r.pool, trip.MinConns, func(*pgconn.Notification) {})
-	r.must(err)
+	conns, err := trip.Open(r.Pool, trip.MinConns, func(*pgconn.Notification) {})
+	r.Must(err)
 	defer conns.Close()
 	deploy := func(version int, cron, want string) {
 		t.Helper()
 		// The runner has stored its schedule by the time that it fires this one.
 		r.setYearly("probe", 0)
 		r.makeDue("probe")
-		ctx, stop := context.WithTimeout(t.Context(), patience)
+		ctx, stop := context.WithTimeout(t.Context(), pgtest.Patience)
 		defer stop()
 		runner := schedule.Runner{Namespace: "queue", Name: "tick", Version: version, Cron: cron, Conns: conns, Log: slog.New(slog.DiscardHandler),
 			Enqueue: func(context.Context, txn.DB, []byte, time.Time) error {
@@ -141,7 +142,7 @@ func TestNewerCodeOwnsTheDeclaredSchedule(t *testing.T) {
 			}}
 		runner.Run(ctx)
 		_, err := r.client.Tick.RemoveSchedule(t.Context(), "probe")
-		r.must(err)
+		r.Must(err)
 		r.expectSchedules(r.client, want)
 	}
 	deploy(1, "@yearly", `"" @yearly UTC`)
@@ -156,7 +157,7 @@ func TestNewerCodeOwnsTheDeclaredSchedule(t *testing.T) {
 func (r *rig) expectSchedules(client *gen.Client, want string) []framework.Schedule {
 	r.Helper()
 	schedules, err := client.Tick.Schedules(r.Context())
-	r.must(err)
+	r.Must(err)
 	var lines []string
 	for _, s := range schedules {
 		lines = append(lines, fmt.Sprintf("%q %s %s", s.Name, s.Cron, s.TimeZone))
@@ -170,15 +171,15 @@ func (r *rig) expectSchedules(client *gen.Client, want string) []framework.Sched
 func TestNamedSchedules(t *testing.T) {
 	r := newRig(t)
 	db, err := r.openSQL("postgres")
-	r.must(err)
+	r.Must(err)
 	defer db.Close()
 	for _, client := range []*gen.Client{r.client, r.client.WithSQL(db)} {
 		set := func(cron, zone string, n int64) time.Time {
-			r.must(client.Tick.SetSchedule(t.Context(), framework.Schedule{Name: "it's", Cron: cron, TimeZone: zone}, gen.TickParams{N: &n}))
+			r.Must(client.Tick.SetSchedule(t.Context(), framework.Schedule{Name: "it's", Cron: cron, TimeZone: zone}, gen.TickParams{N: &n}))
 			return r.expectSchedules(client, `"it's" 0 0 1 1 * `+zone)[0].Next
 		}
 		set("0 0 1 1 *", "UTC", 1)
-		r.exec("UPDATE qgen.schedules SET next_at = '2001-01-01Z'")
+		r.Exec("UPDATE qgen.schedules SET next_at = '2001-01-01Z'")
 		if next := set("0  0 1 1 *", "UTC", 2); next.UTC().Year() != 2001 {
 			t.Errorf("setting it again moved its time to %s", next)
 		}
@@ -193,16 +194,16 @@ func TestNamedSchedules(t *testing.T) {
 		}
 	}
 	tx := r.begin("SELECT")
-	r.must(r.client.WithTx(tx).Tick.SetSchedule(t.Context(), framework.Schedule{Name: "undone", Cron: "@daily"}, gen.TickParams{}))
+	r.Must(r.client.WithTx(tx).Tick.SetSchedule(t.Context(), framework.Schedule{Name: "undone", Cron: "@daily"}, gen.TickParams{}))
 	r.expectSchedules(r.client.WithTx(tx), `"undone" @daily UTC`)
-	r.must(tx.Rollback(t.Context()))
+	r.Must(tx.Rollback(t.Context()))
 	r.expectSchedules(r.client, "")
 	r.expect("NULL", ticks)
 }
 
 func TestBadSchedulesAreRefused(t *testing.T) {
 	r := newRig(t)
-	r.exec("ALTER TABLE queue.tick ADD CONSTRAINT not_one CHECK (n <> 1)")
+	r.Exec("ALTER TABLE queue.tick ADD CONSTRAINT not_one CHECK (n <> 1)")
 	for want, s := range map[string]framework.Schedule{
 		"name is empty": {Cron: "@daily"},
 		"shorten it":    {Name: strings.Repeat("x", 501), Cron: "@daily"},

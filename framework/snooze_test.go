@@ -29,9 +29,9 @@ func TestSnoozesAddUpToNothing(t *testing.T) {
 		return framework.Snooze(0)
 	})
 	for n := 1; n <= each; n++ {
-		r.until("every message to be snoozed again", func() bool { return reached[n].Load() == messages })
+		r.Until("every message to be snoozed again", func() bool { return reached[n].Load() == messages })
 	}
-	r.must(stop())
+	r.Must(stop())
 	r.expect(before, rows)
 
 	work(r, framework.Config{}, succeed[gen.Plain])

@@ -32,7 +32,7 @@ func TestCancellingARunningMessageCancelsItsContext(t *testing.T) {
 	r.fill("plain", 1)
 	h, began := untilCancelled[gen.Plain](context.Context.Err)
 	work(r, framework.Config{}, h)
-	r.must(r.client.Plain.Cancel(t.Context(), await(r, began)))
+	r.Must(r.client.Plain.Cancel(t.Context(), await(r, began)))
 	r.untilDrained("plain")
 	r.expectRows("plain", "cancelled/0")
 }
@@ -47,7 +47,7 @@ func TestACancelledHandlerStillHasTheLastWord(t *testing.T) {
 			r.fill("mail", 1)
 			h, began := untilCancelled[gen.Mail](func(context.Context) error { return returned })
 			work(r, framework.Config{PollOnly: true}, h) // so that a renewal has to find it
-			r.must(r.client.Mail.Cancel(t.Context(), await(r, began)))
+			r.Must(r.client.Mail.Cancel(t.Context(), await(r, began)))
 			r.untilDrained("mail")
 			r.expectRows("mail", want)
 		})
@@ -56,7 +56,7 @@ func TestACancelledHandlerStillHasTheLastWord(t *testing.T) {
 
 func TestACancelledMessageKeepsItsKeyUntilItsHandlerReturns(t *testing.T) {
 	r := newRig(t)
-	r.exec("INSERT INTO queue.serial (account, n) VALUES ('a', 1), ('a', 2)")
+	r.Exec("INSERT INTO queue.serial (account, n) VALUES ('a', 1), ('a', 2)")
 	began, interrupted, leave := make(chan int64, 2), make(chan bool, 1), make(chan bool)
 	work(r, framework.Config{}, func(ctx context.Context, job *framework.Job[gen.Serial]) error {
 		if began <- job.ID; job.ID == 2 {
@@ -67,7 +67,7 @@ func TestACancelledMessageKeepsItsKeyUntilItsHandlerReturns(t *testing.T) {
 		<-leave
 		return ctx.Err()
 	})
-	r.must(r.client.Serial.Cancel(t.Context(), await(r, began)))
+	r.Must(r.client.Serial.Cancel(t.Context(), await(r, began)))
 	await(r, interrupted)
 	until := scalar[time.Time](r, "SELECT q_leased_until FROM queue.serial WHERE n = 1")
 	r.untilSQL("(SELECT q_leased_until FROM queue.serial WHERE n = 1) > $1::timestamptz + interval '1.5 s'", until)
@@ -82,8 +82,8 @@ func TestACancelledMessageKeepsItsKeyUntilItsHandlerReturns(t *testing.T) {
 func TestACancellationOutlastsAWorkerThatMissesIt(t *testing.T) {
 	r := newRig(t)
 	// One is held by a worker that has died, and one fails before its worker hears.
-	r.exec("INSERT INTO queue.serial (account, n, q_token, q_leased_until, q_stage) VALUES ('a', 1, 7, now(), 2), ('a', 2, NULL, NULL, 1)")
-	r.must(r.client.Serial.Cancel(t.Context(), 1))
+	r.Exec("INSERT INTO queue.serial (account, n, q_token, q_leased_until, q_stage) VALUES ('a', 1, 7, now(), 2), ('a', 2, NULL, NULL, 1)")
+	r.Must(r.client.Serial.Cancel(t.Context(), 1))
 	work(r, framework.Config{}, succeed[gen.Serial])
 	r.fill("plain", 1)
 	work(r, framework.Config{PollOnly: true}, func(ctx context.Context, job *framework.Job[gen.Plain]) error {
@@ -99,16 +99,16 @@ func TestCancellingOneOfABatchDoesNotInterruptTheRest(t *testing.T) {
 	r := newRig(t)
 	r.fill("bulk_mail", 5)
 	began, ended := make(chan bool, 1), make(chan bool, 1)
-	r.run(buildFor(r, r.pool, framework.Config{}, batchHandler[gen.BulkMail](func(ctx context.Context, _ []*framework.Job[gen.BulkMail]) error {
+	r.run(buildFor(r, r.Pool, framework.Config{}, batchHandler[gen.BulkMail](func(ctx context.Context, _ []*framework.Job[gen.BulkMail]) error {
 		began <- true
 		<-ctx.Done()
 		ended <- scalar[bool](r, "SELECT bool_and(q_cancel IS TRUE) FROM queue.bulk_mail")
 		return framework.Snooze(time.Hour)
 	})))
 	await(r, began)
-	r.must(r.client.BulkMail.Cancel(t.Context(), 1))
+	r.Must(r.client.BulkMail.Cancel(t.Context(), 1))
 	// The worker has seen the cancellation once it has seen a pause that came after it.
-	r.must(r.client.BulkMail.Pause(t.Context()))
+	r.Must(r.client.BulkMail.Pause(t.Context()))
 	r.untilLogged("is paused")
 	r.expectCount(5)(r.client.BulkMail.CancelAll(t.Context(), gen.BulkMailFilter{}))
 	if !await(r, ended) {
@@ -127,14 +127,14 @@ func TestAPausedQueueStartsNothing(t *testing.T) {
 			stop := work(r, config, h)
 			r.fill("once", 1)
 			await(r, jobs)
-			r.must(r.client.Once.Pause(t.Context()))
+			r.Must(r.client.Once.Pause(t.Context()))
 			r.fill("once", 3)
 			r.untilLogged("is paused")
-			r.must(stop())
+			r.Must(stop())
 			work(r, config, h) // one that starts during the pause
 			r.untilSQL("EXISTS (SELECT FROM qgen.workers WHERE queues @> '[{\"paused\": true, \"held\": 0}]')")
 			r.expectRows("once", "done/1 queued/0 queued/0 queued/0")
-			r.must(r.client.Once.Resume(t.Context()))
+			r.Must(r.client.Once.Resume(t.Context()))
 			r.untilDrained("once")
 			r.expectRows("once", "done/1 done/1 done/1 done/1")
 		})
@@ -146,12 +146,12 @@ func TestAMessageReplacedAndCancelledWhileItRunsIsCancelled(t *testing.T) {
 	for _, returned := range []error{nil, context.Canceled} {
 		t.Run(fmt.Sprint(returned), func(t *testing.T) {
 			r := newRig(t)
-			r.exec("INSERT INTO queue.latest (n, note) VALUES (1, 'old')")
+			r.Exec("INSERT INTO queue.latest (n, note) VALUES (1, 'old')")
 			h, began := untilCancelled[gen.Latest](func(context.Context) error { return returned })
 			work(r, framework.Config{}, h)
 			id := await(r, began)
 			_, err := r.client.Latest.Enqueue(t.Context(), gen.LatestParams{N: 1, Note: "new"}, framework.Delay(time.Hour))
-			r.must(errors.Join(err, r.client.Latest.Cancel(t.Context(), id)))
+			r.Must(errors.Join(err, r.client.Latest.Cancel(t.Context(), id)))
 			r.untilDrained("latest")
 			r.expect("new/cancelled/0", "SELECT concat_ws('/', note, q_state, q_attempt, q_errors) FROM queue.latest")
 		})
@@ -164,10 +164,10 @@ func TestACancelledMessageThatWaitsForItsBatchNeverStarts(t *testing.T) {
 		t.Run(fmt.Sprint("poll only ", deaf), func(t *testing.T) {
 			r := newRig(t)
 			r.fill("bulk_mail", 4)
-			r.run(buildFor(r, r.pool, framework.Config{PollOnly: deaf},
+			r.run(buildFor(r, r.Pool, framework.Config{PollOnly: deaf},
 				batchHandler[gen.BulkMail](func(context.Context, []*framework.Job[gen.BulkMail]) error { return nil })))
 			r.untilSQL("(SELECT count(q_token) FROM queue.bulk_mail) = 4")
-			if r.must(r.client.BulkMail.Cancel(t.Context(), 1)); deaf {
+			if r.Must(r.client.BulkMail.Cancel(t.Context(), 1)); deaf {
 				r.fill("bulk_mail", 1) // the batch is full, and its claim finds out
 			}
 			r.untilSQL("(SELECT q_state <> 'queued' FROM queue.bulk_mail WHERE q_id = 1)")
@@ -178,8 +178,8 @@ func TestACancelledMessageThatWaitsForItsBatchNeverStarts(t *testing.T) {
 
 func TestAPausedQueueStillEndsLapsedLeases(t *testing.T) {
 	r := newRig(t)
-	r.exec("INSERT INTO queue.brisk (n, q_token, q_leased_until, q_attempt) VALUES (1, 7, now(), 1), (2, 7, now() + interval '1 hour', 1)")
-	r.must(r.client.Brisk.Pause(t.Context()))
+	r.Exec("INSERT INTO queue.brisk (n, q_token, q_leased_until, q_attempt) VALUES (1, 7, now(), 1), (2, 7, now() + interval '1 hour', 1)")
+	r.Must(r.client.Brisk.Pause(t.Context()))
 	r.expectCount(2)(r.client.Brisk.CancelAll(t.Context(), gen.BriskFilter{}))
 	work(r, framework.Config{}, succeed[gen.Brisk])
 	r.untilSQL("EXISTS (SELECT FROM queue.brisk WHERE q_state = 'cancelled')")
@@ -199,7 +199,7 @@ func TestAPauseStopsCallsThatWaitForAConnection(t *testing.T) {
 	})))
 	await(r, began)
 	await(r, began)
-	r.must(r.client.Ledger.Pause(t.Context()))
+	r.Must(r.client.Ledger.Pause(t.Context()))
 	r.untilLogged("is paused")
 	close(leave)
 	r.untilSQL("(SELECT count(q_token) FROM queue.ledger) = 0")
@@ -218,9 +218,9 @@ func TestWorkersReportThemselvesAndTheirFigures(t *testing.T) {
 	listening := build(r, pgtest.Connect(t, r.direct), framework.Config{}, h)
 	stops := []func() error{r.run(listening), work(r, framework.Config{PollOnly: true}, h)}
 	r.untilDrained("brisk")
-	r.until("both to report", func() bool {
-		workers, err := admin.Workers(t.Context(), r.pool)
-		r.must(err)
+	r.Until("both to report", func() bool {
+		workers, err := admin.Workers(t.Context(), r.Pool)
+		r.Must(err)
 		heard := map[figures.Hearing]string{}
 		for _, w := range workers {
 			heard[w.Notifications] = w.Queues[0].Queue
@@ -228,12 +228,12 @@ func TestWorkersReportThemselvesAndTheirFigures(t *testing.T) {
 		return heard[figures.Heard] == "brisk" && heard[figures.Off] == "brisk"
 	})
 	for _, stop := range stops {
-		r.must(stop())
+		r.Must(stop())
 	}
 	r.expect("0", "SELECT count(*) FROM qgen.workers")
-	r.exec("UPDATE qgen.figures SET at = at - interval '1 minute'")
-	history, err := admin.Recent(t.Context(), r.pool, "queue", "", time.Minute, 5)
-	r.must(err)
+	r.Exec("UPDATE qgen.figures SET at = at - interval '1 minute'")
+	history, err := admin.Recent(t.Context(), r.Pool, "queue", "", time.Minute, 5)
+	r.Must(err)
 	var sum figures.Counts
 	for _, step := range history.Queues["brisk"] {
 		sum.Add(step)

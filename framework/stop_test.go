@@ -14,9 +14,9 @@ func TestStopLetsAHandlerFinish(t *testing.T) {
 	r.fill("once", 2)
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	r.must(build(r, r.pool, concurrency("once", 1), func(ctx context.Context, _ *framework.Job[gen.Once]) error {
+	r.Must(build(r, r.Pool, concurrency("once", 1), func(ctx context.Context, _ *framework.Job[gen.Once]) error {
 		cancel()
-		_, err := r.pool.Exec(ctx, "SELECT pg_sleep(1.5)") // longer than its lease
+		_, err := r.Pool.Exec(ctx, "SELECT pg_sleep(1.5)") // longer than its lease
 		return err
 	}).Run(ctx))
 	r.expectRows("once", "done/1 queued/0")
@@ -33,7 +33,7 @@ func TestStopCostsNoAttempt(t *testing.T) {
 	})
 	await(r, started)
 	work(r, framework.Config{}, succeed[gen.Once])
-	r.must(stop())
+	r.Must(stop())
 	r.untilDrained("once")
 	r.expectRows("once", "done/1")
 	r.expect("NULL", "SELECT q_errors FROM queue.once")
@@ -41,7 +41,7 @@ func TestStopCostsNoAttempt(t *testing.T) {
 
 func TestStopNamesAHandlerThatIgnoresIt(t *testing.T) {
 	r := newRig(t)
-	r.exec("INSERT INTO queue.once (n, q_id) VALUES (1, 4711)")
+	r.Exec("INSERT INTO queue.once (n, q_id) VALUES (1, 4711)")
 	started := make(chan bool)
 	stop := work(r, framework.Config{DrainTimeout: 100 * time.Millisecond}, func(context.Context, *framework.Job[gen.Once]) error {
 		close(started)

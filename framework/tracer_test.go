@@ -85,7 +85,7 @@ func (t *tripTracer) read(look func() bool) bool {
 // untilIdle waits for the worker to stop polling.
 func (t *tripTracer) untilIdle(r *rig) {
 	r.Helper()
-	r.until("the worker to be idle", func() bool {
+	r.Until("the worker to be idle", func() bool {
 		return t.read(func() bool { return t.receives > 0 && time.Since(t.last) > 600*time.Millisecond })
 	})
 }

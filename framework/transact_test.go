@@ -27,9 +27,9 @@ func entering(then txHandler[gen.Ledger]) txHandler[gen.Ledger] {
 
 func TestWritesCommitOnlyWithSuccess(t *testing.T) {
 	r := newRig(t)
-	r.exec("CREATE TABLE deferred (n int UNIQUE DEFERRABLE INITIALLY DEFERRED)")
+	r.Exec("CREATE TABLE deferred (n int UNIQUE DEFERRABLE INITIALLY DEFERRED)")
 	r.fill("ledger", 9)
-	r.run(buildFor(r, r.pool, framework.Config{}, entering(func(ctx context.Context, tx pgx.Tx, job *ledgerJob) error {
+	r.run(buildFor(r, r.Pool, framework.Config{}, entering(func(ctx context.Context, tx pgx.Tx, job *ledgerJob) error {
 		if _, err := r.client.WithTx(tx).Plain.Enqueue(ctx, gen.PlainParams{N: job.Message.N}); err != nil {
 			return err
 		}
@@ -71,10 +71,10 @@ func TestStaleTransactionRollsBack(t *testing.T) {
 	r.fill("ledger", 1)
 	first := make(chan bool, 1)
 	first <- true
-	r.run(buildFor(r, r.pool, framework.Config{}, entering(func(ctx context.Context, _ pgx.Tx, _ *ledgerJob) error {
+	r.run(buildFor(r, r.Pool, framework.Config{}, entering(func(ctx context.Context, _ pgx.Tx, _ *ledgerJob) error {
 		select {
 		case <-first: // as if it had stalled, and another worker had leased the message and died
-			_, err := r.pool.Exec(ctx, "UPDATE queue.ledger SET q_token = 1, q_leased_until = now()")
+			_, err := r.Pool.Exec(ctx, "UPDATE queue.ledger SET q_token = 1, q_leased_until = now()")
 			return err
 		default:
 			return nil
@@ -93,7 +93,7 @@ func TestTransactionOutlastsItsLeaseAtEachIsolationLevel(t *testing.T) {
 			t.Run(string(level), func(t *testing.T) {
 				r := newRig(t)
 				r.fill("ledger", 3)
-				pool, config := r.pool, framework.Config{Overrides: map[string]framework.QueueConfig{"ledger": {Isolation: level}}}
+				pool, config := r.Pool, framework.Config{Overrides: map[string]framework.QueueConfig{"ledger": {Isolation: level}}}
 				if byDefault {
 					pool, config = pgtest.Connect(t, r.url, withSetting("default_transaction_isolation", string(level)), withMode(pgx.QueryExecModeExec)), framework.Config{}
 				}
@@ -129,7 +129,7 @@ func TestPoolOfOneServesTransactionsThatAlsoUseIt(t *testing.T) {
 func TestLostReplyToACommitRepeatsNothing(t *testing.T) {
 	r := newRig(t)
 	// Its notice marks the reply to the commit.
-	r.exec(`CREATE FUNCTION mark() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE NOTICE 'committing'; RETURN NULL; END $$;
+	r.Exec(`CREATE FUNCTION mark() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE NOTICE 'committing'; RETURN NULL; END $$;
 		CREATE CONSTRAINT TRIGGER mark AFTER INSERT ON entries INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION mark()`)
 	r.fill("ledger", 1)
 	pool, proxy := r.proxied()
@@ -138,7 +138,7 @@ func TestLostReplyToACommitRepeatsNothing(t *testing.T) {
 	await(r, swallowed)
 	r.untilLogged("error=\"commit: ")
 	r.untilDrained("ledger")
-	r.must(stop())
+	r.Must(stop())
 	r.expectRows("ledger", "done/1")
 	r.expect("1", "SELECT count(*) FROM entries")
 }

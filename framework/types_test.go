@@ -53,7 +53,7 @@ func (r *rig) insertTyped(p gen.TypedParams) {
 		}
 		marks, args = append(marks, mark), append(args, arg)
 	}
-	r.exec("INSERT INTO queue.typed VALUES ("+strings.Join(marks, ", ")+")", args...)
+	r.Exec("INSERT INTO queue.typed VALUES ("+strings.Join(marks, ", ")+")", args...)
 }
 
 func mapped[From, To any](values []From, convert func(From) To) []To {
@@ -84,14 +84,14 @@ func TestEveryValueComesBackAsItWentIn(t *testing.T) {
 				withSetting("TimeZone", "America/New_York"), withSetting("extra_float_digits", "-3"), withSetting("bytea_output", "escape"))
 			client := gen.NewClient(pool)
 			_, err := client.Typed.EnqueueMany(t.Context(), sent[:each])
-			r.must(err)
+			r.Must(err)
 			for i := range each {
 				_, err := client.Typed.Enqueue(t.Context(), sent[each+i])
-				r.must(err)
+				r.Must(err)
 				r.insertTyped(sent[2*each+i])
 			}
 			listed, _, err := client.Typed.List(t.Context(), gen.TypedFilter{}, framework.Page{Limit: len(sent)})
-			if r.must(err); len(listed) != len(sent) {
+			if r.Must(err); len(listed) != len(sent) {
 				t.Fatalf("listed %d messages", len(listed))
 			}
 			for _, got := range listed {
@@ -155,7 +155,7 @@ func TestRowThatDoesNotFitFailsAlone(t *testing.T) {
 		"host": "10.0.0.1/8", "bigs": "{1,NULL}", "wordss": "{{a},{b}}",
 	}
 	for column, value := range unfit {
-		r.exec("INSERT INTO queue.typed (seq, words, "+column+") VALUES (0, $1, $2), (1, NULL, NULL)", pgx.QueryExecModeSimpleProtocol, column, value)
+		r.Exec("INSERT INTO queue.typed (seq, words, "+column+") VALUES (0, $1, $2), (1, NULL, NULL)", pgx.QueryExecModeSimpleProtocol, column, value)
 	}
 	handle, jobs := forward[gen.Typed](2 * len(unfit))
 	work(r, framework.Config{}, handle)
@@ -168,8 +168,8 @@ func TestRowThatDoesNotFitFailsAlone(t *testing.T) {
 
 func TestLabelFromANewerSchemaWaits(t *testing.T) {
 	r := newRig(t)
-	r.exec("ALTER TYPE queue.tone ADD VALUE 'loud'")
-	r.exec("INSERT INTO queue.typed (seq, tones) VALUES (1, '{plain,loud}'), (2, '{plain}')")
+	r.Exec("ALTER TYPE queue.tone ADD VALUE 'loud'")
+	r.Exec("INSERT INTO queue.typed (seq, tones) VALUES (1, '{plain,loud}'), (2, '{plain}')")
 	work(r, framework.Config{}, succeed[gen.Typed])
 	r.untilSQL("SELECT bool_and(q_token IS NULL AND q_errors->0->>'error' LIKE 'waiting for a newer worker%loud%') AND count(*) = 1 FROM queue.typed")
 	r.expectRows("typed", "queued/0")
@@ -186,10 +186,10 @@ func TestDefaultsAndTheUsersOwnTypes(t *testing.T) {
 		Tone: &given.Tone, Tags: given.Tags, Key: &given.Key, Address: given.Address,
 		Account: given.Account, Friends: given.Friends, Level: given.Level, Cost: given.Cost, Subnet: given.Subnet,
 	}})
-	r.must(err)
+	r.Must(err)
 	r.expect("3", "SELECT count(DISTINCT key) FROM queue.custom")
 	r.expect("WARN 12.05 7", "SELECT concat_ws(' ', level, cost, address->'number') FROM queue.custom WHERE account = 8")
-	r.exec(`INSERT INTO queue.custom (address, account) VALUES ('{"number": "seven"}', 0)`)
+	r.Exec(`INSERT INTO queue.custom (address, account) VALUES ('{"number": "seven"}', 0)`)
 
 	handle, jobs := forward[gen.Custom](4)
 	work(r, concurrency("custom", 1), handle)

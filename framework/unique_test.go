@@ -25,9 +25,9 @@ func TestEachInputGetsItsOwnReceipt(t *testing.T) {
 			r := newRig(t)
 			client := gen.NewClient(pgtest.Connect(t, r.url, withMode(mode)))
 			old, err := client.Single.Enqueue(t.Context(), single(5))
-			r.must(err)
+			r.Must(err)
 			got, err := client.Single.EnqueueMany(t.Context(), []gen.SingleParams{single(9), single(5), {}, {N: new(int64(9)), Note: new("second")}, {}, single(1)})
-			r.must(err)
+			r.Must(err)
 			ids := scalar[[]int64](r, "SELECT array_agg(q_id ORDER BY q_due_at, q_id) FROM queue.single WHERE note IS NULL")
 			if len(ids) != 5 {
 				t.Fatalf("the rows are %v", ids)
@@ -49,7 +49,7 @@ func TestRolledBackTwinLeavesTheOther(t *testing.T) {
 		receipts <- receipt
 	}()
 	r.untilSQL("EXISTS (SELECT FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'transactionid')")
-	r.must(tx.Rollback(t.Context()))
+	r.Must(tx.Rollback(t.Context()))
 	receipt := await(r, receipts)
 	r.expect(fmt.Sprint("B", receipt.ID, "false"), "SELECT string_agg(note || q_id, '') || $1::boolean FROM queue.single", receipt.Duplicate)
 }
@@ -104,7 +104,7 @@ func TestReplaceRunsAfterTheEnqueueWithItsContent(t *testing.T) {
 	for name, outcome := range map[string]error{"success": nil, "failure": framework.Fail(nil), "snooze": framework.Snooze(time.Hour)} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t)
-			r.exec("INSERT INTO queue.latest VALUES (1, 'old')")
+			r.Exec("INSERT INTO queue.latest VALUES (1, 'old')")
 			runs := make(chan string, 5)
 			work(r, framework.Config{}, func(ctx context.Context, job *framework.Job[gen.Latest]) error {
 				if runs <- fmt.Sprint(job.Message.Note, job.Attempt); job.Message.Note != "old" {
@@ -126,9 +126,9 @@ func TestReplaceRunsAfterTheEnqueueWithItsContent(t *testing.T) {
 
 func TestReplaceOutlivesADeadWorker(t *testing.T) {
 	r := newRig(t)
-	r.exec("INSERT INTO queue.latest (n, note, q_attempt, q_token, q_leased_until) VALUES (1, 'old', 2, 7, now())")
+	r.Exec("INSERT INTO queue.latest (n, note, q_attempt, q_token, q_leased_until) VALUES (1, 'old', 2, 7, now())")
 	_, err := r.client.Latest.Enqueue(t.Context(), gen.LatestParams{N: 1, Note: "new"})
-	r.must(err)
+	r.Must(err)
 	handle, jobs := forward[gen.Latest](2)
 	work(r, framework.Config{}, handle)
 	if note := await(r, jobs).Message.Note; note != "new" {
@@ -177,7 +177,7 @@ func TestReplaceNeverLosesTheLastContent(t *testing.T) {
 
 func TestContentReplacedBeforeTheClaimDoesNotRun(t *testing.T) {
 	r := newRig(t)
-	r.exec("INSERT INTO queue.latest VALUES (1, '')") // which its condition would cancel
+	r.Exec("INSERT INTO queue.latest VALUES (1, '')") // which its condition would cancel
 	replace := &beforeClaim{do: sync.OnceFunc(func() {
 		if _, err := r.client.Latest.Enqueue(t.Context(), gen.LatestParams{N: 1, Note: "new"}); err != nil {
 			t.Error(err)
@@ -206,18 +206,18 @@ func TestTwinCommittedMeanwhileIsADuplicateAtAnyIsolationLevel(t *testing.T) {
 		}
 	})
 	r.untilSQL("SELECT count(*) = 2 FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'transactionid'")
-	r.must(tx.Commit(t.Context()))
+	r.Must(tx.Commit(t.Context()))
 	enqueues.Wait()
 }
 
 func TestFinishedTwinHoldsItsKeyOnlyIfRetained(t *testing.T) {
 	r := newRig(t)
-	r.exec(`INSERT INTO queue.single (n, q_state) VALUES (1, 'done'), (2, 'dead'), (3, 'unknown');
+	r.Exec(`INSERT INTO queue.single (n, q_state) VALUES (1, 'done'), (2, 'dead'), (3, 'unknown');
 		INSERT INTO queue.lenient (n, q_state) VALUES (1, 'done'), (2, 'dead'), (3, 'unknown')`)
 	live, err := r.client.Single.EnqueueMany(t.Context(), []gen.SingleParams{single(1), single(2), single(3)})
-	r.must(err)
+	r.Must(err)
 	retained, err := r.client.Lenient.EnqueueMany(t.Context(), []gen.LenientParams{{N: 1}, {N: 2}, {N: 3}})
-	r.must(err)
+	r.Must(err)
 	got := mapped(append(live, retained...), func(receipt framework.Receipt) bool { return receipt.Duplicate })
 	if want := []bool{false, false, true, true, true, true}; !slices.Equal(got, want) {
 		t.Errorf("the duplicates are %v, want %v", got, want)

@@ -89,7 +89,7 @@ func buildFor[H any](r *rig, pool *pgxpool.Pool, config framework.Config, h H) *
 	r.Helper()
 	config.Logger = slog.New(slog.NewTextHandler(r.log, nil))
 	worker, err := newWorker(pool, config, h)
-	r.must(err)
+	r.Must(err)
 	return worker
 }
 
@@ -116,7 +116,7 @@ func (r *rig) runWithout(off ablation.Off, worker *framework.Worker) (stop func(
 	}
 	r.Cleanup(func() {
 		if !stopped {
-			r.must(stop())
+			r.Must(stop())
 		}
 	})
 	return stop
@@ -124,7 +124,7 @@ func (r *rig) runWithout(off ablation.Off, worker *framework.Worker) (stop func(
 
 func work[M any](r *rig, config framework.Config, h handler[M]) (stop func() error) {
 	r.Helper()
-	return r.run(build(r, r.pool, config, h))
+	return r.run(build(r, r.Pool, config, h))
 }
 
 func concurrency(queue string, n int) framework.Config {

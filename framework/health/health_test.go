@@ -27,8 +27,7 @@ func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
 
 // rig is a worker whose database can be taken away, and whose handler waits for release.
 type rig struct {
-	*testing.T
-	pool             *pgxpool.Pool
+	pgtest.Rig
 	proxy            *faultproxy.Proxy
 	away             atomic.Bool
 	worker           *framework.Worker
@@ -38,12 +37,12 @@ type rig struct {
 func newRig(t *testing.T, log io.Writer) *rig {
 	t.Parallel()
 	url := pgtest.URL(t)
-	r := &rig{T: t, pool: pgtest.Connect(t, url), started: make(chan struct{}), release: make(chan struct{})}
-	r.must(gen.Migrate(t.Context(), r.pool))
+	r := &rig{Rig: pgtest.NewRig(t, url), started: make(chan struct{}), release: make(chan struct{})}
+	r.Must(gen.Migrate(t.Context(), r.Pool))
 	var err error
 	proxied := pgtest.Connect(t, url, func(c *pgxpool.Config) {
 		r.proxy, err = faultproxy.Start(&c.ConnConfig.Config, 0)
-		r.must(err)
+		r.Must(err)
 		t.Cleanup(r.proxy.Close)
 		dial := c.ConnConfig.DialFunc
 		c.ConnConfig.DialFunc = func(ctx context.Context, network, addr string) (net.Conn, error) {
@@ -56,7 +55,7 @@ func newRig(t *testing.T, log io.Writer) *rig {
 	r.worker, err = gen.NewWorker(proxied, gen.Handlers{Plain: r}, framework.Config{
 		Queues: []string{"plain"}, PollInterval: 20 * time.Millisecond, DrainTimeout: time.Minute, Logger: slog.New(slog.NewTextHandler(log, nil)),
 	})
-	r.must(err)
+	r.Must(err)
 	return r
 }
 
@@ -66,24 +65,11 @@ func (r *rig) HandlePlain(context.Context, *framework.Job[gen.Plain]) error {
 	return nil
 }
 
-func (r *rig) must(err error) {
-	r.Helper()
-	if err != nil {
-		r.Fatal(err)
-	}
-}
-
-func (r *rig) exec(sql string) {
-	r.Helper()
-	_, err := r.pool.Exec(r.Context(), sql)
-	r.must(err)
-}
-
 func (r *rig) run() (stop func()) {
 	ctx, stop := context.WithCancel(r.Context())
 	done := make(chan error)
 	go func() { done <- r.worker.Run(ctx) }()
-	r.Cleanup(func() { r.must(<-done) })
+	r.Cleanup(func() { r.Must(<-done) })
 	return stop
 }
 
@@ -96,7 +82,7 @@ func ask(ctx context.Context, probe http.Handler) (int, string) {
 // until waits for an answer to the readiness probe, while the worker must stay live.
 func (r *rig) until(status int, text string) {
 	r.Helper()
-	for deadline := time.Now().Add(40 * time.Second); ; time.Sleep(10 * time.Millisecond) {
+	for deadline := time.Now().Add(pgtest.Patience); ; time.Sleep(10 * time.Millisecond) {
 		code, body := ask(r.Context(), health.Ready(r.worker))
 		if code, body := ask(r.Context(), health.Live(r.worker)); code != http.StatusOK {
 			r.Fatalf("not live: %d %s", code, body)
@@ -118,7 +104,7 @@ func TestFromStartToDrain(t *testing.T) {
 	r.until(http.StatusServiceUnavailable, "waiting for the database")
 	r.away.Store(false)
 	r.until(http.StatusOK, "ok")
-	r.exec("INSERT INTO queue.plain (n) VALUES (1)")
+	r.Exec("INSERT INTO queue.plain (n) VALUES (1)")
 	<-r.started
 	stop()
 	r.until(http.StatusServiceUnavailable, "draining")
@@ -141,9 +127,9 @@ func TestAStoppedQueueFailsOnlyReadiness(t *testing.T) {
 	r := newRig(t, io.Discard)
 	r.run()
 	r.until(http.StatusOK, "ok")
-	r.exec("ALTER TABLE queue.plain RENAME n TO m")
+	r.Exec("ALTER TABLE queue.plain RENAME n TO m")
 	r.until(http.StatusServiceUnavailable, "queue plain is stopped")
-	r.exec("ALTER TABLE queue.plain RENAME m TO n")
+	r.Exec("ALTER TABLE queue.plain RENAME m TO n")
 	r.until(http.StatusOK, "ok")
 }
 
@@ -164,7 +150,7 @@ func TestAStuckWorkerIsNotLive(t *testing.T) {
 	r := newRig(t, log)
 	r.run()
 	r.until(http.StatusOK, "ok")
-	r.exec("ALTER TABLE queue.plain RENAME n TO m")
+	r.Exec("ALTER TABLE queue.plain RENAME n TO m")
 	<-log.blocked
 	impatient, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
 	defer cancel()

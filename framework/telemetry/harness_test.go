@@ -6,9 +6,7 @@ import (
 	"os"
 	"slices"
 	"testing"
-	"time"
 
-	"github.com/jackc/pgx/v5/pgxpool"
 	"go.opentelemetry.io/otel/attribute"
 	sdkmetric "go.opentelemetry.io/otel/sdk/metric"
 	"go.opentelemetry.io/otel/sdk/metric/metricdata"
@@ -25,9 +23,8 @@ func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
 
 // rig is a migrated database, and telemetry that reports to memory.
 type rig struct {
-	*testing.T
+	pgtest.Rig
 	url    string
-	pool   *pgxpool.Pool
 	spans  *tracetest.SpanRecorder
 	reader *sdkmetric.ManualReader
 	config telemetry.Config
@@ -37,40 +34,18 @@ type rig struct {
 
 func newRig(t *testing.T) *rig {
 	t.Parallel()
-	r := &rig{T: t, url: pgtest.URL(t), spans: tracetest.NewSpanRecorder(), reader: sdkmetric.NewManualReader()}
-	r.pool = pgtest.Connect(t, r.url)
-	r.must(gen.Migrate(t.Context(), r.pool))
+	url := pgtest.URL(t)
+	r := &rig{Rig: pgtest.NewRig(t, url), url: url, spans: tracetest.NewSpanRecorder(), reader: sdkmetric.NewManualReader()}
+	r.Must(gen.Migrate(t.Context(), r.Pool))
 	r.config = telemetry.Config{
 		TracerProvider: sdktrace.NewTracerProvider(sdktrace.WithSpanProcessor(r.spans)),
 		MeterProvider:  sdkmetric.NewMeterProvider(sdkmetric.WithReader(r.reader)),
 	}
 	var err error
 	r.report, err = telemetry.New(r.config)
-	r.must(err)
-	r.client = gen.NewClient(r.pool).WithHook(r.report.Send)
+	r.Must(err)
+	r.client = gen.NewClient(r.Pool).WithHook(r.report.Send)
 	return r
-}
-
-func (r *rig) must(err error) {
-	r.Helper()
-	if err != nil {
-		r.Fatal(err)
-	}
-}
-
-func (r *rig) exec(sql string) {
-	r.Helper()
-	_, err := r.pool.Exec(r.Context(), sql)
-	r.must(err)
-}
-
-func (r *rig) until(what string, done func() bool) {
-	r.Helper()
-	for deadline := time.Now().Add(40 * time.Second); !done(); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			r.Fatalf("gave up waiting for %s", what)
-		}
-	}
 }
 
 type traced func(context.Context, *framework.Job[gen.Traced]) error
@@ -82,10 +57,10 @@ func (h traced) HandleTraced(ctx context.Context, job *framework.Job[gen.Traced]
 func succeed(context.Context, *framework.Job[gen.Traced]) error { return nil }
 
 func (r *rig) worker(queue string, handlers gen.Handlers) *framework.Worker {
-	worker, err := gen.NewWorker(r.pool, handlers, framework.Config{
+	worker, err := gen.NewWorker(r.Pool, handlers, framework.Config{
 		Queues: []string{queue}, Middleware: []framework.Middleware{r.report.Process}, Logger: slog.New(slog.DiscardHandler),
 	})
-	r.must(err)
+	r.Must(err)
 	return worker
 }
 
@@ -93,13 +68,13 @@ func (r *rig) worker(queue string, handlers gen.Handlers) *framework.Worker {
 func (r *rig) run(worker *framework.Worker) {
 	done := make(chan error)
 	go func() { done <- worker.Run(r.Context()) }()
-	r.Cleanup(func() { r.must(<-done) })
+	r.Cleanup(func() { r.Must(<-done) })
 }
 
 // ended waits for n spans with a name.
 func (r *rig) ended(name string, n int) (spans []sdktrace.ReadOnlySpan) {
 	r.Helper()
-	r.until(name, func() bool {
+	r.Until(name, func() bool {
 		spans = slices.DeleteFunc(r.spans.Ended(), func(s sdktrace.ReadOnlySpan) bool { return s.Name() != name })
 		return len(spans) >= n
 	})
@@ -119,7 +94,7 @@ func label(attributes []attribute.KeyValue, key attribute.Key) string {
 func (r *rig) value(name string, pairs ...string) float64 {
 	r.Helper()
 	var data metricdata.ResourceMetrics
-	r.must(r.reader.Collect(r.Context(), &data))
+	r.Must(r.reader.Collect(r.Context(), &data))
 	sum := -1.0
 	add := func(labels attribute.Set, value float64) {
 		for pair := range slices.Chunk(pairs, 2) {

@@ -22,16 +22,16 @@ func (r *rig) observe(worker *framework.Worker, pool *pgxpool.Pool) (stop func()
 	config := r.config
 	config.Pool = pool
 	report, err := telemetry.New(config)
-	r.must(err)
+	r.Must(err)
 	stop, err = report.Observe(worker)
-	r.must(err)
+	r.Must(err)
 	r.Cleanup(stop)
 	return stop
 }
 
 func TestWorkersFigures(t *testing.T) {
 	r := newRig(t)
-	r.exec("INSERT INTO queue.traced (n, q_due_at) SELECT generate_series(1, 4), now() - interval '1 hour'")
+	r.Exec("INSERT INTO queue.traced (n, q_due_at) SELECT generate_series(1, 4), now() - interval '1 hour'")
 	worker := r.worker("traced", gen.Handlers{Traced: traced(func(ctx context.Context, job *framework.Job[gen.Traced]) error {
 		switch job.Message.N {
 		case 1:
@@ -44,7 +44,7 @@ func TestWorkersFigures(t *testing.T) {
 	stop := r.observe(worker, nil)
 	r.expect(-1, "qgen.worker.running")
 	r.run(worker)
-	r.until("the outcomes", func() bool { return r.value("qgen.worker.outcomes") == 4 && r.value("qgen.worker.empty_receives") > 0 })
+	r.Until("the outcomes", func() bool { return r.value("qgen.worker.outcomes") == 4 && r.value("qgen.worker.empty_receives") > 0 })
 
 	r.expect(2, "qgen.worker.outcomes", "qgen.outcome", "done", "qgen.namespace", "queue", "messaging.destination.name", "traced")
 	r.expect(1, "qgen.worker.outcomes", "qgen.outcome", "retried")
@@ -58,8 +58,8 @@ func TestWorkersFigures(t *testing.T) {
 	if wait, leasing := r.value("qgen.worker.wait.time"), r.value("qgen.worker.step.time", "qgen.step", "lease"); wait < 4*3600 || leasing <= 0 {
 		t.Errorf("waited %g s, and leased for %g s", wait, leasing)
 	}
-	r.must(r.client.Traced.Pause(t.Context()))
-	r.until("the pause", func() bool { return r.value("qgen.worker.paused") == 1 })
+	r.Must(r.client.Traced.Pause(t.Context()))
+	r.Until("the pause", func() bool { return r.value("qgen.worker.paused") == 1 })
 	stop()
 	r.expect(-1, "qgen.worker.running")
 }
@@ -67,28 +67,28 @@ func TestWorkersFigures(t *testing.T) {
 func TestDatabasesFiguresWithAWorkersPrivileges(t *testing.T) {
 	r := newRig(t)
 	p, err := project.Load("../internal/fixture")
-	r.must(err)
+	r.Must(err)
 	schema, err := check.Project(p)
-	r.must(err)
-	r.exec("CREATE TABLE blocked (n bigint PRIMARY KEY)") // a queue reads it, so the grants name it
+	r.Must(err)
+	r.Exec("CREATE TABLE blocked (n bigint PRIMARY KEY)") // a queue reads it, so the grants name it
 	role := "qgen_test_" + strings.ToLower(rand.Text())
-	r.exec("CREATE ROLE " + role + "; GRANT " + role + " TO CURRENT_USER;" + layout.WorkerGrants(schema, role))
+	r.Exec("CREATE ROLE " + role + "; GRANT " + role + " TO CURRENT_USER;" + layout.WorkerGrants(schema, role))
 	t.Cleanup(func() {
-		_, err := r.pool.Exec(context.WithoutCancel(t.Context()), "DROP OWNED BY "+role+"; DROP ROLE "+role)
-		r.must(err)
+		_, err := r.Pool.Exec(context.WithoutCancel(t.Context()), "DROP OWNED BY "+role+"; DROP ROLE "+role)
+		r.Must(err)
 	})
 	pool := pgtest.Connect(t, r.url, func(c *pgxpool.Config) { c.ConnConfig.RuntimeParams["role"] = role })
 
-	tx, err := r.pool.Begin(t.Context())
-	r.must(err)
+	tx, err := r.Pool.Begin(t.Context())
+	r.Must(err)
 	defer tx.Rollback(t.Context()) //nolint:errcheck // it only holds a snapshot
 	_, err = tx.Exec(t.Context(), "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; SELECT 1")
-	r.must(err)
+	r.Must(err)
 	for range 3 {
-		r.exec("INSERT INTO queue.traced (n, q_due_at) VALUES (1, now() - interval '1 hour'), (2, now() + interval '1 hour')")
+		r.Exec("INSERT INTO queue.traced (n, q_due_at) VALUES (1, now() - interval '1 hour'), (2, now() + interval '1 hour')")
 	}
 	r.observe(r.worker("traced", gen.Handlers{Traced: traced(succeed)}), pool)
-	r.until("the counts", func() bool { return r.value("qgen.queue.messages") >= 0 })
+	r.Until("the counts", func() bool { return r.value("qgen.queue.messages") >= 0 })
 
 	r.expect(3, "qgen.queue.messages", "qgen.state", "ready", "messaging.destination.name", "traced")
 	r.expect(3, "qgen.queue.messages", "qgen.state", "delayed")
@@ -100,8 +100,8 @@ func TestDatabasesFiguresWithAWorkersPrivileges(t *testing.T) {
 
 func TestAQueueThatCannotBeCountedIsLeftOut(t *testing.T) {
 	r := newRig(t)
-	r.exec("DROP TABLE queue.traced")
-	r.observe(r.worker("traced", gen.Handlers{Traced: traced(succeed)}), r.pool)
-	r.until("the snapshot's age", func() bool { return r.value("qgen.database.snapshot.age") >= 0 })
+	r.Exec("DROP TABLE queue.traced")
+	r.observe(r.worker("traced", gen.Handlers{Traced: traced(succeed)}), r.Pool)
+	r.Until("the snapshot's age", func() bool { return r.value("qgen.database.snapshot.age") >= 0 })
 	r.expect(-1, "qgen.queue.messages")
 }

@@ -13,27 +13,27 @@ func TestSnapshotLagRisesUnderTrafficAndFallsOnRelease(t *testing.T) {
 	r.run(worker)
 	// A reading is kept for a while, so each look takes a new observer.
 	look := func() (lag, age float64) {
-		defer r.observe(worker, r.pool)()
-		r.until("a reading", func() bool { return r.value("qgen.database.snapshot.lag") >= 0 })
+		defer r.observe(worker, r.Pool)()
+		r.Until("a reading", func() bool { return r.value("qgen.database.snapshot.lag") >= 0 })
 		return r.value("qgen.database.snapshot.lag"), r.value("qgen.database.snapshot.age")
 	}
-	tx, err := r.pool.Begin(t.Context())
-	r.must(err)
+	tx, err := r.Pool.Begin(t.Context())
+	r.Must(err)
 	defer tx.Rollback(t.Context()) //nolint:errcheck // it only holds a snapshot
 	_, err = tx.Exec(t.Context(), "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; SELECT 1")
-	r.must(err)
+	r.Must(err)
 	for n := range int64(traffic) {
 		_, err := r.client.Traced.Enqueue(t.Context(), gen.TracedParams{N: n})
-		r.must(err)
+		r.Must(err)
 	}
 	var held float64
-	r.must(tx.QueryRow(t.Context(), "SELECT extract(epoch FROM clock_timestamp() - now())::float8").Scan(&held))
+	r.Must(tx.QueryRow(t.Context(), "SELECT extract(epoch FROM clock_timestamp() - now())::float8").Scan(&held))
 	if lag, age := look(); lag < traffic || age < held {
 		t.Errorf("after %d transactions and %g s, the lag is %g and the age %g s", traffic, held, lag, age)
 	}
 
-	r.must(tx.Rollback(t.Context()))
-	r.until("the lag to fall", func() bool {
+	r.Must(tx.Rollback(t.Context()))
+	r.Until("the lag to fall", func() bool {
 		lag, _ := look()
 		return lag < traffic
 	})

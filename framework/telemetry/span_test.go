@@ -21,12 +21,12 @@ import (
 func TestEachAttemptLinksToItsProducer(t *testing.T) {
 	r := newRig(t)
 	state, err := trace.ParseTraceState("vendor=a b")
-	r.must(err)
+	r.Must(err)
 	request := trace.NewSpanContext(trace.SpanContextConfig{TraceID: trace.TraceID{1}, SpanID: trace.SpanID{2}, TraceFlags: trace.FlagsSampled, TraceState: state})
-	tx, err := r.pool.Begin(t.Context())
-	r.must(err)
+	tx, err := r.Pool.Begin(t.Context())
+	r.Must(err)
 	receipt, err := r.client.WithTx(tx).Traced.Enqueue(trace.ContextWithSpanContext(t.Context(), request), gen.TracedParams{})
-	r.must(errors.Join(err, tx.Commit(t.Context())))
+	r.Must(errors.Join(err, tx.Commit(t.Context())))
 	inHandler := make(chan trace.SpanContext, 2)
 	r.run(r.worker("traced", gen.Handlers{Traced: traced(func(ctx context.Context, job *framework.Job[gen.Traced]) error {
 		if inHandler <- trace.SpanContextFromContext(ctx); job.Attempt == 1 {
@@ -66,10 +66,10 @@ func (h tracedBulk) HandleTracedBulk(_ context.Context, jobs []*framework.Job[ge
 func TestBatchLinksToEveryProducer(t *testing.T) {
 	r := newRig(t)
 	_, err := r.client.TracedBulk.EnqueueMany(t.Context(), make([]gen.TracedBulkParams, 2))
-	r.must(err)
+	r.Must(err)
 	_, err = r.client.TracedBulk.Enqueue(t.Context(), gen.TracedBulkParams{})
-	r.must(err)
-	r.exec("INSERT INTO queue.traced_bulk (n, q_trace) VALUES (0, NULL), (0, 'no traceparent')")
+	r.Must(err)
+	r.Exec("INSERT INTO queue.traced_bulk (n, q_trace) VALUES (0, NULL), (0, 'no traceparent')")
 	r.run(r.worker("traced_bulk", gen.Handlers{TracedBulk: tracedBulk(func(jobs []*framework.Job[gen.TracedBulk]) error {
 		return make(framework.BatchErrors, len(jobs))
 	})}))
@@ -112,12 +112,12 @@ func TestErrorTypes(t *testing.T) {
 		{func() error { panic("boom") }, "panic"},
 		{func() error { runtime.Goexit(); return nil }, "panic"},
 	}
-	r.exec(fmt.Sprintf("INSERT INTO queue.traced (n) SELECT generate_series(0, %d)", len(cases)-1))
+	r.Exec(fmt.Sprintf("INSERT INTO queue.traced (n) SELECT generate_series(0, %d)", len(cases)-1))
 	r.run(r.worker("traced", gen.Handlers{Traced: traced(func(_ context.Context, job *framework.Job[gen.Traced]) error {
 		return cases[job.Message.N].handle()
 	})}))
 	for i, c := range cases {
-		r.until(fmt.Sprint("the span of case ", i), func() bool {
+		r.Until(fmt.Sprint("the span of case ", i), func() bool {
 			for _, span := range r.spans.Ended() {
 				if label(span.Attributes(), "messaging.message.id") == strconv.Itoa(i+1) {
 					if got := label(span.Attributes(), "error.type"); got != c.want || (span.Status().Code == codes.Error) != (c.want != "") {
@@ -129,16 +129,16 @@ func TestErrorTypes(t *testing.T) {
 			return false
 		})
 	}
-	r.until("the panic to be stored with the handler's stack", func() bool {
+	r.Until("the panic to be stored with the handler's stack", func() bool {
 		entry, err := r.client.Traced.Get(t.Context(), 10)
-		r.must(err)
+		r.Must(err)
 		return len(entry.Errors) > 0 && strings.Contains(entry.Errors[0].Error, "panic: boom") && strings.Contains(entry.Errors[0].Error, "span_test.go")
 	})
 }
 
 func TestFailedSend(t *testing.T) {
 	r := newRig(t)
-	r.exec("ALTER TABLE queue.plain ADD CHECK (n > 0)")
+	r.Exec("ALTER TABLE queue.plain ADD CHECK (n > 0)")
 	if _, err := r.client.Plain.EnqueueMany(t.Context(), make([]gen.PlainParams, 2)); err == nil {
 		t.Fatal("the messages were taken")
 	}

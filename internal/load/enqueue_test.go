@@ -28,10 +28,10 @@ func descending(n int) string {
 func TestIDsFollowTheFileAndWorkersAreToldOnce(t *testing.T) {
 	r := newRig(t)
 	listener, err := pgx.Connect(t.Context(), r.url)
-	r.must(err)
+	r.Must(err)
 	defer listener.Close(t.Context())
 	_, err = listener.Exec(t.Context(), "LISTEN qgen_queue")
-	r.must(err)
+	r.Must(err)
 	queues := []string{"plain", "single", "lenient"}
 	for _, queue := range queues {
 		if got := r.enqueue(queue, descending(10001)); got != (load.Result{Enqueued: 10001, FirstID: 1, LastID: 10001}) {
@@ -39,10 +39,10 @@ func TestIDsFollowTheFileAndWorkersAreToldOnce(t *testing.T) {
 		}
 		r.expect("10001", "SELECT count(*) FROM queue."+queue+" WHERE q_id + n = 10002")
 	}
-	r.exec("NOTIFY qgen_queue, 'end'")
+	r.Exec("NOTIFY qgen_queue, 'end'")
 	for _, want := range append(queues, "end") {
 		n, err := listener.WaitForNotification(t.Context())
-		if r.must(err); n.Payload != want {
+		if r.Must(err); n.Payload != want {
 			t.Errorf("heard %q, want %q", n.Payload, want)
 		}
 	}
@@ -64,7 +64,7 @@ func TestTwins(t *testing.T) {
 	r := newRig(t)
 	for queue, want := range map[string]string{"single": "1old 2b", "latest": "1a 2c"} {
 		r.enqueue(queue, "n,note\n1,old")
-		r.exec("UPDATE queue." + queue + " SET q_attempt = 1, q_cancel = true")
+		r.Exec("UPDATE queue." + queue + " SET q_attempt = 1, q_cancel = true")
 		if got := r.enqueue(queue, "n,note\n1,a\n2,b\n2,c"); got.Enqueued != 1 || got.Duplicates != 2 {
 			t.Errorf("%s: %+v", queue, got)
 		}
@@ -73,7 +73,7 @@ func TestTwins(t *testing.T) {
 	r.expect("(1,0,,t)", "SELECT (q_id, q_attempt, q_cancel, q_replaced) FROM queue.latest WHERE n = 1")
 	for queue, want := range map[string]int{"single": 1, "lenient": 0} {
 		r.enqueue(queue, "n\n7")
-		r.exec("UPDATE queue." + queue + " SET q_state = 'dead', q_finished_at = now()")
+		r.Exec("UPDATE queue." + queue + " SET q_state = 'dead', q_finished_at = now()")
 		if got := r.enqueue(queue, "n\n7"); got.Enqueued != want {
 			t.Errorf("%s, with a dead twin: %+v", queue, got)
 		}
@@ -88,7 +88,7 @@ func TestOptions(t *testing.T) {
 		"48": {Delay: time.Hour, At: time.Now().Add(48 * time.Hour), Priority: 3},
 	} {
 		_, err := r.load("ranked", "n\n1", load.Dialect{}, o)
-		r.must(err)
+		r.Must(err)
 		r.expect(due, fmt.Sprint("SELECT round(extract(epoch FROM q_due_at - now()) / 3600) FROM queue.ranked WHERE q_priority = ", o.Priority))
 	}
 	_, err := r.load("ranked", "n\n1", load.Dialect{}, load.Options{Priority: 4})
@@ -96,7 +96,7 @@ func TestOptions(t *testing.T) {
 	_, err = r.load("bulk_ledger", "n\n1", load.Dialect{}, load.Options{Delay: time.Hour})
 	r.expectError(err, "would never run")
 	got, err := r.load("single", "n\n1\n1", load.Dialect{}, load.Options{DryRun: true})
-	if r.must(err); got != (load.Result{Enqueued: 1, Duplicates: 1}) {
+	if r.Must(err); got != (load.Result{Enqueued: 1, Duplicates: 1}) {
 		t.Errorf("dry run: %+v", got)
 	}
 	r.expect("0", "SELECT count(*) FROM queue.single")
@@ -112,15 +112,15 @@ func TestParseDelay(t *testing.T) {
 
 func TestALateFailureLeavesNothing(t *testing.T) {
 	r := newRig(t)
-	r.exec("ALTER TABLE queue.plain ADD CONSTRAINT lucky CHECK (n NOT IN (13, 4))")
+	r.Exec("ALTER TABLE queue.plain ADD CONSTRAINT lucky CHECK (n NOT IN (13, 4))")
 	_, err := r.load("plain", descending(11000), load.Dialect{}, load.Options{})
 	r.expectError(err, `in:10989: column "n": it breaks the constraint "lucky"`, `n is "13"`)
 
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	batch, err := r.read("brisk", descending(6000), load.Dialect{})
-	r.must(err)
-	_, err = batch.Enqueue(ctx, r.pool, load.Options{Priority: 1, Progress: func(int) { cancel() }})
+	r.Must(err)
+	_, err = batch.Enqueue(ctx, r.Pool, load.Options{Priority: 1, Progress: func(int) { cancel() }})
 	r.expectError(err, "nothing was enqueued")
 	r.expect("0", "SELECT (SELECT count(*) FROM queue.plain) + (SELECT count(*) FROM queue.brisk)")
 }
@@ -131,11 +131,11 @@ func TestALostCommitIsReportedAsUnknown(t *testing.T) {
 	pool := pgtest.Connect(t, r.url, func(c *pgxpool.Config) {
 		var err error
 		proxy, err = faultproxy.Start(&c.ConnConfig.Config, 0)
-		r.must(err)
+		r.Must(err)
 	})
 	defer proxy.Close()
 	batch, err := r.read("plain", "n\n1", load.Dialect{})
-	r.must(err)
+	r.Must(err)
 	proxy.SwallowReply("COMMIT")
 	if _, err = batch.Enqueue(t.Context(), pool, load.Options{Priority: 1}); !errors.Is(err, load.ErrUnknownOutcome) {
 		t.Fatal(err)

@@ -13,7 +13,7 @@ func TestFilesAsTheyAreSaved(t *testing.T) {
 	r := newRig(t)
 	const plain = "n,note\n1,\"é, \"\"a\"\"\nb\"\n2,\n"
 	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(plain)
-	r.must(err)
+	r.Must(err)
 	const one, two = `{"n": 1, "note": "é, \"a\"\nb"}`, `{"N": "2", "note": null}`
 	for data, dialect := range map[string]load.Dialect{
 		plain: {}, "\ufeff" + plain: {}, wide: {}, plain + ",\n\n \n\x1a": {}, "\n,\n" + plain: {},
@@ -32,7 +32,7 @@ func TestFilesAsTheyAreSaved(t *testing.T) {
 			t.Errorf("%q: %v", data, err)
 		}
 		r.expect("1 é, \"a\"\nb|2 -", "SELECT string_agg(n || ' ' || coalesce(note, '-'), '|' ORDER BY q_id) FROM queue.plain")
-		r.exec("DELETE FROM queue.plain")
+		r.Exec("DELETE FROM queue.plain")
 	}
 }
 
@@ -83,12 +83,12 @@ func TestBadFilesAreLocated(t *testing.T) {
 
 func TestOneColumnDoesNotShowItsDecimalMark(t *testing.T) {
 	r := newRig(t)
-	r.exec("ALTER TABLE queue.typed ALTER seq DROP NOT NULL")
-	r.exec(`UPDATE qgen.queues SET declaration = jsonb_set(declaration, '{columns}',
+	r.Exec("ALTER TABLE queue.typed ALTER seq DROP NOT NULL")
+	r.Exec(`UPDATE qgen.queues SET declaration = jsonb_set(declaration, '{columns}',
 		'[{"name": "exact", "type": "numeric", "base": "numeric"}]') WHERE name = 'typed'`)
 	_, err := r.read("typed", "exact\n1.234", load.Dialect{})
 	r.expectError(err, "--decimal")
 	_, err = r.load("typed", "exact\n1.234\n0,5", load.Dialect{Decimal: "comma"}, load.Options{})
-	r.must(err)
+	r.Must(err)
 	r.expect("1234.5", "SELECT sum(exact) FROM queue.typed")
 }

@@ -5,8 +5,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/jackc/pgx/v5/pgxpool"
-
 	"github.com/qgen-go/qgen/internal/admin"
 	"github.com/qgen-go/qgen/internal/load"
 	"github.com/qgen-go/qgen/internal/migrate"
@@ -18,36 +16,22 @@ func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
 
 // rig is a database with the runtime's test queues.
 type rig struct {
-	*testing.T
-	url  string
-	pool *pgxpool.Pool
+	pgtest.Rig
+	url string
 }
 
 func newRig(t *testing.T) *rig {
 	t.Parallel()
-	r := &rig{T: t, url: pgtest.URL(t)}
-	r.pool = pgtest.Connect(t, r.url)
-	r.must(migrate.Up(t.Context(), r.pool, "queue", os.DirFS("../../framework/internal/fixture/gen/migrations"), migrate.Options{}))
+	url := pgtest.URL(t)
+	r := &rig{Rig: pgtest.NewRig(t, url), url: url}
+	r.Must(migrate.Up(t.Context(), r.Pool, "queue", os.DirFS("../../framework/internal/fixture/gen/migrations"), migrate.Options{}))
 	return r
-}
-
-func (r *rig) must(err error) {
-	r.Helper()
-	if err != nil {
-		r.Fatal(err)
-	}
-}
-
-func (r *rig) exec(sql string) {
-	r.Helper()
-	_, err := r.pool.Exec(r.Context(), sql)
-	r.must(err)
 }
 
 func (r *rig) read(queue, data string, d load.Dialect) (*load.Batch, error) {
 	r.Helper()
-	q, err := admin.Open(r.Context(), txn.Pgx{Beginner: r.pool}, "queue", queue)
-	r.must(err)
+	q, err := admin.Open(r.Context(), txn.Pgx{Beginner: r.Pool}, "queue", queue)
+	r.Must(err)
 	batch, err := load.Read(r.Context(), q, load.Input{Name: "in", Data: strings.NewReader(data), Dialect: d})
 	if err == nil {
 		r.Cleanup(batch.Close)
@@ -64,20 +48,20 @@ func (r *rig) load(queue, data string, d load.Dialect, o load.Options) (load.Res
 	if o.Priority == 0 {
 		o.Priority = 1
 	}
-	return batch.Enqueue(r.Context(), r.pool, o)
+	return batch.Enqueue(r.Context(), r.Pool, o)
 }
 
 func (r *rig) enqueue(queue, data string) load.Result {
 	r.Helper()
 	result, err := r.load(queue, data, load.Dialect{}, load.Options{})
-	r.must(err)
+	r.Must(err)
 	return result
 }
 
 func (r *rig) expect(want, sql string) {
 	r.Helper()
 	var got string
-	r.must(r.pool.QueryRow(r.Context(), "SELECT coalesce(("+sql+")::text, 'NULL')").Scan(&got))
+	r.Must(r.Pool.QueryRow(r.Context(), "SELECT coalesce(("+sql+")::text, 'NULL')").Scan(&got))
 	if got != want {
 		r.Errorf("%s\n got %q\nwant %q", sql, got, want)
 	}

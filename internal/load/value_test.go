@@ -25,9 +25,9 @@ func TestEveryTypeAloneAndInAnArray(t *testing.T) {
 	} {
 		name, want := c[0], sqltext.String(c[2])
 		r.enqueue("typed", fmt.Sprintf(`{"seq": 1, %q: %s, "%[1]ss": [%[2]s]}`, name, c[1]))
-		r.exec(fmt.Sprintf(`INSERT INTO queue.typed (seq, %q, "%[1]ss"[1]) VALUES (2, %s, %[2]s)`, name, want))
+		r.Exec(fmt.Sprintf(`INSERT INTO queue.typed (seq, %q, "%[1]ss"[1]) VALUES (2, %s, %[2]s)`, name, want))
 		r.expect("1", fmt.Sprintf(`SELECT count(DISTINCT (%q, "%[1]ss")::text) FROM queue.typed`, name))
-		r.exec("DELETE FROM queue.typed")
+		r.Exec("DELETE FROM queue.typed")
 	}
 }
 
@@ -94,8 +94,8 @@ func TestCellsAreNeverGuessed(t *testing.T) {
 			r.expectError(err, fmt.Sprintf("in:2: column %q: ", c.column), c.refusal)
 			continue
 		}
-		r.must(err)
+		r.Must(err)
 		r.expect(c.stored, fmt.Sprintf("SELECT %q FROM queue.typed", c.column))
-		r.exec("DELETE FROM queue.typed")
+		r.Exec("DELETE FROM queue.typed")
 	}
 }
