@@ -19,12 +19,17 @@ type column struct {
 	uniqueInside bool // a field within it is
 }
 
+func (c column) unbounded() bool {
+	return slices.Contains([]string{"text", "bytea", "jsonb"}, c.sqlType) || strings.HasSuffix(c.sqlType, "[]")
+}
+
 // field is one that encoding/json writes.
 type field struct {
 	*types.Var
 	tag      bridge.Tag
 	depth    int
 	indirect bool // it is in an embedded pointer, and absent if that is nil
+	hidden   bool // it is in a struct that is not exported, where River reads no tags
 	unique   bool
 }
 
@@ -44,7 +49,9 @@ func jsonFields(s *types.Struct) []field {
 func collect(s *types.Struct, outer field, within []*types.Struct) (fields []field) {
 	for i := 0; i < s.NumFields() && !slices.Contains(within, s); i++ {
 		tags := reflect.StructTag(s.Tag(i))
-		f := field{s.Field(i), bridge.ParseTag(tags.Get("json")), outer.depth + 1, outer.indirect, slices.Contains(strings.Split(tags.Get("river"), ","), "unique")}
+		f := field{Var: s.Field(i), tag: bridge.ParseTag(tags.Get("json")), depth: outer.depth + 1, indirect: outer.indirect}
+		f.hidden = outer.hidden || !f.Exported()
+		f.unique = !f.hidden && slices.ContainsFunc(strings.Split(tags.Get("river"), ","), func(word string) bool { return strings.TrimSpace(word) == "unique" })
 		inner, isStruct := deref(f.Type()).Underlying().(*types.Struct)
 		switch embedded := f.Embedded() && isStruct; {
 		case f.tag.Skipped, !f.Exported() && !embedded:
@@ -84,7 +91,7 @@ var zeros = map[string]string{"text": "''", "boolean": "false"}
 
 func (d *draft) columnFor(f field) column {
 	t := deref(f.Type())
-	c := column{key: f.key(), name: bridge.Column(f.key()), unique: f.unique, uniqueInside: !f.unique && tagsUnique(t, nil)}
+	c := column{key: f.key(), name: bridge.Column(f.key()), unique: f.unique, uniqueInside: !f.unique && !f.hidden && tagsUnique(t, nil)}
 	c.sqlType = scalarType(t)
 	if slice, ok := t.Underlying().(*types.Slice); ok && c.sqlType == "" && !ownJSON(t) {
 		if element := scalarType(types.Unalias(slice.Elem())); element != "" && element != "bytea" {
@@ -159,5 +166,5 @@ func canBeNil(t types.Type) bool {
 func tagsUnique(t types.Type, within []*types.Struct) bool {
 	s, ok := deref(t).Underlying().(*types.Struct)
 	return ok && !slices.Contains(within, s) &&
-		slices.ContainsFunc(jsonFields(s), func(f field) bool { return f.unique || tagsUnique(f.Type(), append(within, s)) })
+		slices.ContainsFunc(jsonFields(s), func(f field) bool { return f.unique || !f.hidden && tagsUnique(f.Type(), append(within, s)) })
 }

@@ -7,6 +7,7 @@ import (
 	"iter"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/qgen-go/qgen/internal/bridge"
 )
@@ -110,7 +111,7 @@ func (d *draft) readUnique(value ast.Expr) {
 		value := d.src.constant(fields[name])
 		return fields[name] != nil && (value == nil || !slices.Contains([]string{"false", "0"}, value.String()))
 	}
-	completed, readable := d.countsCompleted(fields["ByState"])
+	states, readable := d.uniqueStates(fields["ByState"])
 	switch key, whole := d.uniqueKey(); {
 	case len(fields) == 0:
 	case set("ByPeriod"):
@@ -123,12 +124,19 @@ func (d *draft) readUnique(value ast.Expr) {
 		none("the unique fields are inside a jsonb column; give them columns of their own")
 	default:
 		d.unique = key
-		if completed {
+		if slices.Contains(states, "completed") {
 			d.options = append(d.options, "unique_while = 'retained'", "retain = '24h'")
 			d.notef(value.Pos(), "a dead or cancelled message also counts as a twin, until it is purged")
 		}
-		if slices.ContainsFunc(d.columns, func(c column) bool { return c.nullable && slices.Contains(key, c.name) }) {
+		if !slices.Contains(states, "retryable") {
+			d.notef(value.Pos(), "a message that waits for a retry also counts as a twin")
+		}
+		inKey := slices.DeleteFunc(slices.Clone(d.columns), func(c column) bool { return !slices.Contains(key, c.name) })
+		if slices.ContainsFunc(inKey, func(c column) bool { return c.nullable }) {
 			d.notef(value.Pos(), "a message with NULL in a unique column has no twin; make those NOT NULL")
+		}
+		if slices.ContainsFunc(inKey, column.unbounded) {
+			d.notef(value.Pos(), "an enqueue fails if its unique columns take over about 2,700 bytes; if they can, make a hash of them the key")
 		}
 		if set("ExcludeKind") || set("ByQueue") {
 			d.notef(value.Pos(), "twins are looked for in this whole queue, and in no other")
@@ -136,23 +144,25 @@ func (d *draft) readUnique(value ast.Expr) {
 	}
 }
 
-func (d *draft) countsCompleted(byState ast.Expr) (completed, readable bool) {
+// uniqueStates reads ByState. Of River's default it gives only those that a program can leave out.
+func (d *draft) uniqueStates(byState ast.Expr) (states []string, readable bool) {
+	usual := []string{"completed", "retryable"}
 	if call, ok := byState.(*ast.CallExpr); ok {
 		callee, ok := call.Fun.(*ast.SelectorExpr)
-		return true, ok && callee.Sel.Name == "UniqueOptsByStateDefault"
+		return usual, ok && callee.Sel.Name == "UniqueOptsByStateDefault"
 	}
-	states := literal(byState)
-	if states == nil || len(states.Elts) == 0 {
-		return true, states != nil || byState == nil
+	listed := literal(byState)
+	if listed == nil || len(listed.Elts) == 0 {
+		return usual, listed != nil || byState == nil
 	}
-	for _, state := range states.Elts {
+	for _, state := range listed.Elts {
 		value := d.src.constant(state)
 		if value == nil {
-			return false, false
+			return nil, false
 		}
-		completed = completed || value.String() == `"completed"`
+		states = append(states, strings.Trim(value.String(), `"`))
 	}
-	return completed, true
+	return states, true
 }
 
 // uniqueKey lists the columns that are tagged unique or, if none is, all. It reports whether they are the whole key.

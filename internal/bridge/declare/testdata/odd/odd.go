@@ -92,3 +92,29 @@ type Earlier struct {
 }
 
 var _ river.WorkerDefaults[Earlier]
+
+type base struct {
+	Account int `river:"unique"`
+}
+
+// River does not see the tag in base, and goes by all of the arguments.
+type Based struct {
+	base
+	Page int
+}
+
+func (Based) Kind() string { return "based" }
+func (Based) InsertOpts() river.InsertOpts {
+	return river.InsertOpts{UniqueOpts: river.UniqueOpts{ByArgs: true}}
+}
+
+type Spaced struct {
+	A int `river:"unique"`
+	B int `river:"other, unique"`
+	C int
+}
+
+func (Spaced) Kind() string { return "spaced" }
+func (Spaced) InsertOpts() river.InsertOpts {
+	return river.InsertOpts{UniqueOpts: river.UniqueOpts{ByArgs: true}}
+}
