@@ -17,11 +17,11 @@ import (
 
 func states(s ...framework.State) []framework.State { return s }
 
-func (r *rig) expectCount(want int64) func(int64, error) {
-	return func(got int64, err error) {
+func (r *rig) expectCount(want int64) func(framework.Changes, error) {
+	return func(got framework.Changes, err error) {
 		r.Helper()
-		if r.Must(err); got != want {
-			r.Errorf("%d messages changed, want %d", got, want)
+		if r.Must(err); got.Changed != want {
+			r.Errorf("%d messages changed, want %d", got.Changed, want)
 		}
 	}
 }
@@ -37,12 +37,12 @@ func TestADeadMessageIsFoundAndRetried(t *testing.T) {
 		return nil
 	})
 	r.untilDrained("brisk")
-	found, next, err := brisk.List(ctx, gen.BriskFilter{States: states(framework.Dead), Error: "refused"}, framework.Page{})
+	found, err := brisk.List(ctx, gen.BriskFilter{States: states(framework.Dead), Error: "refused"}, framework.Page{})
 	r.Must(err)
-	if len(found) != 1 || next != "" {
-		t.Fatalf("found %+v, then %q", found, next)
+	if len(found.Entries) != 1 || found.Next != "" {
+		t.Fatalf("found %+v", found)
 	}
-	dead := found[0]
+	dead := found.Entries[0]
 	if dead.Message.N != 2 || dead.Attempt != 3 || len(dead.Errors) != 3 || dead.Errors[2].Error != "Refused on try 3" || dead.FinishedAt.Before(dead.EnqueuedAt) {
 		t.Errorf("the dead message is %+v", dead)
 	}
@@ -53,7 +53,11 @@ func TestADeadMessageIsFoundAndRetried(t *testing.T) {
 		t.Errorf("after the retry it is %+v, %v", got, err)
 	}
 	r.expectError(brisk.Cancel(ctx, dead.ID), "is done", "cancel is for")
-	if _, err := brisk.Get(ctx, 99); !errors.Is(err, framework.ErrNoMessage) || !errors.Is(brisk.Retry(ctx, 99), framework.ErrNoMessage) {
+	if err := brisk.Cancel(ctx, dead.ID); !errors.Is(err, framework.ErrRefused) {
+		t.Errorf("a refusal gave %v", err)
+	}
+	r.Must(brisk.Purge(ctx, dead.ID))
+	if _, err := brisk.Get(ctx, dead.ID); !errors.Is(err, framework.ErrNoMessage) || !errors.Is(brisk.Retry(ctx, dead.ID), framework.ErrNoMessage) {
 		t.Errorf("a missing message gave %v", err)
 	}
 }
@@ -69,16 +73,16 @@ func TestListsPassEachMessageOnce(t *testing.T) {
 		FROM generate_series(1, $1::bigint) AS i`, n)
 	all := func(filter gen.SharedFilter, limit int) (ns []int64) {
 		for page := (framework.Page{Limit: limit}); ; {
-			found, next, err := r.client.Shared.List(t.Context(), filter, page)
+			found, err := r.client.Shared.List(t.Context(), filter, page)
 			r.Must(err)
-			for _, e := range found {
+			for _, e := range found.Entries {
 				ns = append(ns, e.Message.N)
 			}
-			if page.Cursor = next; next == "" {
+			if page.Cursor = found.Next; found.Next == "" {
 				slices.Sort(ns)
 				return ns
-			} else if len(found) != limit {
-				t.Fatalf("a page before the last has %d messages", len(found))
+			} else if len(found.Entries) != limit {
+				t.Fatalf("a page before the last has %d messages", len(found.Entries))
 			}
 		}
 	}
@@ -108,9 +112,9 @@ func TestListsPassEachMessageOnce(t *testing.T) {
 	if !maps.Equal(stats.Counts, want) || len(stats.Estimated) > 0 || stats.Wait <= 0 {
 		t.Errorf("the stats are %+v", stats)
 	}
-	_, _, err = r.client.Shared.List(t.Context(), gen.SharedFilter{}, framework.Page{Cursor: "junk"})
+	_, err = r.client.Shared.List(t.Context(), gen.SharedFilter{}, framework.Page{Cursor: "junk"})
 	r.expectError(err, "cursor")
-	_, _, err = r.client.Shared.List(t.Context(), gen.SharedFilter{States: states("failed")}, framework.Page{})
+	_, err = r.client.Shared.List(t.Context(), gen.SharedFilter{States: states("failed")}, framework.Page{})
 	r.expectError(err, `"failed" is not a state`)
 }
 
@@ -121,13 +125,13 @@ func TestBulkActionsTakeOnlyTheStatesThatTheyShould(t *testing.T) {
 		(1, 'dead', NULL, 3), (2, 'unknown', 7, 1), (3, 'cancelled', NULL, 0), (4, 'done', NULL, 1), (5, 'queued', 7, 1)`)
 	r.expectCount(1)(mail.RetryAll(ctx, gen.MailFilter{}))
 	r.expectRows("mail", "queued/0 unknown/1 cancelled/0 done/1 queued/1")
-	_, err := mail.Purge(ctx, gen.MailFilter{})
+	_, err := mail.PurgeAll(ctx, gen.MailFilter{})
 	r.expectError(err, "name one or more")
 	r.expectCount(2)(mail.CancelAll(ctx, gen.MailFilter{}))
 	r.expectRows("mail", "cancelled/0 unknown/1 cancelled/0 done/1 queued/1")
 	r.expectCount(1)(mail.RetryAll(ctx, gen.MailFilter{States: states(framework.Unknown)}))
 	r.expect("NULL", "SELECT q_token FROM queue.mail WHERE n = 2")
-	r.expectCount(3)(mail.Purge(ctx, gen.MailFilter{States: states(framework.Cancelled, framework.Done, framework.Running)}))
+	r.expectCount(3)(mail.PurgeAll(ctx, gen.MailFilter{States: states(framework.Cancelled, framework.Done, framework.Running)}))
 	r.expectRows("mail", "queued/0 queued/1")
 }
 
@@ -154,7 +158,7 @@ func TestOneRetryTakesAMessageOnceAlthoughItFailsAgain(t *testing.T) {
 	q, err := admin.Open(t.Context(), txn.Pgx{Beginner: r.Pool}, "queue", "mail")
 	r.Must(err)
 	tally, err := q.Apply(t.Context(), admin.Retry, admin.Filter{States: []admin.State{admin.Dead, admin.Unknown}}, func(admin.Tally) { r.untilDrained("mail") })
-	r.expectCount(1)(tally.Changed, err)
+	r.expectCount(1)(framework.Changes(tally), err)
 }
 
 func TestARetryLeavesAMessageWhoseKeyIsTaken(t *testing.T) {
@@ -162,7 +166,10 @@ func TestARetryLeavesAMessageWhoseKeyIsTaken(t *testing.T) {
 	r.Exec(`INSERT INTO queue.single (n, q_state) VALUES
 		(1, 'dead'), (1, 'queued'), (2, 'dead'), (2, 'dead'), (NULL, 'dead'), (NULL, 'dead'), (3, 'dead'), (3, 'unknown')`)
 	r.expectError(r.client.Single.Retry(t.Context(), 1), "same (n)")
-	r.expectCount(4)(r.client.Single.RetryAll(t.Context(), gen.SingleFilter{States: states(framework.Dead, framework.Unknown)}))
+	changes, err := r.client.Single.RetryAll(t.Context(), gen.SingleFilter{States: states(framework.Dead, framework.Unknown)})
+	if r.Must(err); changes != (framework.Changes{Changed: 4, Duplicates: 3}) {
+		t.Errorf("got %+v", changes)
+	}
 	r.expectRows("single", "dead/0 queued/0 queued/0 dead/0 queued/0 queued/0 dead/0 queued/0")
 }
 
@@ -203,7 +210,7 @@ func TestADeadHeadMakesWayWhenItIsMended(t *testing.T) {
 	got := []string{await(r, ran), await(r, ran)}
 	r.Must(r.client.Serial.Cancel(ctx, 3))
 	got = append(got, await(r, ran))
-	r.expectCount(1)(r.client.Serial.Purge(ctx, gen.SerialFilter{States: states(framework.Dead)}))
+	r.expectCount(1)(r.client.Serial.PurgeAll(ctx, gen.SerialFilter{States: states(framework.Dead)}))
 	got = append(got, await(r, ran))
 	r.Must(r.client.Serial.Retry(ctx, 3))
 	if got = append(got, await(r, ran)); !slices.Equal(got, []string{"a1", "a2", "b2", "c2", "b1"}) {
@@ -220,8 +227,8 @@ func TestActionsJoinTheCallersTransaction(t *testing.T) {
 		r.Must(plain.Pause(ctx))
 		stats, err := plain.Stats(ctx)
 		r.Must(err)
-		found, _, err := plain.List(ctx, gen.PlainFilter{Where: gen.PlainWhere{N: new(int64(1))}}, framework.Page{})
-		if r.Must(err); len(found) != 1 || found[0].State != framework.Cancelled || !stats.Paused || stats.Counts[framework.Ready] != 1 {
+		found, err := plain.List(ctx, gen.PlainFilter{Where: gen.PlainWhere{N: new(int64(1))}}, framework.Page{})
+		if r.Must(err); len(found.Entries) != 1 || found.Entries[0].State != framework.Cancelled || !stats.Paused || stats.Counts[framework.Ready] != 1 {
 			t.Errorf("the transaction sees %+v and %+v", found, stats)
 		}
 	}

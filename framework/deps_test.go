@@ -20,7 +20,7 @@ func goList(t *testing.T, args ...string) string {
 // Every user's program links these, so a module more is a decision.
 func TestTheRuntimeLinksPgxAndLittleElse(t *testing.T) {
 	t.Parallel()
-	allowed := regexp.MustCompile(`^(github.com/(qgen-go/qgen|jackc/.*|robfig/cron/v3|agnivade/levenshtein)|golang.org/x/(sync|text))$`)
+	allowed := regexp.MustCompile(`^(github.com/(qgen-go/qgen|jackc/.*|robfig/cron/v3)|golang.org/x/(sync|text))$`)
 	for module := range strings.FieldsSeq(goList(t, "-deps", "-f", "{{with .Module}}{{.Path}}{{end}}", ".", "./glue", "./health")) {
 		if !allowed.MatchString(module) {
 			t.Errorf("the runtime links %s; move the code that needs it to a package of its own", module)

@@ -98,9 +98,9 @@ func ExampleFilter() {
 
 	_, err = greet.CancelAll(ctx, gen.GreetFilter{Where: gen.GreetWhere{Name: new("Bo")}})
 	orPanic(err)
-	entries, _, err := greet.List(ctx, gen.GreetFilter{}, framework.Page{})
+	listing, err := greet.List(ctx, gen.GreetFilter{}, framework.Page{})
 	orPanic(err)
-	for _, entry := range entries {
+	for _, entry := range listing.Entries {
 		fmt.Println(entry.Message.Name, entry.State)
 	}
 	// Output:
@@ -110,7 +110,10 @@ func ExampleFilter() {
 
 func ExampleBatchErrors() {
 	errs := make(framework.BatchErrors, 3) // one for each job
+	fmt.Println(errs.Err())
 	errs[1] = framework.Fail(errors.New("no such address"))
-	fmt.Println(errs)
-	// Output: 1 of 3 jobs failed, the first with: no such address
+	fmt.Println(errs.Err())
+	// Output:
+	// <nil>
+	// 1 of 3 jobs failed, the first with: no such address
 }

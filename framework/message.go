@@ -25,6 +25,10 @@ const (
 // transaction has not committed, or it is done and no longer retained.
 var ErrNoMessage = admin.ErrNoMessage
 
+// ErrRefused is wrapped in the error for a request that trying again will not
+// mend, such as one to cancel a message that is done, or a filter with a wrong state.
+var ErrRefused = admin.ErrRefused
+
 // Entry is a message as its queue holds it.
 type Entry[M any] struct {
 	Message M
@@ -58,8 +62,23 @@ type Filter[W any] struct {
 
 // Page asks for a part of a list. Its zero value is the first 100 messages.
 type Page struct {
-	Cursor string // what List returned with the page before
+	Cursor string // Next of the page before
 	Limit  int
+}
+
+// Listing is a page of a list.
+type Listing[M any] struct {
+	Entries []Entry[M]
+	Next    string // the cursor of the next page; empty after the last
+}
+
+// Changes counts what an action by filter did. With an error, it counts what stays done.
+type Changes struct {
+	Changed int64
+	// Stopping counts those of Changed that were running, and whose handlers are asked to stop.
+	Stopping int64
+	// Duplicates counts the messages that were not retried, as another holds their unique key.
+	Duplicates int64
 }
 
 // Stats is what a queue holds.

@@ -42,13 +42,21 @@ func Throttled(d time.Duration, err error) error {
 //	for i, job := range jobs {
 //		errs[i] = send(ctx, job.Message)
 //	}
-//	return errs
+//	return errs.Err()
 //
 // Any other error is the outcome of every job. So is one of these that has the
 // wrong length, is joined to another error, or follows a reordering of the jobs.
 // In a transactional queue one failure rolls the whole transaction back, and the
 // other jobs run again at no cost of an attempt.
 type BatchErrors []error
+
+// Err returns b, or nil if no job failed. To a worker the two are the same.
+func (b BatchErrors) Err() error {
+	if len(b.Unwrap()) == 0 {
+		return nil
+	}
+	return b
+}
 
 // Error counts the failures, and gives the first.
 func (b BatchErrors) Error() string {

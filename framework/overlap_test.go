@@ -23,8 +23,8 @@ func TestOperatorAndWorkerCrossInEitherOrder(t *testing.T) {
 				SELECT -n, 'done', now() - interval '2 hours' + n * interval '1 s' FROM generate_series(1, 6) n`)
 			tx := r.begin("SELECT")
 			operator := r.client.WithTx(tx).Brisk
-			purge := func(n int64) (int64, error) {
-				return operator.Purge(t.Context(), gen.BriskFilter{States: states(framework.Done), Where: gen.BriskWhere{N: new(-n)}})
+			purge := func(n int64) (framework.Changes, error) {
+				return operator.PurgeAll(t.Context(), gen.BriskFilter{States: states(framework.Done), Where: gen.BriskWhere{N: new(-n)}})
 			}
 			r.expectCount(1)(purge(order[0]))
 

@@ -153,12 +153,12 @@ func operate(r *rig) {
 	ctx, brisk := r.Context(), &r.client.Brisk
 	r.Exec("INSERT INTO queue.brisk (n, q_state, q_finished_at) VALUES (1, 'dead', now()), (2, 'dead', now()), (3, 'queued', NULL)")
 	dead := gen.BriskFilter{States: states(framework.Dead)}
-	found, _, err := brisk.List(ctx, dead, framework.Page{})
-	if r.Must(err); len(found) != 2 {
+	found, err := brisk.List(ctx, dead, framework.Page{})
+	if r.Must(err); len(found.Entries) != 2 {
 		r.Fatalf("found %+v", found)
 	}
 	r.Must(errors.Join(brisk.Pause(ctx), brisk.Retry(ctx, 1), brisk.Cancel(ctx, 3), brisk.Resume(ctx)))
-	r.expectCount(1)(brisk.Purge(ctx, dead))
+	r.expectCount(1)(brisk.PurgeAll(ctx, dead))
 	drain(r, "brisk", handler[gen.Brisk](succeed[gen.Brisk]))
 	if got, err := brisk.Get(ctx, 1); err != nil || got.State != framework.Done || got.Message.N != 1 {
 		r.Errorf("the retried message is %+v, %v", got, err)

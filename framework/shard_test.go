@@ -179,10 +179,10 @@ func TestShardsAreListedCountedAndMended(t *testing.T) {
 	}
 	var listed tally
 	for page, more := (framework.Page{Limit: 7}), true; more; more = page.Cursor != "" {
-		var found []framework.Entry[gen.Wide]
-		found, page.Cursor, err = wide.List(ctx, gen.WideFilter{States: states(framework.Dead)}, page)
+		found, err := wide.List(ctx, gen.WideFilter{States: states(framework.Dead)}, page)
 		r.Must(err)
-		for _, entry := range found {
+		page.Cursor = found.Next
+		for _, entry := range found.Entries {
 			listed.add(entry.Message.N)
 		}
 	}
@@ -192,7 +192,7 @@ func TestShardsAreListedCountedAndMended(t *testing.T) {
 		t.Errorf("got %+v, %v", entry, err)
 	}
 	r.expectCount(49)(wide.RetryAll(ctx, gen.WideFilter{}))
-	r.expectCount(1)(wide.Purge(ctx, gen.WideFilter{States: states(framework.Cancelled)}))
+	r.expectCount(1)(wide.PurgeAll(ctx, gen.WideFilter{States: states(framework.Cancelled)}))
 	r.expect("149999", "SELECT count(*) FROM queue.wide WHERE q_state = 'queued'")
 }
 

@@ -90,11 +90,11 @@ func TestEveryValueComesBackAsItWentIn(t *testing.T) {
 				r.Must(err)
 				r.insertTyped(sent[2*each+i])
 			}
-			listed, _, err := client.Typed.List(t.Context(), gen.TypedFilter{}, framework.Page{Limit: len(sent)})
-			if r.Must(err); len(listed) != len(sent) {
-				t.Fatalf("listed %d messages", len(listed))
+			listed, err := client.Typed.List(t.Context(), gen.TypedFilter{}, framework.Page{Limit: len(sent)})
+			if r.Must(err); len(listed.Entries) != len(sent) {
+				t.Fatalf("listed %d messages", len(listed.Entries))
 			}
-			for _, got := range listed {
+			for _, got := range listed.Entries {
 				if diff := cmp.Diff(gen.Typed(sent[got.Message.Seq]), got.Message, sameValue); diff != "" || got.Unfit != nil {
 					t.Fatalf("listed message %d: %v (-sent +got):\n%s", got.Message.Seq, got.Unfit, diff)
 				}

@@ -13,7 +13,9 @@ import (
 
 	"github.com/qgen-go/qgen/framework"
 	"github.com/qgen-go/qgen/framework/internal/fixture/gen"
+	"github.com/qgen-go/qgen/internal/admin"
 	"github.com/qgen-go/qgen/internal/pgtest"
+	"github.com/qgen-go/qgen/internal/txn"
 )
 
 func single(n int64) gen.SingleParams { return gen.SingleParams{N: &n} }
@@ -222,4 +224,24 @@ func TestFinishedTwinHoldsItsKeyOnlyIfRetained(t *testing.T) {
 	if want := []bool{false, false, true, true, true, true}; !slices.Equal(got, want) {
 		t.Errorf("the duplicates are %v, want %v", got, want)
 	}
+}
+
+func TestTimesThatRoundAlikeAreTwins(t *testing.T) {
+	r := newRig(t)
+	at := func(ms int64) gen.SlotParams { return gen.SlotParams{At: time.UnixMilli(ms)} }
+	receipts, err := r.client.Slot.EnqueueMany(t.Context(), []gen.SlotParams{at(100), at(200)})
+	r.Must(err)
+	later, err := r.client.Slot.Enqueue(t.Context(), at(300))
+	if r.Must(err); later.ID == 0 || !later.Duplicate || receipts[0].ID != later.ID || receipts[1].ID != later.ID {
+		t.Errorf("got %+v and then %+v", receipts, later)
+	}
+
+	q, err := admin.Open(t.Context(), txn.Pgx{Beginner: r.Pool}, "queue", "slot")
+	r.Must(err)
+	_, err = q.Insert(t.Context(), r.Pool, admin.Insertion{
+		Own: []admin.Column{{Name: "q_due_at", Base: "timestamptz"}}, Replace: true,
+		Rows: [][]*string{{new("1970-01-01 00:00:00.1Z"), nil}, {new("1970-01-01 00:00:00.2Z"), nil}},
+	})
+	r.Must(err)
+	r.expectRows("slot", "queued/0")
 }

@@ -69,30 +69,33 @@ func (c *TaskClient) Get(ctx context.Context, id int64) (framework.Entry[Task], 
 	return c.admin().Get(ctx, id)
 }
 
-// List returns a page of the messages that match, and the cursor of the next page, which is empty after the last.
-func (c *TaskClient) List(ctx context.Context, filter TaskFilter, page framework.Page) ([]framework.Entry[Task], string, error) {
+// List returns a page of the messages that match.
+func (c *TaskClient) List(ctx context.Context, filter TaskFilter, page framework.Page) (framework.Listing[Task], error) {
 	return c.admin().List(ctx, filter, page)
 }
 
 // Retry makes a delayed or finished message ready. A finished one gets all of its attempts again.
 func (c *TaskClient) Retry(ctx context.Context, id int64) error { return c.admin().Retry(ctx, id) }
 
-// RetryAll retries the messages that match, and returns how many. A filter with no states takes the dead ones.
-func (c *TaskClient) RetryAll(ctx context.Context, filter TaskFilter) (int64, error) {
+// RetryAll retries the messages that match. A filter with no states takes the dead ones.
+func (c *TaskClient) RetryAll(ctx context.Context, filter TaskFilter) (framework.Changes, error) {
 	return c.admin().RetryAll(ctx, filter)
 }
 
 // Cancel cancels a message. If it is running its handler's context is cancelled, and it may still succeed.
 func (c *TaskClient) Cancel(ctx context.Context, id int64) error { return c.admin().Cancel(ctx, id) }
 
-// CancelAll cancels the messages that match, and returns how many. A filter with no states takes those that have not finished.
-func (c *TaskClient) CancelAll(ctx context.Context, filter TaskFilter) (int64, error) {
+// CancelAll cancels the messages that match. A filter with no states takes those that have not finished.
+func (c *TaskClient) CancelAll(ctx context.Context, filter TaskFilter) (framework.Changes, error) {
 	return c.admin().CancelAll(ctx, filter)
 }
 
-// Purge deletes the messages that match, but no running one, and returns how many. The filter must name states.
-func (c *TaskClient) Purge(ctx context.Context, filter TaskFilter) (int64, error) {
-	return c.admin().Purge(ctx, filter)
+// Purge deletes a message that is not running.
+func (c *TaskClient) Purge(ctx context.Context, id int64) error { return c.admin().Purge(ctx, id) }
+
+// PurgeAll deletes the messages that match, but no running one. The filter must name states.
+func (c *TaskClient) PurgeAll(ctx context.Context, filter TaskFilter) (framework.Changes, error) {
+	return c.admin().PurgeAll(ctx, filter)
 }
 
 // Pause has all workers start no more messages until Resume. Running handlers and producers go on.

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"errors"
 	"io"
 	"net/http"
 	"strings"
@@ -116,6 +117,20 @@ func TestDev(t *testing.T) {
 			t.Fatal("the server is still running")
 		}
 	}
+
+	t.Log("a queue that is built on a type of the application's")
+	const mood = "CREATE TYPE public.mood AS ENUM ('calm');"
+	u.write("schema/mood.sql", mood+"CREATE TABLE queue.feel (mood public.mood);\n")
+	u.expect(1, "qgen dev --no-migrate", qgen, "dev", "--", "true")
+	dev = u.start(qgen, "dev", "--no-migrate", "--", "sh", "-c", "echo idle; sleep 600")
+	conn, err = pgx.Connect(t.Context(), dev.await(urlPattern))
+	must(t, err)
+	dev.await("idle")
+	_, err = conn.Exec(t.Context(), mood)
+	must(t, errors.Join(err, conn.Close(t.Context())))
+	dev.signal(syscall.SIGTERM)
+	dev.wait(143)
+	u.expect(0, "applied 0002", qgen, "dev", "--", "true")
 
 	t.Log("mistakes in the worker and the schema")
 	u.write("cmd/worker/broken.go", "package main\n\nvar _ int = missing\n")

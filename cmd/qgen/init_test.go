@@ -21,6 +21,7 @@ func TestInitFromACheckout(t *testing.T) {
 	u = u.in("shop")
 	u.run("go", "mod", "tidy", "-diff")
 	u.run("go", "vet", "./...")
+	u.run("go", "test", "./handlers")
 	u.run(qgen, "generate", "--check")
 	u.expect(1, "DATABASE_URL is not set", "go", "run", "./cmd/worker")
 
@@ -53,7 +54,9 @@ func TestInitInsideAnApplication(t *testing.T) {
 	}
 	u.write("go.mod", "module example.com/app\n\ngo 1.24\n")
 
-	u.expect(0, "qgen dev jobs", qgen, "init")
+	if out := u.expect(0, "qgen dev jobs", qgen, "init"); !strings.Contains(out, "raised the go line") {
+		t.Errorf("the change of the go line went unsaid:\n%s", out)
+	}
 	u.run("go", "vet", "./...")
 	u.run("go", "list", "-deps", "tool")
 

@@ -54,18 +54,18 @@ func (a Admin[M, P, W]) Get(ctx context.Context, id int64) (entry framework.Entr
 	return entry, err
 }
 
-// List returns a page of messages, and the cursor of the next.
-func (a Admin[M, P, W]) List(ctx context.Context, filter framework.Filter[W], page framework.Page) (entries []framework.Entry[M], next string, err error) {
+// List returns a page of messages.
+func (a Admin[M, P, W]) List(ctx context.Context, filter framework.Filter[W], page framework.Page) (listing framework.Listing[M], err error) {
 	err = a.with(ctx, "list", func(q *admin.Queue) error {
 		f, err := a.filter(filter)
 		if err != nil {
 			return err
 		}
 		found, err := q.List(ctx, f, admin.Page{Cursor: page.Cursor, Limit: cmp.Or(page.Limit, 100)})
-		entries, next = Map(found.Messages, func(m *admin.Message) framework.Entry[M] { return a.entry(q, m) }), found.Next
+		listing.Entries, listing.Next = Map(found.Messages, func(m *admin.Message) framework.Entry[M] { return a.entry(q, m) }), found.Next
 		return err
 	})
-	return entries, next, err
+	return listing, err
 }
 
 // Retry makes one message ready.
@@ -83,18 +83,23 @@ func (a Admin[M, P, W]) MarkDone(ctx context.Context, id int64) error {
 	return a.one(ctx, admin.MarkDone, id)
 }
 
+// Purge deletes one message.
+func (a Admin[M, P, W]) Purge(ctx context.Context, id int64) error {
+	return a.one(ctx, admin.Purge, id)
+}
+
 // RetryAll is Retry by filter.
-func (a Admin[M, P, W]) RetryAll(ctx context.Context, filter framework.Filter[W]) (int64, error) {
+func (a Admin[M, P, W]) RetryAll(ctx context.Context, filter framework.Filter[W]) (framework.Changes, error) {
 	return a.all(ctx, admin.Retry, filter)
 }
 
 // CancelAll is Cancel by filter.
-func (a Admin[M, P, W]) CancelAll(ctx context.Context, filter framework.Filter[W]) (int64, error) {
+func (a Admin[M, P, W]) CancelAll(ctx context.Context, filter framework.Filter[W]) (framework.Changes, error) {
 	return a.all(ctx, admin.Cancel, filter)
 }
 
-// Purge deletes by filter.
-func (a Admin[M, P, W]) Purge(ctx context.Context, filter framework.Filter[W]) (int64, error) {
+// PurgeAll is Purge by filter.
+func (a Admin[M, P, W]) PurgeAll(ctx context.Context, filter framework.Filter[W]) (framework.Changes, error) {
 	return a.all(ctx, admin.Purge, filter)
 }
 
@@ -105,7 +110,7 @@ func (a Admin[M, P, W]) one(ctx context.Context, action admin.Action, id int64) 
 	})
 }
 
-func (a Admin[M, P, W]) all(ctx context.Context, action admin.Action, filter framework.Filter[W]) (int64, error) {
+func (a Admin[M, P, W]) all(ctx context.Context, action admin.Action, filter framework.Filter[W]) (framework.Changes, error) {
 	var tally admin.Tally
 	err := a.with(ctx, string(action)+" in", func(q *admin.Queue) error {
 		f, err := a.filter(filter)
@@ -114,7 +119,7 @@ func (a Admin[M, P, W]) all(ctx context.Context, action admin.Action, filter fra
 		}
 		return err
 	})
-	return tally.Changed, err
+	return framework.Changes(tally), err
 }
 
 // SetPaused pauses or resumes the queue.

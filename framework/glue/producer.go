@@ -16,7 +16,6 @@ import (
 	"github.com/qgen-go/qgen/framework"
 	"github.com/qgen-go/qgen/framework/internal/engine"
 	"github.com/qgen-go/qgen/framework/internal/enqueue"
-	"github.com/qgen-go/qgen/framework/internal/trip"
 	"github.com/qgen-go/qgen/internal/sqlstate"
 	"github.com/qgen-go/qgen/internal/txn"
 )
@@ -174,11 +173,10 @@ func (p *Producer[P]) failed(what string, err error) error {
 	if err == nil {
 		return nil
 	}
-	const noSchema, noTable, noColumn, noType = "3F000", "42P01", "42703", "42704"
 	switch sqlstate.Code(err) {
-	case noSchema, noTable, noColumn, noType:
+	case sqlstate.InvalidSchemaName, sqlstate.UndefinedTable, sqlstate.UndefinedColumn, sqlstate.UndefinedObject:
 		err = fmt.Errorf("the database's schema does not fit this code; run `qgen migrate`, or deploy newer code: %w", err)
-	case trip.ReadOnly:
+	case sqlstate.ReadOnly:
 		if p.pool != nil {
 			p.pool.Reset() // after a failover, new connections reach the new primary
 		}

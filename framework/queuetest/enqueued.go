@@ -11,7 +11,7 @@ import (
 // Queue is the part of a generated client for one queue, such as &client.Greet.
 // That of client.WithTx(tx) also sees what tx has not yet committed.
 type Queue[M, W any] interface {
-	List(ctx context.Context, filter framework.Filter[W], page framework.Page) ([]framework.Entry[M], string, error)
+	List(ctx context.Context, filter framework.Filter[W], page framework.Page) (framework.Listing[M], error)
 }
 
 // Entries returns all of a queue's messages that are in one of the states, by id.
@@ -24,10 +24,10 @@ func Entries[M, W any](t testing.TB, queue Queue[M, W], states ...framework.Stat
 	// A list by id passes each message once, even one that changes its state meanwhile.
 	var all []framework.Entry[M]
 	for page := (framework.Page{Limit: 1000}); ; {
-		entries, next, err := queue.List(t.Context(), framework.Filter[W]{}, page)
+		listing, err := queue.List(t.Context(), framework.Filter[W]{}, page)
 		check(t, err)
-		all = append(all, entries...)
-		if page.Cursor = next; next == "" {
+		all = append(all, listing.Entries...)
+		if page.Cursor = listing.Next; listing.Next == "" {
 			break
 		}
 	}

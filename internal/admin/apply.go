@@ -10,6 +10,7 @@ import (
 
 	"github.com/qgen-go/qgen/gen"
 	"github.com/qgen-go/qgen/internal/notice"
+	"github.com/qgen-go/qgen/internal/plaintext"
 	"github.com/qgen-go/qgen/internal/sqlstate"
 )
 
@@ -25,8 +26,8 @@ type Tally struct {
 	Changed int64
 	// Stopping counts those of Changed that were running, and whose handlers are asked to stop.
 	Stopping int64
-	// Twins counts messages that were not retried, as another holds their unique key.
-	Twins int64
+	// Duplicates counts messages that were not retried, as another holds their unique key.
+	Duplicates int64
 }
 
 // Do does an action to one message. It refuses one in a state that the action is not for.
@@ -35,14 +36,14 @@ func (q *Queue) Do(ctx context.Context, a Action, id int64) (Tally, error) {
 	if err != nil || tally.Changed > 0 {
 		return tally, err
 	}
-	if tally.Twins > 0 {
+	if tally.Duplicates > 0 {
 		return tally, refuse("message %d has the same (%s) as one that is queued or unknown; cancel that one first, or leave this one", id, q.Options["unique"])
 	}
 	m, err := q.Get(ctx, id)
 	if err != nil {
 		return tally, err
 	}
-	return tally, refuse("message %d is %s, and %s is for one that is %s", id, m.State, a, list(a.Allowed()))
+	return tally, refuse("message %d is %s, and %s is for one that is %s", id, m.State, a, plaintext.Either(a.Allowed()))
 }
 
 // Apply does an action to the messages that match, a chunk in each transaction,
@@ -108,7 +109,7 @@ func (q *Queue) narrow(ctx context.Context, a Action, f Filter) (Filter, error) 
 	}
 	f.States = slices.DeleteFunc(slices.Clone(named), func(s State) bool { return !slices.Contains(a.Allowed(), s) })
 	if len(f.States) == 0 {
-		return f, refuse("%s is for messages that are %s; name one or more of those states", a, list(a.Allowed()))
+		return f, refuse("%s is for messages that are %s; name one or more of those states", a, plaintext.Either(a.Allowed()))
 	}
 	return f, nil
 }
@@ -190,9 +191,9 @@ func (q *Queue) change(ctx context.Context, a Action, f Filter, part Part, ids [
 		return err
 	}
 	// A twin can be enqueued at any moment, and the next try sees it.
-	const tries, uniqueViolation, deadlock = 5, "23505", "40P01"
+	const tries = 5
 	for range tries {
-		if err = q.db.Atomically(ctx, transaction); sqlstate.Code(err) != uniqueViolation && sqlstate.Code(err) != deadlock {
+		if err = q.db.Atomically(ctx, transaction); sqlstate.Code(err) != sqlstate.UniqueViolation && sqlstate.Code(err) != sqlstate.Deadlock {
 			break
 		}
 	}
@@ -200,7 +201,7 @@ func (q *Queue) change(ctx context.Context, a Action, f Filter, part Part, ids [
 		return nil, err
 	}
 	tally.Changed += int64(len(running))
-	tally.Twins += int64(len(locked) - len(running))
+	tally.Duplicates += int64(len(locked) - len(running))
 	for _, is := range running {
 		if is && a == Cancel {
 			tally.Stopping++

@@ -149,8 +149,8 @@ func (q *Queue) check(ctx context.Context, f Filter) error {
 		}
 		var p params
 		sql := "SELECT (" + p.add(c.Value, column.Cast()) + " IS NULL)::text"
-		const badData, badSyntax = "22", "42601"
-		if _, err = read[bool](ctx, q, 0, sql, p); strings.HasPrefix(sqlstate.Code(err), badData) || sqlstate.Code(err) == badSyntax {
+		const badData = "22"
+		if _, err = read[bool](ctx, q, 0, sql, p); sqlstate.Class(err) == badData || sqlstate.Code(err) == sqlstate.SyntaxError {
 			if column.Labels != nil {
 				return refuse("column %q takes one of %q, not %q", c.Column, column.Labels, c.Value)
 			}

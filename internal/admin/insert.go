@@ -73,6 +73,9 @@ func (q *Queue) insertion(in Insertion) string {
 		} else if c.Name == "q_due_at" {
 			input = "greatest(" + input + ", (SELECT clock_timestamp() + $2::text::interval))"
 		}
+		if len(c.Modifiers) > 0 && sqltext.RoundsTime(c.Base) { // twins are compared as they are stored
+			input += "::" + strings.Replace(c.Cast(), c.Base, fmt.Sprintf("%s(%d)", c.Base, c.Modifiers[0]), 1)
+		}
 		texts, inputs, names = append(texts, fmt.Sprintf("unnest($%d::text[]) AS %s", i+3, name)), append(inputs, input+" AS "+name), append(names, name)
 	}
 	columns := "q_id, " + strings.Join(names, ", ")

@@ -24,12 +24,15 @@ import (
 var (
 	ErrNoQueue   = errors.New("there is no such queue")
 	ErrNoMessage = errors.New("there is no such message")
+	ErrRefused   = errors.New("the request is refused") // by each [RefusalError]
 )
 
 // RefusalError is a request that is wrong in itself, or for the state of its message.
 type RefusalError struct{ Reason string }
 
 func (e *RefusalError) Error() string { return e.Reason }
+
+func (e *RefusalError) Unwrap() error { return ErrRefused }
 
 func refuse(text string, args ...any) error { return &RefusalError{fmt.Sprintf(text, args...)} }
 
@@ -96,7 +99,7 @@ func Open(ctx context.Context, db txn.DB, namespace, name string) (*Queue, error
 
 func describe(ctx context.Context, db txn.DB, namespace, name string) ([]*Queue, error) {
 	stored, err := gen.New(db).Format(ctx)
-	if undefinedTable := "42P01"; sqlstate.Code(err) == undefinedTable {
+	if sqlstate.Code(err) == sqlstate.UndefinedTable {
 		return nil, nil
 	} else if err = cmp.Or(err, format.Check(stored)); err != nil {
 		return nil, err

@@ -69,7 +69,7 @@ func read[T any](ctx context.Context, q *Queue, timeout time.Duration, sql strin
 }
 
 func timedOut(ctx context.Context, err error) bool {
-	return sqlstate.Code(err) == "57014" && ctx.Err() == nil
+	return sqlstate.Code(err) == sqlstate.QueryCanceled && ctx.Err() == nil
 }
 
 // instant is the SQL for a time that JSON and Go can hold, where infinity is allowed.

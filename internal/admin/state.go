@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/qgen-go/qgen/internal/plaintext"
 )
 
 // State is where a message stands. The first four are all stored as q_state = 'queued'.
@@ -47,21 +49,10 @@ func ParseStates(names ...string) ([]State, error) {
 func checkStates(states []State) error {
 	for _, s := range states {
 		if !slices.Contains(States(), s) {
-			return refuse("%q is not a state; the states are %s", s, list(States()))
+			return refuse("%q is not a state; the states are %s", s, plaintext.Either(States()))
 		}
 	}
 	return nil
-}
-
-func list(states []State) string {
-	names := make([]string, len(states))
-	for i, s := range states {
-		names[i] = string(s)
-	}
-	if last := len(names) - 1; last > 0 {
-		return strings.Join(names[:last], ", ") + " or " + names[last]
-	}
-	return strings.Join(names, "")
 }
 
 // stateOf is the SQL for the State of the row m. It tempts the planner with no index.

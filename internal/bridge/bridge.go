@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"github.com/qgen-go/qgen/internal/goname"
+	"github.com/qgen-go/qgen/internal/sqltext"
 )
 
 // The columns that hold a part of a job other than a field of its arguments. Each is optional.
@@ -31,7 +32,7 @@ func Fold(name string) string {
 // Column names the column for a JSON key. It folds as the key does.
 func Column(key string) string {
 	name := snake(key)
-	if slices.Contains([]string{"tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"}, name) {
+	if sqltext.SystemColumn(name) {
 		return name + "_"
 	}
 	if rest, ok := strings.CutPrefix(name, "q_"); ok {

@@ -16,10 +16,10 @@ import (
 func (c *checker) amend(s *parse.Statement) {
 	target := c.target(s)
 	at := c.site(s, target)
-	typ, tab := c.types[target], c.tables[target.local]
+	typ, tab := c.types[target], c.tables[target.Local]
 	comment, alterTable, alterDomain := s.Node.GetCommentStmt(), s.Node.GetAlterTableStmt(), s.Node.GetAlterDomainStmt()
 	switch {
-	case comment != nil && target.local == "":
+	case comment != nil && target.Local == "":
 	case comment.GetObjtype() == pg.ObjectType_OBJECT_COLUMN && typ != nil && typ.composite != nil:
 		typ.composite.fields.comment(at, comment)
 	case comment != nil && typ != nil:
@@ -39,13 +39,13 @@ func (c *checker) amend(s *parse.Statement) {
 		for _, cmd := range alterTable.Cmds {
 			tab.alter(at, cmd.GetAlterTableCmd())
 		}
-	case !c.unread[target.local]:
+	case !c.unread[target.Local]:
 		known := slices.Collect(maps.Keys(c.tables))
 		if alterTable == nil {
-			known = append(known, c.typeNames(target.namespace)...)
+			known = append(known, c.typeNames(target.Namespace)...)
 		}
-		known = slices.DeleteFunc(known, func(n string) bool { return n == target.local })
-		at.errorf(at.Find(0, target.namespace), "no CREATE statement declares this%s", diag.Suggest(target.local, known))
+		known = slices.DeleteFunc(known, func(n string) bool { return n == target.Local })
+		at.errorf(at.Find(0, target.Namespace), "no CREATE statement declares this%s", diag.Suggest(target.Local, known))
 	}
 }
 

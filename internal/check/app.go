@@ -6,6 +6,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/qgen-go/qgen/internal/condition"
 	"github.com/qgen-go/qgen/internal/parse"
 	"github.com/qgen-go/qgen/internal/pgparse"
 )
@@ -26,7 +27,7 @@ func (c *checker) forSQLC(s *parse.Statement, target name) bool {
 		return true
 	case *pg.Node_CreateSchemaStmt:
 		c.hidden[target] = false
-		return target.namespace != "public" // which is always there
+		return target.Namespace != "public" // which is always there
 	case *pg.Node_CreateStmt, *pg.Node_CreateForeignTableStmt, *pg.Node_CreateTableAsStmt, *pg.Node_ViewStmt:
 		c.hidden[target] = c.usesHidden(s.Node)
 		return !c.hidden[target]
@@ -38,7 +39,7 @@ func (c *checker) forSQLC(s *parse.Statement, target name) bool {
 		return changes && slices.Contains(described, n.AlterTableStmt.Objtype) && !c.usesHidden(s.Node)
 	case *pg.Node_RenameStmt:
 		if c.hidden[target] && n.RenameStmt.Subname == "" {
-			c.hidden[name{target.namespace, n.RenameStmt.Newname}] = true
+			c.hidden[name{Namespace: target.Namespace, Local: n.RenameStmt.Newname}] = true
 		}
 		return slices.Contains(described, n.RenameStmt.RenameType) && !c.hidden[target]
 	case *pg.Node_AlterObjectSchemaStmt:
@@ -55,7 +56,7 @@ func (c *checker) forSQLC(s *parse.Statement, target name) bool {
 // sqlc will not find among the application's.
 func (c *checker) usesHidden(node *pg.Node) (found bool) {
 	pgparse.Walk(node, func(m proto.Message) bool {
-		if r, ok := m.(*pg.RangeVar); ok && (c.reserved(r.Schemaname) || c.hidden[relationName(r)]) {
+		if r, ok := m.(*pg.RangeVar); ok && (c.reserved(r.Schemaname) || c.hidden[condition.RelationName(r)]) {
 			found = true
 		}
 		_, constraint := m.(*pg.Constraint)

@@ -22,12 +22,12 @@ func (c *checker) trackAppType(s *parse.Statement, target name, anyOrder bool) {
 		}
 	case *pg.Node_RenameStmt:
 		if isType(n.RenameStmt.RenameType) {
-			c.moveType(target, name{target.namespace, n.RenameStmt.Newname})
+			c.moveType(target, name{Namespace: target.Namespace, Local: n.RenameStmt.Newname})
 		}
 	case *pg.Node_AlterObjectSchemaStmt:
 		if move := n.AlterObjectSchemaStmt; isType(move.ObjectType) {
 			from := objectName(move.ObjectType, move.Object)
-			c.moveType(from, name{move.Newschema, from.local})
+			c.moveType(from, name{Namespace: move.Newschema, Local: from.Local})
 		}
 	case *pg.Node_DropStmt:
 		for _, object := range n.DropStmt.Objects {

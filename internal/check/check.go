@@ -91,8 +91,8 @@ func (c *checker) build(origin string, overrides []project.TypeOverride) (*model
 	for _, s := range c.outsiders {
 		c.checkOutsider(s, c.target(s))
 	}
-	for _, n := range slices.SortedFunc(maps.Keys(c.types), name.compare) {
-		if n.namespace == c.schema.Namespace {
+	for _, n := range slices.SortedFunc(maps.Keys(c.types), compareNames) {
+		if n.Namespace == c.schema.Namespace {
 			c.buildType(c.types[n])
 		}
 	}
@@ -103,10 +103,10 @@ func (c *checker) build(origin string, overrides []project.TypeOverride) (*model
 	c.linkFollowUps()
 	c.checkConditions()
 	slices.SortFunc(c.schema.Enums, func(a, b *model.Enum) int {
-		return name{a.Namespace, a.Name}.compare(name{b.Namespace, b.Name})
+		return compareNames(name{Namespace: a.Namespace, Local: a.Name}, name{Namespace: b.Namespace, Local: b.Name})
 	})
 	slices.SortFunc(c.schema.Domains, func(a, b *model.Domain) int {
-		return name{a.Namespace, a.Name}.compare(name{b.Namespace, b.Name})
+		return compareNames(name{Namespace: a.Namespace, Local: a.Name}, name{Namespace: b.Namespace, Local: b.Name})
 	})
 	if len(c.tables) == 0 && len(c.errs) == 0 {
 		c.errs.Addf(diag.Pos{File: origin}, "no queue is declared; add a .sql file with a table in the %s namespace, such as CREATE TABLE %[1]s.send_email (recipient text NOT NULL);", c.schema.Namespace)
@@ -131,7 +131,7 @@ type site struct {
 }
 
 func (c *checker) site(s *parse.Statement, subject name) site {
-	return site{s, subject.String(), subject.namespace == c.schema.Namespace, &c.errs}
+	return site{s, subject.String(), subject.Namespace == c.schema.Namespace, &c.errs}
 }
 
 func (s site) errorf(location int32, format string, args ...any) {
@@ -144,17 +144,9 @@ func (s site) column(column string) site {
 	return s
 }
 
-// name is the name of a table or type.
-type name struct{ namespace, local string }
+// name is the name of a table or type. One that is written with no namespace is the application's.
+type name = condition.Name
 
-// nameOf reads a possibly qualified name. An unqualified one is the application's.
-func nameOf(parts ...string) name {
-	parts = append([]string{"", ""}, parts...)
-	return name{cmp.Or(parts[len(parts)-2], "public"), parts[len(parts)-1]}
-}
-
-func (n name) String() string { return quote(n.namespace) + "." + quote(n.local) }
-
-func (n name) compare(other name) int {
-	return cmp.Or(strings.Compare(n.local, other.local), strings.Compare(n.namespace, other.namespace))
+func compareNames(n, other name) int {
+	return cmp.Or(strings.Compare(n.Local, other.Local), strings.Compare(n.Namespace, other.Namespace))
 }

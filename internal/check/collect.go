@@ -36,7 +36,7 @@ func (c *checker) collect(file *source.File, declares bool) {
 			continue
 		}
 		switch target := c.target(s); {
-		case !c.reserved(target.namespace):
+		case !c.reserved(target.Namespace):
 			if declares {
 				c.outsiders = append(c.outsiders, s)
 			}
@@ -46,7 +46,7 @@ func (c *checker) collect(file *source.File, declares bool) {
 				c.readable.Follow(s.Node)
 			}
 		case !declares:
-		case target.namespace == runtimeNamespace:
+		case target.Namespace == runtimeNamespace:
 			c.errs.Addf(s.Pos(0), "the namespace qgen holds qgen's own tables; declare queues in %s", c.schema.Namespace)
 		default:
 			c.declare(s, target)
@@ -71,14 +71,14 @@ func (c *checker) syntaxError(s *parse.Statement) {
 // declare takes in a statement about the queues' namespace.
 func (c *checker) declare(s *parse.Statement, target name) {
 	at := c.site(s, target)
-	if target.local == "" {
-		at.subject = target.namespace
+	if target.Local == "" {
+		at.subject = target.Namespace
 	}
 	checkIdentifiers(at)
 	switch node := s.Node.Node.(type) {
 	case *pg.Node_CreateStmt:
 		if c.unclaimed(at, target) {
-			c.tables[target.local] = newTable(at, node.CreateStmt)
+			c.tables[target.Local] = newTable(at, node.CreateStmt)
 		}
 	case *pg.Node_CreateEnumStmt, *pg.Node_CreateDomainStmt, *pg.Node_CompositeTypeStmt:
 		if c.unclaimed(at, target) {
@@ -93,7 +93,7 @@ func (c *checker) declare(s *parse.Statement, target name) {
 	case *pg.Node_AlterOwnerStmt:
 	default:
 		if s.Node.GetCreateRangeStmt() != nil {
-			c.unread[target.local] = true
+			c.unread[target.Local] = true
 		}
 		at.errorf(0, "%s", refusal(s))
 	}
@@ -102,14 +102,14 @@ func (c *checker) declare(s *parse.Statement, target name) {
 // unclaimed reports a second declaration. Tables and types share their names.
 func (c *checker) unclaimed(at site, n name) bool {
 	var first site
-	if t := c.tables[n.local]; t != nil {
+	if t := c.tables[n.Local]; t != nil {
 		first = t.site
 	} else if t := c.types[n]; t != nil {
 		first = t.site
 	} else {
 		return true
 	}
-	at.errorf(at.Find(0, n.namespace), "already declared at %s; rename or remove one", first.Pos(first.Find(0, n.namespace)))
+	at.errorf(at.Find(0, n.Namespace), "already declared at %s; rename or remove one", first.Pos(first.Find(0, n.Namespace)))
 	return false
 }
 

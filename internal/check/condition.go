@@ -51,14 +51,14 @@ func (o optionSite) locate(value string, offset int) int32 {
 type declarations struct{ *checker }
 
 func (d declarations) Type(n condition.Name) (labels []string, declared bool) {
-	if t := d.types[name{n.Namespace, n.Local}]; t != nil && t.composite == nil {
+	if t := d.types[n]; t != nil && t.composite == nil {
 		return t.labels, true
 	}
 	return nil, false
 }
 
 func (d declarations) BuiltOnQueue(n condition.Name) bool {
-	return d.hidden[name{n.Namespace, n.Local}]
+	return d.hidden[n]
 }
 
 func (d declarations) Unread(n condition.Name) bool { return d.unread[n.Local] }

@@ -160,7 +160,7 @@ func soleColumn(node *pg.Node) string {
 	var used []string
 	pgparse.Walk(node, func(m proto.Message) bool {
 		if ref, ok := m.(*pg.ColumnRef); ok {
-			used = append(used, listName(ref.Fields).local)
+			used = append(used, listName(ref.Fields).Local)
 		}
 		return true
 	})

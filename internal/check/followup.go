@@ -28,13 +28,13 @@ func (c *checker) linkFollowUps() {
 		refuse := func(format string, args ...any) {
 			c.errs.Addf(pos, "%s: option on_finish: %s", t.subject, fmt.Sprintf(format, args...))
 		}
-		switch i := slices.IndexFunc(c.schema.Queues, func(other *model.Queue) bool { return other.Name == n.local }); {
-		case n.namespace != c.schema.Namespace:
+		switch i := slices.IndexFunc(c.schema.Queues, func(other *model.Queue) bool { return other.Name == n.Local }); {
+		case n.Namespace != c.schema.Namespace:
 			refuse("%s is outside the queues' namespace; name one of its queues", n)
 		case i >= 0:
 			c.link(q, c.schema.Queues[i], refuse)
-		case !c.unread[n.local]:
-			refuse("unknown queue %q%s", n.local, diag.Expected(n.local, slices.Sorted(maps.Keys(c.tables))))
+		case !c.unread[n.Local]:
+			refuse("unknown queue %q%s", n.Local, diag.Expected(n.Local, slices.Sorted(maps.Keys(c.tables))))
 		}
 	}
 }
@@ -154,7 +154,7 @@ func columnsOf(check model.Check) []string {
 	var used []string
 	pgparse.Walk(tree, func(m proto.Message) bool {
 		if ref, ok := m.(*pg.ColumnRef); ok {
-			used = append(used, listName(ref.Fields).local)
+			used = append(used, listName(ref.Fields).Local)
 		}
 		return true
 	})

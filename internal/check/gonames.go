@@ -52,7 +52,7 @@ func (c *checker) checkGoNames() {
 	pkg := c.goScope(goname.Package...)
 	folded := map[string]claim{}
 	for _, q := range c.schema.Queues {
-		by := claim{q.Pos, name{c.schema.Namespace, q.Name}.String()}
+		by := claim{q.Pos, name{Namespace: c.schema.Namespace, Local: q.Name}.String()}
 		c.checkFieldNames(by.subject, q.Columns)
 		free := q.GoName != ""
 		for _, suffix := range queueSuffixes {
@@ -80,7 +80,7 @@ func (c *checker) checkGoNames() {
 		}
 	}
 	for _, enum := range c.schema.Enums {
-		subject := name{enum.Namespace, enum.Name}.String()
+		subject := name{Namespace: enum.Namespace, Local: enum.Name}.String()
 		if enum.GoName == "" || !pkg.take(enum.GoName, claim{enum.Pos, subject}) {
 			continue
 		}

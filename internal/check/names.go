@@ -2,7 +2,6 @@ package check
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 	"unicode"
 
@@ -21,10 +20,7 @@ const (
 	keptNames   = "names that start with q_ or contain _q_ are kept for qgen's own indexes and types; rename it"
 )
 
-var (
-	queueName     = regexp.MustCompile(`^[a-z][a-z0-9_]{0,47}$`)
-	systemColumns = []string{"tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"}
-)
+var queueName = regexp.MustCompile(`^[a-z][a-z0-9_]{0,47}$`)
 
 func quote(identifier string) string { return sqltext.Name(identifier) }
 
@@ -62,7 +58,7 @@ func checkQueueName(at site, relation *pg.RangeVar) bool {
 }
 
 func checkTypeName(t *userType) {
-	if kept(t.name.local) {
+	if kept(t.name.Local) {
 		t.errorf(t.location, keptNames)
 	}
 }
@@ -71,7 +67,7 @@ func checkColumnName(at site, location int32, col *model.Column) {
 	switch {
 	case strings.HasPrefix(col.Name, "q_"):
 		at.errorf(location, "columns that start with q_ are qgen's own; rename it")
-	case slices.Contains(systemColumns, col.Name):
+	case sqltext.SystemColumn(col.Name):
 		at.errorf(location, "PostgreSQL has a system column of this name; rename it")
 	case col.GoName == "":
 		at.errorf(location, noGoName)

@@ -23,7 +23,7 @@ func (c *checker) checkOutsider(s *parse.Statement, target name) {
 		if o := node.GetDefElem(); option.Known(o.GetDefname()) {
 			c.site(s, target).errorf(targetRelation(s.Node).Location,
 				"has the queue option %s but is outside the queues' namespace; name it %s, or set namespace in qgen.yaml",
-				o.Defname, name{c.schema.Namespace, target.local})
+				o.Defname, name{Namespace: c.schema.Namespace, Local: target.Local})
 			return
 		}
 	}
@@ -33,17 +33,17 @@ func (c *checker) checkOutsider(s *parse.Statement, target name) {
 // checkSlip refuses a name whose namespace was left out or mistyped.
 func (c *checker) checkSlip(s *parse.Statement, target name) {
 	_, exists := c.hidden[target]
-	_, namespaceExists := c.hidden[name{namespace: target.namespace}]
-	meant := name{c.schema.Namespace, target.local}
+	_, namespaceExists := c.hidden[name{Namespace: target.Namespace}]
+	meant := name{Namespace: c.schema.Namespace, Local: target.Local}
 	at := c.site(s, target)
 	switch {
-	case target.local == "":
-	case target.namespace == "public":
+	case target.Local == "":
+	case target.Namespace == "public":
 		amends := s.Node.GetAlterTableStmt() != nil || s.Node.GetCommentStmt() != nil || s.Node.GetIndexStmt() != nil
-		if amends && !exists && c.tables[target.local] != nil {
-			at.errorf(at.Find(0, target.local), "no such table; did you mean %s?", meant)
+		if amends && !exists && c.tables[target.Local] != nil {
+			at.errorf(at.Find(0, target.Local), "no such table; did you mean %s?", meant)
 		}
-	case !namespaceExists && diag.Suggest(target.namespace, []string{c.schema.Namespace}) != "":
-		at.errorf(at.Find(0, target.namespace), "no CREATE SCHEMA declares %s; did you mean %s?", quote(target.namespace), meant)
+	case !namespaceExists && diag.Suggest(target.Namespace, []string{c.schema.Namespace}) != "":
+		at.errorf(at.Find(0, target.Namespace), "no CREATE SCHEMA declares %s; did you mean %s?", quote(target.Namespace), meant)
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/qgen-go/qgen/internal/condition"
 	"github.com/qgen-go/qgen/internal/diag"
 	"github.com/qgen-go/qgen/internal/model"
 	"github.com/qgen-go/qgen/internal/pgparse"
@@ -42,15 +43,15 @@ func (c *checker) resolve(at site, node *pg.TypeName) (model.Type, bool) {
 }
 
 func (c *checker) lookup(parts []string) (model.Type, error) {
-	n := nameOf(parts...)
-	if len(parts) == 1 || n.namespace == "pg_catalog" {
-		if t, ok := sqltype.Lookup(n.local); ok {
+	n := condition.NameOf(parts...)
+	if len(parts) == 1 || n.Namespace == "pg_catalog" {
+		if t, ok := sqltype.Lookup(n.Local); ok {
 			return t, nil
 		}
 	}
 	t, array := c.types[n], false
-	if element, ok := strings.CutPrefix(n.local, "_"); ok && t == nil {
-		t, array = c.types[name{n.namespace, element}], true
+	if element, ok := strings.CutPrefix(n.Local, "_"); ok && t == nil {
+		t, array = c.types[name{Namespace: n.Namespace, Local: element}], true
 	}
 	switch {
 	case t == nil:
@@ -68,19 +69,19 @@ func (c *checker) lookup(parts []string) (model.Type, error) {
 }
 
 func (c *checker) unknownType(n name, qualified bool) error {
-	ours := name{c.schema.Namespace, n.local}
-	written, known := n.String(), c.typeNames(n.namespace)
-	if !qualified || n.namespace == "pg_catalog" {
-		written, known = quote(n.local), append(known, sqltype.Names()...)
+	ours := name{Namespace: c.schema.Namespace, Local: n.Local}
+	written, known := n.String(), c.typeNames(n.Namespace)
+	if !qualified || n.Namespace == "pg_catalog" {
+		written, known = quote(n.Local), append(known, sqltype.Names()...)
 	}
-	switch advice, hint := sqltype.Instead(n.local), diag.Suggest(n.local, known); {
+	switch advice, hint := sqltype.Instead(n.Local), diag.Suggest(n.Local, known); {
 	case c.types[ours] != nil:
 		return fmt.Errorf("unknown type %s; did you mean %s?", written, ours)
 	case advice != "" && n != ours:
 		return fmt.Errorf("a message cannot hold the type %s; %s", written, advice)
-	case c.unread[n.local]:
+	case c.unread[n.Local]:
 		return errReported
-	case n == ours && c.tables[n.local] != nil:
+	case n == ours && c.tables[n.Local] != nil:
 		return fmt.Errorf("%s is a queue, not a type; use separate columns or jsonb", n)
 	case hint != "":
 		return fmt.Errorf("unknown type %s%s", written, hint)
@@ -93,8 +94,8 @@ func (c *checker) unknownType(n name, qualified bool) error {
 func (c *checker) typeNames(namespace string) []string {
 	var names []string
 	for n := range c.types {
-		if n.namespace == namespace {
-			names = append(names, n.local)
+		if n.Namespace == namespace {
+			names = append(names, n.Local)
 		}
 	}
 	return names

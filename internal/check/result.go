@@ -6,6 +6,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/qgen-go/qgen/internal/condition"
 	"github.com/qgen-go/qgen/internal/diag"
 	"github.com/qgen-go/qgen/internal/goname"
 	"github.com/qgen-go/qgen/internal/model"
@@ -28,7 +29,7 @@ func newComposite(at site, declared *pg.CompositeTypeStmt) *composite {
 }
 
 func (c *checker) buildResult(t *userType) {
-	result := &model.Result{Pos: t.Pos(t.location), Name: t.name.local, GoName: goname.Exported(t.name.local), Doc: t.doc}
+	result := &model.Result{Pos: t.Pos(t.location), Name: t.name.Local, GoName: goname.Exported(t.name.Local), Doc: t.doc}
 	if result.GoName == "" {
 		t.errorf(t.location, noGoName)
 	}
@@ -55,7 +56,7 @@ func (c *checker) buildResult(t *userType) {
 // composites are sorted by name.
 func (c *checker) composites() []*userType {
 	var list []*userType
-	for _, n := range slices.SortedFunc(maps.Keys(c.types), name.compare) {
+	for _, n := range slices.SortedFunc(maps.Keys(c.types), compareNames) {
 		if c.types[n].composite != nil {
 			list = append(list, c.types[n])
 		}
@@ -68,7 +69,7 @@ func (c *checker) composites() []*userType {
 func (c *checker) reference(t *table, optionName string) (name, diag.Pos, bool) {
 	for _, s := range t.settings {
 		if parts := option.Reference(s.Value); s.Name == optionName && parts != nil {
-			return nameOf(append([]string{c.schema.Namespace}, parts...)...), s.Pos, true
+			return condition.NameOf(append([]string{c.schema.Namespace}, parts...)...), s.Pos, true
 		}
 	}
 	return name{}, diag.Pos{}, false
@@ -81,7 +82,7 @@ func (c *checker) attachResult(t *table, q *model.Queue) {
 	}
 	var known []string
 	for _, candidate := range c.composites() {
-		known = append(known, candidate.name.local)
+		known = append(known, candidate.name.Local)
 	}
 	switch typ := c.types[n]; {
 	case typ != nil && typ.composite != nil:
@@ -89,9 +90,9 @@ func (c *checker) attachResult(t *table, q *model.Queue) {
 		if total := len(q.Columns) + len(q.Result.Fields); total > maxColumns && len(q.Columns) <= maxColumns {
 			c.errs.Addf(pos, "%s: has %d columns with those of its result, and the limit is %d; gather some in a jsonb column", t.subject, total, maxColumns)
 		}
-	case c.unread[n.local]:
-	case n.namespace == c.schema.Namespace && typ == nil && diag.Suggest(n.local, known) != "":
-		c.errs.Addf(pos, "%s: option result: unknown type %s%s", t.subject, n, diag.Suggest(n.local, known))
+	case c.unread[n.Local]:
+	case n.Namespace == c.schema.Namespace && typ == nil && diag.Suggest(n.Local, known) != "":
+		c.errs.Addf(pos, "%s: option result: unknown type %s%s", t.subject, n, diag.Suggest(n.Local, known))
 	default:
 		c.errs.Addf(pos, "%s: option result: %s is not a composite type of the queues' namespace; declare one, as in CREATE TYPE %s.receipt AS (id text)",
 			t.subject, n, quote(c.schema.Namespace))
@@ -100,7 +101,7 @@ func (c *checker) attachResult(t *table, q *model.Queue) {
 
 func (c *checker) refuseUnusedResults() {
 	for _, t := range c.composites() {
-		if !t.composite.used && !c.unread[t.name.local] {
+		if !t.composite.used && !c.unread[t.name.Local] {
 			t.errorf(t.location, "a composite type can only be a result, and no queue has this one; name it in a queue's result option, or remove it")
 		}
 	}

@@ -5,6 +5,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/qgen-go/qgen/internal/condition"
 	"github.com/qgen-go/qgen/internal/parse"
 	"github.com/qgen-go/qgen/internal/pgparse"
 )
@@ -13,7 +14,7 @@ import (
 // that is a namespace, or nothing in particular.
 func (c *checker) target(s *parse.Statement) name {
 	if relation := targetRelation(s.Node); relation != nil {
-		return relationName(relation)
+		return condition.RelationName(relation)
 	}
 	switch n := s.Node.Node.(type) {
 	case *pg.Node_CreateEnumStmt:
@@ -29,7 +30,7 @@ func (c *checker) target(s *parse.Statement) name {
 	case *pg.Node_CreateFunctionStmt:
 		return listName(n.CreateFunctionStmt.Funcname)
 	case *pg.Node_CreateSchemaStmt:
-		return name{namespace: n.CreateSchemaStmt.Schemaname}
+		return name{Namespace: n.CreateSchemaStmt.Schemaname}
 	case *pg.Node_CommentStmt:
 		return objectName(n.CommentStmt.Objtype, n.CommentStmt.Object)
 	case *pg.Node_AlterOwnerStmt:
@@ -41,7 +42,7 @@ func (c *checker) target(s *parse.Statement) name {
 	case *pg.Node_DoStmt:
 		body := regexp.MustCompile(`(?i)\b` + regexp.QuoteMeta(c.schema.Namespace) + `"?\.`)
 		if body.MatchString(s.Text) {
-			return name{namespace: c.schema.Namespace}
+			return name{Namespace: c.schema.Namespace}
 		}
 	}
 	return c.mentioned(s.Tokens())
@@ -53,10 +54,10 @@ func (c *checker) mentioned(tokens []parse.Token) name {
 		switch {
 		case !c.reserved(t.Name):
 		case i+2 < len(tokens) && tokens[i+1].Text == ".":
-			return name{t.Name, tokens[i+2].Name}
+			return name{Namespace: t.Name, Local: tokens[i+2].Name}
 		case i > 0 && tokens[i-1].Name == "schema",
 			i > 2 && tokens[i-3].Name == "schema" && tokens[i-1].Name == "exists":
-			return name{namespace: t.Name}
+			return name{Namespace: t.Name}
 		}
 	}
 	return name{}
@@ -90,9 +91,7 @@ func targetRelation(node *pg.Node) *pg.RangeVar {
 	return nil
 }
 
-func relationName(r *pg.RangeVar) name { return nameOf(r.Schemaname, r.Relname) }
-
-func listName(parts []*pg.Node) name { return nameOf(pgparse.Strings(parts)...) }
+func listName(parts []*pg.Node) name { return condition.NameOf(pgparse.Strings(parts)...) }
 
 // objectName reads the object of COMMENT, DROP and the like. For a part of a
 // table or domain, such as a column, it gives the whole.
@@ -100,7 +99,7 @@ func objectName(kind pg.ObjectType, object *pg.Node) name {
 	parts := object.GetList().GetItems()
 	switch {
 	case kind == pg.ObjectType_OBJECT_SCHEMA:
-		return name{namespace: object.GetString_().GetSval()}
+		return name{Namespace: object.GetString_().GetSval()}
 	case object.GetTypeName() != nil:
 		return listName(object.GetTypeName().Names)
 	case object.GetObjectWithArgs() != nil:

@@ -80,7 +80,7 @@ func (c *checker) buildType(t *userType) {
 	t.state = building
 	if t.ours {
 		checkTypeName(t)
-	} else if !printable(t.name.namespace + t.name.local) {
+	} else if !printable(t.name.Namespace + t.name.Local) {
 		t.errorf(t.location, unprintable)
 	}
 	switch {
@@ -95,7 +95,7 @@ func (c *checker) buildType(t *userType) {
 }
 
 func (c *checker) buildEnum(t *userType) {
-	enum := &model.Enum{Pos: t.Pos(t.location), Namespace: t.name.namespace, Name: t.name.local, GoName: goname.Exported(t.name.local), Doc: t.doc}
+	enum := &model.Enum{Pos: t.Pos(t.location), Namespace: t.name.Namespace, Name: t.name.Local, GoName: goname.Exported(t.name.Local), Doc: t.doc}
 	if enum.GoName == "" {
 		t.errorf(t.location, noGoName)
 	}
@@ -140,10 +140,10 @@ func (c *checker) buildDomain(t *userType) {
 	base, ok := c.resolve(t.site, t.base)
 	value := &model.Column{Name: "value", Type: base, NotNull: t.notNull}
 	domain := &model.Domain{
-		Pos: t.Pos(t.location), Namespace: t.name.namespace, Name: t.name.local, Doc: t.doc,
+		Pos: t.Pos(t.location), Namespace: t.name.Namespace, Name: t.name.Local, Doc: t.doc,
 		Base: base, NotNull: t.notNull,
 		Default: c.buildDefault(t.fallback, value),
-		Checks:  c.buildChecks(t.name.local, "", []*model.Column{value}, t.checks),
+		Checks:  c.buildChecks(t.name.Local, "", []*model.Column{value}, t.checks),
 	}
 	if ok {
 		c.schema.Domains = append(c.schema.Domains, domain)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/qgen-go/qgen/internal/admin"
 	"github.com/qgen-go/qgen/internal/display"
+	"github.com/qgen-go/qgen/internal/plaintext"
 )
 
 const (
@@ -28,7 +29,7 @@ func (m mending) byFilter(ctx context.Context, o *operation, filter admin.Filter
 		return !slices.Contains(filter.States, s) || !slices.Contains(m.action.Allowed(), s)
 	})
 	if len(filter.States) == 0 {
-		return fmt.Errorf("%s is for messages that are %s; name one or more of those with --state", m.name, display.Either(m.action.Allowed()))
+		return fmt.Errorf("%s is for messages that are %s; name one or more of those with --state", m.name, plaintext.Either(m.action.Allowed()))
 	}
 	if !yes {
 		slow := time.AfterFunc(progressEvery, func() { o.cmd.PrintErrln("counting the messages that match") })
@@ -36,7 +37,7 @@ func (m mending) byFilter(ctx context.Context, o *operation, filter admin.Filter
 		if slow.Stop(); err != nil {
 			return err
 		} else if n == 0 {
-			return m.conclude(ctx, o, admin.Tally{}, nil, nil)
+			return m.conclude(ctx, o, filter.States, admin.Tally{}, nil, nil)
 		}
 		if err := m.confirm(ctx, o, filter, n, all); err != nil {
 			return err
@@ -53,12 +54,12 @@ func (m mending) byFilter(ctx context.Context, o *operation, filter admin.Filter
 			o.cmd.PrintErrf(m.did+" so far\n", display.Many(t.Changed, "message"))
 		}
 	})
-	return m.conclude(ctx, o, tally, nil, err)
+	return m.conclude(ctx, o, filter.States, tally, nil, err)
 }
 
 // confirm returns nil if the person at the terminal agrees.
 func (m mending) confirm(ctx context.Context, o *operation, filter admin.Filter, n int64, all bool) error {
-	messages := display.Many(n, display.Either(filter.States)+" message") + " in " + o.word(o.queue)
+	messages := display.Many(n, plaintext.Either(filter.States)+" message") + " in " + o.word(o.queue)
 	if !all {
 		messages = "more than " + messages
 	}

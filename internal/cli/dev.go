@@ -10,8 +10,9 @@ import (
 )
 
 func devCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "dev [DIR] [-- COMMAND]",
+	var options dev.Options
+	cmd := &cobra.Command{
+		Use:   "dev [DIR] [--no-migrate] [-- COMMAND]",
 		Short: "Run the worker against a local PostgreSQL",
 		Long: `Generate, start PostgreSQL, migrate, and run the project's ./cmd/worker, or
 COMMAND, in the project's folder with DATABASE_URL set. The dashboard is served
@@ -25,7 +26,8 @@ command's exit code.`,
 		Example: `  qgen dev
   qgen dev examples/hello
   qgen dev -- go test ./...
-  qgen dev -- sh -c 'psql "$DATABASE_URL"'`,
+  qgen dev -- sh -c 'psql "$DATABASE_URL"'
+  qgen dev --no-migrate -- sh -c 'psql "$DATABASE_URL" -f app.sql'`,
 		DisableFlagsInUseLine: true,
 		Args: func(cmd *cobra.Command, args []string) error {
 			own, command := splitAtDash(cmd, args)
@@ -44,13 +46,16 @@ command's exit code.`,
 			if err != nil {
 				return err
 			}
-			code, err := dev.Run(cmd.Context(), p, dev.Options{Command: command, Stdout: cmd.OutOrStdout(), Stderr: cmd.ErrOrStderr()})
+			options.Command, options.Stdout, options.Stderr = command, cmd.OutOrStdout(), cmd.ErrOrStderr()
+			code, err := dev.Run(cmd.Context(), p, options)
 			if err != nil || code == 0 {
 				return err
 			}
 			return exitCode(code)
 		},
 	}
+	cmd.Flags().BoolVar(&options.NoMigrate, "no-migrate", false, "apply no migration, as when COMMAND creates what the queues are built on")
+	return cmd
 }
 
 func splitAtDash(cmd *cobra.Command, args []string) (own, command []string) {

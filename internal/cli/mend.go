@@ -107,17 +107,17 @@ func (m mending) byID(ctx context.Context, o *operation) error {
 	var refused []refusalJSON
 	for _, id := range slices.Compact(ids) {
 		if ctx.Err() != nil {
-			return m.conclude(ctx, o, total, refused, ctx.Err())
+			return m.conclude(ctx, o, m.action.Allowed(), total, refused, ctx.Err())
 		}
 		tally, err := o.queue.Do(work, m.action, id)
 		total.Changed, total.Stopping = total.Changed+tally.Changed, total.Stopping+tally.Stopping
 		if _, is := errors.AsType[*admin.RefusalError](err); is || errors.Is(err, admin.ErrNoMessage) {
 			refused = append(refused, refusalJSON{id, err.Error()})
 		} else if err != nil {
-			return m.conclude(ctx, o, total, refused, err)
+			return m.conclude(ctx, o, m.action.Allowed(), total, refused, err)
 		}
 	}
-	return m.conclude(ctx, o, total, refused, nil)
+	return m.conclude(ctx, o, m.action.Allowed(), total, refused, nil)
 }
 
 // withGrace returns a context that ends a little after ctx does.
@@ -128,14 +128,15 @@ func withGrace(ctx context.Context) (context.Context, context.CancelFunc) {
 }
 
 // conclude says what was done, even if err cut the work short.
-func (m mending) conclude(ctx context.Context, o *operation, tally admin.Tally, refused []refusalJSON, err error) error {
+func (m mending) conclude(ctx context.Context, o *operation, states []admin.State, tally admin.Tally, refused []refusalJSON, err error) error {
 	var text string
 	if tally != (admin.Tally{}) || ctx.Err() != nil {
 		text = m.summary(o, tally)
 	} else if err == nil && len(refused) == 0 {
-		text = fmt.Sprintf("No message matches, so nothing was changed. `qgen status %s` counts those in each state.\n", o.word(o.queue))
+		text = fmt.Sprintf("No %s message matches, so nothing was changed. --state names other states, and `qgen status %s` counts those in each.\n",
+			plaintext.Either(states), o.word(o.queue))
 	}
-	out := changeJSON{nameJSON(o.queue), tally.Changed, tally.Stopping, tally.Twins, append([]refusalJSON{}, refused...), err == nil}
+	out := changeJSON{nameJSON(o.queue), tally.Changed, tally.Stopping, tally.Duplicates, append([]refusalJSON{}, refused...), err == nil}
 	if err := o.answer(out, text); err != nil {
 		return err
 	}
@@ -161,8 +162,8 @@ func (m mending) summary(o *operation, tally admin.Tally) (text string) {
 	if tally.Stopping > 0 {
 		text += fmt.Sprintf("Asked %s in %s to stop; a handler may still succeed.\n", display.Many(tally.Stopping, "running message"), word)
 	}
-	if tally.Twins > 0 {
-		text += fmt.Sprintf("Left %s whose (%s) another has that is queued or unknown.\n", display.Many(tally.Twins, "message"), plaintext.Line(o.queue.Options["unique"]))
+	if tally.Duplicates > 0 {
+		text += fmt.Sprintf("Left %s whose (%s) another has that is queued or unknown.\n", display.Many(tally.Duplicates, "message"), plaintext.Line(o.queue.Options["unique"]))
 	}
 	if m.action == admin.Retry && tally.Changed > 0 && o.queue.PausedAt != nil {
 		text += fmt.Sprintf("The queue is paused, so nothing starts until `qgen resume %s`.\n", word)

@@ -37,7 +37,7 @@ func TestMendByFilter(t *testing.T) {
 	} {
 		d.expect(line, 1, want)
 	}
-	d.expect("retry plain --where n=0", 0, "No message matches")
+	d.expect("retry plain --where n=0", 0, "No dead message matches", "--state")
 	plantest.Expect(t, d.pool, "SELECT count(*)::text FROM queue.plain WHERE q_state = 'dead'", "2500")
 	d.expect("pause plain", 0)
 	code, stdout, stderr := d.call(t.Context(), "retry plain --where n>100 --yes")

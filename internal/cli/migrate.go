@@ -57,11 +57,17 @@ traffic and other migrators, and to run again after it was killed.`,
 			if err := migrate.Up(ctx, pool, p.Namespace, files, options); err != nil {
 				return err
 			}
-			if quiet {
-				// On standard error, so that a dry run prints only SQL.
+			if !quiet {
+				return nil
+			}
+			// On standard error, so that a dry run prints only SQL.
+			all, err := migrate.Status(ctx, pool, p.Namespace, files)
+			if err == nil && all[len(all)-1].Name == "" {
+				cmd.PrintErrf("the database is ahead of these migrations; if that is not from newer code, another project uses the namespace %s\n", p.Namespace)
+			} else if err == nil {
 				cmd.PrintErrln("the database is up to date")
 			}
-			return nil
+			return err
 		},
 	}
 	flags := cmd.Flags()

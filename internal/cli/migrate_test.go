@@ -50,6 +50,8 @@ func TestMigrateAndGrants(t *testing.T) {
 	expectOutput(t, 0, "applied 0001_create_queues.sql", "migrate", dir)
 	expectOutput(t, 0, "up to date", "migrate", dir)
 	expectOutput(t, 0, "0001_create_queues.sql  applied 2", "migrate", dir, "--status")
+	plantest.Exec(t, pool, "INSERT INTO qgen.migrations (namespace, version, checksum) VALUES ('queue', 2, '')")
+	expectOutput(t, 0, "another project uses the namespace queue", "migrate", dir)
 
 	role := plantest.Strings(t, pool, "SELECT current_user::text")[0]
 	plantest.Exec(t, pool, expectOutput(t, 0, "GRANT INSERT", "grants", dir, "--producer", role, "--worker", role))

@@ -85,13 +85,12 @@ func queueNames(ctx context.Context, open func() (*pgxpool.Pool, error)) (names 
 
 // withRemedy adds the fix to the errors of the server's that have a usual one.
 func withRemedy(err error) error {
-	const noPrivilege, readOnly, noTable, noColumn = "42501", "25006", "42P01", "42703"
 	switch sqlstate.Code(err) {
-	case noPrivilege:
+	case sqlstate.InsufficientPrivilege:
 		return fmt.Errorf("%w; `qgen grants --viewer ROLE` prints what a role needs to look, and `--operator ROLE` to make changes", err)
-	case readOnly:
+	case sqlstate.ReadOnly:
 		return fmt.Errorf("%w; connect to the primary, with a role that may write", err)
-	case noTable, noColumn:
+	case sqlstate.UndefinedTable, sqlstate.UndefinedColumn:
 		return fmt.Errorf("%w; the tables are not as this qgen expects, so run `qgen generate` and `qgen migrate` in your project", err)
 	}
 	return err

@@ -18,7 +18,7 @@ func TestCommandLine(t *testing.T) {
 		{"", 0, "qgen init shop", ""},
 		{"version", 0, "qgen " + version() + "\n", ""},
 		{"--version", 0, "qgen " + version() + "\n", ""},
-		{"dev --help", 0, "qgen dev [DIR] [-- COMMAND]", ""},
+		{"dev --help", 0, "qgen dev [DIR] [--no-migrate] [-- COMMAND]", ""},
 		{"completion bash", 0, "__start_qgen", ""},
 		{"inti", 1, "", "Did you mean this?\n\tinit"},
 		{"init --modul x", 1, "", "qgen: unknown flag: --modul; see `qgen init --help`\n"},

@@ -22,11 +22,11 @@ func (s *Schema) Follow(statement *pg.Node) {
 	case *pg.Node_ViewStmt:
 		s.createFromQuery(n.ViewStmt.View, n.ViewStmt.Query, n.ViewStmt.Aliases, true)
 	case *pg.Node_CreateTableAsStmt:
-		if create := n.CreateTableAsStmt; !create.IfNotExists || s.relations[relationName(create.Into.Rel)] == nil {
+		if create := n.CreateTableAsStmt; !create.IfNotExists || s.relations[RelationName(create.Into.Rel)] == nil {
 			s.createFromQuery(create.Into.Rel, create.Query, create.Into.ColNames, create.Objtype == pg.ObjectType_OBJECT_MATVIEW)
 		}
 	case *pg.Node_AlterTableStmt:
-		if r := s.relations[relationName(n.AlterTableStmt.Relation)]; r != nil {
+		if r := s.relations[RelationName(n.AlterTableStmt.Relation)]; r != nil {
 			for _, cmd := range n.AlterTableStmt.Cmds {
 				s.alter(r, cmd.GetAlterTableCmd())
 			}
@@ -34,13 +34,13 @@ func (s *Schema) Follow(statement *pg.Node) {
 	case *pg.Node_RenameStmt:
 		s.rename(n.RenameStmt)
 	case *pg.Node_AlterObjectSchemaStmt:
-		if r := s.relations[relationName(n.AlterObjectSchemaStmt.Relation)]; r != nil {
+		if r := s.relations[RelationName(n.AlterObjectSchemaStmt.Relation)]; r != nil {
 			s.move(r, Name{n.AlterObjectSchemaStmt.Newschema, r.name.Local})
 		}
 	case *pg.Node_DropStmt:
 		for _, object := range n.DropStmt.Objects {
 			if slices.Contains(relationKinds, n.DropStmt.RemoveType) {
-				s.drop(s.relations[nameOf(pgparse.Strings(object.GetList().GetItems())...)])
+				s.drop(s.relations[NameOf(pgparse.Strings(object.GetList().GetItems())...)])
 			} else if n.DropStmt.RemoveType == pg.ObjectType_OBJECT_SCHEMA {
 				for _, r := range s.within(object.GetString_().GetSval()) {
 					s.drop(r)
@@ -51,12 +51,12 @@ func (s *Schema) Follow(statement *pg.Node) {
 }
 
 func (s *Schema) createTable(create *pg.CreateStmt) {
-	r := &relation{name: relationName(create.Relation), own: columns{open: create.OfTypename != nil}}
+	r := &relation{name: RelationName(create.Relation), own: columns{open: create.OfTypename != nil}}
 	if create.IfNotExists && s.relations[r.name] != nil {
 		return
 	}
 	for _, node := range create.InhRelations {
-		if parent := s.relations[relationName(node.GetRangeVar())]; parent != nil {
+		if parent := s.relations[RelationName(node.GetRangeVar())]; parent != nil {
 			r.parents = append(r.parents, parent)
 		} else {
 			r.own.open = true
@@ -67,7 +67,7 @@ func (s *Schema) createTable(create *pg.CreateStmt) {
 			s.addColumn(r, def)
 		} else if like := element.GetTableLikeClause(); like != nil {
 			copied := columns{open: true}
-			if other := s.relations[relationName(like.Relation)]; other != nil {
+			if other := s.relations[RelationName(like.Relation)]; other != nil {
 				copied = other.columns()
 			}
 			r.own = r.own.merge(copied)
@@ -83,9 +83,9 @@ func (s *Schema) addColumn(r *relation, def *pg.ColumnDef) {
 // createFromQuery reports nothing: the query is PostgreSQL's to judge.
 func (s *Schema) createFromQuery(name *pg.RangeVar, query *pg.Node, aliases []*pg.Node, depends bool) {
 	c := s.checker(func(int, string) {})
-	r := s.relations[relationName(name)] // one that is replaced keeps its dependants
+	r := s.relations[RelationName(name)] // one that is replaced keeps its dependants
 	if r == nil {
-		r = &relation{name: relationName(name)}
+		r = &relation{name: RelationName(name)}
 	}
 	r.own = c.query(nil, query).renamed(aliases)
 	if depends {
@@ -104,7 +104,7 @@ func (s *Schema) alter(r *relation, cmd *pg.AlterTableCmd) {
 	case kind == pg.AlterTableType_AT_AlterColumnType && i >= 0:
 		r.own.list[i].typ = s.typeOf(cmd.Def.GetColumnDef().GetTypeName())
 	case kind == pg.AlterTableType_AT_DetachPartition:
-		if child := s.relations[relationName(cmd.Def.GetPartitionCmd().GetName())]; child != nil {
+		if child := s.relations[RelationName(cmd.Def.GetPartitionCmd().GetName())]; child != nil {
 			child.own, child.parents = child.columns(), nil
 		}
 	case kind == pg.AlterTableType_AT_DropInherit:
@@ -113,7 +113,7 @@ func (s *Schema) alter(r *relation, cmd *pg.AlterTableCmd) {
 }
 
 func (s *Schema) rename(n *pg.RenameStmt) {
-	switch r := s.relations[relationName(n.Relation)]; {
+	switch r := s.relations[RelationName(n.Relation)]; {
 	case n.RenameType == pg.ObjectType_OBJECT_SCHEMA:
 		for _, r := range s.within(n.Subname) {
 			s.move(r, Name{n.Newname, r.name.Local})

@@ -80,7 +80,7 @@ func (c *checker) table(s *scope, n *pg.RangeVar) source {
 			return source{Name{Local: n.Relname}, cte}
 		}
 	}
-	name := relationName(n)
+	name := RelationName(n)
 	r := c.schema.relations[name]
 	switch {
 	case n.Catalogname != "":

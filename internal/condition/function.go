@@ -30,7 +30,7 @@ var (
 
 func (c *checker) function(s *scope, n *pg.FuncCall) catalog.Type {
 	parts := pgparse.Strings(n.Funcname)
-	name, written := nameOf(parts...), sqltext.Name(parts...)
+	name, written := NameOf(parts...), sqltext.Name(parts...)
 	if name.Namespace == "sqlc" {
 		c.fail(n.Location, "sqlc would read %s as a parameter, and a condition has none; name one of the message's columns", written)
 		return catalog.Type{}
@@ -68,7 +68,7 @@ func (c *checker) function(s *scope, n *pg.FuncCall) catalog.Type {
 
 func (c *checker) castType(n *pg.TypeName) catalog.Type {
 	parts := pgparse.Strings(n.Names)
-	name, t := nameOf(parts...), c.schema.typeOf(n)
+	name, t := NameOf(parts...), c.schema.typeOf(n)
 	ours := Name{c.schema.Namespace, name.Local}
 	_, declared := c.schema.declarations.Type(ours)
 	switch {

@@ -58,7 +58,7 @@ func (c *checker) operation(s *scope, n *pg.A_Expr) catalog.Type {
 // apply returns the type of an infix operator's result, and reports a comparison that cannot work.
 func (c *checker) apply(name []string, at int32, left, right operand) catalog.Type {
 	if len(name) > 1 {
-		c.use(nameOf(name...).Namespace)
+		c.use(NameOf(name...).Namespace)
 		return catalog.Type{}
 	}
 	compares := slices.Contains(comparisons, name[0])

@@ -130,9 +130,9 @@ func (c *checker) targets(s *scope, targets []*pg.Node) columns {
 func impliedName(node *pg.Node) string {
 	switch n := node.GetNode().(type) {
 	case *pg.Node_ColumnRef:
-		return nameOf(pgparse.Strings(n.ColumnRef.Fields)...).Local
+		return NameOf(pgparse.Strings(n.ColumnRef.Fields)...).Local
 	case *pg.Node_FuncCall:
-		return nameOf(pgparse.Strings(n.FuncCall.Funcname)...).Local
+		return NameOf(pgparse.Strings(n.FuncCall.Funcname)...).Local
 	case *pg.Node_TypeCast:
 		if n.TypeCast.Arg.GetColumnRef() != nil {
 			return impliedName(n.TypeCast.Arg)

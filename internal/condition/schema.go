@@ -19,13 +19,14 @@ type Name struct{ Namespace, Local string }
 
 func (n Name) String() string { return sqltext.Name(n.Namespace, n.Local) }
 
-// nameOf reads a possibly qualified name. An unqualified one is in public.
-func nameOf(parts ...string) Name {
+// NameOf reads a possibly qualified name. An unqualified one is in public.
+func NameOf(parts ...string) Name {
 	parts = append([]string{"", ""}, parts...)
 	return Name{cmp.Or(parts[len(parts)-2], "public"), parts[len(parts)-1]}
 }
 
-func relationName(r *pg.RangeVar) Name { return nameOf(r.GetSchemaname(), r.GetRelname()) }
+// RelationName is the name of a table or view.
+func RelationName(r *pg.RangeVar) Name { return NameOf(r.GetSchemaname(), r.GetRelname()) }
 
 // Declarations answers for what a Schema does not follow itself.
 type Declarations interface {
@@ -161,7 +162,7 @@ var serials = map[string]string{"smallserial": "int2", "serial": "int4", "bigser
 // they are needed, as later migrations may add some.
 func (s *Schema) typeOf(n *pg.TypeName) catalog.Type {
 	parts := pgparse.Strings(n.GetNames())
-	name, array := nameOf(parts...), len(n.GetArrayBounds()) > 0
+	name, array := NameOf(parts...), len(n.GetArrayBounds()) > 0
 	if t, ok := sqltype.Lookup(cmp.Or(serials[name.Local], name.Local)); ok && (len(parts) == 1 || name.Namespace == "pg_catalog") {
 		t.Array = t.Array || array
 		return catalog.Of(t)

@@ -32,7 +32,7 @@ func (s *scope) add(other *scope) {
 }
 
 func (s *scope) source(qualifier []string) *source {
-	want := nameOf(qualifier...)
+	want := NameOf(qualifier...)
 	for ; s != nil; s = s.outer {
 		for i, src := range s.sources {
 			if src.name == want || len(qualifier) == 1 && src.name.Local == want.Local {

@@ -29,9 +29,10 @@ const (
 
 // Options say what to run, and where its output goes.
 type Options struct {
-	Command []string // by default, the project's worker
-	Stdout  io.Writer
-	Stderr  io.Writer // also gets qgen's own progress
+	Command   []string // by default, the project's worker
+	NoMigrate bool
+	Stdout    io.Writer
+	Stderr    io.Writer // also gets qgen's own progress
 }
 
 // Run generates, starts PostgreSQL unless DATABASE_URL is set, migrates, serves
@@ -68,8 +69,10 @@ func Run(ctx context.Context, p *project.Project, options Options) (code int, er
 		url = server.URL()
 		s.log(fmt.Sprintf("PostgreSQL %d is running; DATABASE_URL=%s", server.Major(), url))
 	}
-	if err := s.migrate(ctx, url); err != nil {
-		return 0, err
+	if !s.NoMigrate {
+		if err := s.migrate(ctx, url); err != nil {
+			return 0, err
+		}
 	}
 	stopDashboard, err := s.serveDashboard(url)
 	if err != nil {

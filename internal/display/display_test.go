@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/qgen-go/qgen/internal/plaintext"
 )
 
 func TestWords(t *testing.T) {
@@ -13,7 +15,7 @@ func TestWords(t *testing.T) {
 	for _, c := range [][2]string{
 		{Number(999), "999"}, {Number(1234567), "1,234,567"}, {Number(-123456), "-123,456"},
 		{About("5", true), "~5"}, {Many(1, "key"), "1 key"}, {Many(1000, "key"), "1,000 keys"},
-		{Either([]string{"a"}), "a"}, {Either([]string{"a", "b", "c"}), "a, b or c"},
+		{plaintext.Either([]string{"a"}), "a"}, {plaintext.Either([]string{"a", "b", "c"}), "a, b or c"},
 		{Duration(-time.Second), "0s"}, {Duration(40 * time.Millisecond), "40ms"}, {Duration(61 * time.Second), "1m1s"},
 		{Duration(time.Hour + time.Second), "1h"}, {Duration(50 * time.Hour), "2d2h"},
 		{Relative(now.Add(time.Minute), now), "in 1m"}, {Relative(now.Add(-time.Minute), now), "1m ago"},

@@ -1,4 +1,4 @@
-// Package display writes figures, tables and JSON for a terminal. Whatever text
+// Package display writes figures for people, and tables and JSON for a terminal. Whatever text
 // passes through it stays text.
 package display
 
@@ -32,20 +32,6 @@ func Many(n int64, noun string) string {
 		noun += "s"
 	}
 	return Number(n) + " " + noun
-}
-
-// Either lists alternatives.
-func Either[S ~string](words []S) string {
-	var out strings.Builder
-	for i, word := range words {
-		if i > 0 && i == len(words)-1 {
-			out.WriteString(" or ")
-		} else if i > 0 {
-			out.WriteString(", ")
-		}
-		out.WriteString(string(word))
-	}
-	return out.String()
 }
 
 // Duration gives a length of time in its two largest units.

@@ -136,7 +136,7 @@ func (e *exam) try(ctx context.Context, q *admin.Queue, what string, check func(
 	}
 	f := Finding{Check: Unchecked, Harms: true, Queue: q, Summary: "could not check " + what, Cause: err.Error(),
 		Fix: "Run `qgen doctor` again. If this stays, look at the database's load and its log."}
-	if noPrivilege := "42501"; sqlstate.Code(err) == noPrivilege {
+	if sqlstate.Code(err) == sqlstate.InsufficientPrivilege {
 		f.Harms, f.Fix = false, "Give this role what `qgen grants --viewer ROLE` prints."
 	}
 	e.add(f)

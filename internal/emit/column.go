@@ -72,9 +72,13 @@ func (c *columnView) Field() string {
 
 // Insert is the value to store, given its text. The cast leaves out lengths and
 // domains: the assignment checks those, where a cast would cut text short.
+// It keeps a time's precision, so that twins are compared as they are stored.
 func (c *columnView) Insert(text string) string {
 	t := c.Type.Resolve()
-	if t.Modifiers = nil; t.Kind == model.Varchar || t.Kind == model.Char {
+	if !sqltext.RoundsTime(string(t.Kind)) {
+		t.Modifiers = nil
+	}
+	if t.Kind == model.Varchar || t.Kind == model.Char {
 		t.Kind = model.Text
 	}
 	value := text + "::" + t.SQL()

@@ -3,6 +3,7 @@ package emit
 import (
 	"slices"
 
+	"github.com/qgen-go/qgen/internal/layout"
 	"github.com/qgen-go/qgen/internal/model"
 	"github.com/qgen-go/qgen/internal/sqltext"
 )
@@ -32,7 +33,9 @@ func (q *queueView) ForSuccess() *queueView {
 }
 
 // Sequence is where the queue's ids come from.
-func (q *queueView) Sequence() string { return sqltext.Name(q.Namespace, q.Name+"_q_id_seq") }
+func (q *queueView) Sequence() string {
+	return sqltext.Name(q.Namespace, layout.Sequence(q.Name, "q_id"))
+}
 
 // KeyHash is the hash of a key that is given as parameters.
 func (q *queueView) KeyHash() string {
@@ -40,7 +43,7 @@ func (q *queueView) KeyHash() string {
 	for i, c := range q.Key {
 		values[i] = "(" + c.Insert("sqlc.narg("+c.Param()+")::varchar") + ")"
 	}
-	return model.KeyHash(values)
+	return sqltext.KeyHash(values)
 }
 
 // ending is what a statement that finishes messages does for on_finish. It is zero without that.

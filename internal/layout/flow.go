@@ -32,7 +32,7 @@ func Optional(column string) bool {
 }
 
 // KeyHash is the expression of [Key] over the named columns.
-func KeyHash(columns []string) string { return model.KeyHash(quoted(columns)) }
+func KeyHash(columns []string) string { return sqltext.KeyHash(quoted(columns)) }
 
 // List is the SQL for a list of the named columns.
 func List(columns []string) string { return strings.Join(quoted(columns), ", ") }

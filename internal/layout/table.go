@@ -58,11 +58,14 @@ func (t Table) Sequences(queue string) []string {
 	var names []string
 	for _, c := range t.Columns {
 		if c.Type == Serial {
-			names = append(names, t.Name(queue)+"_"+c.Name+"_seq")
+			names = append(names, Sequence(t.Name(queue), c.Name))
 		}
 	}
 	return names
 }
+
+// Sequence is the name that PostgreSQL gives the sequence of a [Serial] column.
+func Sequence(table, column string) string { return table + "_" + column + "_seq" }
 
 // Checks describes declared constraints, sorted by name.
 func Checks(declared []model.Check) []Check {

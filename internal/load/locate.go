@@ -2,7 +2,6 @@ package load
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,27 +9,18 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/qgen-go/qgen/gen"
+	"github.com/qgen-go/qgen/internal/sqlstate"
 	"github.com/qgen-go/qgen/internal/txn"
 )
-
-// RefusalOf returns the server's error if it is about a value: bad data, a
-// constraint, a limit such as that of an index's key, or a trigger's exception.
-func RefusalOf(err error) *pgconn.PgError {
-	refusal, ok := errors.AsType[*pgconn.PgError](err)
-	if ok && slices.ContainsFunc([]string{"22", "23", "54", "P0"}, func(class string) bool { return strings.HasPrefix(refusal.Code, class) }) {
-		return refusal
-	}
-	return nil
-}
 
 // locate finds the message that made a chunk fail, by trying halves of it and
 // rolling each back. It returns cause if no message is at fault by itself.
 func (b *Batch) locate(ctx context.Context, db txn.DB, statement insert, chunk []message, cause error) error {
-	if RefusalOf(cause) == nil {
+	if sqlstate.BadValue(cause) == nil {
 		return cause
 	}
 	try := func(part []message) *pgconn.PgError {
-		return RefusalOf(txn.Trial(ctx, db, func(db gen.DBTX) error {
+		return sqlstate.BadValue(txn.Trial(ctx, db, func(db gen.DBTX) error {
 			_, err := statement.run(ctx, db, part)
 			return err
 		}))
@@ -72,7 +62,7 @@ func (b *Batch) explain(ctx context.Context, db txn.DB, m message, refusal *pgco
 		blamed := slices.Contains(names, c.Name)
 		if v.Given && refusal.TableName == "" { // a domain's error names no column
 			_, err := db.Exec(ctx, "SELECT $1::text::"+c.Type, v.Text)
-			alone := RefusalOf(err)
+			alone := sqlstate.BadValue(err)
 			blamed = alone != nil && alone.Message == refusal.Message
 		}
 		if !blamed {

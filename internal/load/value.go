@@ -11,6 +11,7 @@ import (
 
 	"github.com/qgen-go/qgen/internal/admin"
 	"github.com/qgen-go/qgen/internal/model"
+	"github.com/qgen-go/qgen/internal/sqltext"
 	"github.com/qgen-go/qgen/internal/sqltype"
 )
 
@@ -121,8 +122,6 @@ func invalid(c *column, text string, err error) error {
 	return fmt.Errorf("%s cannot be read as %s: %w", quote(text), strings.TrimSuffix(c.Type, "[]"), err)
 }
 
-var elementEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
-
 func (r *reader) array(c *column, text string) (string, error) {
 	var list []json.RawMessage
 	if !strings.HasPrefix(text, "[") || json.Unmarshal([]byte(text), &list) != nil {
@@ -134,7 +133,7 @@ func (r *reader) array(c *column, text string) (string, error) {
 		if err != nil {
 			return "", fmt.Errorf("element %d: %w", i+1, err)
 		}
-		elements[i] = `"` + elementEscapes.Replace(element) + `"`
+		elements[i] = sqltext.Element(element)
 	}
 	return "{" + strings.Join(elements, ",") + "}", nil
 }

@@ -132,8 +132,8 @@ func TestDownload(t *testing.T) {
 	server, err := start(t.Context(), Config{}, f)
 	must(t, err)
 	defer func() { must(t, server.Stop()) }()
-	if got := query(t, server.URL(), "SELECT 1"); got != "1" || !strings.HasPrefix(server.BinDir(), f.download.cache) {
-		t.Errorf("the server in %s answered %q", server.BinDir(), got)
+	if got := query(t, server.URL(), "SELECT 1"); got != "1" || !strings.HasPrefix(server.install.bin, f.download.cache) {
+		t.Errorf("the server in %s answered %q", server.install.bin, got)
 	}
 	if _, err := f.find(t.Context(), anyMajor, as); err != nil || downloads.Load() != 1 {
 		t.Errorf("second use: %d downloads, error %v", downloads.Load(), err)

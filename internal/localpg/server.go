@@ -87,7 +87,7 @@ func (s *Server) boot(ctx context.Context, finder finder, primary *Server) error
 	// Another process can take the port between our probe and the server's bind.
 	preferred := s.folder.lastPort()
 	for range 5 {
-		if s.port, err = freePort(preferred); err != nil {
+		if s.port, err = FreePort(preferred); err != nil {
 			return err
 		}
 		if err = s.launch(ctx); !errors.Is(err, errPortTaken) {
@@ -101,12 +101,12 @@ func (s *Server) boot(ctx context.Context, finder finder, primary *Server) error
 	return s.folder.keepPort(s.port)
 }
 
-// freePort returns preferred if that is free, and otherwise any free port.
-func freePort(preferred int) (int, error) {
+// FreePort returns preferred if that is free, and otherwise any free port.
+func FreePort(preferred int) (int, error) {
 	listener, err := net.Listen("tcp", net.JoinHostPort(host, strconv.Itoa(preferred)))
 	if err != nil {
 		if preferred != 0 {
-			return freePort(0)
+			return FreePort(0)
 		}
 		return 0, fmt.Errorf("find a free port: %w", err)
 	}
@@ -128,9 +128,6 @@ func (s *Server) URL() string {
 
 // Major is the server's major version.
 func (s *Server) Major() int { return s.install.major }
-
-// BinDir is the folder of the server's programs.
-func (s *Server) BinDir() string { return s.install.bin }
 
 // PID is the postmaster's process id, or 0 after Crash or Stop.
 func (s *Server) PID() int {

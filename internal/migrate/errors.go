@@ -6,19 +6,14 @@ import (
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/qgen-go/qgen/internal/sqlstate"
 )
 
-// The SQLSTATE codes and classes that the migrator tells apart.
+// The SQLSTATE classes that the migrator tells apart.
 const (
-	dataException         = "22"
-	integrityViolation    = "23"
-	deadlockDetected      = "40P01"
-	dependentObjects      = "2BP01"
-	insufficientPrivilege = "42501"
-	duplicateObject       = "42710"
-	duplicateTable        = "42P07"
-	objectInUse           = "55006"
-	lockNotAvailable      = "55P03"
+	dataException      = "22"
+	integrityViolation = "23"
 )
 
 // serverError returns the server's part of err, or a zero value.
@@ -31,7 +26,7 @@ func serverError(err error) *pgconn.PgError {
 
 func isBusy(err error) bool {
 	code := serverError(err).Code
-	return code == lockNotAvailable || code == deadlockDetected
+	return code == sqlstate.LockNotAvailable || code == sqlstate.Deadlock
 }
 
 // explain adds the fix to an error that the user can mend.
@@ -40,14 +35,16 @@ func explain(err error) error {
 	switch pg := serverError(err); {
 	case strings.HasPrefix(pg.Code, dataException), strings.HasPrefix(pg.Code, integrityViolation):
 		fix = "A stored message or a default does not fit the new declaration, so this step changed nothing. " +
-			"Let such messages drain, or update or delete them (dead and retained ones too), and migrate again."
-	case pg.Code == objectInUse:
+			"Let such messages drain, or update them, or delete them with `qgen purge` (dead, cancelled and retained ones too), and migrate again."
+	case pg.Code == sqlstate.ObjectInUse:
 		fix = pg.Hint
-	case pg.Code == dependentObjects:
+	case pg.Code == sqlstate.DependentObjects:
 		fix = "Change or drop what depends on it, and migrate again: " + strings.ReplaceAll(pg.Detail, "\n", "; ")
-	case pg.Code == duplicateTable, pg.Code == duplicateObject:
+	case pg.Code == sqlstate.DuplicateTable, pg.Code == sqlstate.DuplicateObject:
 		fix = "qgen did not create it: rename or drop it, or choose another namespace in qgen.yaml."
-	case pg.Code == insufficientPrivilege:
+	case pg.Code == sqlstate.UndefinedObject, pg.Code == sqlstate.UndefinedFunction, pg.Code == sqlstate.InvalidSchemaName:
+		fix = "If it is the application's, apply the application's own migrations first; under `qgen dev`, with `qgen dev --no-migrate -- COMMAND`."
+	case pg.Code == sqlstate.InsufficientPrivilege:
 		fix = "Migrate as the role that owns the queues and the qgen schema, or that may create them."
 	}
 	if fix == "" {

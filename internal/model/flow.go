@@ -39,13 +39,3 @@ const (
 	FromState   Source = "state"  // text
 	FromError   Source = "error"  // text; that of the last failure, and NULL if it is done or cancelled
 )
-
-// KeyHash is the SQL for the hash that stands for a key, given the SQL of its
-// values. It is immutable for integers, text, booleans and uuids.
-func KeyHash(values []string) string {
-	hash := "0"
-	for _, value := range values {
-		hash = "hashtextextended(" + value + "::text, " + hash + ")"
-	}
-	return hash
-}

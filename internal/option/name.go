@@ -3,6 +3,8 @@ package option
 import (
 	"regexp"
 	"strings"
+
+	"github.com/qgen-go/qgen/internal/sqltext"
 )
 
 var identifier = regexp.MustCompile(`^\s*(?:"((?:[^"]|"")+)"|([\w$[:^ascii:]]+))\s*`)
@@ -23,7 +25,7 @@ func identifiers(value string, separator byte) []string {
 		if match == nil {
 			return nil
 		}
-		names = append(names, strings.ReplaceAll(match[1], `""`, `"`)+strings.Map(foldASCII, match[2]))
+		names = append(names, strings.ReplaceAll(match[1], `""`, `"`)+sqltext.Fold(match[2]))
 		if value = value[len(match[0]):]; value == "" {
 			return names
 		} else if value[0] != separator {
@@ -31,11 +33,4 @@ func identifiers(value string, separator byte) []string {
 		}
 		value = value[1:]
 	}
-}
-
-func foldASCII(r rune) rune {
-	if 'A' <= r && r <= 'Z' {
-		return r + 'a' - 'A'
-	}
-	return r
 }

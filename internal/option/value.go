@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/qgen-go/qgen/internal/plaintext"
 )
 
 func positive(value string, most int) (int, error) {
@@ -26,8 +28,7 @@ func oneOf[T ~string](value string, choices ...T) (T, error) {
 		}
 		quoted[i] = "'" + string(choice) + "'"
 	}
-	last := len(quoted) - 1
-	return "", fmt.Errorf("expected %s or %s", strings.Join(quoted[:last], ", "), quoted[last])
+	return "", errors.New("expected " + plaintext.Either(quoted))
 }
 
 // latter reports whether the value is the second of two choices.

@@ -6,6 +6,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/qgen-go/qgen/internal/pgparse"
+	"github.com/qgen-go/qgen/internal/sqltext"
 )
 
 // Token is a word, constant or symbol of a statement.
@@ -35,18 +36,11 @@ func (s *Statement) Tokens() []Token {
 		case t.Token == pg.Token_IDENT && strings.HasPrefix(token.Text, `"`):
 			token.Name = strings.ReplaceAll(token.Text[1:len(token.Text)-1], `""`, `"`)
 		case t.Token == pg.Token_IDENT || t.KeywordKind != pg.KeywordKind_NO_KEYWORD:
-			token.Name = strings.Map(lowerASCII, token.Text)
+			token.Name = sqltext.Fold(token.Text)
 		}
 		s.tokens = append(s.tokens, token)
 	}
 	return s.tokens
-}
-
-func lowerASCII(r rune) rune {
-	if 'A' <= r && r <= 'Z' {
-		return r + 'a' - 'A'
-	}
-	return r
 }
 
 // Find is the location of the first token from the given location on that has

@@ -16,6 +16,8 @@ import (
 	"os/exec"
 	"strconv"
 	"strings"
+
+	"github.com/qgen-go/qgen/internal/localpg"
 )
 
 const host = "127.0.0.1"
@@ -64,7 +66,7 @@ func Start(ctx context.Context, config Config) (p *Pooler, err error) {
 }
 
 func launch(ctx context.Context, program string, config Config) (*Pooler, error) {
-	port, err := freePort()
+	port, err := localpg.FreePort(0)
 	if err != nil {
 		return nil, err
 	}
@@ -132,15 +134,6 @@ func untilUp(log io.Reader) error {
 		}
 	}
 	return fmt.Errorf("it exited:%s", &said)
-}
-
-func freePort() (int, error) {
-	listener, err := net.Listen("tcp", net.JoinHostPort(host, "0"))
-	if err != nil {
-		return 0, fmt.Errorf("find a free port: %w", err)
-	}
-	defer listener.Close()
-	return listener.Addr().(*net.TCPAddr).Port, nil
 }
 
 // URL connects to the server's database through the pooler.

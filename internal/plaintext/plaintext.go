@@ -45,3 +45,17 @@ func Cut(s string, limit int) string {
 	}
 	return s[:end] + mark
 }
+
+// Either lists alternatives.
+func Either[S ~string](words []S) string {
+	var out strings.Builder
+	for i, word := range words {
+		if i > 0 && i == len(words)-1 {
+			out.WriteString(" or ")
+		} else if i > 0 {
+			out.WriteString(", ")
+		}
+		out.WriteString(string(word))
+	}
+	return out.String()
+}

@@ -66,6 +66,19 @@ func TestWhichFlowChangesBreak(t *testing.T) {
 	}
 }
 
+func TestARenameDoesNotPartAFollowUpFromItsSource(t *testing.T) {
+	t.Parallel()
+	declare := func(source, target string) string {
+		return "CREATE TABLE queue.next (" + target + " text); CREATE TABLE queue.job (" + source + " text) WITH (on_finish = 'next');"
+	}
+	p := plantest.New(t, project.Native, declare("memo", "memo"))
+	_, err := p.Branch().Try(t, declare("remark", "memo"), plan.Confirmations{Renames: []string{"job.memo=remark"}})
+	plantest.Refused(t, err, "next.memo would no longer get its value", "--allow-breaking job:on_finish")
+	_, err = p.Branch().Try(t, declare("memo", "remark"), plan.Confirmations{Renames: []string{"next.memo=remark"}})
+	plantest.Refused(t, err, "next.remark would no longer get its value")
+	p.Generate(t, declare("remark", "remark"), plan.Confirmations{Renames: []string{"job.memo=remark", "next.memo=remark"}})
+}
+
 func TestChangesOfKeyStrandNothing(t *testing.T) {
 	t.Parallel()
 	pool, p := pgtest.Pool(t), plantest.New(t, project.Native, "CREATE TABLE queue.job (a integer NOT NULL, b text NOT NULL);")

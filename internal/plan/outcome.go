@@ -1,8 +1,11 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+
+	"github.com/qgen-go/qgen/internal/sqltext"
 )
 
 // compareResult allows only new fields, which older rows read as zero values.
@@ -35,6 +38,9 @@ func followTargets(all []*edit) {
 	}
 	for _, e := range all {
 		target := targets[e.now.Options["on_finish"]]
+		if e.old != nil && e.now.has("on_finish") && !e.changed("on_finish") {
+			e.compareFills(&target)
+		}
 		if e.old == nil || !target.bumped {
 			continue
 		}
@@ -43,6 +49,18 @@ func followTargets(all []*edit) {
 			e.note(e.now.Name, stopsWorkers+", because they enqueue to "+target.now.Name)
 		}
 		e.bumped = true
+	}
+}
+
+// compareFills finds the columns of the on_finish target that no longer get a
+// value. They are matched by name, so a rename of either side would part them silently.
+func (e *edit) compareFills(target *edit) {
+	for _, old := range e.old.Fills {
+		column := cmp.Or(target.columns[old.Column], old.Column)
+		if find(target.now.Fields, column) != nil && !slices.ContainsFunc(e.now.Fills, func(f fill) bool { return f.Column == column }) {
+			e.require(e.now.pos, e.now.Name+":on_finish", fmt.Sprintf("%s would no longer get its value when a message finishes", sqltext.Name(target.now.Name, column)),
+				"Give it the same name as its source, or drop it too")
+		}
 	}
 }
 

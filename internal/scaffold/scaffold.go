@@ -20,7 +20,7 @@ const goVersion = "1.26.0"
 
 // imports are the packages of other modules that the templates use.
 var imports = []string{
-	gomod.Qgen + "/framework", gomod.Qgen + "/framework/health", gomod.Qgen + "/framework/telemetry",
+	gomod.Qgen + "/framework", gomod.Qgen + "/framework/health", gomod.Qgen + "/framework/queuetest", gomod.Qgen + "/framework/telemetry",
 	gomod.Qgen + "/framework/telemetry/otlp", gomod.Qgen + "/framework/telemetry/prometheus",
 	"github.com/jackc/pgx/v5/pgxpool", "github.com/google/wire", "go.opentelemetry.io/otel",
 }
@@ -68,6 +68,10 @@ func (b *builder) build(ctx context.Context, checkout string) error {
 	if err := b.writeFiles(); err != nil {
 		return err
 	}
+	before, err := gomod.GoVersion(b.moduleDir)
+	if err != nil {
+		return err
+	}
 	added, err := gomod.Provide(ctx, b.moduleDir, gomod.Needs{
 		Imports:  imports,
 		Tools:    []string{gomod.Qgen + "/cmd/qgen", "github.com/google/wire/cmd/wire"},
@@ -96,6 +100,14 @@ func (b *builder) build(ctx context.Context, checkout string) error {
 	}
 	for _, module := range added {
 		b.notef("added %s to go.mod", module)
+	}
+	b.notef("qgen and wire are now tools in go.mod, which lists what they need as indirect; your programs do not link that")
+	after, err := gomod.GoVersion(b.moduleDir)
+	if err != nil {
+		return err
+	}
+	if after != before {
+		b.notef("raised the go line of go.mod to %s, which qgen needs", after)
 	}
 	if exists(filepath.Join(b.moduleDir, "vendor", "modules.txt")) {
 		b.notef("go.mod has changed; run `go mod vendor`")

@@ -8,7 +8,7 @@ import (
 	"math/bits"
 	"strings"
 
-	"github.com/qgen-go/qgen/internal/model"
+	"github.com/qgen-go/qgen/internal/sqltext"
 )
 
 // Column holds a message's shard.
@@ -49,5 +49,5 @@ func Of(n int, by []string) string {
 		// Citus takes a default that is only a subscript for an assignment to an element, and refuses it.
 		return fmt.Sprintf("0 + (%s)[1 + floor(random() * %d)::integer]", Array(n), n)
 	}
-	return fmt.Sprintf("(%s)[1 + ((%s & 2147483647) %% %d)::integer]", Array(n), model.KeyHash(by), n)
+	return fmt.Sprintf("(%s)[1 + ((%s & 2147483647) %% %d)::integer]", Array(n), sqltext.KeyHash(by), n)
 }

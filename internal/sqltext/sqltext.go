@@ -1,14 +1,13 @@
-// Package sqltext writes users' names, values and comments into SQL as text.
+// Package sqltext writes users' names and values into SQL as text.
 package sqltext
 
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
-
-	"github.com/qgen-go/qgen/internal/plaintext"
 )
 
 var bare = regexp.MustCompile(`^[a-z_][a-z0-9_]*$`)
@@ -51,18 +50,42 @@ func String(s string) string {
 	return prefix + "'" + out.String() + "'"
 }
 
-// Comment writes text as comment lines, each ending in a line feed. The bar
-// keeps a line from being read as a directive to sqlc or a migration tool.
-func Comment(text string) string {
-	var out strings.Builder
-	for line := range strings.Lines(text) {
-		line = "-- | " + plaintext.Line(strings.TrimSuffix(line, "\n"))
-		out.WriteString(strings.TrimRight(line, " ") + "\n")
-	}
-	return out.String()
+var elementEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
+
+// Element quotes a value for the text of an array.
+func Element(text string) string { return `"` + elementEscapes.Replace(text) + `"` }
+
+// Fold gives the name that an identifier with no quotes stands for. Only ASCII letters change.
+func Fold(identifier string) string {
+	return strings.Map(func(r rune) rune {
+		if 'A' <= r && r <= 'Z' {
+			return r + 'a' - 'A'
+		}
+		return r
+	}, identifier)
+}
+
+// SystemColumn reports whether every table has a column of that name already.
+func SystemColumn(name string) bool {
+	return slices.Contains([]string{"tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"}, name)
+}
+
+// RoundsTime reports whether a base type's modifier is a precision, to which its values are rounded.
+func RoundsTime(base string) bool {
+	return slices.Contains([]string{"time", "timestamp", "timestamptz", "interval"}, base)
 }
 
 // Interval is the text of a duration that is not negative. PostgreSQL 14 reads no field beyond 32 bits.
 func Interval(d time.Duration) string {
 	return fmt.Sprintf("%d minutes %d microseconds", d/time.Minute, (d % time.Minute).Microseconds())
+}
+
+// KeyHash is the SQL for the hash that stands for a key, given the SQL of its
+// values. It is immutable for integers, text, booleans and uuids.
+func KeyHash(values []string) string {
+	hash := "0"
+	for _, value := range values {
+		hash = "hashtextextended(" + value + "::text, " + hash + ")"
+	}
+	return hash
 }

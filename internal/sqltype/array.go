@@ -54,7 +54,7 @@ func canonicalArray(t model.Type, text string) (string, error) {
 			return "", fmt.Errorf("element %s: %w", sqltext.String(*element), err)
 		}
 		if !plainElement.MatchString(parts[i]) || strings.EqualFold(parts[i], "null") {
-			parts[i] = `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(parts[i]) + `"`
+			parts[i] = sqltext.Element(parts[i])
 		}
 	}
 	return "{" + strings.Join(parts, ",") + "}", nil

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/qgen-go/qgen/internal/admin"
+	"github.com/qgen-go/qgen/internal/display"
 )
 
 // outcome is what an action did, and where to go next: the queue's address with this added.
@@ -77,7 +78,7 @@ func (s *server) actOnMany(r *http.Request, q *admin.Queue) (outcome, error) {
 		return outcome{}, refuse("the action was not confirmed; start it from the queue's page")
 	}
 	tally, err := q.Apply(r.Context(), a, filter, nil)
-	notice := report(a, plural(tally.Changed, "message"), tally)
+	notice := report(a, display.Many(tally.Changed, "message"), tally)
 	if err != nil && tally.Changed > 0 {
 		err = fmt.Errorf("%s Repeat the action for the rest, which stopped at: %w", notice, err)
 	}
@@ -91,10 +92,10 @@ func report(a admin.Action, what string, tally admin.Tally) string {
 		admin.Retry: "Retried %s.", admin.Cancel: "Cancelled %s.", admin.MarkDone: "Marked %s done.", admin.Purge: "Purged %s.",
 	}[a], what)
 	if tally.Stopping > 0 {
-		text += " Asked the handler of " + plural(tally.Stopping, "running message") + " to stop."
+		text += " Asked the handler of " + display.Many(tally.Stopping, "running message") + " to stop."
 	}
-	if tally.Twins > 0 {
-		text += " Left " + plural(tally.Twins, "message") + " whose unique key another holds."
+	if tally.Duplicates > 0 {
+		text += " Left " + display.Many(tally.Duplicates, "message") + " whose unique key another holds."
 	}
 	return text
 }
@@ -121,15 +122,5 @@ func (s *server) setRate(r *http.Request, q *admin.Queue) (outcome, error) {
 		return outcome{}, refuse("a rate is a whole number for each second, minute or hour, from 1 to a million a second; to stop the queue, pause it")
 	}
 	rate := float64(n) / period
-	return outcome{notice: "The rate is now " + rateText(rate) + "."}, q.SetRate(r.Context(), rate)
-}
-
-func rateText(rate float64) string {
-	switch {
-	case rate >= 1:
-		return perSecond(rate)
-	case rate*60 >= 1:
-		return compact(rate*60) + "/m"
-	}
-	return compact(rate*3600) + "/h"
+	return outcome{notice: "The rate is now " + display.Rate(rate) + "."}, q.SetRate(r.Context(), rate)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/qgen-go/qgen/gen"
 	"github.com/qgen-go/qgen/internal/admin"
+	"github.com/qgen-go/qgen/internal/display"
 )
 
 // mostCounted is where counting for a confirmation stops.
@@ -94,7 +95,7 @@ func (s *server) confirm(r *http.Request) (page, error) {
 		return page{}, err
 	}
 	view := confirmation{
-		Queue: queue, Verb: capital(string(a)), Amount: plural(n, "message"), State: string(asked.State), Consequence: consequence(a, asked.State),
+		Queue: queue, Verb: capital(string(a)), Amount: display.Many(n, "message"), State: string(asked.State), Consequence: consequence(a, asked.State),
 		Chips: asked.chips(queue.URL), Fields: asked.Values(), Dangerous: a == admin.Purge || a == admin.Cancel, Back: asked.at(queue.URL),
 	}
 	view.Fields.Set("action", string(a))
@@ -116,7 +117,7 @@ func uncounted(n int64, inState admin.Count, narrowed bool) string {
 	case !narrowed && inState.N > n:
 		return "about " + compact(float64(inState.N)) + " messages"
 	case n > 0:
-		return "at least " + plural(n, "message")
+		return "at least " + display.Many(n, "message")
 	}
 	return "every matching message"
 }

@@ -15,7 +15,6 @@ func TestFormats(t *testing.T) {
 		{compact(999.7), "1k"},
 		{seconds(0.00042), "0.42 ms"},
 		{seconds(7200), "2 h"},
-		{rateText(1.0 / 3600), "1/h"},
 		{uncounted(4000, admin.Count{N: 2_500_000}, false), "about 2.5M messages"},
 		{uncounted(4000, admin.Count{N: 2_500_000}, true), "at least 4,000 messages"},
 		{uncounted(0, admin.Count{N: 2_500_000}, true), "every matching message"},

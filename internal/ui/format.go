@@ -8,25 +8,18 @@ import (
 	"time"
 
 	"github.com/qgen-go/qgen/internal/admin"
+	"github.com/qgen-go/qgen/internal/display"
 )
 
 // none stands where there is nothing to measure.
 const none = "–"
-
-func number(n int64) string {
-	text := strconv.FormatInt(n, 10)
-	for i := len(text) - 3; i > 0 && text[i-1] != '-'; i -= 3 {
-		text = text[:i] + "," + text[i:]
-	}
-	return text
-}
 
 // count marks an estimate, and gives it no more digits than it deserves.
 func count(c admin.Count) string {
 	if c.Estimated {
 		return "~" + compact(float64(c.N))
 	}
-	return number(c.N)
+	return display.Number(c.N)
 }
 
 // compact has about three digits.
@@ -66,7 +59,7 @@ func seconds(v float64) string {
 	case v < 48*3600:
 		return fmt.Sprintf("%.0f h", v/3600)
 	}
-	return number(int64(math.Round(v/86400))) + " d"
+	return display.Number(int64(math.Round(v/86400))) + " d"
 }
 
 func duration(d time.Duration) string { return seconds(d.Seconds()) }
@@ -100,13 +93,6 @@ func byteSize(n int64) string {
 		}
 	}
 	return compact(size) + " " + unit
-}
-
-func plural(n int64, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return number(n) + " " + noun + "s"
 }
 
 // capital begins one of our own words with a capital.

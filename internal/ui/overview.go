@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/qgen-go/qgen/internal/admin"
+	"github.com/qgen-go/qgen/internal/display"
 )
 
 type overview struct {
@@ -72,7 +73,7 @@ func (s *server) overview(r *http.Request) (page, error) {
 	}
 	slices.SortStableFunc(view.Troubled, worstFirst)
 	view.Charts = s.charts(queueKey{}, sp, done)
-	view.Summary = plural(int64(len(queues)), "queue") + " · " + plural(int64(len(workers)), "worker")
+	view.Summary = display.Many(int64(len(queues)), "queue") + " · " + display.Many(int64(len(workers)), "worker")
 	if complete && len(view.Troubled) == 0 {
 		view.Summary += " · nothing is stuck"
 	}

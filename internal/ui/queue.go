@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/qgen-go/qgen/internal/admin"
+	"github.com/qgen-go/qgen/internal/display"
 )
 
 const (
@@ -80,7 +81,7 @@ func (s *server) queue(r *http.Request) (page, error) {
 	view.Charts = s.charts(keyOf(q), sp, awaitActivities(soon))
 	view.Tabs = tabs(q, view.health, asked)
 	if view.Rate.PerSecond > 0 {
-		view.StoredRate = rateText(view.Rate.PerSecond)
+		view.StoredRate = display.Rate(view.Rate.PerSecond)
 	}
 	if len(view.Listing.Messages) > 0 || view.Listing.Partial {
 		view.Actions = s.confirmLinks(address, asked)

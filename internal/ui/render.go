@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/qgen-go/qgen/internal/admin"
+	"github.com/qgen-go/qgen/internal/display"
 	"github.com/qgen-go/qgen/internal/plaintext"
 	"github.com/qgen-go/qgen/internal/sqlstate"
 )
@@ -24,7 +25,7 @@ var files embed.FS
 
 var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
-		"number": number, "count": count, "duration": duration, "bytes": byteSize, "relative": relative, "instant": instant,
+		"number": display.Number, "count": count, "duration": duration, "bytes": byteSize, "relative": relative, "instant": instant,
 	}).ParseFS(files, "templates/*.html"))
 })
 
@@ -116,19 +117,18 @@ type trouble struct{ Advice, Command, Cause string }
 
 func troublePage(err error) page {
 	p, t := page{template: "trouble", status: http.StatusServiceUnavailable}, trouble{Cause: err.Error()}
-	const undefinedTable, notAllowed, badText = "42P01", "42501", "22021"
 	switch code := sqlstate.Code(err); {
 	case errors.Is(err, errNoPage), errors.Is(err, admin.ErrNoQueue), errors.Is(err, admin.ErrNoMessage):
 		p.status, p.Title = http.StatusNotFound, "Not found"
 	case errors.Is(err, errReadOnly):
 		p.status, p.Title = http.StatusForbidden, "This dashboard is read-only"
 		t.Advice = "Use the qgen command, or a dashboard that is not read-only."
-	case refused(err), code == badText:
+	case refused(err), code == sqlstate.CharacterNotInRepertoire:
 		p.status, p.Title = http.StatusBadRequest, "That cannot be done"
-	case code == undefinedTable:
+	case code == sqlstate.UndefinedTable:
 		p.Title = "This database is not migrated"
 		t = trouble{Advice: "It lacks qgen's tables. Check that it is the right database, then run this in your project:", Command: "qgen migrate"}
-	case code == notAllowed:
+	case code == sqlstate.InsufficientPrivilege:
 		p.Title = "The database refused"
 		t.Advice, t.Command = "The dashboard's role lacks a privilege. This prints the statements that grant them:", "qgen grants --help"
 	default:

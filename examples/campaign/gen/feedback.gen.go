@@ -86,16 +86,16 @@ func (c *FeedbackClient) Get(ctx context.Context, id int64) (framework.Entry[Fee
 	return c.admin().Get(ctx, id)
 }
 
-// List returns a page of the messages that match, and the cursor of the next page, which is empty after the last.
-func (c *FeedbackClient) List(ctx context.Context, filter FeedbackFilter, page framework.Page) ([]framework.Entry[Feedback], string, error) {
+// List returns a page of the messages that match.
+func (c *FeedbackClient) List(ctx context.Context, filter FeedbackFilter, page framework.Page) (framework.Listing[Feedback], error) {
 	return c.admin().List(ctx, filter, page)
 }
 
 // Retry makes a delayed or finished message ready. A finished one gets all of its attempts again.
 func (c *FeedbackClient) Retry(ctx context.Context, id int64) error { return c.admin().Retry(ctx, id) }
 
-// RetryAll retries the messages that match, and returns how many. A filter with no states takes the dead ones.
-func (c *FeedbackClient) RetryAll(ctx context.Context, filter FeedbackFilter) (int64, error) {
+// RetryAll retries the messages that match. A filter with no states takes the dead ones.
+func (c *FeedbackClient) RetryAll(ctx context.Context, filter FeedbackFilter) (framework.Changes, error) {
 	return c.admin().RetryAll(ctx, filter)
 }
 
@@ -104,14 +104,17 @@ func (c *FeedbackClient) Cancel(ctx context.Context, id int64) error {
 	return c.admin().Cancel(ctx, id)
 }
 
-// CancelAll cancels the messages that match, and returns how many. A filter with no states takes those that have not finished.
-func (c *FeedbackClient) CancelAll(ctx context.Context, filter FeedbackFilter) (int64, error) {
+// CancelAll cancels the messages that match. A filter with no states takes those that have not finished.
+func (c *FeedbackClient) CancelAll(ctx context.Context, filter FeedbackFilter) (framework.Changes, error) {
 	return c.admin().CancelAll(ctx, filter)
 }
 
-// Purge deletes the messages that match, but no running one, and returns how many. The filter must name states.
-func (c *FeedbackClient) Purge(ctx context.Context, filter FeedbackFilter) (int64, error) {
-	return c.admin().Purge(ctx, filter)
+// Purge deletes a message that is not running.
+func (c *FeedbackClient) Purge(ctx context.Context, id int64) error { return c.admin().Purge(ctx, id) }
+
+// PurgeAll deletes the messages that match, but no running one. The filter must name states.
+func (c *FeedbackClient) PurgeAll(ctx context.Context, filter FeedbackFilter) (framework.Changes, error) {
+	return c.admin().PurgeAll(ctx, filter)
 }
 
 // Pause has all workers start no more messages until Resume. Running handlers and producers go on.

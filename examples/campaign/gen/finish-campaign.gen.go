@@ -79,8 +79,8 @@ func (c *FinishCampaignClient) Get(ctx context.Context, id int64) (framework.Ent
 	return c.admin().Get(ctx, id)
 }
 
-// List returns a page of the messages that match, and the cursor of the next page, which is empty after the last.
-func (c *FinishCampaignClient) List(ctx context.Context, filter FinishCampaignFilter, page framework.Page) ([]framework.Entry[FinishCampaign], string, error) {
+// List returns a page of the messages that match.
+func (c *FinishCampaignClient) List(ctx context.Context, filter FinishCampaignFilter, page framework.Page) (framework.Listing[FinishCampaign], error) {
 	return c.admin().List(ctx, filter, page)
 }
 
@@ -89,8 +89,8 @@ func (c *FinishCampaignClient) Retry(ctx context.Context, id int64) error {
 	return c.admin().Retry(ctx, id)
 }
 
-// RetryAll retries the messages that match, and returns how many. A filter with no states takes the dead ones.
-func (c *FinishCampaignClient) RetryAll(ctx context.Context, filter FinishCampaignFilter) (int64, error) {
+// RetryAll retries the messages that match. A filter with no states takes the dead ones.
+func (c *FinishCampaignClient) RetryAll(ctx context.Context, filter FinishCampaignFilter) (framework.Changes, error) {
 	return c.admin().RetryAll(ctx, filter)
 }
 
@@ -99,14 +99,19 @@ func (c *FinishCampaignClient) Cancel(ctx context.Context, id int64) error {
 	return c.admin().Cancel(ctx, id)
 }
 
-// CancelAll cancels the messages that match, and returns how many. A filter with no states takes those that have not finished.
-func (c *FinishCampaignClient) CancelAll(ctx context.Context, filter FinishCampaignFilter) (int64, error) {
+// CancelAll cancels the messages that match. A filter with no states takes those that have not finished.
+func (c *FinishCampaignClient) CancelAll(ctx context.Context, filter FinishCampaignFilter) (framework.Changes, error) {
 	return c.admin().CancelAll(ctx, filter)
 }
 
-// Purge deletes the messages that match, but no running one, and returns how many. The filter must name states.
-func (c *FinishCampaignClient) Purge(ctx context.Context, filter FinishCampaignFilter) (int64, error) {
-	return c.admin().Purge(ctx, filter)
+// Purge deletes a message that is not running.
+func (c *FinishCampaignClient) Purge(ctx context.Context, id int64) error {
+	return c.admin().Purge(ctx, id)
+}
+
+// PurgeAll deletes the messages that match, but no running one. The filter must name states.
+func (c *FinishCampaignClient) PurgeAll(ctx context.Context, filter FinishCampaignFilter) (framework.Changes, error) {
+	return c.admin().PurgeAll(ctx, filter)
 }
 
 // Pause has all workers start no more messages until Resume. Running handlers and producers go on.

@@ -88,8 +88,8 @@ func (c *RecordSendClient) Get(ctx context.Context, id int64) (framework.Entry[R
 	return c.admin().Get(ctx, id)
 }
 
-// List returns a page of the messages that match, and the cursor of the next page, which is empty after the last.
-func (c *RecordSendClient) List(ctx context.Context, filter RecordSendFilter, page framework.Page) ([]framework.Entry[RecordSend], string, error) {
+// List returns a page of the messages that match.
+func (c *RecordSendClient) List(ctx context.Context, filter RecordSendFilter, page framework.Page) (framework.Listing[RecordSend], error) {
 	return c.admin().List(ctx, filter, page)
 }
 
@@ -98,8 +98,8 @@ func (c *RecordSendClient) Retry(ctx context.Context, id int64) error {
 	return c.admin().Retry(ctx, id)
 }
 
-// RetryAll retries the messages that match, and returns how many. A filter with no states takes the dead ones.
-func (c *RecordSendClient) RetryAll(ctx context.Context, filter RecordSendFilter) (int64, error) {
+// RetryAll retries the messages that match. A filter with no states takes the dead ones.
+func (c *RecordSendClient) RetryAll(ctx context.Context, filter RecordSendFilter) (framework.Changes, error) {
 	return c.admin().RetryAll(ctx, filter)
 }
 
@@ -108,14 +108,19 @@ func (c *RecordSendClient) Cancel(ctx context.Context, id int64) error {
 	return c.admin().Cancel(ctx, id)
 }
 
-// CancelAll cancels the messages that match, and returns how many. A filter with no states takes those that have not finished.
-func (c *RecordSendClient) CancelAll(ctx context.Context, filter RecordSendFilter) (int64, error) {
+// CancelAll cancels the messages that match. A filter with no states takes those that have not finished.
+func (c *RecordSendClient) CancelAll(ctx context.Context, filter RecordSendFilter) (framework.Changes, error) {
 	return c.admin().CancelAll(ctx, filter)
 }
 
-// Purge deletes the messages that match, but no running one, and returns how many. The filter must name states.
-func (c *RecordSendClient) Purge(ctx context.Context, filter RecordSendFilter) (int64, error) {
-	return c.admin().Purge(ctx, filter)
+// Purge deletes a message that is not running.
+func (c *RecordSendClient) Purge(ctx context.Context, id int64) error {
+	return c.admin().Purge(ctx, id)
+}
+
+// PurgeAll deletes the messages that match, but no running one. The filter must name states.
+func (c *RecordSendClient) PurgeAll(ctx context.Context, filter RecordSendFilter) (framework.Changes, error) {
+	return c.admin().PurgeAll(ctx, filter)
 }
 
 // Pause has all workers start no more messages until Resume. Running handlers and producers go on.

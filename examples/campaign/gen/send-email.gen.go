@@ -122,16 +122,16 @@ func (c *SendEmailClient) Get(ctx context.Context, id int64) (framework.Entry[Se
 	return c.admin().Get(ctx, id)
 }
 
-// List returns a page of the messages that match, and the cursor of the next page, which is empty after the last.
-func (c *SendEmailClient) List(ctx context.Context, filter SendEmailFilter, page framework.Page) ([]framework.Entry[SendEmail], string, error) {
+// List returns a page of the messages that match.
+func (c *SendEmailClient) List(ctx context.Context, filter SendEmailFilter, page framework.Page) (framework.Listing[SendEmail], error) {
 	return c.admin().List(ctx, filter, page)
 }
 
 // Retry makes a delayed or finished message ready. A finished one gets all of its attempts again.
 func (c *SendEmailClient) Retry(ctx context.Context, id int64) error { return c.admin().Retry(ctx, id) }
 
-// RetryAll retries the messages that match, and returns how many. A filter with no states takes the dead ones.
-func (c *SendEmailClient) RetryAll(ctx context.Context, filter SendEmailFilter) (int64, error) {
+// RetryAll retries the messages that match. A filter with no states takes the dead ones.
+func (c *SendEmailClient) RetryAll(ctx context.Context, filter SendEmailFilter) (framework.Changes, error) {
 	return c.admin().RetryAll(ctx, filter)
 }
 
@@ -140,8 +140,8 @@ func (c *SendEmailClient) Cancel(ctx context.Context, id int64) error {
 	return c.admin().Cancel(ctx, id)
 }
 
-// CancelAll cancels the messages that match, and returns how many. A filter with no states takes those that have not finished.
-func (c *SendEmailClient) CancelAll(ctx context.Context, filter SendEmailFilter) (int64, error) {
+// CancelAll cancels the messages that match. A filter with no states takes those that have not finished.
+func (c *SendEmailClient) CancelAll(ctx context.Context, filter SendEmailFilter) (framework.Changes, error) {
 	return c.admin().CancelAll(ctx, filter)
 }
 
@@ -150,9 +150,12 @@ func (c *SendEmailClient) MarkDone(ctx context.Context, id int64) error {
 	return c.admin().MarkDone(ctx, id)
 }
 
-// Purge deletes the messages that match, but no running one, and returns how many. The filter must name states.
-func (c *SendEmailClient) Purge(ctx context.Context, filter SendEmailFilter) (int64, error) {
-	return c.admin().Purge(ctx, filter)
+// Purge deletes a message that is not running.
+func (c *SendEmailClient) Purge(ctx context.Context, id int64) error { return c.admin().Purge(ctx, id) }
+
+// PurgeAll deletes the messages that match, but no running one. The filter must name states.
+func (c *SendEmailClient) PurgeAll(ctx context.Context, filter SendEmailFilter) (framework.Changes, error) {
+	return c.admin().PurgeAll(ctx, filter)
 }
 
 // Pause has all workers start no more messages until Resume. Running handlers and producers go on.

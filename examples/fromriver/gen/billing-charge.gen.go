@@ -75,8 +75,8 @@ func (c *BillingChargeClient) Get(ctx context.Context, id int64) (framework.Entr
 	return c.admin().Get(ctx, id)
 }
 
-// List returns a page of the messages that match, and the cursor of the next page, which is empty after the last.
-func (c *BillingChargeClient) List(ctx context.Context, filter BillingChargeFilter, page framework.Page) ([]framework.Entry[BillingCharge], string, error) {
+// List returns a page of the messages that match.
+func (c *BillingChargeClient) List(ctx context.Context, filter BillingChargeFilter, page framework.Page) (framework.Listing[BillingCharge], error) {
 	return c.admin().List(ctx, filter, page)
 }
 
@@ -85,8 +85,8 @@ func (c *BillingChargeClient) Retry(ctx context.Context, id int64) error {
 	return c.admin().Retry(ctx, id)
 }
 
-// RetryAll retries the messages that match, and returns how many. A filter with no states takes the dead ones.
-func (c *BillingChargeClient) RetryAll(ctx context.Context, filter BillingChargeFilter) (int64, error) {
+// RetryAll retries the messages that match. A filter with no states takes the dead ones.
+func (c *BillingChargeClient) RetryAll(ctx context.Context, filter BillingChargeFilter) (framework.Changes, error) {
 	return c.admin().RetryAll(ctx, filter)
 }
 
@@ -95,14 +95,19 @@ func (c *BillingChargeClient) Cancel(ctx context.Context, id int64) error {
 	return c.admin().Cancel(ctx, id)
 }
 
-// CancelAll cancels the messages that match, and returns how many. A filter with no states takes those that have not finished.
-func (c *BillingChargeClient) CancelAll(ctx context.Context, filter BillingChargeFilter) (int64, error) {
+// CancelAll cancels the messages that match. A filter with no states takes those that have not finished.
+func (c *BillingChargeClient) CancelAll(ctx context.Context, filter BillingChargeFilter) (framework.Changes, error) {
 	return c.admin().CancelAll(ctx, filter)
 }
 
-// Purge deletes the messages that match, but no running one, and returns how many. The filter must name states.
-func (c *BillingChargeClient) Purge(ctx context.Context, filter BillingChargeFilter) (int64, error) {
-	return c.admin().Purge(ctx, filter)
+// Purge deletes a message that is not running.
+func (c *BillingChargeClient) Purge(ctx context.Context, id int64) error {
+	return c.admin().Purge(ctx, id)
+}
+
+// PurgeAll deletes the messages that match, but no running one. The filter must name states.
+func (c *BillingChargeClient) PurgeAll(ctx context.Context, filter BillingChargeFilter) (framework.Changes, error) {
+	return c.admin().PurgeAll(ctx, filter)
 }
 
 // Pause has all workers start no more messages until Resume. Running handlers and producers go on.

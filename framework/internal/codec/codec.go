@@ -12,6 +12,8 @@ import (
 	"sync"
 
 	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/qgen-go/qgen/internal/sqltext"
 )
 
 // Codec converts values of one column type that are not NULL.
@@ -34,8 +36,6 @@ func Convert[T, Base any](base Codec[Base], to func(T) Base, from func(Base) T) 
 	}
 }
 
-var arrayEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
-
 // Array is the codec of a one-dimensional array with no NULL in it.
 func Array[T any](element Codec[T]) Codec[[]T] {
 	return Codec[[]T]{
@@ -46,7 +46,7 @@ func Array[T any](element Codec[T]) Codec[[]T] {
 				if err != nil {
 					return "", fmt.Errorf("element %d: %w", i, err)
 				}
-				texts[i] = `"` + arrayEscaper.Replace(text) + `"`
+				texts[i] = sqltext.Element(text)
 			}
 			return "{" + strings.Join(texts, ",") + "}", nil
 		},

@@ -142,12 +142,11 @@ func (r *shard[M]) recorded(batch *outcomes[M], err error) {
 }
 
 func (r *shard[M]) recordFailed(batch *outcomes[M], err error) {
-	const untranslatable = "22P05"
 	r.records.failures++
 	if !trip.Outage(err) {
 		r.records.most.failed(len(batch.jobs))
 	}
-	inDoubt, ascii := trip.InDoubt(err), sqlstate.Code(err) == untranslatable
+	inDoubt, ascii := trip.InDoubt(err), sqlstate.Code(err) == sqlstate.UntranslatableCharacter
 	for _, j := range batch.jobs {
 		j.inDoubt = j.inDoubt || inDoubt
 		if ascii && j.outcome.Error != "" { // the database's encoding is not UTF-8

@@ -79,7 +79,7 @@ func (r *runner[M]) check(ctx context.Context) error {
 	if newer := format.Check(stored); newer != nil { // which may be why the rest failed
 		return unfitError{newer}
 	}
-	if undefinedTable := "42P01"; sqlstate.Code(err) == undefinedTable {
+	if sqlstate.Code(err) == sqlstate.UndefinedTable {
 		version, err = nil, nil
 	}
 	if err == nil {
@@ -89,9 +89,8 @@ func (r *runner[M]) check(ctx context.Context) error {
 		s := r.shards[rand.N(len(r.shards))] // another next time, if its node is down
 		_, err = r.worker.conns.Run(ctx, &trip.Kind{Open: s.Statements.Open}, s.probes()...)
 	}
-	const noPrivilege = "42501"
 	switch code, class := sqlstate.Code(err), sqlstate.Class(err); {
-	case code == noPrivilege:
+	case code == sqlstate.InsufficientPrivilege:
 		return r.unfitf("the role lacks a privilege, or row-level security hides rows from it; `qgen grants` prints what a worker needs: %w", err)
 	case trip.StatementAstray(err):
 		return r.unfitf("%w: %w", trip.ErrQueryMode, err)

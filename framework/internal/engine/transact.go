@@ -67,7 +67,7 @@ func (r *runner[M]) transact(c *call[M]) {
 	lent := &lentTx{Tx: tx}
 	err = r.Handle(ctx, lent, c.messages())
 	switch status := conn.Conn().PgConn().TxStatus(); {
-	case sqlstate.Code(err) == trip.ReadOnly:
+	case sqlstate.Code(err) == sqlstate.ReadOnly:
 		r.worker.txPool.Reset()
 	case err != nil:
 	case lent.ended || status == 'I':

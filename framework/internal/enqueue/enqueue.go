@@ -88,7 +88,7 @@ func (q *Queue[P]) One(ctx context.Context, db txn.DB, params P, options Options
 	case alone && q.Statements.Add != nil:
 		err = db.Atomically(ctx, send)
 	default:
-		if err = send(db); alone && sqlstate.Code(err) == "40001" {
+		if err = send(db); alone && sqlstate.Code(err) == sqlstate.SerializationFailure {
 			err = db.Atomically(ctx, send) // the default isolation level is too strict for a twin that has just changed
 		}
 	}

@@ -96,13 +96,13 @@ func (c *Conns) with(ctx context.Context, kind *Kind, do func(context.Context, *
 		if doublings > 0 && report.Received.Sub(report.Sent) < allowed/4 {
 			kind.doublings.CompareAndSwap(doublings, doublings-1)
 		}
-	case conn.Conn().IsClosed() || sqlstate.Code(err) == ReadOnly:
+	case conn.Conn().IsClosed() || sqlstate.Code(err) == sqlstate.ReadOnly:
 		// The other connections are likely to be as dead, or as demoted. This one
 		// leaves the pool at once: a silent one would hold its place while it closes.
 		_ = conn.Hijack().Close(ctx)
 		c.pool.Reset()
 	default:
-		if sqlstate.Code(err) == queryCanceled {
+		if sqlstate.Code(err) == sqlstate.QueryCanceled {
 			kind.doublings.CompareAndSwap(doublings, min(doublings+1, maxDoublings))
 		}
 		if conn.Conn().PgConn().TxStatus() != 'I' {

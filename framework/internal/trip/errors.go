@@ -10,12 +10,6 @@ import (
 	"github.com/qgen-go/qgen/internal/sqlstate"
 )
 
-// SQLSTATE codes.
-const (
-	ReadOnly      = "25006"
-	queryCanceled = "57014"
-)
-
 // unsent wraps the error of a trip that never got a connection.
 type unsent struct{ error }
 
@@ -35,7 +29,7 @@ func InDoubt(err error) bool {
 // Outage reports whether an error is about reaching the database, and not about a statement.
 func Outage(err error) bool {
 	_, noConnection := errors.AsType[unsent](err)
-	return noConnection || InDoubt(err) && sqlstate.Class(err) != "XX" || sqlstate.Code(err) == ReadOnly
+	return noConnection || InDoubt(err) && sqlstate.Class(err) != "XX" || sqlstate.Code(err) == sqlstate.ReadOnly
 }
 
 // viaCoordinator wraps the error of a trip to a shard, which is an ordinary one also when its node has gone.
@@ -50,12 +44,12 @@ func nodeLost(err error) bool {
 
 // TimedOut reports whether a trip used up its time.
 func TimedOut(err error) bool {
-	return sqlstate.Code(err) == queryCanceled || pgconn.Timeout(err) || errors.Is(err, context.DeadlineExceeded)
+	return sqlstate.Code(err) == sqlstate.QueryCanceled || pgconn.Timeout(err) || errors.Is(err, context.DeadlineExceeded)
 }
 
 // LoginRefused reports whether the role, the password or the database is wrong.
 func LoginRefused(err error) bool {
-	const fromPgBouncer = "08P01" // its one code for every error, passing or not
+	const fromPgBouncer = sqlstate.ProtocolViolation // its one code for every error, passing or not
 	if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok && pgErr.Code == fromPgBouncer {
 		return strings.HasPrefix(pgErr.Message, "no such database") || strings.HasSuffix(pgErr.Message, "authentication failed")
 	}

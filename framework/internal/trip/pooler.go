@@ -21,8 +21,7 @@ const rounds = 4
 
 // StatementAstray reports whether a prepared statement was in another session than its client took it to be.
 func StatementAstray(err error) bool {
-	const preparedTwice, notPrepared = "42P05", "26000"
-	return sqlstate.Code(err) == preparedTwice || sqlstate.Code(err) == notPrepared
+	return sqlstate.Code(err) == sqlstate.DuplicateStatement || sqlstate.Code(err) == sqlstate.InvalidStatementName
 }
 
 // Pooled reports whether the connections share their sessions, as behind a pooler

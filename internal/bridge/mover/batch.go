@@ -8,7 +8,7 @@ import (
 
 	"github.com/qgen-go/qgen/gen"
 	"github.com/qgen-go/qgen/internal/admin"
-	"github.com/qgen-go/qgen/internal/load"
+	"github.com/qgen-go/qgen/internal/sqlstate"
 	"github.com/qgen-go/qgen/internal/txn"
 )
 
@@ -109,7 +109,7 @@ func (s *shipment) transfer(ctx context.Context, q *admin.Queue, messages []mess
 		}
 		return s.river.remove(ctx, db, added, q.Table())
 	})
-	switch refused := load.RefusalOf(err); {
+	switch refused := sqlstate.BadValue(err); {
 	case refused != nil && len(messages) > 1:
 		half := len(messages) / 2
 		if err := s.transfer(ctx, q, messages[:half]); err != nil {

@@ -77,30 +77,33 @@ func (c *PlainClient) Get(ctx context.Context, id int64) (framework.Entry[Plain]
 	return c.admin().Get(ctx, id)
 }
 
-// List returns a page of the messages that match, and the cursor of the next page, which is empty after the last.
-func (c *PlainClient) List(ctx context.Context, filter PlainFilter, page framework.Page) ([]framework.Entry[Plain], string, error) {
+// List returns a page of the messages that match.
+func (c *PlainClient) List(ctx context.Context, filter PlainFilter, page framework.Page) (framework.Listing[Plain], error) {
 	return c.admin().List(ctx, filter, page)
 }
 
 // Retry makes a delayed or finished message ready. A finished one gets all of its attempts again.
 func (c *PlainClient) Retry(ctx context.Context, id int64) error { return c.admin().Retry(ctx, id) }
 
-// RetryAll retries the messages that match, and returns how many. A filter with no states takes the dead ones.
-func (c *PlainClient) RetryAll(ctx context.Context, filter PlainFilter) (int64, error) {
+// RetryAll retries the messages that match. A filter with no states takes the dead ones.
+func (c *PlainClient) RetryAll(ctx context.Context, filter PlainFilter) (framework.Changes, error) {
 	return c.admin().RetryAll(ctx, filter)
 }
 
 // Cancel cancels a message. If it is running its handler's context is cancelled, and it may still succeed.
 func (c *PlainClient) Cancel(ctx context.Context, id int64) error { return c.admin().Cancel(ctx, id) }
 
-// CancelAll cancels the messages that match, and returns how many. A filter with no states takes those that have not finished.
-func (c *PlainClient) CancelAll(ctx context.Context, filter PlainFilter) (int64, error) {
+// CancelAll cancels the messages that match. A filter with no states takes those that have not finished.
+func (c *PlainClient) CancelAll(ctx context.Context, filter PlainFilter) (framework.Changes, error) {
 	return c.admin().CancelAll(ctx, filter)
 }
 
-// Purge deletes the messages that match, but no running one, and returns how many. The filter must name states.
-func (c *PlainClient) Purge(ctx context.Context, filter PlainFilter) (int64, error) {
-	return c.admin().Purge(ctx, filter)
+// Purge deletes a message that is not running.
+func (c *PlainClient) Purge(ctx context.Context, id int64) error { return c.admin().Purge(ctx, id) }
+
+// PurgeAll deletes the messages that match, but no running one. The filter must name states.
+func (c *PlainClient) PurgeAll(ctx context.Context, filter PlainFilter) (framework.Changes, error) {
+	return c.admin().PurgeAll(ctx, filter)
 }
 
 // Pause has all workers start no more messages until Resume. Running handlers and producers go on.
