@@ -40,6 +40,7 @@ func (*glances) TraceQueryStart(ctx context.Context, _ *pgx.Conn, _ pgx.TraceQue
 }
 
 // runFourQueues starts a worker, and forwards the messages of plain.
+// A queue shares the poll only while its sweeps are quick, so these tests run beside no others.
 func runFourQueues(t *testing.T, r *rig, pollOnly bool) (*glances, <-chan *framework.Job[gen.Plain]) {
 	t.Helper()
 	seen := new(glances)
@@ -54,7 +55,7 @@ func runFourQueues(t *testing.T, r *rig, pollOnly bool) (*glances, <-chan *frame
 }
 
 func TestLockedTableLeavesTheSharedPollToTheOthers(t *testing.T) {
-	r := newRig(t)
+	r := newSerialRig(t)
 	seen, jobs := runFourQueues(t, r, false)
 	r.Until("three shared polls", func() bool { return seen.inARow.Load() >= 3 })
 	// A paused queue makes no receive that would take it out of the shared poll.
@@ -71,7 +72,7 @@ func TestLockedTableLeavesTheSharedPollToTheOthers(t *testing.T) {
 }
 
 func TestEmptyQueuesShareOnePollThatMissesNothing(t *testing.T) {
-	r := newRig(t)
+	r := newSerialRig(t)
 	seen, jobs := runFourQueues(t, r, true)
 	for _, values := range []string{"now(), NULL, NULL", "'2020-01-01', NULL, NULL", "now() + interval '150 ms', NULL, NULL", "'2020-01-01', 1, '2020-01-01'"} {
 		r.Until("three shared polls", func() bool { return seen.inARow.Load() >= 3 })
