@@ -25,8 +25,8 @@ const (
 // transaction has not committed, or it is done and no longer retained.
 var ErrNoMessage = admin.ErrNoMessage
 
-// ErrRefused is wrapped in the error for a request that trying again will not
-// mend, such as one to cancel a message that is done, or a filter with a wrong state.
+// ErrRefused is wrapped in the error for a request that does not fit its message,
+// such as one to cancel a message that is done, or that is wrong in itself.
 var ErrRefused = admin.ErrRefused
 
 // Entry is a message as its queue holds it.

@@ -1,5 +1,5 @@
-// Package display writes figures for people, and tables and JSON for a terminal. Whatever text
-// passes through it stays text.
+// Package display writes figures for people, and tables and JSON for a terminal.
+// Whatever text passes through it stays text.
 package display
 
 import (

@@ -1,5 +1,5 @@
 // Package plaintext keeps users' text inert where qgen repeats it: in a
-// terminal, a comment or a database column.
+// terminal, a comment or a database column. It also shapes it to fit a sentence.
 package plaintext
 
 import (
