@@ -25,8 +25,8 @@ const (
 // transaction has not committed, or it is done and no longer retained.
 var ErrNoMessage = admin.ErrNoMessage
 
-// ErrRefused is wrapped in the error for a request that does not fit its message,
-// such as one to cancel a message that is done, or that is wrong in itself.
+// ErrRefused is wrapped in the error for a request that is wrong in itself, or that
+// its message does not allow now: it is in another state, or is kept locked.
 var ErrRefused = admin.ErrRefused
 
 // Entry is a message as its queue holds it.
