@@ -10,13 +10,22 @@ import (
 // The instruments here read /proc, and give zero where there is none.
 
 // serverCPU is the time used by a postmaster and its children, living and dead.
+// One that is reaped during the reading would be in neither count, so that starts it again.
 func serverCPU(postmaster int) time.Duration {
-	total := processCPU(fmt.Sprint(postmaster))
-	children, _ := os.ReadFile(fmt.Sprintf("/proc/%d/task/%[1]d/children", postmaster))
-	for pid := range strings.FieldsSeq(string(children)) {
-		total += processCPU(pid)
+	children := func() string {
+		list, _ := os.ReadFile(fmt.Sprintf("/proc/%d/task/%[1]d/children", postmaster))
+		return string(list)
 	}
-	return total
+	for {
+		before := children()
+		total := processCPU(fmt.Sprint(postmaster))
+		for pid := range strings.FieldsSeq(before) {
+			total += processCPU(pid)
+		}
+		if children() == before {
+			return total
+		}
+	}
 }
 
 // processCPU is the time used by a process and its dead children.
