@@ -10,12 +10,12 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
-	"github.com/riverqueue/river/rivermigrate"
 
 	"github.com/qgen-go/qgen/framework"
 	"github.com/qgen-go/qgen/framework/fromriver"
 	"github.com/qgen-go/qgen/framework/fromriver/internal/fixture/gen"
 	"github.com/qgen-go/qgen/framework/queuetest"
+	"github.com/qgen-go/qgen/internal/bridge/bridgetest"
 	"github.com/qgen-go/qgen/internal/pgtest"
 	"github.com/qgen-go/qgen/internal/plan/plantest"
 )
@@ -44,8 +44,7 @@ func newRigIn(t *testing.T, schema string) *rig {
 	if schema != "" {
 		r.sql("CREATE SCHEMA " + pgx.Identifier{schema}.Sanitize())
 	}
-	migrator := must(rivermigrate.New(riverpgxv5.New(r.pool), &rivermigrate.Config{Logger: silent, Schema: schema}))
-	must(migrator.Migrate(t.Context(), rivermigrate.DirectionUp, nil))
+	bridgetest.MigrateRiver(t, r.pool, schema)
 	r.river = must(river.NewClient(riverpgxv5.New(r.pool), &river.Config{Logger: silent, Schema: schema}))
 	return r
 }

@@ -111,7 +111,7 @@ func (m mending) byID(ctx context.Context, o *operation) error {
 		}
 		tally, err := o.queue.Do(work, m.action, id)
 		total.Changed, total.Stopping = total.Changed+tally.Changed, total.Stopping+tally.Stopping
-		if _, is := errors.AsType[*admin.RefusalError](err); is || errors.Is(err, admin.ErrNoMessage) {
+		if errors.Is(err, admin.ErrRefused) || errors.Is(err, admin.ErrNoMessage) {
 			refused = append(refused, refusalJSON{id, err.Error()})
 		} else if err != nil {
 			return m.conclude(ctx, o, m.action.Allowed(), total, refused, err)

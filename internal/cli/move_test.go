@@ -1,25 +1,16 @@
 package cli
 
 import (
-	"log/slog"
 	"testing"
 
-	"github.com/riverqueue/river/riverdriver/riverpgxv5"
-	"github.com/riverqueue/river/rivermigrate"
-
+	"github.com/qgen-go/qgen/internal/bridge/bridgetest"
 	"github.com/qgen-go/qgen/internal/plan/plantest"
 )
 
 func TestMoveRiver(t *testing.T) {
 	d := newDesk(t)
 	d.expect("move river", 1, "no river_job table")
-	migrator, err := rivermigrate.New(riverpgxv5.New(d.pool), &rivermigrate.Config{Logger: slog.New(slog.DiscardHandler)})
-	if err == nil {
-		_, err = migrator.Migrate(t.Context(), rivermigrate.DirectionUp, nil)
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
+	bridgetest.MigrateRiver(t, d.pool, "")
 	d.expect("move river", 0, "no jobs to move")
 	d.sql(`INSERT INTO river_job (kind, args, max_attempts) VALUES
 		('plain', '{"n": 1}', 25), ('plain', '{"n": "x"}', 25), ('old', '{"n": 3}', 25), (E'a\x1b[2J', '{}', 25)`)

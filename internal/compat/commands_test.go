@@ -3,18 +3,15 @@ package compat
 import (
 	"encoding/json"
 	"fmt"
-	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"regexp"
 	"strings"
 	"testing"
 
-	"github.com/riverqueue/river/riverdriver/riverpgxv5"
-	"github.com/riverqueue/river/rivermigrate"
-
 	"github.com/qgen-go/qgen/framework/dashboard"
 	"github.com/qgen-go/qgen/internal/baseline"
+	"github.com/qgen-go/qgen/internal/bridge/bridgetest"
 	"github.com/qgen-go/qgen/internal/cli"
 	"github.com/qgen-go/qgen/internal/pgtest"
 	"github.com/qgen-go/qgen/internal/plan/plantest"
@@ -69,10 +66,7 @@ func TestJSONKeepsToItsBaseline(t *testing.T) {
 	t.Parallel()
 	url := restore(t, frozen[0])
 	pool := pgtest.Connect(t, url)
-	migrator, err := rivermigrate.New(riverpgxv5.New(pool), &rivermigrate.Config{Logger: slog.New(slog.DiscardHandler)})
-	must(t, err)
-	_, err = migrator.Migrate(t.Context(), rivermigrate.DirectionUp, nil)
-	must(t, err)
+	bridgetest.MigrateRiver(t, pool, "")
 	plantest.Exec(t, pool, `
 		INSERT INTO river_job (kind, args, max_attempts) VALUES ('post', '{"n": 1}', 25), ('post', '{"n": "x"}', 25);
 		INSERT INTO qgen.workers (id, namespace, host, pid, seen_at, notifications, queues)

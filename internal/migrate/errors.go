@@ -25,7 +25,7 @@ func serverError(err error) *pgconn.PgError {
 }
 
 func isBusy(err error) bool {
-	code := serverError(err).Code
+	code := sqlstate.Code(err)
 	return code == sqlstate.LockNotAvailable || code == sqlstate.Deadlock
 }
 
@@ -33,7 +33,7 @@ func isBusy(err error) bool {
 func explain(err error) error {
 	var fix string
 	switch pg := serverError(err); {
-	case strings.HasPrefix(pg.Code, dataException), strings.HasPrefix(pg.Code, integrityViolation):
+	case sqlstate.Class(pg) == dataException, sqlstate.Class(pg) == integrityViolation:
 		fix = "A stored message or a default does not fit the new declaration, so this step changed nothing. " +
 			"Let such messages drain, or update them, or delete them with `qgen purge` (dead, cancelled and retained ones too), and migrate again."
 	case pg.Code == sqlstate.ObjectInUse:

@@ -107,10 +107,7 @@ func refuse(format string, args ...any) error {
 	return &admin.RefusalError{Reason: fmt.Sprintf(format, args...)}
 }
 
-func refused(err error) bool {
-	_, is := errors.AsType[*admin.RefusalError](err)
-	return is
-}
+func refused(err error) bool { return errors.Is(err, admin.ErrRefused) }
 
 // trouble is why a page cannot be shown, and what to do.
 type trouble struct{ Advice, Command, Cause string }
