@@ -176,6 +176,8 @@ func (p *Producer[P]) failed(what string, err error) error {
 	switch sqlstate.Code(err) {
 	case sqlstate.InvalidSchemaName, sqlstate.UndefinedTable, sqlstate.UndefinedColumn, sqlstate.UndefinedObject:
 		err = fmt.Errorf("the database's schema does not fit this code; run `qgen migrate`, or deploy newer code: %w", err)
+	case sqlstate.UntranslatableCharacter:
+		err = fmt.Errorf("%w; %s", err, txn.EncodingRemedy)
 	case sqlstate.ReadOnly:
 		if p.pool != nil {
 			p.pool.Reset() // after a failover, new connections reach the new primary

@@ -28,7 +28,7 @@ type Beginner interface {
 	Begin(ctx context.Context) (pgx.Tx, error)
 }
 
-// Pgx is a DB on pgx.
+// Pgx is a DB on pgx. Its statements have the settings that qgen needs, whatever the [Session] has.
 type Pgx struct{ Beginner }
 
 // InTransaction implements DB.
@@ -60,7 +60,7 @@ func (p Pgx) Transact(ctx context.Context, do func(pgx.Tx) error) error {
 		defer cancel()
 		_ = tx.Rollback(ctx) // does nothing after a commit
 	}()
-	if err := do(tx); err != nil {
+	if err := Within(ctx, tx.Conn(), func() error { return do(tx) }); err != nil {
 		return err
 	}
 	return tx.Commit(ctx)

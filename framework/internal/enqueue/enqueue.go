@@ -76,7 +76,7 @@ func (q *Queue[P]) One(ctx context.Context, db txn.DB, params P, options Options
 	if err != nil {
 		return Receipt{}, err
 	}
-	args.Notify = q.Notices.Due()
+	args.Notify, db = q.Notices.Due(), forNumbers(db)
 	var receipts []Receipt
 	send := func(db statement.DB) (err error) {
 		receipts, err = q.send(ctx, db, args)
@@ -109,6 +109,7 @@ func (q *Queue[P]) Many(ctx context.Context, db txn.DB, many []P, options Option
 	if err != nil {
 		return err
 	}
+	db = forNumbers(db)
 	sendAll := func(db statement.DB) error {
 		for {
 			args.Notify = next == len(many) && q.Notices.Due()

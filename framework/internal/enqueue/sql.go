@@ -20,11 +20,14 @@ type Querier interface {
 }
 
 // SQL is a txn.DB on database/sql. It sends every argument as text, which any driver takes.
-type SQL struct{ Querier }
+type SQL struct {
+	Querier
+	numbers bool // its statements return no text
+}
 
 // Exec implements statement.DB.
 func (s SQL) Exec(ctx context.Context, query string, args ...any) (pgconn.CommandTag, error) {
-	rows, err := s.Query(ctx, query, args...)
+	rows, err := forNumbers(s).Query(ctx, query, args...)
 	if err != nil {
 		return pgconn.CommandTag{}, err
 	}
@@ -37,25 +40,32 @@ func (s SQL) Query(ctx context.Context, query string, args ...any) (pgx.Rows, er
 	if len(args) > 0 && args[0] == any(pgx.QueryExecModeExec) {
 		args = args[1:]
 	}
-	texts := make([]any, len(args))
+	texts, anySession := make([]any, len(args)), s.numbers && plain(query)
 	for i, arg := range args {
 		text, err := codec.Format(0, arg)
 		if err != nil {
 			return nil, err
 		}
 		texts[i] = sql.NullString{String: text.String, Valid: text.Valid}
+		anySession = anySession && plain(text.String)
+	}
+	leave := txn.Unchanged
+	if !anySession {
+		var err error
+		if s, leave, err = s.enter(ctx); err != nil {
+			return nil, err
+		}
 	}
 	rows, err := s.QueryContext(ctx, query, texts...)
 	if err != nil {
-		return nil, err
+		return nil, leave(err)
 	}
-	return sqlRows{rows: rows}, nil
+	return txn.Leaving(sqlRows{rows: rows}, leave), nil
 }
 
 // QueryRow implements statement.DB.
 func (s SQL) QueryRow(ctx context.Context, query string, args ...any) pgx.Row {
-	rows, err := s.Query(ctx, query, args...)
-	return sqlRow{rows, err}
+	return txn.FirstRow(s.Query(ctx, query, args...))
 }
 
 type sqlPool interface {
@@ -76,7 +86,7 @@ func (s SQL) Atomically(ctx context.Context, do func(statement.DB) error) error 
 			return err
 		}
 		defer func() { _ = tx.Rollback() }() // does nothing after a commit
-		if err := do(SQL{tx}); err != nil {
+		if err := do(SQL{tx, s.numbers}); err != nil {
 			return err
 		}
 		return tx.Commit()
@@ -111,24 +121,3 @@ func (r sqlRows) Next() bool             { return r.rows.Next() }
 func (r sqlRows) Scan(dest ...any) error { return r.rows.Scan(dest...) }
 func (r sqlRows) Err() error             { return r.rows.Err() }
 func (r sqlRows) Close()                 { _ = r.rows.Close() }
-
-type sqlRow struct {
-	rows pgx.Rows
-	err  error
-}
-
-func (r sqlRow) Scan(dest ...any) error {
-	if r.err != nil {
-		return r.err
-	}
-	defer r.rows.Close()
-	err := pgx.ErrNoRows
-	// Reading to the end brings out an error in the commit that follows the row.
-	for r.rows.Next() {
-		err = r.rows.Scan(dest...)
-	}
-	if r.rows.Err() != nil {
-		return r.rows.Err()
-	}
-	return err
-}
