@@ -87,6 +87,7 @@ SELECT
         || set_config('IntervalStyle', 'postgres', true)
         || set_config('extra_float_digits', '3', true)
         || set_config('bytea_output', 'hex', true)
+        || set_config('array_nulls', 'on', true)
         || set_config('statement_timeout', $1::text, true) IS NULL)::boolean AS unset,
     statement_timestamp()::timestamptz AS clock,
     pg_current_snapshot()::text AS snapshot,
@@ -108,8 +109,8 @@ type OpenTripRow struct {
 //
 // A queue is usually empty when its statements are planned, and a plan that
 // suits an empty table is ruinous on a full one. The first four settings leave
-// the planner nothing but index scans, and keep that plan. The next four fix
-// the text form of the columns that are read as text.
+// the planner nothing but index scans, and keep that plan. The next five fix
+// the text form of the columns that are read or written as text.
 //
 // age() gives the distance to the next transaction id without using one up.
 func (q *Queries) OpenTrip(ctx context.Context, arg OpenTripParams) (OpenTripRow, error) {

@@ -16,6 +16,7 @@ import (
 	"github.com/qgen-go/qgen/framework/internal/trip"
 	"github.com/qgen-go/qgen/gen"
 	"github.com/qgen-go/qgen/internal/sqlstate"
+	"github.com/qgen-go/qgen/internal/txn"
 )
 
 const (
@@ -99,6 +100,11 @@ func (r *runner[M]) step(do func(context.Context) error) error {
 	return do(ctx)
 }
 
+// ownSteps runs the worker's statements in a handler's transaction, which otherwise has the application's settings.
+func ownSteps(ctx context.Context, conn *pgx.Conn, steps ...trip.Step) error {
+	return txn.Within(ctx, conn, func() error { return trip.Pipeline(ctx, conn, steps...) })
+}
+
 func planByIndex(ctx context.Context, db statement.DB) error { return gen.New(db).PlanByIndex(ctx) }
 func planAsUsual(ctx context.Context, db statement.DB) error { return gen.New(db).PlanAsUsual(ctx) }
 
@@ -132,7 +138,7 @@ func (r *runner[M]) begin(ctx context.Context, conn *pgxpool.Conn, tx *pgx.Tx, c
 	if r.Options.Timeout > 0 {
 		steps = append(steps, limitIdle(r.Options.Timeout+r.Options.Lease))
 	}
-	err = trip.Pipeline(ctx, conn.Conn(), steps...)
+	err = ownSteps(ctx, conn.Conn(), steps...)
 	if err == nil && int(held) != len(c.jobs) {
 		return errStale
 	}
@@ -148,7 +154,7 @@ func (r *runner[M]) commit(conn *pgx.Conn, tx pgx.Tx, c *call[M], fence statemen
 	}
 	var missed []statement.Miss
 	err := r.step(func(ctx context.Context) error {
-		return trip.Pipeline(ctx, conn, planByIndex, limitIdle(r.Options.Lease),
+		return ownSteps(ctx, conn, planByIndex, limitIdle(r.Options.Lease),
 			trip.Call(r.Shards[0].Statements.Hold, fence, new(int64)), trip.Call(r.Shards[0].Statements.Complete, args, &missed))
 	})
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/qgen-go/qgen/gen"
 	"github.com/qgen-go/qgen/internal/sqlstate"
+	"github.com/qgen-go/qgen/internal/txn"
 )
 
 const (
@@ -37,6 +38,7 @@ func Open(like *pgxpool.Pool, limit int, notify func(*pgconn.Notification)) (*Co
 	if config.ConnConfig.ConnectTimeout == 0 {
 		config.ConnConfig.ConnectTimeout = timeout + grace
 	}
+	txn.Own(config)
 	pool, err := pgxpool.NewWithConfig(context.Background(), config)
 	if err != nil {
 		return nil, err
@@ -136,6 +138,12 @@ func (c *Conns) Transact(ctx context.Context, do func(context.Context, pgx.Tx) e
 // Read runs steps as a trip on the application's own pool.
 func Read(ctx context.Context, pool *pgxpool.Pool, steps ...Step) error {
 	return pool.AcquireFunc(ctx, func(conn *pgxpool.Conn) error {
+		if !txn.Suits(conn.Conn()) {
+			open := func(ctx context.Context, db gen.DBTX) error {
+				return gen.New(db).OpenRead(ctx, gen.OpenReadParams(openParams(timeout)))
+			}
+			return txn.Within(ctx, conn.Conn(), func() error { return Pipeline(ctx, conn.Conn(), append([]Step{open, planEachTime}, steps...)...) })
+		}
 		_, err := send(ctx, conn.Conn(), timeout, nil, append([]Step{planEachTime}, steps...))
 		return err
 	})
