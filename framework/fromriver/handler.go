@@ -38,8 +38,7 @@ func Handler[M any, T river.JobArgs](worker river.Worker[T]) func(context.Contex
 	if err != nil {
 		panic(fmt.Errorf("fromriver: %w", err))
 	}
-	a := adapter[T]{worker: worker}
-	a.adopt(args)
+	a := adapter[T]{worker, extensionsOf(args)}
 	kind := kindOf(args.Kind(), shape)
 	return func(ctx context.Context, job *framework.Job[M]) error {
 		row, err := rowOf(shape, kind, job)
@@ -51,32 +50,8 @@ func Handler[M any, T river.JobArgs](worker river.Worker[T]) func(context.Contex
 }
 
 type adapter[T river.JobArgs] struct {
-	worker     river.Worker[T]
-	begins     []rivertype.HookWorkBegin
-	ends       []rivertype.HookWorkEnd
-	middleware []rivertype.WorkerMiddleware
-}
-
-// adopt takes the hooks and plugins of the arguments.
-func (a *adapter[T]) adopt(args river.JobArgs) {
-	if args, ok := args.(river.JobArgsWithHooks); ok {
-		a.begins, a.ends = those[rivertype.HookWorkBegin](args.Hooks()), those[rivertype.HookWorkEnd](args.Hooks())
-	}
-	if args, ok := args.(river.JobArgsWithPlugins); ok {
-		a.begins = append(a.begins, those[rivertype.HookWorkBegin](args.Plugins())...)
-		a.ends = append(a.ends, those[rivertype.HookWorkEnd](args.Plugins())...)
-		a.middleware = those[rivertype.WorkerMiddleware](args.Plugins())
-	}
-}
-
-// those returns the values that are an I.
-func those[I, V any](values []V) (found []I) {
-	for _, v := range values {
-		if v, ok := any(v).(I); ok {
-			found = append(found, v)
-		}
-	}
-	return found
+	worker river.Worker[T]
+	extensions
 }
 
 func (a *adapter[T]) run(ctx context.Context, row *rivertype.JobRow) (err error) {
@@ -115,8 +90,8 @@ func (a *adapter[T]) work(ctx context.Context, job *river.Job[T]) error {
 		defer stop()
 	}
 	err := a.worker.Work(ctx, job)
-	for _, hook := range a.ends {
-		err = hook.WorkEnd(ctx, job.JobRow, err)
+	for _, end := range a.ends {
+		err = end(ctx, job.JobRow, err)
 	}
 	return err
 }

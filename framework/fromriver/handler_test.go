@@ -146,7 +146,7 @@ func note(ctx context.Context, step string) {
 func (*hooked) Hooks() []rivertype.Hook {
 	return []rivertype.Hook{
 		river.HookWorkBeginFunc(func(ctx context.Context, _ *rivertype.JobRow) error { note(ctx, "begin"); return nil }),
-		river.HookWorkEndFunc(func(ctx context.Context, _ *rivertype.JobRow, _ error) error {
+		endHook(func(ctx context.Context, _ error) error {
 			note(ctx, "end")
 			return river.JobSnooze(time.Hour)
 		}),

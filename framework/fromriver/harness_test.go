@@ -41,11 +41,14 @@ func newRig(t *testing.T) *rig { return newRigIn(t, "") }
 func newRigIn(t *testing.T, schema string) *rig {
 	t.Parallel()
 	r := &rig{T: t, pool: queuetest.Database(t, gen.Migrate)}
-	if schema != "" {
-		r.sql("CREATE SCHEMA " + pgx.Identifier{schema}.Sanitize())
+	if schema != "" { // an old River cannot quote a schema's name
+		r.sql("CREATE SCHEMA plain")
+		bridgetest.MigrateRiver(t, r.pool, "plain")
+		r.sql("ALTER SCHEMA plain RENAME TO " + pgx.Identifier{schema}.Sanitize())
+		return r
 	}
-	bridgetest.MigrateRiver(t, r.pool, schema)
-	r.river = must(river.NewClient(riverpgxv5.New(r.pool), &river.Config{Logger: silent, Schema: schema}))
+	bridgetest.MigrateRiver(t, r.pool, "")
+	r.river = must(river.NewClient(riverpgxv5.New(r.pool), &river.Config{Logger: silent}))
 	return r
 }
 

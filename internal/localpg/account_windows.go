@@ -1,13 +1,15 @@
 package localpg
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"syscall"
 )
 
-// account is who runs PostgreSQL: on Windows, always the current user.
+// account is who runs PostgreSQL: on Windows, always the current user,
+// but without an administrator's rights, with which it refuses to run.
 type account struct{}
 
 func accountFor(string) account { return account{} }
@@ -17,7 +19,11 @@ func (account) String() string { return "the current user" }
 // apply gives cmd its own process group: Ctrl-C must not stop the server while
 // its clients are still draining.
 func (account) apply(cmd *exec.Cmd) {
-	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: syscall.CREATE_NEW_PROCESS_GROUP}
+	token, err := ordinaryToken()
+	if err != nil {
+		cmd.Err = fmt.Errorf("give up an administrator's rights: %w; run as an ordinary user, or set DATABASE_URL", err)
+	}
+	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: syscall.CREATE_NEW_PROCESS_GROUP, Token: syscall.Token(token)}
 }
 
 func (account) own(string) error                { return nil }
