@@ -10,7 +10,6 @@ import (
 	"github.com/qgen-go/qgen/framework"
 	"github.com/qgen-go/qgen/framework/internal/await"
 	"github.com/qgen-go/qgen/framework/internal/engine"
-	"github.com/qgen-go/qgen/framework/internal/enqueue"
 	"github.com/qgen-go/qgen/framework/internal/statement"
 	"github.com/qgen-go/qgen/framework/internal/trip"
 )
@@ -36,11 +35,8 @@ func HandleResultTx[M, P, R any, H comparable](q *Queue[M, P], result *Result[R]
 		if err != nil {
 			return err
 		}
-		var row Row
-		if result.Encode(&row, &value); row.Err == nil && row.Bytes > enqueue.MaxMessageBytes {
-			row.Err = fmt.Errorf("it takes %d bytes and the limit is %d", row.Bytes, enqueue.MaxMessageBytes)
-		}
-		if row.Err != nil {
+		row := Row{Result: true}
+		if result.Encode(&row, &value); row.Err != nil {
 			// Another attempt would repeat what the handler has done.
 			return framework.Fail(fmt.Errorf("the handler succeeded, but its result cannot be stored: %w", row.Err))
 		}

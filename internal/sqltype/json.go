@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/qgen-go/qgen/internal/model"
+	"github.com/qgen-go/qgen/internal/sqltext"
 )
 
 func canonicalJSON(kind model.Kind, text string) (string, error) {
@@ -19,6 +20,9 @@ func canonicalJSON(kind model.Kind, text string) (string, error) {
 	}
 	if kind == model.JSON {
 		return text, nil // json keeps its text as it is
+	}
+	if size := (sqltext.Type{Base: string(kind)}).Size(text); size > sqltext.MaxBytes {
+		return "", sqltext.TooLarge(size)
 	}
 	return canonicalJSONB(raw)
 }

@@ -20,7 +20,32 @@ import (
 type Codec[T any] struct {
 	encode func(T) (string, error)
 	decode func(string) (T, error)
+	least  func(T) int  // a size that the text will have, found without a copy; nil for small values
+	stored sqltext.Type // set where PostgreSQL can write back much more than it was given
 }
+
+func (c Codec[T]) atLeast(v T) int {
+	if c.least == nil {
+		return 0
+	}
+	return c.least(v)
+}
+
+// within encodes a value unless, after so many bytes, it would pass the limit. It returns the new total.
+func (c Codec[T]) within(bytes int, v T) (text string, total int, err error) {
+	if total = bytes + c.atLeast(v); total <= sqltext.MaxBytes {
+		if text, err = c.encode(v); err != nil {
+			return "", bytes, err
+		}
+		total = bytes + c.stored.Size(text)
+	}
+	if total > sqltext.MaxBytes {
+		return "", bytes, sqltext.TooLarge(total)
+	}
+	return text, total, nil
+}
+
+func length[T ~string | ~[]byte](v T) int { return len(v) }
 
 // ErrNewer marks a stored value that only newer generated code can read.
 var ErrNewer = errors.New("this worker was generated before the value was declared")
@@ -28,6 +53,8 @@ var ErrNewer = errors.New("this worker was generated before the value was declar
 // Convert gives a codec another Go type.
 func Convert[T, Base any](base Codec[Base], to func(T) Base, from func(Base) T) Codec[T] {
 	return Codec[T]{
+		stored: base.stored,
+		least:  func(v T) int { return base.atLeast(to(v)) },
 		encode: func(v T) (string, error) { return base.encode(to(v)) },
 		decode: func(text string) (T, error) {
 			v, err := base.decode(text)
@@ -38,17 +65,33 @@ func Convert[T, Base any](base Codec[Base], to func(T) Base, from func(Base) T) 
 
 // Array is the codec of a one-dimensional array with no NULL in it.
 func Array[T any](element Codec[T]) Codec[[]T] {
+	stored := element.stored
+	stored.Array = true
 	return Codec[[]T]{
+		stored: stored,
+		least: func(values []T) (bytes int) {
+			for i := 0; i < len(values) && bytes <= sqltext.MaxBytes; i++ {
+				bytes += len(`"",`) + element.atLeast(values[i])
+			}
+			return bytes
+		},
 		encode: func(values []T) (string, error) {
-			texts := make([]string, len(values))
+			var array strings.Builder
+			array.WriteByte('{')
 			for i, v := range values {
 				text, err := element.encode(v)
 				if err != nil {
 					return "", fmt.Errorf("element %d: %w", i, err)
 				}
-				texts[i] = sqltext.Element(text)
+				if i > 0 {
+					array.WriteByte(',')
+				}
+				if array.WriteString(sqltext.Element(text)); array.Len() > sqltext.MaxBytes {
+					return "", sqltext.TooLarge(array.Len())
+				}
 			}
-			return "{" + strings.Join(texts, ",") + "}", nil
+			array.WriteByte('}')
+			return array.String(), nil
 		},
 		decode: func(text string) ([]T, error) {
 			array, err := parse[pgtype.Array[pgtype.Text]](pgtype.TextArrayOID, text)

@@ -2,15 +2,19 @@ package codec
 
 import (
 	"fmt"
+	"reflect"
 
 	"github.com/jackc/pgx/v5/pgtype"
 )
 
-// Row is a message on its way to the database. It keeps the first error.
+// Row is a message or a result on its way to the database. It keeps the first error.
 type Row struct {
 	Values []pgtype.Text
-	Bytes  int
+	Bytes  int // never more than sqltext.MaxBytes
 	Err    error
+	// Result makes NULL of a zero value that SQL has no value for, such as an empty
+	// string for a numeric. Get reads NULL as that zero value.
+	Result bool
 }
 
 // Column is a codec that names its column in errors.
@@ -24,11 +28,22 @@ func NewColumn[T any](name string, codec Codec[T]) Column[T] { return Column[T]{
 
 // Put adds a value to the row.
 func (c Column[T]) Put(row *Row, v T) {
-	text, err := c.codec.encode(v)
-	c.blame(&row.Err, err)
-	row.Values = append(row.Values, pgtype.Text{String: text, Valid: true})
-	row.Bytes += len(text)
+	var value pgtype.Text
+	if row.Err == nil {
+		var err error
+		value.String, row.Bytes, err = c.codec.within(row.Bytes, v)
+		switch value.Valid = err == nil; {
+		case value.Valid:
+		case !isZero(v):
+			c.blame(&row.Err, err)
+		case !row.Result:
+			c.blame(&row.Err, fmt.Errorf("it is not set, and its zero value cannot be stored: %w", err))
+		}
+	}
+	row.Values = append(row.Values, value)
 }
+
+func isZero[T any](v T) bool { return reflect.ValueOf(&v).Elem().IsZero() }
 
 // PutIf adds a value to the row if it is present, and otherwise NULL.
 func (c Column[T]) PutIf(row *Row, present bool, v T) {

@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"github.com/qgen-go/qgen/internal/sqltext"
 )
 
 // Scanner is a pointer to a type that database/sql can convert.
@@ -27,19 +29,23 @@ type Marshaler[T any] interface {
 // what database/sql would show them of a column with the base codec.
 func Scanned[T any, P Scanner[T], Base any](base Codec[Base]) Codec[T] {
 	return Codec[T]{
+		stored: base.stored,
 		encode: func(v T) (string, error) {
 			value, err := P(&v).Value()
 			if err != nil {
 				return "", err
 			}
 			if same, ok := value.(Base); ok {
-				return base.encode(same)
+				text, _, err := base.within(0, same)
+				return text, err
 			}
 			switch value := value.(type) {
 			case nil:
 				return "", errors.New("its Value method returned nil; use a nil pointer for NULL")
 			case []byte:
-				return base.canonical(string(value))
+				return given(base, value)
+			case string:
+				return given(base, value)
 			}
 			return base.canonical(fmt.Sprint(value))
 		},
@@ -66,12 +72,13 @@ func Scanned[T any, P Scanner[T], Base any](base Codec[Base]) Codec[T] {
 // Marshaled is the codec of a user's type with MarshalText and UnmarshalText methods.
 func Marshaled[T any, P Marshaler[T], Base any](base Codec[Base]) Codec[T] {
 	return Codec[T]{
+		stored: base.stored,
 		encode: func(v T) (string, error) {
 			text, err := P(&v).MarshalText()
 			if err != nil {
 				return "", err
 			}
-			return base.canonical(string(text))
+			return given(base, text)
 		},
 		decode: func(text string) (v T, err error) {
 			if text, err = base.canonical(text); err == nil {
@@ -80,6 +87,14 @@ func Marshaled[T any, P Marshaler[T], Base any](base Codec[Base]) Codec[T] {
 			return v, err
 		},
 	}
+}
+
+// given is canonical for the text that a user's method returned.
+func given[Base any, Text string | []byte](base Codec[Base], text Text) (string, error) {
+	if len(text) > sqltext.MaxBytes {
+		return "", sqltext.TooLarge(len(text))
+	}
+	return base.canonical(string(text))
 }
 
 // canonical checks a value that is already text, and writes it the codec's way.

@@ -4,21 +4,27 @@ import (
 	"encoding/json"
 	"errors"
 	"iter"
+	"reflect"
 	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf16"
+
+	"github.com/qgen-go/qgen/internal/sqltext"
 )
 
 // RawJSON is the codec of json or, if binary is set, of jsonb.
 func RawJSON(binary bool) Codec[json.RawMessage] {
 	return Codec[json.RawMessage]{
+		stored: jsonType(binary),
+		least:  length[json.RawMessage],
 		decode: func(text string) (json.RawMessage, error) { return json.RawMessage(text), nil },
 		encode: func(v json.RawMessage) (string, error) {
 			if !json.Valid(v) {
 				return "", errors.New("the value is not valid JSON")
 			}
-			return string(v), storableJSON(string(v), binary)
+			text := string(v)
+			return text, storableJSON(text, binary)
 		},
 	}
 }
@@ -26,6 +32,8 @@ func RawJSON(binary bool) Codec[json.RawMessage] {
 // JSON is like RawJSON for a type that encoding/json can convert.
 func JSON[T any](binary bool) Codec[T] {
 	return Codec[T]{
+		stored: jsonType(binary),
+		least:  func(v T) int { return leastJSON(reflect.ValueOf(v)) },
 		decode: func(text string) (v T, err error) {
 			err = json.Unmarshal([]byte(text), &v)
 			return v, err
@@ -45,6 +53,13 @@ func JSON[T any](binary bool) Codec[T] {
 			return text, storableJSON(text, binary)
 		},
 	}
+}
+
+func jsonType(binary bool) sqltext.Type {
+	if binary {
+		return sqltext.Type{Base: "jsonb"}
+	}
+	return sqltext.Type{Base: "json"}
 }
 
 func storableJSON(text string, binary bool) error {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/qgen-go/qgen/internal/plaintext"
+	"github.com/qgen-go/qgen/internal/sqltext"
 )
 
 // Integer is the codec of smallint, integer and bigint.
@@ -48,7 +49,13 @@ var decimal = regexp.MustCompile(`^[+-]?(?:(\d+)\.?(\d*)|\.(\d+))$`)
 // precision is zero. It refuses what PostgreSQL would round.
 func Numeric(precision, scale int) Codec[string] {
 	const maxWhole, maxFraction = 131072, 16383 // digits, of an unconstrained numeric
+	var stored sqltext.Type
+	if precision > 0 {
+		stored = sqltext.Type{Base: "numeric", Modifiers: []int{precision, scale}}
+	}
 	return Codec[string]{
+		stored: stored,
+		least:  length[string],
 		decode: asIs,
 		encode: func(v string) (string, error) {
 			if v == "NaN" || precision == 0 && (v == "Infinity" || v == "-Infinity") {

@@ -4,6 +4,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -11,6 +12,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/qgen-go/qgen/internal/plaintext"
+	"github.com/qgen-go/qgen/internal/sqltext"
 )
 
 func asIs(text string) (string, error) { return text, nil }
@@ -29,6 +31,7 @@ func storable(text string) error {
 func Text(limit int) Codec[string] {
 	return Codec[string]{
 		decode: asIs,
+		least:  length[string],
 		encode: func(v string) (string, error) {
 			if limit > 0 && len(v) > limit {
 				if n := utf8.RuneCountInString(v); n > limit {
@@ -40,15 +43,17 @@ func Text(limit int) Codec[string] {
 	}
 }
 
-// Char is the codec of char(length), whose padding is not part of the value.
-func Char(length int) Codec[string] {
+// Char is the codec of char(characters), whose padding is not part of the value.
+func Char(characters int) Codec[string] {
 	return Codec[string]{
+		stored: sqltext.Type{Base: "char", Modifiers: []int{characters}},
+		least:  length[string],
 		decode: func(text string) (string, error) { return strings.TrimRight(text, " "), nil },
 		encode: func(v string) (string, error) {
 			if strings.HasSuffix(v, " ") {
 				return "", errors.New("char does not keep a trailing space; trim the text, or use a varchar column")
 			}
-			return Text(length).encode(v)
+			return Text(characters).encode(v)
 		},
 	}
 }
@@ -74,6 +79,7 @@ func Enum[T ~string](labels ...T) Codec[T] {
 // Bytea is the codec of bytea.
 func Bytea() Codec[[]byte] {
 	return Codec[[]byte]{
+		least:  func(v []byte) int { return hex.EncodedLen(min(len(v), math.MaxInt/4)) },
 		encode: func(v []byte) (string, error) { return `\x` + hex.EncodeToString(v), nil },
 		decode: func(text string) ([]byte, error) { return parse[[]byte](pgtype.ByteaOID, text) },
 	}

@@ -14,14 +14,11 @@ import (
 	"github.com/qgen-go/qgen/framework/internal/codec"
 	"github.com/qgen-go/qgen/framework/internal/pace"
 	"github.com/qgen-go/qgen/framework/internal/statement"
-	"github.com/qgen-go/qgen/internal/admin"
 	"github.com/qgen-go/qgen/internal/sqlstate"
 	"github.com/qgen-go/qgen/internal/txn"
 )
 
 const (
-	// MaxMessageBytes limits one message, as the sum of its values in text form.
-	MaxMessageBytes = admin.MaxMessageBytes
 	// One statement takes up to so many messages, and ends once it has so many bytes.
 	chunkRows  = 5000
 	chunkBytes = 4 << 20
@@ -217,9 +214,6 @@ func (q *Queue[P]) add(args *statement.Enqueue, row *codec.Row, params *P) error
 	q.Encode(row, params)
 	if row.Err != nil {
 		return row.Err
-	}
-	if row.Bytes > MaxMessageBytes {
-		return fmt.Errorf("the message takes %d bytes and the limit is %d; store the content elsewhere and send its key", row.Bytes, MaxMessageBytes)
 	}
 	if args.Columns == nil {
 		args.Columns = make([][]pgtype.Text, len(row.Values))
