@@ -201,6 +201,20 @@ func TestNamedSchedules(t *testing.T) {
 	r.expect("NULL", ticks)
 }
 
+func TestLooselyWrittenSchedulesFire(t *testing.T) {
+	r := newRig(t)
+	loose := framework.Schedule{Name: "loose", Cron: "*/90 0 1 1 *", TimeZone: "europe/paris"}
+	r.Must(r.client.Tick.SetSchedule(t.Context(), loose, gen.TickParams{N: new(int64(1))}))
+	r.expect("Europe/Paris", "SELECT time_zone FROM qgen.schedules")
+	// As an earlier release stored it from macOS.
+	r.Exec("UPDATE qgen.schedules SET time_zone = 'europe/paris'")
+	r.makeDue("loose")
+	work(r, framework.Config{}, succeed[gen.Tick])
+	r.untilFired("loose")
+	r.untilLogged("not every 90 minutes")
+	r.expect("1", ticks)
+}
+
 func TestBadSchedulesAreRefused(t *testing.T) {
 	r := newRig(t)
 	r.Exec("ALTER TABLE queue.tick ADD CONSTRAINT not_one CHECK (n <> 1)")

@@ -1,6 +1,9 @@
 package cronspec
 
 import (
+	"archive/zip"
+	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -34,6 +37,18 @@ func TestNext(t *testing.T) {
 		{"@daily", "", "2026-01-01T00:00Z 2026-01-02T00:00Z"},
 		{" 0  9 * * MON\n", "Asia/Tokyo", "2026-01-01T00:00Z 2026-01-05T09:00+09 2026-01-12T09:00+09"},
 		{"0 0 13 * fri", "", "2026-01-08T00:00Z 2026-01-09T00:00Z 2026-01-13T00:00Z 2026-01-16T00:00Z"},
+		{"0 4 * * 7", "", "2026-01-01T00:00Z 2026-01-04T04:00Z 2026-01-11T04:00Z"},
+		{"0 4 * * 6-7", "", "2026-01-01T00:00Z 2026-01-03T04:00Z 2026-01-04T04:00Z 2026-01-10T04:00Z"},
+		{"0 4 * * Sat-SUN", "", "2026-01-01T00:00Z 2026-01-03T04:00Z 2026-01-04T04:00Z 2026-01-10T04:00Z"},
+		{"0 4 * * tue,6-0", "", "2026-01-03T04:00Z 2026-01-04T04:00Z 2026-01-06T04:00Z 2026-01-10T04:00Z"},
+		{"0 4 * * 7-1", "", "2026-01-01T00:00Z 2026-01-04T04:00Z 2026-01-05T04:00Z 2026-01-11T04:00Z"},
+		{"0 4 * * 0-7", "", "2026-01-02T04:00Z 2026-01-03T04:00Z 2026-01-04T04:00Z 2026-01-05T04:00Z"},
+		{"0 4 * * 3-7/2", "", "2026-01-01T00:00Z 2026-01-02T04:00Z 2026-01-04T04:00Z 2026-01-07T04:00Z"},
+		{"0 4 * * 4-7/2", "", "2026-01-01T04:00Z 2026-01-03T04:00Z 2026-01-08T04:00Z"},
+		{"0 4 * * sun-sun", "", "2026-01-01T00:00Z 2026-01-04T04:00Z 2026-01-11T04:00Z"},
+		{"0 4 * * 5/2", "", "2026-01-02T04:00Z 2026-01-09T04:00Z"},
+		{"*/90 * * * *", "", "2026-01-01T00:00Z 2026-01-01T01:00Z"},
+		{"@daily", "europe/paris", "2026-01-01T00:00Z 2026-01-02T00:00+01"},
 		{"0 0 29 2 *", newYork, "2096-03-01T00:00Z 2104-02-29T00:00-05"},
 		{"30 1 * * *", newYork, "2026-03-07T01:30-05 2026-03-08T01:30-05 2026-03-09T01:30-04"},
 		{"30 2 * * *", newYork, "2026-03-07T02:30-05 2026-03-08T03:00-04 2026-03-09T02:30-04"},
@@ -91,7 +106,11 @@ func TestRefusals(t *testing.T) {
 		{"", "", "needs 5 fields and has 0"},
 		{"0 0 9 * * *", "", "needs 5 fields and has 6"},
 		{"60 * * * *", "", `"60" for the minute; use 0 to 59`},
-		{"0 9 * * 7", "", "0 (Sunday) to 6"},
+		{"0 9 * * 8", "", "0 to 7"},
+		{"0 9 * * 1-7/0", "", "for the day of the week"},
+		{"0 9 * * fri-mon", "", "runs backwards; write fri-sat,sun-mon"},
+		{"0 12,22-2 * * *", "", "runs backwards; write 22-23,0-2"},
+		{"0 0 1 nov-feb *", "", "runs backwards; write nov-dec,jan-feb"},
 		{"0 , * * *", "", "for the hour"},
 		{"0 *-5 * * *", "", "for the hour"},
 		{"*/0 * * * *", "", "for the minute"},
@@ -101,10 +120,59 @@ func TestRefusals(t *testing.T) {
 		{"TZ=UTC", "", "time_zone"},
 		{"CRON_TZ=Asia/Tokyo 0 9 * * *", "", "time_zone"},
 		{"@daily", "Local", "one machine to the next"},
+		{"@daily", "LocalTime", "one machine to the next"},
 		{"@daily", "Mars/Olympus", "time/tzdata"},
 	} {
 		if _, err := Parse(c.spec, c.zone); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%q in %q: the error is %v; it should mention %q", c.spec, c.zone, err, c.want)
+		}
+	}
+}
+
+func TestStepsThatMislead(t *testing.T) {
+	for spec, want := range map[string]string{
+		"*/90 * * * *":    "overshoots: fires only at minute 0, not every 90 minutes",
+		"5-59/90 * * * *": "overshoots: fires only at minute 5, not every 90 minutes",
+		"0 */36 * * *":    "overshoots: fires only at hour 0, not every 36 hours",
+		"0 0 */45 * *":    "overshoots: fires only at day of the month 1, not every 45 days",
+		"0 0 1 */18 *":    "overshoots: fires only at month 1, not every 18 months",
+		"0 0 * * mon/14":  "overshoots: fires only at day of the week 1, not every 14 days",
+		"*/45 */36 * * *": "overshoots: fires only at hour 0, not every 36 hours",
+		"*/45 * * * *":    "uneven: fires only at minute 0,45, not every 45 minutes",
+		"0 0 */30 * *":    "uneven: fires only at day of the month 1,31, not every 30 days",
+
+		"*/60 */24 */31 */12 */7": "", "*/30 */5 */2 */6 1-5/4": "", "0-45/45 * * * *": "", "@daily": "",
+	} {
+		got := ""
+		if doubt := parse(t, spec, "").Doubt; doubt != nil {
+			_, fires, _ := strings.Cut(doubt.Text, "so it ")
+			fires, _, _ = strings.Cut(fires, ";")
+			got = map[bool]string{true: "overshoots: ", false: "uneven: "}[doubt.Overshoots] + fires
+		}
+		if got != want {
+			t.Errorf("%q: got %q, want %q", spec, got, want)
+		}
+	}
+}
+
+func TestEveryZoneIsFoundInAnyCase(t *testing.T) {
+	root, err := exec.CommandContext(t.Context(), "go", "env", "GOROOT").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	zones, err := zip.OpenReader(filepath.Join(strings.TrimSpace(string(root)), "lib", "time", "zoneinfo.zip"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer zones.Close()
+	if len(zones.File) < 500 {
+		t.Fatalf("Go has only %d zones", len(zones.File))
+	}
+	for _, zone := range zones.File {
+		for _, typed := range []string{zone.Name, strings.ToLower(zone.Name), strings.ToUpper(zone.Name)} {
+			if got := parse(t, "@daily", typed).Zone(); got != zone.Name {
+				t.Errorf("%s is read as %s, want %s", typed, got, zone.Name)
+			}
 		}
 	}
 }

@@ -46,6 +46,7 @@ func compare(in Input, old, now *record) *change {
 	}
 	c.compareTypes()
 	c.compareQueues()
+	c.doubtSchedules()
 	c.confirm.refuseUnused(c.recordPos, &c.refusals)
 	return c
 }

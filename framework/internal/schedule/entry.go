@@ -2,7 +2,6 @@
 package schedule
 
 import (
-	"cmp"
 	"context"
 	"strings"
 	"time"
@@ -35,8 +34,8 @@ func (e Entry) Set(ctx context.Context, db statement.DB) error {
 	first := spec.Next(time.UnixMicro(now))
 	return queries.SetSchedule(ctx, gen.SetScheduleParams{
 		Namespace: e.Namespace, Name: e.Queue, Version: int32(e.Version), Schedule: e.Name,
-		// In one spelling, so that a change of spacing does not count as a new schedule.
-		Cron: strings.Join(strings.Fields(e.Cron), " "), TimeZone: cmp.Or(e.TimeZone, "UTC"),
+		// In one spelling, so that a change of spacing or of the zone's case does not count as a new schedule.
+		Cron: strings.Join(strings.Fields(e.Cron), " "), TimeZone: spec.Zone(),
 		Message: string(e.Message), FirstMicros: first.UnixMicro(), SecondMicros: spec.Next(first).UnixMicro(),
 	})
 }

@@ -40,12 +40,13 @@ type run struct {
 	declared bool
 	peeks    trip.Kind
 	failures failures
+	doubts   doubts
 }
 
 // Run stores the declared schedule, and fires schedules until ctx ends. It logs
 // what fails and tries again.
 func (r *Runner) Run(ctx context.Context) {
-	s := &run{Runner: r, failures: failures{}}
+	s := &run{Runner: r, failures: failures{}, doubts: doubts{}}
 	for failing := 0; ; {
 		wake, err := s.round(ctx)
 		switch {
@@ -123,6 +124,9 @@ func (r *run) fireAll(ctx context.Context, resting []string) (fired bool, err er
 		if err == nil {
 			fired = true
 			delete(r.failures, name)
+			if doubt := r.doubts.news(taken[0].Cron); doubt != "" {
+				r.Log.Warn("qgen: a schedule does not fire as it reads", "queue", r.Name, "schedule", name, "reason", doubt)
+			}
 			continue
 		}
 		resting = append(resting, name)
