@@ -63,7 +63,8 @@ traffic and other migrators, and to run again after it was killed.`,
 			// On standard error, so that a dry run prints only SQL.
 			all, err := migrate.Status(ctx, pool, p.Namespace, files)
 			if err == nil && all[len(all)-1].Name == "" {
-				cmd.PrintErrf("the database is ahead of these migrations; if that is not from newer code, another project uses the namespace %s\n", p.Namespace)
+				cmd.PrintErrf("the database is ahead of these migrations; if that is not from newer code, another project uses the namespace %s, "+
+					"or a migration was reverted: then restore it with schema.json, and run `qgen generate` to undo it with a new one\n", p.Namespace)
 			} else if err == nil {
 				cmd.PrintErrln("the database is up to date")
 			}
@@ -74,9 +75,10 @@ traffic and other migrators, and to run again after it was killed.`,
 	flags.BoolVar(&options.DryRun, "dry-run", false, "print the SQL of the pending migrations, and apply none")
 	flags.BoolVar(&status, "status", false, "list the migrations and when each was applied")
 	flags.BoolVar(&options.Force, "force", false, "drop a queue even if it still holds messages")
+	flags.BoolVar(&options.Adopt, "adopt", false, "in a copied or restored database, first work out from the tables which migrations it has")
 	// The variable is not the flag's default, which the help would print.
 	flags.StringVar(&url, "database-url", "", "the database's `URL` (default $DATABASE_URL)")
-	cmd.MarkFlagsMutuallyExclusive("status", "dry-run")
+	cmd.MarkFlagsMutuallyExclusive("status", "dry-run", "adopt")
 	cmd.MarkFlagsMutuallyExclusive("status", "force")
 	return cmd
 }

@@ -52,6 +52,9 @@ func TestMigrateAndGrants(t *testing.T) {
 	expectOutput(t, 0, "0001_create_queues.sql  applied 2", "migrate", dir, "--status")
 	plantest.Exec(t, pool, "INSERT INTO qgen.migrations (namespace, version, checksum) VALUES ('queue', 2, '')")
 	expectOutput(t, 0, "another project uses the namespace queue", "migrate", dir)
+	plantest.Exec(t, pool, "INSERT INTO queue.job VALUES (7); TRUNCATE qgen.migrations")
+	expectOutput(t, 1, "qgen migrate --adopt", "migrate", dir)
+	expectOutput(t, 0, "as 0001_create_queues.sql leaves them", "migrate", dir, "--adopt")
 
 	role := plantest.Strings(t, pool, "SELECT current_user::text")[0]
 	plantest.Exec(t, pool, expectOutput(t, 0, "GRANT INSERT", "grants", dir, "--producer", role, "--worker", role))

@@ -25,9 +25,18 @@ var (
 	errApplied = errors.New("another migrator applied the step")
 )
 
-// persist tries a step until it is applied. Waiters poll: one that blocked on
-// the lock would hold a snapshot, which a concurrent index build waits for.
-func (m *migrator) persist(ctx context.Context, s step.Step) error {
+func (m *migrator) apply(ctx context.Context, s step.Step) error {
+	return m.persist(ctx, s.Name, func(lockTimeout time.Duration) (string, error) {
+		if s.Index != "" {
+			return "applied " + s.Name, m.build(ctx, s)
+		}
+		return "applied " + s.Name, m.transact(ctx, s, lockTimeout)
+	})
+}
+
+// persist tries a task until it is done, and logs its report. Waiters poll: one that
+// blocked on the lock would hold a snapshot, which a concurrent index build waits for.
+func (m *migrator) persist(ctx context.Context, name string, try func(lockTimeout time.Duration) (report string, err error)) error {
 	var blockedSince time.Time
 	var lockTimeout time.Duration
 	const stride = 50 * time.Millisecond
@@ -35,22 +44,17 @@ func (m *migrator) persist(ctx context.Context, s step.Step) error {
 		// Traffic waits behind each try, so the first are short. The longest outlast
 		// the default deadlock_timeout, after which autovacuum gives way.
 		lockTimeout = min(lockTimeout+stride, 1500*time.Millisecond)
-		var err error
-		if s.Index != "" {
-			err = m.build(ctx, s)
-		} else {
-			err = m.transact(ctx, s, lockTimeout)
-		}
+		report, err := try(lockTimeout)
 		var pause time.Duration
 		switch {
 		case err == nil:
-			m.Log("applied " + s.Name)
+			m.Log(report)
 			return nil
 		case errors.Is(err, errApplied):
 			return nil
 		case errors.Is(err, errTaken):
 			if polls++; polls == 1 {
-				m.Log(s.Name + ": waiting for another migrator")
+				m.Log(name + ": waiting for another migrator")
 			}
 			lockTimeout -= stride
 			pause = min(time.Duration(polls)*20*time.Millisecond, time.Second)
@@ -61,7 +65,7 @@ func (m *migrator) persist(ctx context.Context, s step.Step) error {
 			if time.Since(blockedSince) >= m.Patience {
 				return fmt.Errorf("no lock after %s: %w; end that transaction (see pg_stat_activity) and migrate again", m.Patience, err)
 			}
-			m.Log(s.Name + ": " + serverError(err).Message + "; trying again")
+			m.Log(name + ": " + serverError(err).Message + "; trying again")
 			pause = 4 * lockTimeout
 		default:
 			return err
@@ -85,10 +89,7 @@ func (m *migrator) transact(ctx context.Context, s step.Step, lockTimeout time.D
 		if m.Force {
 			force = "on"
 		}
-		// The control functions and the steps read the qgen settings.
-		_, err := tx.Exec(ctx, fmt.Sprintf(
-			"SET LOCAL lock_timeout = %d; SET LOCAL qgen.lock_timeout = %[1]d; SET LOCAL qgen.force = '%s'",
-			lockTimeout.Milliseconds(), force))
+		_, err := tx.Exec(ctx, limits(lockTimeout)+"SET LOCAL qgen.force = '"+force+"'")
 		if err == nil {
 			_, err = tx.Exec(ctx, s.SQL)
 		}
@@ -96,11 +97,20 @@ func (m *migrator) transact(ctx context.Context, s step.Step, lockTimeout time.D
 	})
 }
 
-// takeTurn takes the lock that qgen.begin_migration also takes, until tx ends,
-// and checks that the step is still pending.
+// limits bounds each wait for a lock. The control functions read the second setting.
+func limits(lockTimeout time.Duration) string {
+	return fmt.Sprintf("SET LOCAL lock_timeout = %d; SET LOCAL qgen.lock_timeout = %[1]d; ", lockTimeout.Milliseconds())
+}
+
+// tryTurn tries for the lock that qgen.begin_migration also takes, until tx ends.
+func (m *migrator) tryTurn(ctx context.Context, tx pgx.Tx) (won bool, err error) {
+	err = tx.QueryRow(ctx, "SELECT pg_try_advisory_xact_lock(1902601582, hashtext($1))", unprepared, m.namespace).Scan(&won)
+	return won, err
+}
+
+// takeTurn takes the turn, and checks that the step is still pending.
 func (m *migrator) takeTurn(ctx context.Context, tx pgx.Tx, s step.Step) error {
-	var won bool
-	err := tx.QueryRow(ctx, "SELECT pg_try_advisory_xact_lock(1902601582, hashtext($1))", unprepared, m.namespace).Scan(&won)
+	won, err := m.tryTurn(ctx, tx)
 	if err != nil {
 		return err
 	}

@@ -10,10 +10,11 @@ import (
 	"github.com/qgen-go/qgen/internal/sqlstate"
 )
 
-// The SQLSTATE classes that the migrator tells apart.
+// The SQLSTATE classes and the code that the migrator tells apart.
 const (
 	dataException      = "22"
 	integrityViolation = "23"
+	duplicateColumn    = "42701"
 )
 
 // serverError returns the server's part of err, or a zero value.
@@ -29,8 +30,15 @@ func isBusy(err error) bool {
 	return code == sqlstate.LockNotAvailable || code == sqlstate.Deadlock
 }
 
+// lacksObject reports whether a step needs a type, function or namespace that is not there.
+func lacksObject(err error) bool {
+	code := sqlstate.Code(err)
+	return code == sqlstate.UndefinedObject || code == sqlstate.UndefinedFunction || code == sqlstate.InvalidSchemaName
+}
+
 // explain adds the fix to an error that the user can mend.
 func explain(err error) error {
+	const ahead = "If older data was restored into newer tables, run `qgen migrate --adopt`."
 	var fix string
 	switch pg := serverError(err); {
 	case sqlstate.Class(pg) == dataException, sqlstate.Class(pg) == integrityViolation:
@@ -41,8 +49,10 @@ func explain(err error) error {
 	case pg.Code == sqlstate.DependentObjects:
 		fix = "Change or drop what depends on it, and migrate again: " + strings.ReplaceAll(pg.Detail, "\n", "; ")
 	case pg.Code == sqlstate.DuplicateTable, pg.Code == sqlstate.DuplicateObject:
-		fix = "qgen did not create it: rename or drop it, or choose another namespace in qgen.yaml."
-	case pg.Code == sqlstate.UndefinedObject, pg.Code == sqlstate.UndefinedFunction, pg.Code == sqlstate.InvalidSchemaName:
+		fix = "If qgen did not create it, rename or drop it, or choose another namespace in qgen.yaml. " + ahead
+	case pg.Code == duplicateColumn, pg.Code == sqlstate.UndefinedColumn:
+		fix = "If the table was changed by hand, undo that. " + ahead
+	case lacksObject(err):
 		fix = "If it is the application's, apply the application's own migrations first; under `qgen dev`, with `qgen dev --no-migrate -- COMMAND`."
 	case pg.Code == sqlstate.InsufficientPrivilege:
 		fix = "Migrate as the role that owns the queues and the qgen schema, or that may create them."

@@ -46,9 +46,9 @@ func inspect(ctx context.Context, db querier, namespace string, steps []step.Ste
 			return nil, fmt.Errorf("namespace %q was not created by %s: another project uses it, or the migrations were started again; "+
 				"give this project its own namespace in qgen.yaml, or use a new database", namespace, s.Name)
 		default:
-			return nil, fmt.Errorf("%s is not the migration %d that this database applied, which came from another project or branch, or was redone; "+
+			return nil, fmt.Errorf("%s is not the migration %d that this database applied, which came from another project or branch, or was reverted or redone; "+
 				"if another project uses the namespace %q, give this one its own in qgen.yaml; "+
-				"if the database has to be kept, take schema.json and the migrations from that branch and run `qgen generate --redo`; "+
+				"if the database has to be kept, take schema.json and the migrations from the commit that it was migrated from, and run `qgen generate --redo`; "+
 				"otherwise create the database again", s.Name, s.Number, namespace)
 		}
 		status = append(status, m)

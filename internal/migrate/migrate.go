@@ -6,6 +6,7 @@
 package migrate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,6 +26,8 @@ type Options struct {
 	DryRun bool
 	// Force lets a step drop a queue that still holds messages.
 	Force bool
+	// Adopt rewrites qgen's records to fit the tables, even if those hold messages.
+	Adopt bool
 	// Patience bounds how long a step keeps trying for a table that is in use.
 	// Zero means ten minutes. Only the context bounds a wait for another migrator.
 	Patience time.Duration
@@ -52,6 +55,12 @@ func Up(ctx context.Context, pool *pgxpool.Pool, namespace string, files fs.FS, 
 	if m.steps, err = load(files); err != nil {
 		return err
 	}
+	if _, err := readLedger(ctx, pool, namespace); err != nil { // which refuses a server or a format that is not known
+		return err
+	}
+	if err := m.mendRecords(ctx); err != nil {
+		return explain(err)
+	}
 	status, err := inspect(ctx, pool, namespace, m.steps)
 	if err != nil {
 		return err
@@ -62,7 +71,7 @@ func Up(ctx context.Context, pool *pgxpool.Pool, namespace string, files fs.FS, 
 		case m.DryRun:
 			m.Log("-- " + s.Name + "\n" + s.SQL)
 		default:
-			if err := m.persist(ctx, s); err != nil {
+			if err := m.apply(ctx, s); err != nil {
 				return fmt.Errorf("%s: %w", s.Name, explain(err))
 			}
 		}
@@ -70,13 +79,22 @@ func Up(ctx context.Context, pool *pgxpool.Pool, namespace string, files fs.FS, 
 	return nil
 }
 
-// Status lists the steps in order. It fails where [Up] would refuse to start.
+// Status lists the steps in order. It fails where [Up] would refuse to start,
+// or would first have to adopt the tables.
 func Status(ctx context.Context, pool *pgxpool.Pool, namespace string, files fs.FS) ([]Migration, error) {
 	steps, err := load(files)
 	if err != nil {
 		return nil, err
 	}
-	return inspect(ctx, pool, namespace, steps)
+	status, err := inspect(ctx, pool, namespace, steps)
+	if err != nil {
+		return nil, err
+	}
+	found, err := takeSurvey(ctx, pool, namespace)
+	if err := cmp.Or(err, found.err()); err != nil {
+		return nil, err
+	}
+	return status, nil
 }
 
 // load returns the steps, numbered from 1 with no gap.

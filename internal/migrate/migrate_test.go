@@ -118,7 +118,7 @@ func TestRefusals(t *testing.T) {
 			p.Files[first] = bytes.Replace(p.Files[first], []byte("a integer"), []byte("a bigint"), 1)
 		},
 		"migration 1 is missing":       func(p *plantest.Project) { delete(p.Files, first) },
-		"the migration after 0003":     func(p *plantest.Project) { delete(p.Files, "0004_change_job_indexes.sql") },
+		"the migration after 0003":     func(p *plantest.Project) { delete(p.Files, p.File(t, 4)) },
 		"there are no migrations":      func(p *plantest.Project) { clear(p.Files) },
 		"qgen did not write this file": func(p *plantest.Project) { p.Files["0005_mine.sql"] = []byte("SELECT 1;") },
 		"another project uses it":      func(p *plantest.Project) { *p = *plantest.New(t, project.Native, other) },

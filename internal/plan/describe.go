@@ -15,7 +15,7 @@ import (
 // describe returns the record of a schema, without its history.
 func describe(s *model.Schema) *record {
 	r := &record{
-		Version:   recordVersion,
+		Version:   firstRecord,
 		Namespace: s.Namespace,
 		Types:     []namedType{{Name: layout.StateType, Labels: layout.States()}},
 		Queues:    []queue{},

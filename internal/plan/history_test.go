@@ -56,8 +56,8 @@ func TestCheckoutOnWindowsIsNoEdit(t *testing.T) {
 	windows := func(text []byte) []byte { return []byte("\ufeff" + strings.ReplaceAll(string(text), "\n", "\r\n")) }
 	pool, p := pgtest.Pool(t), plantest.New(t, project.Goose, job)
 	p.Migrate(t, pool)
-	record := p.Record
-	p.Record, p.Files[first], p.Files[".gitkeep"] = windows(p.Record), windows(p.Files[first]), nil
+	record, file := p.Record, p.File(t, 1)
+	p.Record, p.Files[file], p.Files[".gitkeep"] = windows(p.Record), windows(p.Files[file]), nil
 	if out := p.Generate(t, job, plan.Confirmations{}); len(out.New) > 0 || !bytes.Equal(out.Record, record) {
 		t.Errorf("got %d files and the record %s", len(out.New), out.Record)
 	}
@@ -76,12 +76,12 @@ func TestRedoAfterMerge(t *testing.T) {
 	merged := deployed.Branch()
 	maps.Copy(merged.Files, local.Files)
 	err := migrate.Up(t.Context(), production, "queue", merged.FS(), migrate.Options{})
-	plantest.Refused(t, err, "0002_change_left_job.sql and 0002_change_right_job.sql have the same number", "--redo")
+	plantest.Refused(t, err, deployed.File(t, 2), local.File(t, 2), "have the same number", "--redo")
 	_, err = merged.Try(t, job+left+right, plan.Confirmations{})
-	plantest.Refused(t, err, "0002_change_right_job.sql: this migration is not in the record", "--redo")
+	plantest.Refused(t, err, local.File(t, 2)+": this migration is not in the record", "--redo")
 
 	merged.Generate(t, job+left+right, plan.Confirmations{Redo: true})
-	want := []string{first, "0002_change_left_job.sql", "0003_change_right_job.sql"}
+	want := []string{first, deployed.File(t, 2), merged.File(t, 3)}
 	if got := slices.Sorted(maps.Keys(merged.Files)); !slices.Equal(got, want) {
 		t.Fatalf("got %q, want %q", got, want)
 	}
@@ -94,14 +94,41 @@ func TestRedoAfterMerge(t *testing.T) {
 	plantest.Refused(t, err, "migration 3 does not follow the last one applied")
 }
 
+func TestRevertedMigrationKeepsItsVersionToItself(t *testing.T) {
+	version := func(p *plantest.Project) string { return strings.Split(p.File(t, 2), "_")[0] }
+	applied, reverted := plantest.New(t, project.Native, job, job+left), plantest.New(t, project.Native, job, job+right)
+	if version(applied) == version(reverted) {
+		t.Errorf("two migrations have the version %s", version(applied))
+	}
+	if again := plantest.New(t, project.Native, job, job+left); version(again) != version(applied) {
+		t.Errorf("one migration has the versions %s and %s", version(applied), version(again))
+	}
+	pool := pgtest.Pool(t)
+	applied.Migrate(t, pool)
+	plantest.Refused(t, migrate.Up(t.Context(), pool, "queue", reverted.FS(), migrate.Options{}), "was reverted", "--redo")
+}
+
+func TestOlderGeneratorIsShutOutOnlyByLongVersions(t *testing.T) {
+	for want, generations := range map[string][]string{"1": {job, job}, "2": {job, job + left, job + left}} {
+		if p := plantest.New(t, project.Native, generations...); !bytes.Contains(p.Record, []byte(`"record_version": `+want)) {
+			t.Errorf("want version %s, got %.40s", want, p.Record)
+		}
+	}
+}
+
 func TestReformatKeepsChecksums(t *testing.T) {
 	const retained = "CREATE TABLE queue.job (a integer) WITH (retain = '1h');"
-	pool, p := pgtest.Pool(t), plantest.New(t, project.Native, job, retained)
+	pool, p := pgtest.Pool(t), plantest.New(t, project.Goose, job, retained)
 	p.Migrate(t, pool)
-	for _, format := range []project.Format{project.Goose, project.GolangMigrate, project.Native} {
+	for _, format := range []project.Format{project.Native, project.GolangMigrate, project.Goose} {
 		p.Format = format
 		p.Generate(t, retained, plan.Confirmations{Reformat: true})
-		if want := plantest.New(t, format, job, retained); !maps.EqualFunc(p.Files, want.Files, bytes.Equal) {
+		want := plantest.New(t, format, job, retained)
+		if format == project.Native { // a conversion keeps each version, also the first
+			want.Files[p.File(t, 1)] = want.Files[first]
+			delete(want.Files, first)
+		}
+		if !maps.EqualFunc(p.Files, want.Files, bytes.Equal) {
 			t.Errorf("the files converted for %s differ from those written for it", format)
 		}
 		p.Migrate(t, pool)

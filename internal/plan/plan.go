@@ -61,6 +61,7 @@ func next(in Input, upgrades []string, now *record) (Output, error) {
 		return Output{}, err
 	}
 	now.Format, now.Control, now.Migrations = in.Format, len(upgrades), old.Migrations
+	now.Version = max(now.Version, old.Version)
 
 	c := compare(in, old, now)
 	if err := c.refusals.Err(); err != nil {

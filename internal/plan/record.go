@@ -11,8 +11,12 @@ import (
 	"github.com/qgen-go/qgen/internal/project"
 )
 
-// recordVersion goes up when an older qgen would misread a record.
-const recordVersion = 1
+// A record's version goes up when an older qgen would misread it, and no sooner.
+const (
+	firstRecord  = 1
+	longVersions = 2 // a migration's version has digits of its checksum
+	newestRecord = longVersions
+)
 
 // record is what the migrations so far have built. It leaves out whatever the
 // database does not hold, such as comments and Go types.
@@ -115,7 +119,7 @@ func readRecord(in Input, control int) (*record, error) {
 	switch pos := in.recordPos(); {
 	case conflictMarker.Match(in.Record):
 		refusal.Addf(pos, "two branches each added a migration; %s", in.mergeFix())
-	case r.Version > recordVersion || r.Control > control:
+	case r.Version > newestRecord || r.Control > control:
 		refusal.Addf(pos, "a newer qgen wrote this record; upgrade qgen")
 	case err != nil:
 		refusal.Addf(pos, "the record of the last schema cannot be read (%v); restore it from version control", err)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/qgen-go/qgen/internal/migrate/step"
+	"github.com/qgen-go/qgen/internal/project"
 	"github.com/qgen-go/qgen/internal/sqltext"
 )
 
@@ -119,14 +120,19 @@ func (w *writer) transaction(name string, statements script) {
 var notInFileName = regexp.MustCompile(`[^a-z0-9]+`)
 
 func (w *writer) add(name, body string) {
-	name = fmt.Sprintf("%04d_%s", w.number(), strings.ToLower(name))
-	name = strings.TrimRight(notInFileName.ReplaceAllString(name, "_"), "_")
-	file := fileName(name, w.record.Format)
-	s, err := step.Parse(file, []byte(step.Seal(body)))
+	version := fmt.Sprintf("%04d", w.number())
+	name = strings.TrimRight(notInFileName.ReplaceAllString("_"+strings.ToLower(name), "_"), "_")
+	s, err := step.Parse(version+"_.sql", []byte(step.Seal(body)))
 	if err != nil {
-		w.err = fmt.Errorf("writing %s: %w", file, err)
+		w.err = fmt.Errorf("writing %s: %w", version+name, err)
+		return
 	}
-	w.files[file] = wrap(s, w.record.Format)
+	// A project that starts with qgen's own migrator keeps the plain first name: that migrator compares checksums.
+	if w.number() > 1 || w.record.Format != project.Native {
+		version, w.record.Version = s.Version(), max(w.record.Version, longVersions)
+	}
+	name = version + name
+	w.files[fileName(name, w.record.Format)] = wrap(s, w.record.Format)
 	w.record.Migrations = append(w.record.Migrations, migration{name, s.Checksum, s.Index != ""})
 }
 

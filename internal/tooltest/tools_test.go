@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -99,12 +101,55 @@ func TestToolsTakeTurnsWithQgen(t *testing.T) {
 		p.Generate(t, generations[2], plan.Confirmations{})
 		var log []string
 		must(t, migrate.Up(t.Context(), pool, "queue", p.FS(), migrate.Options{Log: func(line string) { log = append(log, line) }}))
-		if len(log) != 1 || !strings.HasPrefix(log[0], "applied 0006_") {
+		if len(log) != 1 || !strings.HasPrefix(log[0], "applied 0006") {
 			t.Errorf("want only the last step applied, got %q", log)
 		}
 		must(t, up()) // the tool does not know that the step has run
 		p.CheckFresh(t, pool)
 		plantest.Expect(t, pool, "SELECT a::text FROM queue.job", "7")
+	})
+}
+
+func TestRevertedMigrationIsNoticed(t *testing.T) {
+	const job, wanted = "CREATE TABLE queue.job (a integer);", "CREATE TABLE queue.job (a integer, c text);"
+	for _, before := range [][]string{nil, {job}} {
+		eachTool(t, func(t *testing.T, p *plantest.Project, pool *pgxpool.Pool, up func() error) {
+			*p = *plantest.New(t, p.Format, before...)
+			reverted := p.Branch()
+			p.Generate(t, "CREATE TABLE queue.job (a integer, b text);", plan.Confirmations{})
+			must(t, up())
+			applied := p.Branch()
+
+			*p = *reverted
+			p.Generate(t, wanted, plan.Confirmations{})
+			if up() == nil {
+				t.Fatal("the tool took the new migration for the reverted one")
+			}
+
+			p.Record = applied.Record
+			maps.Copy(p.Files, applied.Files)
+			p.Generate(t, wanted, plan.Confirmations{Redo: true, Breaking: []string{"job.b"}})
+			must(t, up())
+			p.CheckFresh(t, pool)
+		})
+	}
+}
+
+func TestLongVersionsFollowShortOnes(t *testing.T) {
+	eachTool(t, func(t *testing.T, p *plantest.Project, pool *pgxpool.Pool, up func() error) {
+		p.Generate(t, generations[0], plan.Confirmations{})
+		p.Generate(t, generations[1], plan.Confirmations{})
+		long := regexp.MustCompile(`\b(\d{4})\d{9}_`)
+		p.Record = long.ReplaceAll(p.Record, []byte("${1}_"))
+		for name, content := range maps.Clone(p.Files) {
+			delete(p.Files, name)
+			p.Files[long.ReplaceAllString(name, "${1}_")] = content
+		}
+		must(t, up())
+		p.Generate(t, generations[2], plan.Confirmations{})
+		must(t, up())
+		p.Migrate(t, pool)
+		p.CheckFresh(t, pool)
 	})
 }
 

@@ -11,7 +11,7 @@ import (
 )
 
 // If this does not compile, require a newer version of qgen in go.mod.
-const _ = glue.AtLeastVersion1
+const _ = glue.AtLeastVersion2
 
 const namespace = "queue"
 

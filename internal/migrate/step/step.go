@@ -4,12 +4,17 @@
 // A file is one step: either a transaction that enters itself in the ledger, or
 // a single concurrent index build, which the next transaction confirms. Its body
 // and checksum are the same whichever tool it is written for.
+//
+// A file's name begins with its version: the step's number, which counts from 1,
+// and then as a rule nine digits of its checksum. goose and golang-migrate know a
+// migration by its version alone, and would pass over another that shared it.
 package step
 
 import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
+	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
@@ -37,9 +42,12 @@ var (
 
 const identifier = `(?:\w+|"(?:[^"]|"")+")`
 
+// QualifiedName is a pattern for a name with its namespace.
+const QualifiedName = identifier + `\.` + identifier
+
 // Users' text never starts a line, so it cannot match the anchored patterns.
 var (
-	fileName  = regexp.MustCompile(`^(\d{1,9})_.*\.sql$`)
+	fileName  = regexp.MustCompile(`^(?:(\d{4,9})\d{9}|(\d{1,9}))_.*\.sql$`)
 	directive = regexp.MustCompile(`(?m)^-- \+goose .*\n`)
 	checksum  = regexp.MustCompile(`(?m)^(?:--)? +checksum => '([0-9a-f]*)'`)
 	build     = regexp.MustCompile(`(?m)^CREATE (?:UNIQUE )?INDEX CONCURRENTLY IF NOT EXISTS (` +
@@ -67,11 +75,17 @@ func Parse(name string, content []byte) (Step, error) {
 		return Step{}, ErrEdited
 	}
 	s := Step{Name: name, SQL: text, Checksum: sum[1]}
-	s.Number, _ = strconv.Atoi(number[1]) // nine digits always fit
+	s.Number, _ = strconv.Atoi(number[1] + number[2]) // nine digits always fit
 	if m := build.FindStringSubmatch(text); m != nil {
 		s.Index, s.Table = m[2]+"."+m[1], m[2]+"."+m[3]
 	}
 	return s, nil
+}
+
+// Version is what the name of the step's file begins with.
+func (s Step) Version() string {
+	sum, _ := strconv.ParseUint(s.Checksum[:16], 16, 64) // Parse has checked it
+	return fmt.Sprintf("%04d%09d", s.Number, sum%1e9)
 }
 
 // IsMigration reports whether a file in the migrations folder has to be a step.

@@ -2,8 +2,11 @@
 package plantest
 
 import (
+	"fmt"
 	"io/fs"
 	"maps"
+	"slices"
+	"strings"
 	"testing"
 	"testing/fstest"
 
@@ -71,6 +74,18 @@ func (p *Project) Generate(t testing.TB, sql string, confirm plan.Confirmations)
 		t.Fatal(err)
 	}
 	return out
+}
+
+// File names the first file of the migration with the given number.
+func (p *Project) File(t testing.TB, number int) string {
+	t.Helper()
+	for _, name := range slices.Sorted(maps.Keys(p.Files)) {
+		if strings.HasPrefix(name, fmt.Sprintf("%04d", number)) {
+			return name
+		}
+	}
+	t.Fatalf("there is no migration %d", number)
+	return ""
 }
 
 // FS returns the migrations folder.

@@ -1,0 +1,5 @@
+package glue
+
+// AtLeastVersion2 is as [AtLeastVersion1], for a runtime that reads migrations
+// whose versions have digits of their checksums, and 7 as Sunday.
+const AtLeastVersion2 = true
