@@ -40,6 +40,7 @@ type checker struct {
 	unread map[string]bool
 	// readable follows the tables that a condition can read.
 	readable *condition.Schema
+	skipped  Skipped
 }
 
 func newChecker(namespace string) *checker {
@@ -57,6 +58,19 @@ func newChecker(namespace string) *checker {
 
 // Project reads and checks a project's declarations. Its error is a diag.List.
 func Project(p *project.Project) (*model.Schema, error) {
+	checked, err := Read(p)
+	return checked.Schema, err
+}
+
+// Checked is a project's schema, with what the user's own queries are checked against.
+type Checked struct {
+	Schema  *model.Schema
+	Tables  *condition.Schema
+	Skipped Skipped
+}
+
+// Read is [Project] with all that it has found.
+func Read(p *project.Project) (Checked, error) {
 	c := newChecker(p.Namespace)
 	declarations, err := source.List(p.Dir, p.Schema)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -70,7 +84,8 @@ func Project(p *project.Project) (*model.Schema, error) {
 		}
 		c.collect(file, i >= len(p.AppSchema))
 	}
-	return c.build(p.Schema, p.Types)
+	schema, err := c.build(p.Schema, p.Types)
+	return Checked{schema, c.readable, c.skipped}, err
 }
 
 // SQL checks declarations given as text, which errors call schema.sql.

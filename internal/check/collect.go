@@ -3,7 +3,6 @@ package check
 import (
 	"slices"
 	"strings"
-	"unicode"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
@@ -30,6 +29,12 @@ func (c *checker) collect(file *source.File, declares bool) {
 	var app []*parse.Statement
 	for _, s := range script.Statements {
 		if s.Node == nil {
+			if older := s.WithoutNewerClauses(); older != nil && !c.reserved(c.target(older).Namespace) {
+				s = older
+			}
+		}
+		c.skipped.note(s)
+		if s.Node == nil {
 			if declares {
 				c.syntaxError(s)
 			}
@@ -44,6 +49,8 @@ func (c *checker) collect(file *source.File, declares bool) {
 			if c.forSQLC(s, target) {
 				app = append(app, s)
 				c.readable.Follow(s.Node)
+			} else if c.hidden[target] {
+				c.skipped = append(c.skipped, skip{s.Pos(0), []string{target.Local}, "it is built on a queue; read the queue itself"})
 			}
 		case !declares:
 		case target.Namespace == runtimeNamespace:
@@ -63,8 +70,8 @@ func (c *checker) reserved(namespace string) bool {
 
 func (c *checker) syntaxError(s *parse.Statement) {
 	c.errs = append(c.errs, s.Syntax)
-	for word := range strings.FieldsFuncSeq(s.Text, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
-		c.unread[word], c.unread[strings.ToLower(word)] = true, true
+	for _, word := range words(s.Text) {
+		c.unread[word] = true
 	}
 }
 

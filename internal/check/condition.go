@@ -62,3 +62,5 @@ func (d declarations) BuiltOnQueue(n condition.Name) bool {
 }
 
 func (d declarations) Unread(n condition.Name) bool { return d.unread[n.Local] }
+
+func (d declarations) Skipped(name string) string { return d.skipped.Cause(name) }

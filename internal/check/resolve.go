@@ -83,6 +83,8 @@ func (c *checker) unknownType(n name, qualified bool) error {
 		return errReported
 	case n == ours && c.tables[n.Local] != nil:
 		return fmt.Errorf("%s is a queue, not a type; use separate columns or jsonb", n)
+	case n != ours && c.skipped.Cause(n.Local) != "":
+		return fmt.Errorf("unknown type %s%s", written, c.skipped.Cause(n.Local))
 	case hint != "":
 		return fmt.Errorf("unknown type %s%s", written, hint)
 	case n == ours:

@@ -42,6 +42,7 @@ func (c *checker) expression(s *scope, node *pg.Node) catalog.Type {
 		return c.column(s, n.ColumnRef)
 	case *pg.Node_ParamRef:
 		c.fail(n.ParamRef.Location, "a condition has no parameters; write the value, or the name of one of the message's columns")
+		return catalog.Unknown
 	case *pg.Node_AExpr:
 		return c.operation(s, n.AExpr)
 	case *pg.Node_FuncCall:
@@ -64,6 +65,16 @@ func (c *checker) expression(s *scope, node *pg.Node) catalog.Type {
 		return catalog.Boolean
 	case *pg.Node_CoalesceExpr:
 		return common(c.each(s, n.CoalesceExpr.Args...))
+	case *pg.Node_CaseExpr:
+		c.expression(s, n.CaseExpr.Arg)
+		var results []catalog.Type
+		for _, when := range n.CaseExpr.Args {
+			results = append(results, c.each(s, when.GetCaseWhen().Expr, when.GetCaseWhen().Result)[1])
+		}
+		if n.CaseExpr.Defresult != nil {
+			results = append(results, c.expression(s, n.CaseExpr.Defresult))
+		}
+		return common(results)
 	default:
 		c.below(s, node)
 	}

@@ -115,6 +115,8 @@ func (c *checker) unknownTable(name Name, at int32) {
 		c.fail(at, "%s is built on a queue, so it cannot exist before the queues do; read the queue itself", name)
 	case len(elsewhere) > 0:
 		c.fail(at, "unknown table %s; did you mean %s?", name, slices.Min(elsewhere))
+	case name.Namespace != c.schema.Namespace && c.schema.declarations.Skipped(name.Local) != "":
+		c.fail(at, "unknown table %s%s", name, c.schema.declarations.Skipped(name.Local))
 	case hint != "":
 		c.fail(at, "unknown table %s%s", name, hint)
 	case name.Namespace == c.schema.Namespace:

@@ -33,7 +33,7 @@ func (c *checker) function(s *scope, n *pg.FuncCall) catalog.Type {
 	name, written := NameOf(parts...), sqltext.Name(parts...)
 	if name.Namespace == "sqlc" {
 		c.fail(n.Location, "sqlc would read %s as a parameter, and a condition has none; name one of the message's columns", written)
-		return catalog.Type{}
+		return catalog.Unknown
 	}
 	args := c.each(s, n.Args...)
 	c.each(s, n.AggOrder...)
@@ -58,10 +58,31 @@ func (c *checker) function(s *scope, n *pg.FuncCall) catalog.Type {
 		c.use(name.Namespace)
 	case name.Local == "count":
 		return catalog.Bigint
+	case len(args) == 1 && slices.Contains(aggregates, name.Local):
+		return aggregate(name.Local, args[0])
 	case known(args) && !n.FuncVariadic:
 		if call, err := catalog.Choose(catalog.Function(name.Local), args, false); err == nil {
 			return call.Returns
 		}
+	}
+	return catalog.Type{}
+}
+
+// aggregate is the type of a common aggregate, which the catalog does not have.
+func aggregate(name string, arg catalog.Type) catalog.Type {
+	whole := !arg.Array && strings.HasPrefix(arg.Name, "int") && arg.IsNumber()
+	switch {
+	case arg == catalog.Unknown:
+	case name == "sum" && arg == catalog.Bigint:
+		// A numeric, but one that is rightly read as an integer, so no type fits it.
+	case name == "sum" && whole:
+		return catalog.Bigint
+	case name == "avg" && whole:
+		return catalog.Numeric
+	case name == "avg" && arg.Name == "float4":
+		return catalog.Named("float8")
+	case slices.Contains([]string{"sum", "avg", "min", "max", "lag", "lead", "first_value", "last_value"}, name):
+		return arg
 	}
 	return catalog.Type{}
 }

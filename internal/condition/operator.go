@@ -29,6 +29,9 @@ func (c *checker) operation(s *scope, n *pg.A_Expr) catalog.Type {
 	op := pgparse.Strings(n.Name)
 	if slices.Contains(op, "@") {
 		c.fail(n.Location, "sqlc would read @ as a parameter, and a condition has none; for an absolute value, use abs()")
+		if n.Rexpr.GetColumnRef() != nil {
+			return catalog.Unknown
+		}
 		return catalog.Type{}
 	}
 	left := operand{n.Lexpr, c.expression(s, n.Lexpr)}

@@ -36,6 +36,8 @@ type Declarations interface {
 	BuiltOnQueue(Name) bool
 	// Unread reports whether a statement with a syntax error may declare the name.
 	Unread(Name) bool
+	// Skipped is the end of an error about an unknown name, if a skipped statement may declare it.
+	Skipped(name string) string
 }
 
 // Schema is what conditions can read.

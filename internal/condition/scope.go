@@ -73,7 +73,7 @@ func (c *checker) column(s *scope, ref *pg.ColumnRef) catalog.Type {
 		return c.read(src.columns.list[i], ref.Location)
 	}
 	if name != "" && !src.columns.open && !slices.Contains(systemColumns, name) {
-		c.fail(ref.Location, "%s has no column %q%s", sqltext.Name(qualifier...), name, diag.Expected(name, src.columns.names()))
+		c.fail(ref.Location, "%s has no column %q%s", sqltext.Name(qualifier...), name, c.insteadOf(name, src.columns))
 	}
 	return catalog.Type{}
 }
@@ -94,9 +94,14 @@ func (c *checker) bareColumn(s *scope, name string, at int32) catalog.Type {
 	}
 	if name != "" && s.source([]string{name}) == nil && !slices.Contains(systemColumns, name) {
 		_, all := s.visible()
-		c.fail(at, "unknown column %q%s", name, diag.Expected(name, all.names()))
+		c.fail(at, "unknown column %q%s", name, c.insteadOf(name, all))
 	}
 	return catalog.Type{}
+}
+
+// insteadOf ends an error about a column that is not among the known ones.
+func (c *checker) insteadOf(name string, known columns) string {
+	return diag.Expected(name, known.names()) + c.schema.declarations.Skipped(name)
 }
 
 func (s *scope) spellings(column string) string {

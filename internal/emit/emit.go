@@ -38,6 +38,9 @@ type Output struct {
 	Files map[string][]byte // by name relative to the project's folder
 	// Origins holds, for each file of statements, where its queue is declared.
 	Origins map[string]*model.Queue
+	// Settings are those to run sqlc with, which list each [AppFile]. The ones among
+	// Files have the paths of app_schema, so that a new file there does not change them.
+	Settings []byte
 }
 
 //go:embed templates
@@ -88,7 +91,8 @@ func Emit(in Input) (Output, error) {
 		e.goFile(path.Join(p.Gen, "types.go"), "", render(e, "types.go.tmpl", view))
 	}
 	e.files[SchemaFile(p)] = []byte(schemaFile(in))
-	e.files[SqlcConfig] = []byte(render(e, "sqlc.yaml.tmpl", newSqlcView(in, statementFiles)))
+	e.files[SqlcConfig] = []byte(render(e, "sqlc.yaml.tmpl", newSqlcView(in, p.AppPaths, statementFiles)))
+	out.Settings = []byte(render(e, "sqlc.yaml.tmpl", newSqlcView(in, appFiles(in), statementFiles)))
 	return out, e.err
 }
 

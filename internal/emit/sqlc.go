@@ -1,6 +1,7 @@
 package emit
 
 import (
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -18,10 +19,11 @@ func SchemaFile(p *project.Project) string { return path.Join(p.Gen, "schema.sql
 // statementDir holds sqlc's code for qgen's statements, where only the generated package can import it.
 func statementDir(p *project.Project) string { return path.Join(p.Gen, "internal", "stmt") }
 
-func userDir(p *project.Project) string { return path.Join(p.Gen, "db") }
+// UserDir holds sqlc's code for the user's own queries.
+func UserDir(p *project.Project) string { return path.Join(p.Gen, "db") }
 
 // SqlcDirs are the folders that sqlc writes to.
-func SqlcDirs(p *project.Project) []string { return []string{statementDir(p), userDir(p)} }
+func SqlcDirs(p *project.Project) []string { return []string{statementDir(p), UserDir(p)} }
 
 // schemaFile also holds the application's tables that are declared among the
 // queues, as sqlc cannot read the files that those are in.
@@ -59,18 +61,26 @@ type override struct {
 	Pointer              bool // when it is nullable
 }
 
-func newSqlcView(in Input, statementFiles []string) sqlcView {
+// AppFile is the name under which sqlc reads one of the files of the application's schema.
+// Under its own, sqlc might take it for a glob or pass over it for its ending.
+func AppFile(i int) string { return fmt.Sprintf(".qgen-app/%d.sql", i) }
+
+func appFiles(in Input) (names []string) {
+	for i, file := range in.Schema.App {
+		if slices.Contains(in.Project.AppSchema, file.File) {
+			names = append(names, AppFile(i))
+		}
+	}
+	return names
+}
+
+func newSqlcView(in Input, appSchema, statementFiles []string) sqlcView {
 	p := in.Project
 	view := sqlcView{
 		StatementSchema: []string{SchemaFile(p)}, StatementFiles: slices.Collect(slices.Chunk(statementFiles, 25)), StatementDir: statementDir(p),
-		UserFiles: in.UserQueries, UserDir: userDir(p),
+		UserFiles: in.UserQueries, UserDir: UserDir(p),
 	}
-	for _, file := range in.Schema.App {
-		if slices.Contains(p.AppSchema, file.File) {
-			view.UserSchema = append(view.UserSchema, file.File)
-		}
-	}
-	view.UserSchema = append(view.UserSchema, SchemaFile(p))
+	view.UserSchema = slices.Concat(appSchema, view.StatementSchema)
 	if hasConditions(in.Schema) {
 		view.StatementSchema = view.UserSchema
 	}

@@ -18,6 +18,7 @@ import (
 
 	"github.com/qgen-go/qgen/internal/check"
 	"github.com/qgen-go/qgen/internal/emit"
+	"github.com/qgen-go/qgen/internal/generate/userquery"
 	"github.com/qgen-go/qgen/internal/gomod"
 	"github.com/qgen-go/qgen/internal/gotype"
 	"github.com/qgen-go/qgen/internal/model"
@@ -40,10 +41,11 @@ type Result struct {
 
 // Run brings a project's generated files up to date. If it fails, they are as they were.
 func Run(ctx context.Context, p *project.Project, options Options) (Result, error) {
-	schema, err := check.Project(p)
+	checked, err := check.Read(p)
 	if err != nil {
 		return Result{}, err
 	}
+	schema := checked.Schema
 	routes, typeErr := gotype.Resolve(ctx, p, schema)
 	planned, planErr := planMigration(p, schema, options.Confirm)
 	queries, queryErr := readUserQueries(p)
@@ -52,12 +54,16 @@ func Run(ctx context.Context, p *project.Project, options Options) (Result, erro
 	}
 	emitted, err := emit.Emit(emit.Input{
 		Project: p, Schema: schema, DDL: plan.Fresh(schema), Versions: planned.Versions,
-		Routes: routes, UserQueries: slices.Sorted(maps.Keys(queries)),
+		Routes: routes, UserQueries: slices.Sorted(maps.Keys(queries.files)),
 	})
 	if err != nil {
 		return Result{}, err
 	}
-	code, err := runSqlc(ctx, p, schema, emitted, queries)
+	code, err := runSqlc(ctx, p, checked, emitted, queries)
+	if err != nil {
+		return Result{}, err
+	}
+	doubts, err := userquery.Check(queries.list, checked.Tables, emit.UserDir(p), code, os.DirFS(p.Dir))
 	if err != nil {
 		return Result{}, err
 	}
@@ -67,7 +73,7 @@ func Run(ctx context.Context, p *project.Project, options Options) (Result, erro
 	if err != nil {
 		return Result{}, err
 	}
-	result := Result{Changed: changes.names(), Notes: planned.Notes}
+	result := Result{Changed: changes.names(), Notes: append(planned.Notes, doubts...)}
 	if options.Check {
 		return result, nil
 	}

@@ -29,6 +29,7 @@ func (c *config) appSchema(node *yaml.Node) {
 		if !ok {
 			continue
 		}
+		c.AppPaths = append(c.AppPaths, slashed(pattern))
 		names, err := c.expand(slashed(pattern))
 		if err != nil {
 			c.errs.Addf(position(entry), "app_schema: %q: %v", pattern, err)

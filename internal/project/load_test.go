@@ -77,6 +77,7 @@ types:
 		Namespace: "jobs", Schema: "sql", Queries: "db/queries", Gen: "internal/job-queue", Package: "jobqueue",
 		Migrations: "internal/job-queue/migrations", Format: GolangMigrate,
 		AppSchema: []string{"../schema/9_a.SQL", "../schema/10_b.up.sql", "../views/v2.sql", "../views/v10.sql"},
+		AppPaths:  []string{"../schema", "../views/v*.sql", "../schema/9_a.SQL", "../jobs"},
 		Types: []TypeOverride{
 			{diag.Pos{File: "qgen.yaml", Line: 8, Column: 3}, "send", "payload", model.GoType{Import: "gopkg.in/mail.v2", Name: "Message"}},
 			{diag.Pos{File: "qgen.yaml", Line: 9, Column: 3}, "send", "size", model.GoType{Name: "uint16"}},

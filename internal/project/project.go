@@ -21,6 +21,7 @@ type Project struct {
 	Migrations string // folder of migration files, inside Gen so that it can be embedded
 	Format     Format
 	AppSchema  []string // the application's own schema files, in the order to read them
+	AppPaths   []string // the files, folders and globs that those were found under
 	Types      []TypeOverride
 }
 

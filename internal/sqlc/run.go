@@ -19,21 +19,16 @@ import (
 	"github.com/qgen-go/qgen/internal/diag"
 )
 
-// Run runs sqlc on a copy of files, whose names are relative to the folder of
+// Run runs sqlc on a copy of files, which lie in or below the folder of
 // its settings, and returns what it wrote in the given folders. It changes
-// nothing else. What sqlc finds wrong with the files comes as a diag.List.
+// nothing else. What sqlc finds wrong with the files comes as a diag.List
+// or a *[BadName].
 func Run(ctx context.Context, config string, files map[string][]byte, outDirs []string) (map[string][]byte, error) {
-	scratch, err := os.MkdirTemp("", "qgen-sqlc-")
+	dir, err := os.MkdirTemp("", "qgen-sqlc-")
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(scratch)
-
-	depth := 0 // so that names beginning with ../ stay inside the scratch folder
-	for name := range files {
-		depth = max(depth, strings.Count(path.Clean(name), "../"))
-	}
-	dir := filepath.Join(scratch, strings.Repeat("qgen-project/", depth))
+	defer os.RemoveAll(dir)
 	for name, content := range files {
 		target := filepath.Join(dir, filepath.FromSlash(name))
 		if err := os.MkdirAll(filepath.Dir(target), 0o700); err != nil {
@@ -50,11 +45,16 @@ func Run(ctx context.Context, config string, files map[string][]byte, outDirs []
 	cmd := exec.CommandContext(ctx, self, subcommand, "generate", "--no-remote", "--file", config)
 	cmd.Dir = dir
 	cmd.Env = append(cmd.Environ(), "GOGC=400") // a third of its time would go to collecting
-	if output, err := cmd.CombinedOutput(); err != nil {
+	var stdout, stderr strings.Builder
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	if err := cmd.Run(); err != nil {
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
-		return nil, explain(string(output), err, config, dir, slices.Sorted(maps.Keys(files)))
+		if bad := badName(stdout.String(), stderr.String()); bad != nil {
+			return nil, bad
+		}
+		return nil, explain(stderr.String(), err, config, dir, slices.Sorted(maps.Keys(files)))
 	}
 	return collect(os.DirFS(dir), outDirs)
 }

@@ -1,0 +1,1 @@
+CREATE TABLE queue.offer (email text NOT NULL, plan text NOT NULL);

@@ -1,0 +1,1 @@
+CREATE TABLE queue.note ("2fa" text);
