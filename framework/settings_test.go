@@ -34,7 +34,7 @@ func (r *rig) poolIn(mode pgx.QueryExecMode) *pgxpool.Pool {
 }
 
 const showSession = "SELECT concat_ws(' ', current_setting('client_encoding'), current_setting('array_nulls'), " +
-	"current_setting('DateStyle'), current_setting('standard_conforming_strings'))"
+	"current_setting('DateStyle'), current_setting('standard_conforming_strings'), current_setting('extra_float_digits'))"
 
 // eachClient calls do with a client on the pool, and with one on each other way to reach the
 // database. The application's own statements have to find their settings as they were.

@@ -3,13 +3,11 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 	"text/tabwriter"
 	"time"
 
@@ -81,22 +79,6 @@ traffic and other migrators, and to run again after it was killed.`,
 	cmd.MarkFlagsMutuallyExclusive("status", "dry-run", "adopt")
 	cmd.MarkFlagsMutuallyExclusive("status", "force")
 	return cmd
-}
-
-func openDatabase(ctx context.Context, url string) (*pgxpool.Pool, error) {
-	if url == "" {
-		return nil, errors.New("no database given; set DATABASE_URL or pass --database-url, " +
-			"as in postgres://user@host/database, or use `qgen dev` for a local one")
-	}
-	config, err := pgxpool.ParseConfig(url)
-	// pgx's error quotes the URL, and cannot always find the password in a
-	// malformed one. An unescaped slash moves the rest of it into the database's name.
-	if err != nil || strings.Contains(config.ConnConfig.Database, "@") && strings.Contains(url, "/"+config.ConnConfig.Database) {
-		return nil, errors.New("the database URL is not valid; expected postgres://user:password@host:port/database?setting=value, " +
-			"with special characters percent-encoded, known settings, and any certificate files readable")
-	}
-	config.ConnConfig.ConnectTimeout = cmp.Or(config.ConnConfig.ConnectTimeout, 30*time.Second)
-	return pgxpool.NewWithConfig(ctx, config)
 }
 
 func printStatus(ctx context.Context, out io.Writer, pool *pgxpool.Pool, namespace string, files fs.FS) error {

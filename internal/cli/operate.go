@@ -88,6 +88,8 @@ func withRemedy(err error) error {
 	switch sqlstate.Code(err) {
 	case sqlstate.InsufficientPrivilege:
 		return fmt.Errorf("%w; `qgen grants --viewer ROLE` prints what a role needs to look, and `--operator ROLE` to make changes", err)
+	case sqlstate.UntranslatableCharacter:
+		return fmt.Errorf("%w; %s", err, txn.EncodingRemedy)
 	case sqlstate.ReadOnly:
 		return fmt.Errorf("%w; connect to the primary, with a role that may write", err)
 	case sqlstate.UndefinedTable, sqlstate.UndefinedColumn:

@@ -21,15 +21,7 @@ func databaseFlag(cmd *cobra.Command) func() (*pgxpool.Pool, error) {
 	// The variable is not the flag's default, which the help would print.
 	url := cmd.Flags().String("database-url", "", "the database's `URL` (default $DATABASE_URL)")
 	return func() (*pgxpool.Pool, error) {
-		pool, err := openDatabase(cmd.Context(), cmp.Or(*url, os.Getenv("DATABASE_URL")))
-		if err != nil {
-			return nil, err
-		}
-		if err := pool.Ping(cmd.Context()); err != nil {
-			pool.Close()
-			return nil, fmt.Errorf("cannot reach the database; check that it is running, and its URL: %w", err)
-		}
-		return pool, nil
+		return openDatabase(cmd.Context(), cmp.Or(*url, os.Getenv("DATABASE_URL")))
 	}
 }
 

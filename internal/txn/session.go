@@ -3,6 +3,7 @@ package txn
 import (
 	"cmp"
 	"context"
+	"strconv"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -18,10 +19,14 @@ const EncodingRemedy = "keep to the characters of the database's encoding, use a
 // Session is the settings of a connection that decide what a statement and its
 // values mean. An empty one is not known, and is left alone.
 type Session struct {
-	ServerEncoding, ClientEncoding, DateStyle, ConformingStrings, ArrayNulls string
+	ServerEncoding, ClientEncoding, DateStyle, ConformingStrings string
+	Unreported
 	// Simple is set for pgx's simple protocol, which takes no encoding but UTF8.
 	Simple bool
 }
+
+// Unreported are the settings that the server tells a client only when it asks.
+type Unreported struct{ ArrayNulls, FloatDigits string }
 
 // Changes returns the settings that qgen's statements need and the session
 // lacks, each as "name = 'value'", and those that it has in their place.
@@ -43,10 +48,13 @@ func (s Session) Changes() (needed, found []string) {
 	}
 	need("standard_conforming_strings", s.ConformingStrings, "on")
 	need("array_nulls", s.ArrayNulls, "on")
+	if digits, _ := strconv.Atoi(s.FloatDigits); digits < 1 {
+		need("extra_float_digits", s.FloatDigits, "1")
+	}
 	return needed, found
 }
 
-// reported has what the server tells its client unasked, which is all but array_nulls.
+// reported has what the server tells its client unasked.
 func reported(conn *pgx.Conn) Session {
 	status := conn.PgConn().ParameterStatus
 	s := Session{
@@ -57,18 +65,19 @@ func reported(conn *pgx.Conn) Session {
 	return s
 }
 
-// arrayNulls is the key under which a connection remembers that setting.
-const arrayNulls = "qgen.array_nulls"
+// unreported is the key under which a connection remembers those settings.
+const unreported = "qgen.settings"
 
 func sessionOf(ctx context.Context, conn *pgx.Conn) (Session, error) {
 	s, remembered := reported(conn), conn.PgConn().CustomData()
-	if s.ArrayNulls, _ = remembered[arrayNulls].(string); s.ArrayNulls != "" {
+	if known, ok := remembered[unreported].(Unreported); ok {
+		s.Unreported = known
 		return s, nil
 	}
-	results, err := conn.PgConn().Exec(ctx, "SHOW array_nulls").ReadAll()
+	results, err := conn.PgConn().Exec(ctx, "SHOW array_nulls; SHOW extra_float_digits").ReadAll()
 	if err == nil {
-		s.ArrayNulls = string(results[0].Rows[0][0])
-		remembered[arrayNulls] = s.ArrayNulls
+		s.Unreported = Unreported{string(results[0].Rows[0][0]), string(results[1].Rows[0][0])}
+		remembered[unreported] = s.Unreported
 	}
 	return s, err
 }
@@ -132,9 +141,9 @@ func enter(ctx context.Context, conn *pgx.Conn) (Leave, error) {
 	if err := pg.Exec(ctx, begin+each("SET LOCAL ", needed)).Close(); err != nil {
 		return nil, err
 	}
-	pg.CustomData()[arrayNulls] = "on"
+	pg.CustomData()[unreported] = Unreported{} // nothing within has to set them again
 	return func(err error) error {
-		pg.CustomData()[arrayNulls] = s.ArrayNulls
+		pg.CustomData()[unreported] = s.Unreported
 		return cmp.Or(err, end())
 	}, nil
 }

@@ -85,8 +85,14 @@ func Trial(ctx context.Context, db DB, do func(gen.DBTX) error) error {
 }
 
 // Replanned has each statement planned for the table as it is now. A plan that
-// was kept from when the table was empty would read all of it.
-func Replanned(db gen.DBTX) gen.DBTX { return replanned{db} }
+// was kept from when the table was empty would read all of it. The arguments then
+// go as text, so a bare transaction gets the settings by which that is read.
+func Replanned(db gen.DBTX) gen.DBTX {
+	if tx, ok := db.(pgx.Tx); ok {
+		db = Pgx{tx}
+	}
+	return replanned{db}
+}
 
 type replanned struct{ gen.DBTX }
 

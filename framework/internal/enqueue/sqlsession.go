@@ -32,9 +32,10 @@ func forNumbers(db txn.DB) txn.DB {
 // changes asks for the session's settings, which database/sql does not show.
 func (s SQL) changes(ctx context.Context) (needed, found []string, err error) {
 	rows, err := s.QueryContext(ctx, `SELECT current_setting('server_encoding'), current_setting('client_encoding'),
-		current_setting('DateStyle'), current_setting('standard_conforming_strings'), current_setting('array_nulls')`)
+		current_setting('DateStyle'), current_setting('standard_conforming_strings'), current_setting('array_nulls'), current_setting('extra_float_digits')`)
 	var has txn.Session
-	err = txn.FirstRow(sqlRows{rows: rows}, err).Scan(&has.ServerEncoding, &has.ClientEncoding, &has.DateStyle, &has.ConformingStrings, &has.ArrayNulls)
+	err = txn.FirstRow(sqlRows{rows: rows}, err).Scan(
+		&has.ServerEncoding, &has.ClientEncoding, &has.DateStyle, &has.ConformingStrings, &has.ArrayNulls, &has.FloatDigits)
 	needed, found = has.Changes()
 	return needed, found, err
 }
