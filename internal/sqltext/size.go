@@ -94,11 +94,11 @@ func jsonbSize(text string) (size int) {
 func stringSize(text string) (size int) {
 	for {
 		before, escape, found := strings.Cut(text, `\`)
-		if size += len(before); !found {
+		if size += len(before); !found || escape == "" {
 			return size
 		}
 		code := uint64(escape[0])
-		if text = escape[1:]; code == 'u' {
+		if text = escape[1:]; code == 'u' && len(text) >= 4 {
 			code, _ = strconv.ParseUint(text[:4], 16, 16)
 			text = text[4:]
 		} else if code != '/' {

@@ -42,6 +42,13 @@ func TestSizeAgreesWithTheServer(t *testing.T) {
 			t.Errorf("%s[]: counted %d bytes, and it takes %d", name, got, want)
 		}
 	}
+	for _, broken := range []string{`"\`, `"\u1`, `{"`, "-", "1e"} {
+		for _, array := range []bool{false, true} {
+			if size := (sqltext.Type{Base: "jsonb", Array: array}).Size(broken); size < len(broken) {
+				t.Errorf("counted %d bytes for %s", size, broken)
+			}
+		}
+	}
 	if size := (sqltext.Type{Base: "jsonb"}).Size("[1e99999999999999999999,1e-99999999999999999999]"); size <= sqltext.MaxBytes {
 		t.Errorf("counted %d bytes for exponents beyond any integer", size)
 	}
