@@ -22,7 +22,7 @@ func (m *migrator) mendRecords(ctx context.Context) error {
 		return found.err()
 	}
 	return m.persist(ctx, "adopting the tables", func(lockTimeout time.Duration) (done string, err error) {
-		err = pgx.BeginTxFunc(ctx, m.pool, readCommitted, func(tx pgx.Tx) (err error) {
+		err = m.inTransaction(ctx, func(tx pgx.Tx) (err error) {
 			done, err = m.adopt(ctx, tx, lockTimeout)
 			return err
 		})
@@ -37,7 +37,8 @@ func (m *migrator) adopt(ctx context.Context, tx pgx.Tx, lockTimeout time.Durati
 		return "", cmp.Or(err, errTaken)
 	}
 	// The second lock is that of qgen's own tables. The zone is the one that the steps set.
-	if _, err := tx.Exec(ctx, limits(lockTimeout)+"SET LOCAL timezone = 'UTC'; SET LOCAL row_security = off; SELECT pg_advisory_xact_lock(1902601582)"); err != nil {
+	if _, err := tx.Exec(ctx, limits(lockTimeout)+"SET LOCAL timezone = 'UTC'; SET LOCAL row_security = off; SET LOCAL quote_all_identifiers = off; "+
+		"SELECT pg_advisory_xact_lock(1902601582)"); err != nil {
 		return "", err
 	}
 	found, err := takeSurvey(ctx, tx, m.namespace)

@@ -1,6 +1,7 @@
 package migrate_test
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -132,4 +133,14 @@ func TestAdoptingSkipsNoStepThatIsKnownToBePending(t *testing.T) {
 	if err := up(t, p, migrated(t, plain), migrate.Options{Adopt: true, Log: func(line string) { last = line }}); err != nil || last != "applied "+p.File(t, 2) {
 		t.Errorf("got %q, %v", last, err)
 	}
+}
+
+func TestSessionsSettingsChangeNoMigration(t *testing.T) {
+	t.Parallel()
+	url := pgtest.Configured(t, "LATIN1", pgtest.OddSettings...)
+	pool, p := pgtest.Connect(t, url), plantest.New(t, project.Native, append(slices.Clone(history), history[2]+`CREATE TABLE queue.menu ("café" text DEFAULT 'é');`)...)
+	p.Migrate(t, pool)
+	plantest.Exec(t, pool, schemaOnly)
+	p.Migrate(t, pool)
+	plantest.Expect(t, pool, `WITH added AS (INSERT INTO queue.menu DEFAULT VALUES RETURNING U&"caf!00E9" UESCAPE '!' AS dish) SELECT ascii(dish)::text FROM added`, "233")
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/qgen-go/qgen/internal/migrate/step"
+	"github.com/qgen-go/qgen/internal/txn"
 )
 
 type migrator struct {
@@ -80,8 +81,15 @@ func (m *migrator) persist(ctx context.Context, name string, try func(lockTimeou
 
 var readCommitted = pgx.TxOptions{IsoLevel: pgx.ReadCommitted}
 
-func (m *migrator) transact(ctx context.Context, s step.Step, lockTimeout time.Duration) error {
+// inTransaction runs do where the steps' text means what it says, whatever the session's encoding.
+func (m *migrator) inTransaction(ctx context.Context, do func(pgx.Tx) error) error {
 	return pgx.BeginTxFunc(ctx, m.pool, readCommitted, func(tx pgx.Tx) error {
+		return txn.Within(ctx, tx.Conn(), func() error { return do(tx) })
+	})
+}
+
+func (m *migrator) transact(ctx context.Context, s step.Step, lockTimeout time.Duration) error {
+	return m.inTransaction(ctx, func(tx pgx.Tx) error {
 		if err := m.takeTurn(ctx, tx, s); err != nil {
 			return err
 		}

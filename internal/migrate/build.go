@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/qgen-go/qgen/internal/migrate/step"
+	"github.com/qgen-go/qgen/internal/txn"
 )
 
 // build runs a concurrent index build. That cannot be in a transaction, so the
@@ -35,6 +36,7 @@ func (m *migrator) build(ctx context.Context, s step.Step) error {
 	// The second connection is extra to the pool, which may allow only one.
 	config := m.pool.Config()
 	config.MaxConns, config.MinConns, config.MinIdleConns = 1, 0, 0
+	txn.Own(config)
 	builder, err := pgxpool.NewWithConfig(ctx, config)
 	if err != nil {
 		return err
