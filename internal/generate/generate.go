@@ -81,10 +81,8 @@ func Run(ctx context.Context, p *project.Project, options Options) (Result, erro
 		return Result{}, err
 	}
 	if !options.KeepGoMod {
-		added, err := gomod.Require(ctx, p.ModuleDir, importsOf(code, p.ImportPath))
-		for _, module := range added {
-			result.Notes = append(result.Notes, "added "+module+" to go.mod")
-		}
+		notes, err := gomod.Require(ctx, p.ModuleDir, importsOf(code, p.ImportPath))
+		result.Notes = append(result.Notes, notes...)
 		if err != nil {
 			result.Notes = append(result.Notes, fmt.Sprintf("the code is generated, but go.mod lacks what it imports: %v", err))
 		}

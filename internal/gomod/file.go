@@ -34,15 +34,6 @@ func Path(moduleDir string) (string, error) {
 	return file.Module.Mod.Path, nil
 }
 
-// GoVersion returns that of the module's go line, or "".
-func GoVersion(moduleDir string) (string, error) {
-	file, err := read(moduleDir)
-	if err != nil || file.Go == nil {
-		return "", err
-	}
-	return file.Go.Version, nil
-}
-
 func read(moduleDir string) (*modfile.File, error) {
 	name := filepath.Join(moduleDir, "go.mod")
 	text, err := os.ReadFile(name)

@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -32,36 +33,33 @@ func runGo(ctx context.Context, dir string, env []string, args ...string) (strin
 	}
 }
 
-// editingEnv is the environment for a go command that changes go.mod: the
-// module is taken alone, and no proxy, checksum database or host is asked for qgen.
-func editingEnv(ctx context.Context, dir string) ([]string, error) {
+// edit runs a go command that changes go.mod: the module is
+// taken alone, and no proxy, checksum database or host is asked for qgen.
+func edit(ctx context.Context, dir string, args ...string) error {
 	// These may be set in the go command's own file, and default to GOPRIVATE.
 	out, err := runGo(ctx, dir, []string{"GOWORK=off"}, "env", "-json", "GONOPROXY", "GONOSUMDB", "GOVCS")
 	if err != nil {
-		return nil, err
+		return err
 	}
 	var current struct{ GONOPROXY, GONOSUMDB, GOVCS string }
 	if err := json.Unmarshal([]byte(out), &current); err != nil {
-		return nil, fmt.Errorf("go env: %w", err)
+		return fmt.Errorf("go env: %w", err)
 	}
 	list := func(first, rest string) string { return strings.TrimSuffix(first+","+rest, ",") }
 	owner := path.Dir(Qgen) // the go command also tries each prefix of an import path
-	return []string{
+	_, err = runGo(ctx, dir, []string{
 		"GOWORK=off",
 		"GONOPROXY=" + list(owner, current.GONOPROXY),
 		"GONOSUMDB=" + list(owner, current.GONOSUMDB),
 		"GOVCS=" + list(owner+":off", current.GOVCS),
-	}, nil
+	}, args...)
+	return err
 }
 
-// resolve has the go command complete go.mod and go.sum for the imports and the
-// module's tools. Unlike `go mod tidy`, it removes nothing and reads none of
-// the user's code; unlike `go get`, it looks for no newer version of qgen.
-func resolve(ctx context.Context, dir string, imports, tools []string) error {
-	env, err := editingEnv(ctx, dir)
-	if err != nil {
-		return err
-	}
+// resolve has `go list` complete go.mod and go.sum for the imports, and for the
+// tools among its other arguments. Unlike `go mod tidy`, it removes nothing and reads none
+// of the user's code; unlike `go get`, it looks for no newer version of qgen.
+func resolve(ctx context.Context, dir string, imports, args []string) error {
 	scratch, err := os.MkdirTemp("", "qgen-imports-")
 	if err != nil {
 		return err
@@ -85,20 +83,11 @@ func resolve(ctx context.Context, dir string, imports, tools []string) error {
 	if err := errors.Join(os.WriteFile(codeFile, []byte(code.String()), 0o600), os.WriteFile(overlayFile, overlay, 0o600)); err != nil {
 		return err
 	}
-	args := append([]string{"list", "-mod=mod", "-deps", "-overlay", overlayFile, "./" + pkg}, tools...)
-	_, err = runGo(ctx, dir, env, args...)
-	return err
+	return edit(ctx, dir, slices.Concat([]string{"list", "-mod=mod", "-deps", "-overlay", overlayFile}, args, []string{"./" + pkg})...)
 }
 
 // Tidy runs `go mod tidy`.
-func Tidy(ctx context.Context, moduleDir string) error {
-	env, err := editingEnv(ctx, moduleDir)
-	if err != nil {
-		return err
-	}
-	_, err = runGo(ctx, moduleDir, env, "mod", "tidy")
-	return err
-}
+func Tidy(ctx context.Context, moduleDir string) error { return edit(ctx, moduleDir, "mod", "tidy") }
 
 // Workspace returns the go.work file that applies in dir, or "".
 func Workspace(ctx context.Context, dir string) (string, error) {

@@ -29,15 +29,15 @@ type Needs struct {
 	Checkout string   // of qgen; if empty, the code that this binary was built from
 }
 
-// Require makes the module provide the import paths, and returns the modules
-// that it added, each as "path version". If go.mod provides them all already,
-// it changes nothing and runs no process. On failure go.mod is left as it was.
-func Require(ctx context.Context, moduleDir string, imports []string) (added []string, err error) {
+// Require makes the module provide the import paths, and returns lines for the user
+// that say what it added and raised. If go.mod provides them all already, it changes
+// nothing and runs no process. On failure go.mod is left as it was.
+func Require(ctx context.Context, moduleDir string, imports []string) (notes []string, err error) {
 	return Provide(ctx, moduleDir, Needs{Imports: imports})
 }
 
 // Provide is like Require, but also takes tools and a checkout.
-func Provide(ctx context.Context, moduleDir string, needs Needs) (added []string, err error) {
+func Provide(ctx context.Context, moduleDir string, needs Needs) (notes []string, err error) {
 	file, err := read(moduleDir)
 	if err != nil {
 		return nil, err
@@ -69,25 +69,54 @@ func Provide(ctx context.Context, moduleDir string, needs Needs) (added []string
 	if err != nil {
 		return nil, err
 	}
-	if file, err = extend(ctx, moduleDir, file, packages, needs); err != nil {
+	after, err := extend(ctx, moduleDir, packages, needs)
+	if err == nil {
+		err = keepBuilding(ctx, moduleDir, file, after)
+	}
+	if err == nil {
+		after, err = read(moduleDir)
+	}
+	if err == nil {
+		notes, err = leftToDo(ctx, moduleDir, after)
+	}
+	if err != nil {
 		return nil, errors.Join(fmt.Errorf("update go.mod: %w", err), restore())
 	}
-	for _, r := range file.Require {
-		if slices.Contains(missing, r.Mod.Path) {
-			added = append(added, r.Mod.Path+" "+r.Mod.Version)
-		}
+	return append(describe(file, after, missing), notes...), nil
+}
+
+// keepBuilding completes go.mod and go.sum for the user's own code, which now gets other versions.
+func keepBuilding(ctx context.Context, moduleDir string, before, after *modfile.File) error {
+	changed := raised(before, after)
+	if len(changed) == 0 && goLine(before) == goLine(after) {
+		return nil
 	}
-	slices.Sort(added)
-	return added, nil
+	// With -e, a package that is not for this system, or was broken already, is no error.
+	args := []string{"-e"}
+	for _, tool := range before.Tool {
+		args = append(args, tool.Path)
+	}
+	if err := resolve(ctx, moduleDir, foreignImports(moduleDir, before), args); err != nil || len(changed) == 0 {
+		return err
+	}
+	// This gets the checksums of those that only another system's files import.
+	args = []string{"mod", "download"}
+	for _, r := range changed {
+		args = append(args, r.Mod.Path)
+	}
+	return edit(ctx, moduleDir, args...)
 }
 
 // extend writes go.mod and go.sum, and returns the new go.mod.
-func extend(ctx context.Context, moduleDir string, file *modfile.File, packages []string, needs Needs) (*modfile.File, error) {
+func extend(ctx context.Context, moduleDir string, packages []string, needs Needs) (*modfile.File, error) {
+	file, err := read(moduleDir)
+	if err != nil {
+		return nil, err
+	}
 	if !has(file, Qgen) {
 		from := source{version: unversioned}
 		replaced := slices.ContainsFunc(file.Replace, func(r *modfile.Replace) bool { return r.Old == module.Version{Path: Qgen} })
 		if !replaced {
-			var err error
 			if from, err = findSource(ctx, needs.Checkout); err != nil {
 				return nil, err
 			}
@@ -98,7 +127,7 @@ func extend(ctx context.Context, moduleDir string, file *modfile.File, packages 
 	}
 	// The go command would raise the version anyway, but below 1.17 it would
 	// first fetch and require every module that qgen's dependencies mention.
-	if file.Go == nil || version.Compare("go"+file.Go.Version, "go1.17") < 0 {
+	if version.Compare("go"+goLine(file), "go1.17") < 0 {
 		if err := file.AddGoStmt("1.26.0"); err != nil {
 			return nil, err
 		}
@@ -120,8 +149,7 @@ func extend(ctx context.Context, moduleDir string, file *modfile.File, packages 
 // checkForeign checks a package that the user named. Its version is theirs to choose.
 func checkForeign(ctx context.Context, moduleDir string, file *modfile.File, path string) error {
 	first, _, _ := strings.Cut(path, "/")
-	if !strings.Contains(first, ".") || within(path, file.Module.Mod.Path) ||
-		slices.ContainsFunc(file.Require, func(r *modfile.Require) bool { return within(path, r.Mod.Path) }) {
+	if !strings.Contains(first, ".") || within(path, file.Module.Mod.Path) || provides(file, path) {
 		return nil
 	}
 	// Another module of a workspace may provide it.
@@ -132,8 +160,7 @@ func checkForeign(ctx context.Context, moduleDir string, file *modfile.File, pat
 }
 
 func has(file *modfile.File, mod string) bool {
-	return file.Module.Mod.Path == mod ||
-		slices.ContainsFunc(file.Require, func(r *modfile.Require) bool { return r.Mod.Path == mod })
+	return file.Module.Mod.Path == mod || required(file, mod) != ""
 }
 
 func within(path, mod string) bool { return path == mod || strings.HasPrefix(path, mod+"/") }

@@ -1,8 +1,8 @@
 package gomod
 
 import (
+	"errors"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,7 +14,8 @@ func newModule(t *testing.T, files map[string]string) string {
 	t.Setenv(sourceVariable, "")
 	dir := t.TempDir()
 	for name, text := range files {
-		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644); err != nil {
+		name = filepath.Join(dir, name)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o755), os.WriteFile(name, []byte(text), 0o644)); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -30,6 +31,13 @@ func goMod(t *testing.T, dir string) string {
 	return string(text)
 }
 
+func mustGo(t *testing.T, dir string, args ...string) {
+	t.Helper()
+	if _, err := runGo(t.Context(), dir, nil, args...); err != nil {
+		t.Fatal(err)
+	}
+}
+
 func TestRequireAddsWhatIsMissingAtQgensVersions(t *testing.T) {
 	imports := []string{"context", "shop/types", Qgen + "/framework", "github.com/jackc/pgx/v5/pgxpool", "github.com/google/wire", "github.com/google/uuid", "go.opentelemetry.io/otel"}
 	code := "package shop\n"
@@ -38,7 +46,7 @@ func TestRequireAddsWhatIsMissingAtQgensVersions(t *testing.T) {
 	}
 	dir := newModule(t, map[string]string{"go.mod": "// Mine.\nmodule shop\n\ngo 1.22\n", "shop.go": code})
 
-	added, err := Require(t.Context(), dir, imports)
+	notes, err := Require(t.Context(), dir, imports)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -46,29 +54,59 @@ func TestRequireAddsWhatIsMissingAtQgensVersions(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	want := []string{Qgen + " " + unversioned}
+	added := []string{Qgen + " " + unversioned}
 	for _, r := range own.Require {
 		if slices.Contains(ours, r.Mod.Path) {
-			want = append(want, r.Mod.Path+" "+r.Mod.Version)
+			added = append(added, r.Mod.Path+" "+r.Mod.Version)
 		}
 	}
-	if slices.Sort(want); !slices.Equal(added, want) {
-		t.Errorf("added %q, want %q", added, want)
+	want := []string{"raised the go line of go.mod from 1.22 to " + goLine(own) + ", which qgen needs"}
+	for _, module := range added {
+		want = append(want, "added "+module+" to go.mod")
+	}
+	if slices.Sort(want); !slices.Equal(notes, want) {
+		t.Errorf("got %q, want %q", notes, want)
 	}
 	text := goMod(t, dir)
 	if !strings.HasPrefix(text, "// Mine.\n") || slices.ContainsFunc(added, func(m string) bool { return !strings.Contains(text, m+"\n") }) {
 		t.Errorf("go.mod lost its comment, or marks an import as indirect:\n%s", text)
 	}
-	build := exec.Command("go", "build", "-mod=readonly", ".")
-	build.Dir = dir
-	if out, err := build.CombinedOutput(); err != nil {
-		t.Errorf("go build: %v\n%s", err, out)
-	}
+	mustGo(t, dir, "build", "-mod=readonly", ".")
 
 	t.Setenv("PATH", "")
 	if added, err := Require(t.Context(), dir, imports); added != nil || err != nil || goMod(t, dir) != text {
 		t.Errorf("with nothing missing and no go command: added %q, error %v", added, err)
 	}
+}
+
+func TestApplicationIsToldWhatWasRaisedAndStillResolves(t *testing.T) {
+	dir := newModule(t, map[string]string{
+		"go.mod":       "module example.com/shop\n\ngo 1.24\n\nrequire " + river + " v0.19.0\n",
+		"shop.go":      "package shop\n\nimport _ \"" + river + "\"\n",
+		"shop_test.go": "//go:build slow\n\npackage shop\n\nimport _ \"golang.org/x/text/width\"\n",
+	})
+	mustGo(t, dir, "get", "-t", ".")
+	notes, err := Require(t.Context(), dir, []string{Qgen + "/framework"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	said := strings.Join(notes, "\n")
+	for _, want := range []string{"raised " + river + " from v0.19.0 to v0.21.0", "river migrate-up", "golang.org/x/sync from v0.12.0", "go line of go.mod from 1.24 to"} {
+		if !strings.Contains(said, want) {
+			t.Errorf("want %q in:\n%s", want, said)
+		}
+	}
+	mustGo(t, dir, "list", "-mod=readonly", "-deps", "-test", "-tags=slow", "./...")
+}
+
+func TestCommandsThatAreLeftToRunAreNamed(t *testing.T) {
+	dir := newModule(t, map[string]string{"go.mod": "module shop\n\ngo 1.24\n", "go.work": "go 1.24\n\nuse .\n", "vendor/modules.txt": ""})
+	notes, err := Require(t.Context(), dir, []string{Qgen + "/framework"})
+	if said := strings.Join(notes, "\n"); err != nil || !strings.Contains(said, "run `go mod vendor`") || !strings.Contains(said, "run `go work use`") {
+		t.Fatalf("error %v, after:\n%s", err, said)
+	}
+	mustGo(t, dir, "work", "use")
+	mustGo(t, dir, "list", "-deps", Qgen+"/framework")
 }
 
 func TestRequireInQgensOwnModuleDoesNothing(t *testing.T) {

@@ -68,11 +68,7 @@ func (b *builder) build(ctx context.Context, checkout string) error {
 	if err := b.writeFiles(); err != nil {
 		return err
 	}
-	before, err := gomod.GoVersion(b.moduleDir)
-	if err != nil {
-		return err
-	}
-	added, err := gomod.Provide(ctx, b.moduleDir, gomod.Needs{
+	changes, err := gomod.Provide(ctx, b.moduleDir, gomod.Needs{
 		Imports:  imports,
 		Tools:    []string{gomod.Qgen + "/cmd/qgen", "github.com/google/wire/cmd/wire"},
 		Checkout: checkout,
@@ -98,20 +94,8 @@ func (b *builder) build(ctx context.Context, checkout string) error {
 		}
 		return err
 	}
-	for _, module := range added {
-		b.notef("added %s to go.mod", module)
-	}
+	b.notes = append(b.notes, changes...)
 	b.notef("qgen and wire are now tools in go.mod, which lists what they need as indirect; your programs do not link that")
-	after, err := gomod.GoVersion(b.moduleDir)
-	if err != nil {
-		return err
-	}
-	if after != before {
-		b.notef("raised the go line of go.mod to %s, which qgen needs", after)
-	}
-	if exists(filepath.Join(b.moduleDir, "vendor", "modules.txt")) {
-		b.notef("go.mod has changed; run `go mod vendor`")
-	}
 	return nil
 }
 
