@@ -1,11 +1,20 @@
 package cli
 
 import (
+	"os"
 	"testing"
 
 	"github.com/qgen-go/qgen/internal/bridge/bridgetest"
 	"github.com/qgen-go/qgen/internal/plan/plantest"
 )
+
+func TestImportSaysThatItIsLoading(t *testing.T) {
+	t.Chdir(t.TempDir())
+	if err := os.WriteFile("go.mod", []byte("module shop\n"), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	expectOutput(t, 1, "loading ./jobs; Go downloads and compiles", "import", "river", "./jobs")
+}
 
 func TestMoveRiver(t *testing.T) {
 	d := newDesk(t)

@@ -4,6 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
+	"sync"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -39,6 +42,26 @@ the InsertOpts. It lists what it could not carry over, and replaces no file.`,
 	})
 }
 
+// sayWhileWaiting shows every so often that the command is alive, until stop is called.
+func sayWhileWaiting(cmd *cobra.Command, doing string) (stop func()) {
+	began, ticker, stopped := time.Now(), time.NewTicker(5*progressEvery), make(chan struct{})
+	var speaker sync.WaitGroup
+	speaker.Go(func() {
+		for {
+			select {
+			case <-ticker.C:
+				cmd.PrintErrf("%s, after %s\n", doing, time.Since(began).Round(time.Second))
+			case <-stopped:
+				return
+			}
+		}
+	})
+	return func() {
+		close(stopped)
+		speaker.Wait()
+	}
+}
+
 func importRiver(cmd *cobra.Command, patterns []string) error {
 	if len(patterns) == 0 {
 		patterns = []string{"./..."}
@@ -47,7 +70,10 @@ func importRiver(cmd *cobra.Command, patterns []string) error {
 	if err != nil && !errors.Is(err, project.ErrNone) {
 		return err
 	}
+	cmd.PrintErrln(plaintext.Line("loading " + strings.Join(patterns, " ") + "; Go downloads and compiles what it has not cached, which can take minutes"))
+	stop := sayWhileWaiting(cmd, "still loading")
 	found, err := declare.Read(cmd.Context(), ".", patterns)
+	stop()
 	if err == nil && p == nil {
 		if err = os.Mkdir("schema", 0o777); err == nil {
 			p, err = project.Load(".")

@@ -1,4 +1,5 @@
 -- Not as in River: a dead or cancelled message also counts as a twin, until it is purged.
+-- Not as in River: its worker's NextRetry holds only under fromriver.Handler; for a handler of your own, set backoff.
 
 -- River's kind "billing.charge", from jobs.ChargeArgs.
 CREATE TABLE queue.billing_charge (

@@ -8,6 +8,7 @@ import (
 	"go/token"
 	"go/types"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -47,7 +48,9 @@ func Read(ctx context.Context, dir string, patterns []string) (*Import, error) {
 		return nil, err
 	}
 	im := &Import{}
-	uses := src.findUses(&im.Notes)
+	src.noteIgnored(&im.Notes)
+	found := src.findUses(&im.Notes)
+	uses := found.uses
 	for _, args := range src.jobTypes(uses, &im.Notes) {
 		kind, ok := src.kind(args)
 		first := slices.IndexFunc(im.Queues, func(q *Queue) bool { return q.Kind == kind })
@@ -58,9 +61,10 @@ func Read(ctx context.Context, dir string, patterns []string) (*Import, error) {
 		case first >= 0:
 			im.Notes.Addf(src.pos(args.Pos()), "%s has the kind %q, as has %s, whose fields were taken; add any others", args.Name(), kind, im.Queues[first].args.Name())
 		default:
-			im.Queues = append(im.Queues, src.declare(args, kind, uses[args]))
+			im.Queues = append(im.Queues, found.declare(args, kind))
 		}
 	}
+	found.noteUnread(&im.Notes)
 	if len(im.Queues) == 0 {
 		return nil, errors.Join(im.Notes.Err(), fmt.Errorf("found no JobArgs types in %s; name the packages that declare them, as in ./...", strings.Join(patterns, " "))) //nolint:revive,staticcheck // the dots are a pattern
 	}
@@ -80,19 +84,26 @@ func (d *draft) notef(at token.Pos, format string, args ...any) {
 	d.Notes.Addf(d.src.pos(at), format, args...)
 }
 
-func (s *source) declare(args *types.TypeName, kind string, u *use) *Queue {
-	d := &draft{Queue: &Queue{Kind: kind, Name: bridge.Queue(kind), args: args}, src: s, extras: map[string]bool{}}
+func (f *finder) declare(args *types.TypeName, kind string) *Queue {
+	d := &draft{Queue: &Queue{Kind: kind, Name: bridge.Queue(kind), args: args}, src: f.source, extras: map[string]bool{}}
 	d.readFields()
-	d.readInsertOpts()
+	if m := insertOptsMethod(args); m != nil {
+		d.readInsertOpts(m)
+		f.markRead(m.Origin())
+	}
+	u := f.uses[args]
 	if u == nil {
 		u = &use{}
 		d.notef(args.Pos(), "%s has a Kind method, but these packages do not give it to River; delete its queue if it is not a job", args.Name())
 	}
-	for _, literal := range u.inserts {
-		d.readCallOpts(literal)
+	for _, site := range f.optsGivenAs(u.opts) {
+		d.readCallOpts(site.settings)
 	}
-	if m := method(args.Type(), "KindAliases"); m != nil {
-		d.notef(m.Pos(), "jobs of its other kinds move with `qgen move river --kind ALIAS=QUEUE`")
+	d.noteMethods(u)
+	for _, field := range slices.Sorted(maps.Keys(u.reads)) {
+		if advice := jobAdvice[field]; advice != "" {
+			d.notef(u.reads[field], "under the adapter job.%s %s", field, advice)
+		}
 	}
 	if d.priorities {
 		d.options = append(d.options, "priorities = 4")
@@ -100,7 +111,7 @@ func (s *source) declare(args *types.TypeName, kind string, u *use) *Queue {
 	// River's 25 attempts span three weeks, and each has a minute.
 	d.options = append(d.options, "backoff = '1s..4d'", "timeout = '1m'")
 	for _, extra := range extraColumns {
-		if d.extras[extra.name] || u.reads[extra.key] {
+		if d.extras[extra.name] || u.reads[extra.key].IsValid() {
 			d.columns = append(d.columns, extra)
 		}
 	}

@@ -4,58 +4,55 @@ import (
 	"fmt"
 	"go/ast"
 	"go/constant"
-	"iter"
-	"maps"
+	"go/types"
 	"slices"
 	"strings"
 
 	"github.com/qgen-go/qgen/internal/bridge"
 )
 
-// keyed yields the fields of a struct literal.
-func keyed(l *ast.CompositeLit) iter.Seq2[string, ast.Expr] {
-	return func(yield func(string, ast.Expr) bool) {
-		for _, element := range l.Elts {
-			if pair, ok := element.(*ast.KeyValueExpr); ok {
-				if key, ok := pair.Key.(*ast.Ident); ok && !yield(key.Name, pair.Value) {
-					return
-				}
-			}
-		}
+// insertOptsMethod is that of the arguments, if River would call it.
+func insertOptsMethod(args *types.TypeName) *types.Func {
+	m := method(args.Type(), "InsertOpts")
+	if m == nil || m.Signature().Params().Len() > 0 || m.Signature().Results().Len() != 1 {
+		return nil
 	}
+	if result := m.Signature().Results().At(0).Type(); canBeNil(result) || fromRiver(result, "InsertOpts") == nil {
+		return nil
+	}
+	return m
 }
 
 // readInsertOpts carries over what the arguments' own method says.
-func (d *draft) readInsertOpts() {
-	m := method(d.args.Type(), "InsertOpts")
-	if m == nil {
-		return
+func (d *draft) readInsertOpts(m *types.Func) {
+	if ofValue := types.NewMethodSet(d.args.Type()); ofValue.Lookup(nil, "Kind") != nil && ofValue.Lookup(nil, "InsertOpts") == nil {
+		d.notef(m.Pos(), "River calls its InsertOpts only if it is inserted as a pointer, but the queue's options hold for all; remove those that never applied")
 	}
 	opts := literal(d.src.returned(m))
 	if opts == nil {
 		d.notef(m.Pos(), "InsertOpts does not just return a literal, so its attempts, priority and uniqueness were not read; declare them yourself")
 		return
 	}
-	for name, value := range keyed(opts) {
-		switch name {
+	for _, set := range d.src.settingsOf(opts) {
+		switch set.name {
 		case "MaxAttempts":
-			d.readAttempts(value)
+			d.readAttempts(set.value)
 		case "UniqueOpts":
-			d.readUnique(value)
+			d.readUnique(set.value)
 		default:
-			d.readOption(name, value)
+			d.readOption(set.name, set.value)
 		}
 	}
 }
 
 // readCallOpts carries over what one call says, which need not hold for all jobs of the kind.
-func (d *draft) readCallOpts(opts *ast.CompositeLit) {
-	for name, value := range keyed(opts) {
-		switch name {
+func (d *draft) readCallOpts(settings []setting) {
+	for _, set := range settings {
+		switch set.name {
 		case "MaxAttempts", "UniqueOpts":
-			d.notef(value.Pos(), "a call sets %s for its own job, but a queue has the same for all; declare it, or give those jobs another queue", name)
+			d.notef(set.value.Pos(), "a call sets %s for its own job, but a queue has the same for all; declare it, or give those jobs another queue", set.name)
 		default:
-			d.readOption(name, value)
+			d.readOption(set.name, set.value)
 		}
 	}
 }
@@ -67,14 +64,18 @@ func (d *draft) readOption(name string, value ast.Expr) {
 			d.priorities = true
 			d.notef(value.Pos(), "a priority counts only within this queue, and each Enqueue has to pass it with framework.Priority")
 		}
-	case "Tags":
-		d.extras[bridge.Tags] = true
-	case "Metadata":
-		d.extras[bridge.Metadata] = true
+	case "Tags", "Metadata":
+		column := bridge.Column("River" + name)
+		d.extras[column] = true
+		d.notef(value.Pos(), "each Enqueue has to give its %s, in %s", name, column)
+	case "ScheduledAt":
+		d.notef(value.Pos(), "each Enqueue has to pass its ScheduledAt with framework.At")
 	case "Queue":
 		d.notef(value.Pos(), "it no longer shares a River queue's workers; limit it with concurrency or global_concurrency")
 	case "Pending":
 		d.notef(value.Pos(), "there is no pending state; enqueue the message when it may run, or let a group or on_finish do so")
+	default:
+		d.notef(value.Pos(), "the option %s was not carried over", name)
 	}
 }
 
@@ -106,7 +107,10 @@ func (d *draft) readUnique(value ast.Expr) {
 		none("UniqueOpts is not a literal; add UNIQUE yourself")
 		return
 	}
-	fields := maps.Collect(keyed(opts))
+	fields := map[string]ast.Expr{}
+	for _, set := range d.src.settingsOf(opts) {
+		fields[set.name] = set.value
+	}
 	set := func(name string) bool {
 		value := d.src.constant(fields[name])
 		return fields[name] != nil && (value == nil || !slices.Contains([]string{"false", "0"}, value.String()))

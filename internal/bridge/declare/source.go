@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"go/ast"
 	"go/constant"
+	"go/parser"
 	"go/token"
 	"go/types"
 	"maps"
@@ -36,9 +37,10 @@ func loadSource(ctx context.Context, dir string, patterns []string) (*source, er
 		return nil, err
 	}
 	s := &source{dir: dir, fset: token.NewFileSet(), methods: map[*types.Func]*ast.FuncDecl{}, info: types.Info{
-		Types: map[ast.Expr]types.TypeAndValue{}, Uses: map[*ast.Ident]types.Object{}, Instances: map[*ast.Ident]types.Instance{},
+		Types: map[ast.Expr]types.TypeAndValue{}, Uses: map[*ast.Ident]types.Object{}, Defs: map[*ast.Ident]types.Object{},
+		Instances: map[*ast.Ident]types.Instance{},
 	}}
-	const mode = packages.NeedName | packages.NeedImports | packages.NeedSyntax | packages.NeedTypes | packages.NeedTypesInfo
+	const mode = packages.NeedName | packages.NeedFiles | packages.NeedImports | packages.NeedSyntax | packages.NeedTypes | packages.NeedTypesInfo
 	if s.roots, err = packages.Load(&packages.Config{Context: ctx, Dir: dir, Fset: s.fset, Mode: mode}, patterns...); err != nil {
 		return nil, fmt.Errorf("load the packages: %w", err)
 	}
@@ -50,6 +52,7 @@ func loadSource(ctx context.Context, dir string, patterns []string) (*source, er
 		s.files = append(s.files, pkg.Syntax...)
 		maps.Copy(s.info.Types, pkg.TypesInfo.Types)
 		maps.Copy(s.info.Uses, pkg.TypesInfo.Uses)
+		maps.Copy(s.info.Defs, pkg.TypesInfo.Defs)
 		maps.Copy(s.info.Instances, pkg.TypesInfo.Instances)
 		for _, file := range pkg.Syntax {
 			for _, decl := range file.Decls {
@@ -70,6 +73,26 @@ func (s *source) pos(at token.Pos) diag.Pos {
 		p.Filename = filepath.ToSlash(name)
 	}
 	return diag.Pos{File: p.Filename, Line: p.Line, Column: p.Column}
+}
+
+// linePos has no column, so that like notes on one line become one.
+func (s *source) linePos(at token.Pos) diag.Pos {
+	p := s.pos(at)
+	p.Column = 1
+	return p
+}
+
+// noteIgnored lists the files that use River, and that build constraints have left out.
+func (s *source) noteIgnored(notes *diag.List) {
+	for _, pkg := range s.roots {
+		for _, name := range pkg.IgnoredFiles {
+			file, err := parser.ParseFile(s.fset, name, nil, parser.ImportsOnly)
+			if err == nil && !strings.HasSuffix(name, "_test.go") &&
+				slices.ContainsFunc(file.Imports, func(spec *ast.ImportSpec) bool { return strings.Contains(spec.Path.Value, riverPath) }) {
+				notes.Addf(s.pos(file.Package), "this file was not read, as its build constraints leave it out; import again with GOFLAGS=-tags=TAG, or with its GOOS")
+			}
+		}
+	}
 }
 
 // jobTypes lists the types that are given to River, and the structs that could be.
@@ -154,12 +177,17 @@ func (s *source) returned(m *types.Func) (result ast.Expr) {
 
 func (s *source) constant(e ast.Expr) constant.Value { return s.info.Types[e].Value }
 
-// literal is the composite literal that e is, or points to.
-func literal(e ast.Expr) *ast.CompositeLit {
+// pointedTo is e, or what it takes the address of.
+func pointedTo(e ast.Expr) ast.Expr {
 	if address, ok := ast.Unparen(e).(*ast.UnaryExpr); ok && address.Op == token.AND {
 		e = address.X
 	}
-	found, _ := ast.Unparen(e).(*ast.CompositeLit)
+	return ast.Unparen(e)
+}
+
+// literal is the composite literal that e is, or points to.
+func literal(e ast.Expr) *ast.CompositeLit {
+	found, _ := pointedTo(e).(*ast.CompositeLit)
 	return found
 }
 

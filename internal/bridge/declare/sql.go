@@ -2,9 +2,11 @@ package declare
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
+	"github.com/qgen-go/qgen/internal/diag"
 	"github.com/qgen-go/qgen/internal/layout"
 	"github.com/qgen-go/qgen/internal/plaintext"
 	"github.com/qgen-go/qgen/internal/sqltext"
@@ -31,8 +33,10 @@ func (q *Queue) SQL(namespace string) string {
 		columns = "\n" + strings.Join(lines, ",\n") + "\n"
 	}
 	var out strings.Builder
-	for _, note := range q.Notes {
-		fmt.Fprintf(&out, "-- Not as in River: %s.\n", plaintext.Line(note.Message))
+	for i, note := range q.Notes {
+		if !slices.ContainsFunc(q.Notes[:i], func(earlier diag.Diagnostic) bool { return earlier.Message == note.Message }) {
+			fmt.Fprintf(&out, "-- Not as in River: %s.\n", plaintext.Line(note.Message))
+		}
 	}
 	if len(q.Notes) > 0 {
 		out.WriteString("\n") // or they would become the message's documentation

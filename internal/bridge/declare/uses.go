@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"slices"
 
 	"github.com/qgen-go/qgen/internal/diag"
 )
@@ -11,115 +12,172 @@ import (
 // use is what a program does with one type of arguments.
 type use struct {
 	first   token.Pos
-	inserts []*ast.CompositeLit // the InsertOpts that calls give with it
-	reads   map[string]bool     // the fields of its river.Job that are read
+	opts    []ast.Expr           // the InsertOpts that calls give with it
+	reads   map[string]token.Pos // the fields of its river.Job that are read, each with the first place
+	workers []types.Type
 }
 
-const needsRiver = "fails under the adapter, so a worker that calls it must change or stay in River: "
-
-// lacking says what to do about the parts of River that do not come along.
-var lacking = map[string]string{
-	"ClientFromContext":       needsRiver + "give the worker a client as a field",
-	"ClientFromContextSafely": needsRiver + "give the worker a client as a field",
-	"JobCompleteTx":           needsRiver + "write a handler for delivery = 'transactional'",
-	"RecordOutput":            needsRiver + "declare a result",
-	"MetadataSet":             needsRiver + "keep the value in a table of your own",
-	"ResumableStep":           needsRiver + "make each step a queue, joined by on_finish",
-	"ResumableStepCursor":     needsRiver + "keep the cursor in a table of your own",
-	"NewPeriodicJob":          "was not carried over; give its queue a cron option, and then remove it from River",
-}
-
-// settings says where the fields of River's Config go, which hold for all kinds and so are not read.
-var settings = map[string]string{
-	"MaxAttempts": "set each queue's max_attempts", "JobTimeout": "set each queue's timeout", "RetryPolicy": "set each queue's backoff",
-	"Queues": "set each queue's concurrency, which is 100", "CompletedJobRetentionPeriod": "set each queue's retain",
-	"ErrorHandler": "write a framework.Middleware", "Middleware": "write a framework.Middleware", "WorkerMiddleware": "write a framework.Middleware",
-	"Hooks": "write a framework.Middleware", "Plugins": "write a framework.Middleware", "Schema": "pass --schema to `qgen move river`",
-}
-
+// finder walks a program for its uses of River.
 type finder struct {
 	*source
-	uses    map[*types.TypeName]*use
-	notes   *diag.List
-	claimed map[*ast.CompositeLit]bool // the InsertOpts whose kind is known
+	notes    *diag.List
+	uses     map[*types.TypeName]*use
+	sites    []*optsSite
+	holders  map[*ast.CompositeLit]types.Object // the variable that each literal is assigned to
+	followed map[ast.Expr]bool
+	escaped  map[types.Object]bool // the InsertOpts variables with a mention that was not followed
+	within   *types.Func           // the function that is being walked
+	saidLogs bool
 }
 
-func (s *source) findUses(notes *diag.List) map[*types.TypeName]*use {
-	f := finder{s, map[*types.TypeName]*use{}, notes, map[*ast.CompositeLit]bool{}}
+func (s *source) findUses(notes *diag.List) *finder {
+	f := &finder{
+		source: s, notes: notes, uses: map[*types.TypeName]*use{},
+		holders: map[*ast.CompositeLit]types.Object{}, followed: map[ast.Expr]bool{}, escaped: map[types.Object]bool{},
+	}
 	for _, file := range s.files {
-		for node := range ast.Preorder(file) {
-			f.visit(node)
+		for _, decl := range file.Decls {
+			f.within = nil
+			for node := range ast.Preorder(decl) {
+				f.visit(node)
+			}
 		}
 	}
-	return f.uses
+	return f
+}
+
+func (f *finder) notef(at token.Pos, format string, args ...any) {
+	f.notes.Addf(f.pos(at), format, args...)
 }
 
 // of is the use of a type, or nil if that is no job's.
-func (f finder) of(t types.Type, at token.Pos) *use {
+func (f *finder) of(t types.Type, at token.Pos) *use {
 	args := jobType(t)
 	if args != nil && f.uses[args] == nil {
-		f.uses[args] = &use{first: at, reads: map[string]bool{}}
+		f.uses[args] = &use{first: at, reads: map[string]token.Pos{}}
 	}
 	return f.uses[args]
 }
 
-func (f finder) visit(node ast.Node) {
+// ofJob is the use of the arguments of t, or nil if that is no river.Job of one kind.
+func (f *finder) ofJob(t types.Type, at token.Pos) *use {
+	if job := fromRiver(t, "Job"); job != nil && job.TypeArgs().Len() == 1 {
+		return f.of(job.TypeArgs().At(0), at)
+	}
+	return nil
+}
+
+func (f *finder) visit(node ast.Node) {
 	switch node := node.(type) {
 	case *ast.FuncDecl:
-		if node.Recv != nil && node.Name.Name == "InsertOpts" && node.Body != nil {
-			f.of(f.info.TypeOf(node.Recv.List[0].Type), node.Pos())
-			for inner := range ast.Preorder(node.Body) {
-				if opts, ok := inner.(*ast.CompositeLit); ok {
-					f.claimed[opts] = true
-				}
-			}
-		}
+		f.visitFunc(node)
 	case *ast.Ident:
-		if !inRiver(f.info.Uses[node]) {
-			return
-		}
-		for t := range f.info.Instances[node].TypeArgs.Types() {
-			f.of(t, node.Pos())
-		}
-		if advice := lacking[node.Name]; advice != "" {
-			f.notes.Addf(f.pos(node.Pos()), "river.%s %s", node.Name, advice)
-		}
+		f.visitName(node)
+	case *ast.BasicLit:
+		f.noteSnoozes(node, node.Value)
 	case *ast.SelectorExpr:
-		if job := fromRiver(f.info.TypeOf(node.X), "Job"); job != nil && job.TypeArgs().Len() == 1 {
-			if u := f.of(job.TypeArgs().At(0), node.Pos()); u != nil {
-				u.reads[node.Sel.Name] = true
-			}
-		}
+		f.visitField(node)
 	case *ast.CallExpr:
 		if callee, ok := node.Fun.(*ast.SelectorExpr); ok && inRiver(f.info.Uses[callee.Sel]) {
 			f.insert(node.Args)
 		}
 	case *ast.CompositeLit:
 		f.visitLiteral(node)
+	case *ast.AssignStmt:
+		for i, target := range node.Lhs {
+			if plain := node.Tok == token.ASSIGN || node.Tok == token.DEFINE; plain && len(node.Lhs) == len(node.Rhs) {
+				f.visitAssignment(target, node.Rhs[i])
+			} else {
+				f.visitAssignment(target, nil)
+			}
+		}
+	case *ast.ValueSpec:
+		for i, value := range node.Values {
+			f.visitAssignment(node.Names[i], value)
+		}
+	case *ast.IncDecStmt:
+		f.visitAssignment(node.X, nil)
+	case *ast.UnaryExpr:
+		if node.Op == token.AND { // as for a flag
+			f.visitAssignment(node.X, nil)
+		}
 	}
 }
 
-func (f finder) visitLiteral(node *ast.CompositeLit) {
+func (f *finder) visitFunc(node *ast.FuncDecl) {
+	if f.within, _ = f.info.Defs[node.Name].(*types.Func); f.within == nil || node.Recv == nil {
+		return
+	}
+	switch s := f.within.Signature(); {
+	case node.Name.Name == "InsertOpts":
+		f.of(s.Recv().Type(), node.Pos())
+	case node.Name.Name == "Work" && s.Params().Len() == 2:
+		if u := f.ofJob(s.Params().At(1).Type(), node.Pos()); u != nil {
+			u.workers = append(u.workers, s.Recv().Type())
+		}
+	}
+}
+
+func (f *finder) visitName(node *ast.Ident) {
+	if field, ok := f.info.Defs[node].(*types.Var); ok && field.IsField() {
+		f.noteSnoozes(node, node.Name)
+	}
+	used := f.info.Uses[node]
+	if used == nil || used.Pkg() == nil {
+		return
+	}
+	if fromRiver(used.Type(), "InsertOpts") != nil && !f.followed[node] {
+		f.escaped[used] = true
+	}
+	if f.noteName(node, used); inRiver(used) {
+		for t := range f.info.Instances[node].TypeArgs.Types() {
+			f.of(t, node.Pos())
+		}
+	}
+}
+
+// visitField finds what is read of a job.
+func (f *finder) visitField(node *ast.SelectorExpr) {
+	job := ast.Unparen(node.X)
+	if row, ok := job.(*ast.SelectorExpr); ok && row.Sel.Name == "JobRow" {
+		job = row.X
+	}
+	if u := f.ofJob(f.info.TypeOf(job), node.Pos()); u != nil {
+		if !u.reads[node.Sel.Name].IsValid() {
+			u.reads[node.Sel.Name] = node.Sel.Pos()
+		}
+		return
+	}
+	// Hooks, middleware and generic code are given jobs of any kind.
+	given, _ := f.variable(job).(*types.Var)
+	field := f.info.Uses[node.Sel]
+	if given == nil || given.Kind() != types.ParamVar || field == nil || field.Pkg() == nil || field.Pkg().Path() != riverPath+"/rivertype" {
+		return
+	}
+	if i := slices.IndexFunc(extraColumns, func(c column) bool { return c.key == node.Sel.Name }); i >= 0 {
+		f.notef(node.Sel.Pos(), "this uses the %s of a job whose kind is not plain to see; to keep it, add %s %s to those queues", node.Sel.Name, extraColumns[i].name, extraColumns[i].sqlType)
+	}
+}
+
+func (f *finder) visitLiteral(node *ast.CompositeLit) {
 	switch t := f.info.TypeOf(node); {
 	case fromRiver(t, "InsertManyParams") != nil:
 		var values []ast.Expr
-		for _, value := range keyed(node) {
-			values = append(values, value)
+		for _, set := range f.settingsOf(node) {
+			values = append(values, set.value)
 		}
 		f.insert(values)
-	case fromRiver(t, "InsertOpts") != nil && !f.claimed[node] && len(node.Elts) > 0:
-		f.notes.Addf(f.pos(node.Pos()), "these InsertOpts were not carried over, as their kind is not plain to see; compare them with its queue")
+	case fromRiver(t, "InsertOpts") != nil && len(node.Elts) > 0:
+		f.sites = append(f.sites, &optsSite{at: node.Pos(), settings: f.settingsOf(node), variable: f.holders[node], within: f.within})
 	case fromRiver(t, "Config") != nil:
-		for name, value := range keyed(node) {
-			if advice := settings[name]; advice != "" {
-				f.notes.Addf(f.pos(value.Pos()), "Config.%s was not carried over; %s", name, advice)
-			}
+		for _, set := range f.settingsOf(node) {
+			f.noteConfig(set)
 		}
 	}
 }
 
 // insert looks for a job's arguments and their options among the values that River is given together.
-func (f finder) insert(values []ast.Expr) {
+func (f *finder) insert(values []ast.Expr) {
 	var u *use
 	for _, value := range values {
 		if found := f.of(f.info.TypeOf(value), value.Pos()); found != nil {
@@ -127,8 +185,9 @@ func (f finder) insert(values []ast.Expr) {
 		}
 	}
 	for _, value := range values {
-		if opts := literal(value); u != nil && opts != nil && fromRiver(f.info.TypeOf(opts), "InsertOpts") != nil {
-			u.inserts, f.claimed[opts] = append(u.inserts, opts), true
+		if u != nil && fromRiver(f.info.TypeOf(value), "InsertOpts") != nil {
+			f.follow(value)
+			u.opts = append(u.opts, value)
 		}
 	}
 }
