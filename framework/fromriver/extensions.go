@@ -2,9 +2,11 @@ package fromriver
 
 import (
 	"context"
+	"log/slog"
 	"reflect"
 
 	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/rivershared/baseservice"
 	"github.com/riverqueue/river/rivertype"
 )
 
@@ -18,21 +20,22 @@ type extensions struct {
 type workEnd = func(context.Context, *rivertype.JobRow, error) error
 
 func extensionsOf(args river.JobArgs) (e extensions) {
-	if args, ok := args.(river.JobArgsWithHooks); ok {
-		for _, hook := range args.Hooks() {
-			e.addHook(hook)
-		}
-	}
 	for _, plugin := range pluginsOf(args) {
 		e.addHook(plugin)
 		if middleware, ok := plugin.(rivertype.WorkerMiddleware); ok {
 			e.middleware = append(e.middleware, middleware)
 		}
 	}
+	if args, ok := args.(river.JobArgsWithHooks); ok {
+		for _, hook := range args.Hooks() {
+			e.addHook(hook)
+		}
+	}
 	return e
 }
 
 func (e *extensions) addHook(hook any) {
+	initService(hook)
 	if begin, ok := hook.(rivertype.HookWorkBegin); ok {
 		e.begins = append(e.begins, begin)
 	}
@@ -48,6 +51,13 @@ func (e *extensions) addHook(hook any) {
 		WorkEnd(context.Context, error) error // before River 0.24
 	}:
 		e.ends = append(e.ends, func(ctx context.Context, _ *rivertype.JobRow, err error) error { return hook.WorkEnd(ctx, err) })
+	}
+}
+
+// initService gives a logger and a clock to a value that embeds River's BaseService, unless River's client has.
+func initService(value any) {
+	if service, ok := value.(baseservice.WithBaseService); ok && service.GetBaseService().Logger == nil {
+		baseservice.Init(baseservice.NewArchetype(slog.Default()), service)
 	}
 }
 

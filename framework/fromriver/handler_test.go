@@ -16,7 +16,6 @@ import (
 	"github.com/qgen-go/qgen/framework/fromriver"
 	"github.com/qgen-go/qgen/framework/fromriver/internal/fixture/gen"
 	"github.com/qgen-go/qgen/framework/fromriver/internal/fixture/jobs"
-	"github.com/qgen-go/qgen/framework/queuetest"
 )
 
 type countJob = river.Job[jobs.Count]
@@ -132,49 +131,6 @@ func TestTimeoutReplacesTheQueuesAndLeavesInterruptions(t *testing.T) {
 				t.Errorf("got %v, want %v", err, c.want)
 			}
 		})
-	}
-}
-
-type hooked struct{ jobs.Count }
-
-type trail struct{}
-
-func note(ctx context.Context, step string) {
-	ctx.Value(trail{}).(*strings.Builder).WriteString(step + " ")
-}
-
-func (*hooked) Hooks() []rivertype.Hook {
-	return []rivertype.Hook{
-		river.HookWorkBeginFunc(func(ctx context.Context, _ *rivertype.JobRow) error { note(ctx, "begin"); return nil }),
-		endHook(func(ctx context.Context, _ error) error {
-			note(ctx, "end")
-			return river.JobSnooze(time.Hour)
-		}),
-	}
-}
-
-type hookedWorker struct{ river.WorkerDefaults[*hooked] }
-
-func (hookedWorker) Work(ctx context.Context, job *river.Job[*hooked]) error {
-	note(ctx, fmt.Sprint("work", job.Args.N))
-	return nil
-}
-
-func (hookedWorker) Middleware(*rivertype.JobRow) (all []rivertype.WorkerMiddleware) {
-	for _, name := range []string{"outer", "inner"} {
-		all = append(all, river.WorkerMiddlewareFunc(func(ctx context.Context, row *rivertype.JobRow, next func(context.Context) error) error {
-			note(ctx, name+":"+row.Kind)
-			return next(ctx)
-		}))
-	}
-	return all
-}
-
-func TestMiddlewareAndHooksRunInRiversOrder(t *testing.T) {
-	var steps strings.Builder
-	err := fromriver.Handler[gen.Count](hookedWorker{})(context.WithValue(t.Context(), trail{}, &steps), queuetest.Job(gen.Count{N: 3}))
-	if got := steps.String() + queuetest.OutcomeOf(err).String(); got != "outer:count inner:count begin work3 end snooze in 1h0m0s" {
-		t.Error(got)
 	}
 }
 

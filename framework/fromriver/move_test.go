@@ -141,12 +141,13 @@ func TestJobsThatDoNotFitStayAndOthersMove(t *testing.T) {
 		{"count", `{"n": 1}`, "queue = 'held'", "is paused"},
 		{"count", `{"n": 1}`, "tags = '{abc}'", "tags would be dropped"},
 		{"count", `{"n": 1}`, `metadata = '{"tenant": 1}'`, "metadata would be dropped"},
+		{"count", `{"n": 1}`, `metadata = '{"river:log": [{"attempt": 1, "log": "sent"}]}'`, "metadata would be dropped"},
 		{"order", `{"id": 2, "note": 5}`, "", "does not fit note"},
 		{"order", `{"id": 1, "note": ""}`, "", "same unique key"},
 		{"strict", `{"n": 0}`, "", "database refuses"},
 		{"strict", `{"n": 1}`, "scheduled_at = now() + interval '2 days'", "would expire"},
 	}
-	const fitting = `INSERT INTO river_job (kind, args, max_attempts, metadata) SELECT kind, '{"n": 1}', 25, '{"snoozes": 1}' FROM unnest('{count,strict}'::text[]) AS kind`
+	const fitting = `INSERT INTO river_job (kind, args, max_attempts, metadata) SELECT kind, '{"n": 1}', 25, '{"snoozes": 1, "river:rescue_count": 1}' FROM unnest('{count,strict}'::text[]) AS kind`
 	for i, c := range cases {
 		r.sql(fitting)
 		r.sql(fmt.Sprintf("INSERT INTO river_job (id, kind, args, max_attempts) VALUES (%d, '%s', '%s', 25)", 1000+i, c.kind, c.args))
@@ -172,9 +173,9 @@ func TestJobsThatDoNotFitStayAndOthersMove(t *testing.T) {
 		}
 	}
 	const counts = "SELECT concat_ws(' ', (SELECT count(*) FROM river_job), (SELECT count(*) FROM queue.count), (SELECT count(*) FROM queue.strict))"
-	r.expect(counts, "17 16 16")
+	r.expect(counts, "18 17 17")
 	r.move(fromriver.MoveConfig{DropMetadata: true})
-	r.expect(counts, "15 18 16")
+	r.expect(counts, "15 20 17")
 }
 
 func TestKindsChooseJobsAndQueues(t *testing.T) {

@@ -136,14 +136,16 @@ func (t *target) fields(j *job, dropMetadata bool) ([]json.RawMessage, *refusal)
 		return ok
 	}
 	put(bridge.ID, strconv.AppendInt(nil, j.ID, 10))
+	if bytes.Contains(j.Metadata, []byte(`"river:resumable`)) && !dropMetadata {
+		return nil, refuse("it has finished some of its steps, which would run again; let River run it")
+	}
 	if !put(bridge.Tags, j.Tags) && !dropMetadata && string(j.Tags) != "[]" {
 		return nil, refuse("its tags would be dropped; add the column %s text[], or pass --drop-metadata", bridge.Tags)
 	}
-	if !put(bridge.Metadata, j.Metadata) && !dropMetadata && hasOwnMetadata(j) {
-		return nil, refuse("its metadata would be dropped; add the column %s jsonb, or pass --drop-metadata", bridge.Metadata)
-	}
-	if bytes.Contains(j.Metadata, []byte(`"river:resumable`)) && !dropMetadata {
-		return nil, refuse("it has finished some of its steps, which would run again; let River run it")
+	if !put(bridge.Metadata, j.Metadata) && !dropMetadata {
+		if own := ownMetadata(j); own != "" {
+			return nil, &refusal{fmt.Sprintf("its metadata would be dropped; add the column %s jsonb, or pass --drop-metadata", bridge.Metadata), own}
+		}
 	}
 	if put(bridge.Args, j.Args) {
 		return given, nil
@@ -160,16 +162,21 @@ func (t *target) fields(j *job, dropMetadata bool) ([]json.RawMessage, *refusal)
 	return given, nil
 }
 
-// hasOwnMetadata reports whether a job has any but River's book-keeping.
-func hasOwnMetadata(j *job) bool {
+// bookkeeping is the keys of metadata that say only what River did with a job.
+var bookkeeping = []string{"snoozes", "periodic", "unique_key_conflict", "river:periodic_job_id", "river:rescue_count", "river:unique_nonce"}
+
+// ownMetadata says what a job has beside those, such as its logs. It is empty if there is nothing.
+func ownMetadata(j *job) string {
 	var metadata map[string]json.RawMessage
 	if json.Unmarshal(j.Metadata, &metadata) != nil {
-		return true
+		return "it is not a JSON object"
 	}
-	maps.DeleteFunc(metadata, func(key string, _ json.RawMessage) bool {
-		return strings.HasPrefix(key, "river:") || slices.Contains([]string{"snoozes", "periodic", "unique_key_conflict"}, key)
-	})
-	return len(metadata) > 0
+	for _, key := range slices.Sorted(maps.Keys(metadata)) {
+		if !slices.Contains(bookkeeping, key) {
+			return fmt.Sprintf("it has the key %.60q", key)
+		}
+	}
+	return ""
 }
 
 // errorsOf is a job's q_errors, which has room for the first and the recent ones.
