@@ -1,6 +1,8 @@
 version: "2"
 run:
   timeout: 10m
+  build-tags:
+    - pgbouncer
 linters:
   default: standard
   enable:

@@ -9,7 +9,7 @@ VERSIONS     := 14 18
 VERSIONS_DIR ?= /tmp/qgen-postgres-$(shell id -u)
 RUNTIME      := ./framework/... ./internal/admin
 
-.PHONY: all generate lint test test-race test-pgbouncer test-versions
+.PHONY: all generate lint test test-tools test-race test-pgbouncer test-versions
 .NOTPARALLEL:
 
 all: generate lint test
@@ -20,10 +20,14 @@ generate:
 	for project in $(PROJECTS); do go run ./cmd/qgen generate $$project || exit 1; done
 
 lint:
-	for module in $(MODULES); do (cd $$module && go build -o /dev/null ./... && go vet ./... && go mod tidy -diff && $(GOLANGCI) run) || exit 1; done
+	for module in $(MODULES); do (cd $$module && go build -o /dev/null ./... && go vet -tags pgbouncer ./... && go mod tidy -diff && $(GOLANGCI) run) || exit 1; done
 
 test:
 	go test ./...
+
+# These need PgBouncer, Chromium and the modules of other tools.
+test-tools:
+	go test -tags pgbouncer -run 'PgBouncer|Pooler' ./framework ./internal/pgbouncer
 	cd internal/tooltest && go test ./...
 
 # One package at a time, here and below: the tests have one-second leases.
@@ -31,7 +35,7 @@ test-race:
 	go test -race -p=1 $(RUNTIME)
 
 test-pgbouncer:
-	QGEN_TEST_PGBOUNCER=1 go test -count=1 ./framework
+	QGEN_TEST_PGBOUNCER=1 go test -tags pgbouncer -count=1 ./framework
 
 test-versions: $(VERSIONS:%=$(VERSIONS_DIR)/pg%/bin/postgres)
 	for version in $(VERSIONS); do \

@@ -1,3 +1,5 @@
+//go:build pgbouncer
+
 package framework_test
 
 import (
@@ -16,7 +18,7 @@ import (
 )
 
 // The direct run shows that the expected results are the ordinary ones.
-func TestTwoServerConnectionsGiveTheSameResults(t *testing.T) {
+func TestPoolerWithTwoServerConnectionsGivesTheSameResults(t *testing.T) {
 	t.Parallel()
 	everything := func(r *rig) {
 		r.Must(gen.Migrate(r.Context(), r.Pool)) // with nothing left to do

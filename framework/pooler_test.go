@@ -1,3 +1,5 @@
+//go:build pgbouncer
+
 package framework_test
 
 import (
@@ -5,6 +7,7 @@ import (
 	"fmt"
 	"net/url"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/jackc/pgx/v5"
@@ -72,8 +75,17 @@ func (r *rig) refusal(pool *pgxpool.Pool) error {
 
 func TestWorkerRefusesAQueryModeThatPgBouncerCannotCarry(t *testing.T) {
 	eachPoolerOrder(t, func(r *rig) {
-		for _, mode := range []pgx.QueryExecMode{pgx.QueryExecModeCacheStatement, pgx.QueryExecModeDescribeExec} {
-			r.expectError(r.refusal(pgtest.Connect(r, r.url, withMode(mode))), "pooler", "default_query_exec_mode=exec")
+		r.expectError(r.refusal(pgtest.Connect(r, r.url, withMode(pgx.QueryExecModeDescribeExec))), "pooler", "default_query_exec_mode=exec")
+		// Whether it keeps prepared statements depends on its version.
+		pool := pgtest.Connect(r, r.url, withMode(pgx.QueryExecModeCacheStatement))
+		if err := r.refusal(pool); err != nil {
+			r.expectError(err, "pooler", "default_query_exec_mode=exec")
+			return
+		}
+		r.fill("plain", 1000)
+		r.run(build(r, pool, polling, succeed[gen.Plain]))
+		if r.untilDrained("plain"); strings.Contains(r.log.String(), "SQLSTATE") {
+			r.Error("a statement of the worker failed")
 		}
 	})
 }
@@ -100,4 +112,43 @@ func TestWorkerBehindPgBouncerReportsItsNotificationsLost(t *testing.T) {
 		r.Must(stop())
 		r.expectCleanSessions()
 	})
+}
+
+// Connections take turns among the processes, as they can with so_reuseport.
+func TestWorkerFindsOutAPoolerOfSeveralProcesses(t *testing.T) {
+	r := newNarrowRig(t, "exec", false)
+	processes := []*pgx.ConnConfig{r.Pool.Config().ConnConfig}
+	for range 3 {
+		url := pgtest.Pooled(t, r.direct, pgtest.Pooling{Connections: 2, Mode: "exec"})
+		processes = append(processes, pgtest.Connect(t, url).Config().ConnConfig)
+	}
+	var turn atomic.Int64
+	r.run(build(r, pgtest.Connect(t, r.url, func(c *pgxpool.Config) {
+		c.BeforeConnect = func(_ context.Context, c *pgx.ConnConfig) error {
+			process := processes[int(turn.Add(1))%len(processes)]
+			c.Port, c.Password = process.Port, process.Password
+			return nil
+		}
+	}), framework.Config{}, succeed[gen.Plain]))
+	r.untilLogged("set Config.PollOnly")
+	for _, process := range processes {
+		r.Pool = pgtest.Connect(t, process.ConnString())
+		r.expectCleanSessions()
+	}
+}
+
+// PgBouncer 1.24 and later keep prepared statements, and share their plans among clients.
+// An earlier one needs a query mode that keeps none.
+func TestWorkersBehindPgBouncerGoOnAfterAColumnIsWidened(t *testing.T) {
+	r := newNarrowRig(t, "exec", true)
+	pool := pgtest.Connect(t, r.url, withMode(pgx.QueryExecModeCacheStatement))
+	if r.refusal(pool) != nil {
+		pool = pgtest.Connect(t, r.url, withMode(pgx.QueryExecModeCacheDescribe))
+	}
+	for _, kind := range []string{"smallint", "integer", "bigint"} {
+		r.Exec("ALTER TABLE queue.plain ALTER n TYPE " + kind)
+		r.run(build(r, pool, polling, succeed[gen.Plain]))
+		r.fill("plain", 300)
+		r.untilDrained("plain")
+	}
 }

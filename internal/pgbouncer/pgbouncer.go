@@ -47,12 +47,9 @@ type Pooler struct {
 
 // Start returns once the pooler takes connections. ctx bounds the start alone.
 func Start(ctx context.Context, config Config) (p *Pooler, err error) {
-	program, err := exec.LookPath("pgbouncer")
+	program, err := findProgram()
 	if err != nil {
-		// Debian's place for it is not on an ordinary user's PATH.
-		if program, err = exec.LookPath("/usr/sbin/pgbouncer"); err != nil {
-			return nil, errors.New("start PgBouncer: it is not installed; run `apt-get install pgbouncer` or `brew install pgbouncer`")
-		}
+		return nil, fmt.Errorf("start PgBouncer: %w", err)
 	}
 	for range 5 {
 		if p, err = launch(ctx, program, config); !errors.Is(err, errPortTaken) {
