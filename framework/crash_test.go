@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"strconv"
+	"strings"
 	"sync"
 	"syscall"
 	"testing"
@@ -29,7 +30,14 @@ const childRole = "QGEN_TEST_WORKER"
 const crashGroup = 8
 
 func runChild(role string) {
-	pool, err := pgxpool.New(context.Background(), os.Getenv("DATABASE_URL"))
+	settings, err := pgxpool.ParseConfig(os.Getenv("DATABASE_URL"))
+	if err != nil {
+		log.Fatal(err)
+	}
+	if strings.HasPrefix(role, "frozen") {
+		freezeOnALargeRow(settings)
+	}
+	pool, err := pgxpool.NewWithConfig(context.Background(), settings)
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -55,9 +63,17 @@ func runChild(role string) {
 		}))
 	case "ledger":
 		worker, err = newWorker(pool, config, txHandler[gen.Ledger](func(ctx context.Context, tx pgx.Tx, job *framework.Job[gen.Ledger]) error {
-			_, err := tx.Exec(ctx, "UPDATE entries SET n = n + $1", job.Message.N)
-			fmt.Println(job.Message.N)
-			return err
+			defer fmt.Println(job.Message.N)
+			return addToEntries(ctx, tx, job)
+		}))
+	case "frozen plain":
+		worker, err = newWorker(pool, config, handler[gen.Plain](succeed[gen.Plain]))
+	case "frozen serial":
+		worker, err = newWorker(pool, config, handler[gen.Serial](succeed[gen.Serial]))
+	case "frozen ledger":
+		worker, err = newWorker(pool, config, txHandler[gen.Ledger](func(ctx context.Context, tx pgx.Tx, job *ledgerJob) error {
+			defer freeze()
+			return addToEntries(ctx, tx, job)
 		}))
 	case "capped":
 		worker, err = newWorker(pool, config, handler[gen.Capped](hang[gen.Capped]))
@@ -197,10 +213,7 @@ func TestKilledWorkersLeaveACounterExact(t *testing.T) {
 	r.fill("ledger", n)
 	r.Exec("INSERT INTO entries VALUES (0); UPDATE queue.ledger SET q_attempt = -20") // enough attempts for every kill
 	r.crashRepeatedly("ledger", 10)
-	r.run(buildFor(r, r.Pool, framework.Config{}, txHandler[gen.Ledger](func(ctx context.Context, tx pgx.Tx, job *framework.Job[gen.Ledger]) error {
-		_, err := tx.Exec(ctx, "UPDATE entries SET n = n + $1", job.Message.N)
-		return err
-	})))
+	r.run(buildFor(r, r.Pool, framework.Config{}, txHandler[gen.Ledger](addToEntries)))
 	r.untilDrained("ledger")
 	r.expect("true", "SELECT count(q_errors) > 0 AND bool_and(q_state = 'done') FROM queue.ledger")
 	r.expect(strconv.Itoa(n*(n+1)/2), "SELECT n FROM entries")

@@ -21,6 +21,7 @@ import (
 type lossyConn struct {
 	net.Conn
 	loses func(c *lossyConn, message []byte) bool
+	edit  func(sent []byte) []byte // keeps the length; nil for none
 
 	doomed, deaf bool // for loses to keep its state in
 	read, kept   []byte
@@ -47,6 +48,13 @@ func (c *lossyConn) Read(p []byte) (int, error) {
 	n := copy(p, c.kept)
 	c.kept = c.kept[n:]
 	return n, nil
+}
+
+func (c *lossyConn) Write(p []byte) (int, error) {
+	if c.edit != nil {
+		p = c.edit(p)
+	}
+	return c.Conn.Write(p)
 }
 
 func losing(loses func(*lossyConn, []byte) bool) func(*pgxpool.Config) {

@@ -47,8 +47,7 @@ func TestWorkResumesAfterConnectionsAreTerminated(t *testing.T) {
 func TestFailingLeaseIsLoggedAndHoldsNoOutcomeBack(t *testing.T) {
 	r := newRig(t)
 	r.fill("plain", 2)
-	r.Exec(`CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE 'out of order'; END $$;
-		CREATE TRIGGER refuse BEFORE UPDATE ON queue.plain FOR EACH ROW WHEN (OLD.n = 2) EXECUTE FUNCTION refuse()`)
+	r.refuse("plain", "UPDATE", "OLD.n = 2")
 	work(r, concurrency("plain", 1), succeed[gen.Plain])
 	r.untilLogged("out of order")
 	r.untilSQL("SELECT array_agg(n) = '{2}' FROM queue.plain")
@@ -122,15 +121,4 @@ func TestSilentListenerReconnects(t *testing.T) {
 	if strings.Contains(r.log.String(), "lease lost") {
 		t.Error("silence cost a lease")
 	}
-}
-
-func TestOutcomeThatIsRefusedHoldsNoOtherBack(t *testing.T) {
-	r := newRig(t)
-	r.fill("plain", 20)
-	r.Exec(`CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE 'out of order'; END $$;
-		CREATE TRIGGER refuse BEFORE DELETE ON queue.plain FOR EACH ROW WHEN (OLD.n = 7) EXECUTE FUNCTION refuse()`)
-	work(r, framework.Config{}, succeed[gen.Plain])
-	r.untilSQL("SELECT array_agg(n) = '{7}' FROM queue.plain")
-	r.Exec("DROP TRIGGER refuse ON queue.plain")
-	r.untilDrained("plain")
 }

@@ -44,6 +44,13 @@ type Config struct {
 	// and with its pool's settings, so that handlers cannot starve it. Listening
 	// takes one more. The default is 8, and the least is 4.
 	MaxConns int
+
+	// MaxBytes limits the size of the messages that the worker holds, over all its
+	// queues, as they come from the database. At the limit it takes no more, though
+	// each receive that is under way can add 8 MiB and one message, and a queue
+	// that holds nothing can always make one. The default is 128 MiB. A single
+	// message that is larger than both this and the default is made dead.
+	MaxBytes int
 }
 
 // QueueConfig is one worker's settings for one queue. A zero field changes nothing.

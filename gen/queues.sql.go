@@ -61,7 +61,7 @@ func (q *Queries) Format(ctx context.Context) (int32, error) {
 }
 
 const gate = `-- name: Gate :exec
-SELECT set_config('tcp_user_timeout', '3000', true),
+SELECT CASE WHEN version() LIKE '%linux%' THEN set_config('tcp_user_timeout', '3000', true) END,
     pg_advisory_xact_lock(1902601584, hashtext($1::text || '.' || $2::text))
 `
 
@@ -73,6 +73,7 @@ type GateParams struct {
 // Gate makes a keyed queue's admissions take turns. It is a statement of its
 // own, so that the next has a snapshot from after the wait. Time-outs do not end
 // a server that is blocked sending to a stalled client; tcp_user_timeout does.
+// Only Linux has that, and other servers would log each use of it.
 func (q *Queries) Gate(ctx context.Context, arg GateParams) error {
 	_, err := q.db.Exec(ctx, gate, arg.Namespace, arg.Name)
 	return err

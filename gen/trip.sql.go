@@ -88,6 +88,7 @@ SELECT
         || set_config('extra_float_digits', '3', true)
         || set_config('bytea_output', 'hex', true)
         || set_config('array_nulls', 'on', true)
+        || pg_advisory_xact_lock_shared(1902601586, $1::text::integer)::text
         || set_config('statement_timeout', $1::text, true) IS NULL)::boolean AS unset,
     statement_timestamp()::timestamptz AS clock,
     pg_current_snapshot()::text AS snapshot,
@@ -112,6 +113,8 @@ type OpenTripRow struct {
 // the planner nothing but index scans, and keep that plan. The next five fix
 // the text form of the columns that are read or written as text.
 //
+// The shared lock is never waited for. It tells EndStalledTrips how long this one may take.
+//
 // age() gives the distance to the next transaction id without using one up.
 func (q *Queries) OpenTrip(ctx context.Context, arg OpenTripParams) (OpenTripRow, error) {
 	row := q.db.QueryRow(ctx, openTrip, arg.TimeoutMs)
@@ -126,8 +129,9 @@ func (q *Queries) OpenTrip(ctx context.Context, arg OpenTripParams) (OpenTripRow
 }
 
 const planAsUsual = `-- name: PlanAsUsual :exec
-SELECT set_config('enable_seqscan', NULL, true), set_config('enable_bitmapscan', NULL, true),
-    set_config('jit', NULL, true), set_config('plan_cache_mode', NULL, true)
+SELECT set_config('enable_seqscan', saved.was[1], true), set_config('enable_bitmapscan', saved.was[2], true),
+    set_config('jit', saved.was[3], true), set_config('plan_cache_mode', saved.was[4], true)
+FROM (SELECT string_to_array(current_setting('qgen.planning'), ' ')::text[] AS was) AS saved
 `
 
 // PlanAsUsual undoes PlanByIndex for the handler's own statements.
@@ -154,5 +158,16 @@ SELECT set_config('plan_cache_mode', 'force_custom_plan', true)
 // PlanEachTime follows OpenTrip where a statement may be on shards, for which Citus has no generic plan.
 func (q *Queries) PlanEachTime(ctx context.Context) error {
 	_, err := q.db.Exec(ctx, planEachTime)
+	return err
+}
+
+const savePlanning = `-- name: SavePlanning :exec
+SELECT set_config('qgen.planning', concat_ws(' ', current_setting('enable_seqscan'), current_setting('enable_bitmapscan'),
+    current_setting('jit'), current_setting('plan_cache_mode')), true)
+`
+
+// SavePlanning comes before PlanByIndex. RESET would lose what the session has set for itself.
+func (q *Queries) SavePlanning(ctx context.Context) error {
+	_, err := q.db.Exec(ctx, savePlanning)
 	return err
 }

@@ -6,6 +6,8 @@
 -- the planner nothing but index scans, and keep that plan. The next five fix
 -- the text form of the columns that are read or written as text.
 --
+-- The shared lock is never waited for. It tells EndStalledTrips how long this one may take.
+--
 -- age() gives the distance to the next transaction id without using one up.
 SELECT
     (set_config('enable_seqscan', 'off', true)
@@ -17,6 +19,7 @@ SELECT
         || set_config('extra_float_digits', '3', true)
         || set_config('bytea_output', 'hex', true)
         || set_config('array_nulls', 'on', true)
+        || pg_advisory_xact_lock_shared(1902601586, sqlc.arg(timeout_ms)::text::integer)::text
         || set_config('statement_timeout', sqlc.arg(timeout_ms)::text, true) IS NULL)::boolean AS unset,
     statement_timestamp()::timestamptz AS clock,
     pg_current_snapshot()::text AS snapshot,
@@ -41,6 +44,11 @@ SELECT set_config('enable_seqscan', 'off', true), set_config('enable_bitmapscan'
 SELECT set_config('row_security', 'off', true),
     set_config('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'local'), true);
 
+-- name: SavePlanning :exec
+-- SavePlanning comes before PlanByIndex. RESET would lose what the session has set for itself.
+SELECT set_config('qgen.planning', concat_ws(' ', current_setting('enable_seqscan'), current_setting('enable_bitmapscan'),
+    current_setting('jit'), current_setting('plan_cache_mode')), true);
+
 -- name: PlanByIndex :exec
 -- PlanByIndex comes before a statement that runs in a handler's transaction.
 SELECT set_config('enable_seqscan', 'off', true), set_config('enable_bitmapscan', 'off', true),
@@ -48,8 +56,9 @@ SELECT set_config('enable_seqscan', 'off', true), set_config('enable_bitmapscan'
 
 -- name: PlanAsUsual :exec
 -- PlanAsUsual undoes PlanByIndex for the handler's own statements.
-SELECT set_config('enable_seqscan', NULL, true), set_config('enable_bitmapscan', NULL, true),
-    set_config('jit', NULL, true), set_config('plan_cache_mode', NULL, true);
+SELECT set_config('enable_seqscan', saved.was[1], true), set_config('enable_bitmapscan', saved.was[2], true),
+    set_config('jit', saved.was[3], true), set_config('plan_cache_mode', saved.was[4], true)
+FROM (SELECT string_to_array(current_setting('qgen.planning'), ' ')::text[] AS was) AS saved;
 
 -- name: DefaultIsolation :one
 SELECT current_setting('default_transaction_isolation')::text;

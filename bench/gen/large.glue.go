@@ -89,7 +89,7 @@ func defineLarge() *glue.Queue[Large, LargeParams] {
 		}
 		w.Record = func(ctx context.Context, db glue.DB, a glue.Record) ([]glue.Miss, error) {
 			rows, err := stmt.New(db).RecordLarge(ctx, stmt.RecordLargeParams{
-				QIds: a.IDs, QTokens: a.Tokens, QStates: a.States, QDelays: a.Delays, QRefunds: a.Refunds, QErrors: a.Errors,
+				QIds: a.IDs, QTokens: a.Tokens, QStates: a.States, QDelays: a.Delays, QRefunds: a.Refunds, QReturns: a.Returns, QErrors: a.Errors,
 			})
 			return glue.Map(rows, func(r *stmt.RecordLargeRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
 		}

@@ -83,7 +83,7 @@ func defineTask() *glue.Queue[Task, TaskParams] {
 		}
 		w.Record = func(ctx context.Context, db glue.DB, a glue.Record) ([]glue.Miss, error) {
 			rows, err := stmt.New(db).RecordTask(ctx, stmt.RecordTaskParams{
-				QIds: a.IDs, QTokens: a.Tokens, QStates: a.States, QDelays: a.Delays, QRefunds: a.Refunds, QErrors: a.Errors,
+				QIds: a.IDs, QTokens: a.Tokens, QStates: a.States, QDelays: a.Delays, QRefunds: a.Refunds, QReturns: a.Returns, QErrors: a.Errors,
 			})
 			return glue.Map(rows, func(r *stmt.RecordTaskRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
 		}

@@ -35,7 +35,7 @@ RETURNING q_id, q_shard;
 SELECT
     (set_config('enable_seqscan', 'off', true) || set_config('enable_bitmapscan', 'off', true) || set_config('jit', 'off', true)
         || set_config('DateStyle', 'ISO', true) || set_config('IntervalStyle', 'postgres', true)
-        || set_config('extra_float_digits', '3', true) || set_config('bytea_output', 'hex', true)
+        || set_config('extra_float_digits', '3', true) || set_config('bytea_output', 'hex', true) || set_config('array_nulls', 'on', true)
         IS NULL OR (SELECT m.q_id FROM queue.wide AS m WHERE true AND m.q_shard = sqlc.arg(q_shard)::integer LIMIT 0) IS NULL)::boolean AS q_unset,
     statement_timestamp()::timestamptz AS q_clock,
     pg_current_snapshot()::text AS q_snapshot,
@@ -141,9 +141,10 @@ WHERE q_input.q_id NOT IN (SELECT q_written.q_id FROM q_written);
 WITH q_input AS MATERIALIZED (
     SELECT unnest(sqlc.arg(q_ids)::bigint[]) AS q_id, unnest(sqlc.arg(q_tokens)::bigint[]) AS q_token,
         unnest(sqlc.arg(q_states)::text[]) AS q_outcome, unnest(sqlc.arg(q_delays)::interval[]) AS q_delay,
-        unnest(sqlc.arg(q_refunds)::boolean[]) AS q_refund, unnest(sqlc.arg(q_errors)::text[]) AS q_error
+        unnest(sqlc.arg(q_refunds)::boolean[]) AS q_refund, unnest(sqlc.arg(q_returns)::boolean[]) AS q_returned,
+        unnest(sqlc.arg(q_errors)::text[]) AS q_error
 ), q_held AS MATERIALIZED (
-    SELECT m.q_ctid, clock_timestamp() AS q_now, q_input.q_delay, q_input.q_refund,
+    SELECT m.q_ctid, clock_timestamp() AS q_now, q_input.q_delay, q_input.q_refund, q_input.q_returned,
         (CASE WHEN m.q_cancel AND q_input.q_outcome = 'queued' THEN 'cancelled' ELSE q_input.q_outcome END)::queue.q_state AS q_outcome,
         CASE WHEN q_input.q_delay > '0' THEN clock_timestamp() + q_input.q_delay ELSE m.q_due_at END AS q_due_at,
         CASE WHEN q_input.q_error = '' THEN m.q_errors ELSE CASE WHEN m.q_errors -> 29 IS NULL THEN coalesce(m.q_errors, '[]') ELSE m.q_errors - 1 END
@@ -158,7 +159,7 @@ WITH q_input AS MATERIALIZED (
     UPDATE queue.wide AS m
     SET q_state = q_held.q_outcome, q_token = NULL, q_leased_until = NULL, q_cancel = NULL,
         q_attempt = m.q_attempt - q_held.q_refund::integer,
-        q_lapses = CASE WHEN q_held.q_delay > '0' THEN least(m.q_lapses, q_held.q_refund::integer) ELSE m.q_lapses END,
+        q_lapses = CASE WHEN q_held.q_returned AND q_held.q_delay > '0' THEN least(m.q_lapses, q_held.q_refund::integer) ELSE m.q_lapses END,
         q_finished_at = CASE WHEN q_held.q_outcome <> 'queued' THEN q_held.q_now END,
         q_due_at = q_held.q_due_at, q_errors = q_held.q_errors
     FROM q_held

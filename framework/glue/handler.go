@@ -69,7 +69,7 @@ func bind[M, P any, H comparable](q *Queue[M, P], field string, handler H, handl
 	b.serve = func(config framework.Config) engine.Served {
 		override := config.Overrides[q.Name]
 		served := &engine.Queue[M]{
-			Name: q.Name, Version: q.Version, Options: q.Options, Shards: q.shards(),
+			Name: q.Name, Columns: q.Columns, Version: q.Version, Options: q.Options, Shards: q.shards(),
 			ClaimGroup: cmp.Or(override.ClaimGroup, 128), Isolation: override.Isolation,
 			Handle: withMiddleware(q.Name, slices.Clone(config.Middleware), handle),
 		}

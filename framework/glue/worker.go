@@ -52,6 +52,7 @@ func NewWorker(pool *pgxpool.Pool, project Project, config framework.Config, bin
 		PollInterval: cmp.Or(config.PollInterval, time.Second),
 		DrainTimeout: cmp.Or(config.DrainTimeout, 10*time.Second),
 		MaxConns:     cmp.Or(config.MaxConns, 8),
+		MaxBytes:     cmp.Or(config.MaxBytes, engine.UsualMaxBytes),
 	}
 	if !config.PollOnly {
 		settings.Channel = project.Channel
@@ -92,5 +93,6 @@ func checkConfig(config framework.Config, bindings []Binding) (errs []error) {
 	require(config.DrainTimeout == 0 || config.DrainTimeout >= time.Millisecond, "Config.DrainTimeout is %s, and must be at least 1ms", config.DrainTimeout)
 	require(config.PollInterval == 0 || config.PollInterval >= time.Millisecond, "Config.PollInterval is %s, and must be at least 1ms", config.PollInterval)
 	require(config.MaxConns == 0 || config.MaxConns >= trip.MinConns, "Config.MaxConns is %d, and must be at least %d", config.MaxConns, trip.MinConns)
+	require(config.MaxBytes == 0 || config.MaxBytes >= 1<<20, "Config.MaxBytes is %d, and must be at least 1 MiB", config.MaxBytes)
 	return errs
 }

@@ -52,6 +52,14 @@ type ending struct {
 	Unique bool
 	State  string // SQL for the state in which the row m is left
 	Fills  []fill
+	// Optional is set if a parameter can leave the follow-ups out.
+	Optional bool
+}
+
+// Optionally is the ending of the statement that also stores the outcomes whose follow-ups the database refuses.
+func (e ending) Optionally() ending {
+	e.Optional = true
+	return e
 }
 
 type fill struct {

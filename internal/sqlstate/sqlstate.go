@@ -11,6 +11,7 @@ import (
 // The codes that qgen tells apart.
 const (
 	ProtocolViolation        = "08P01"
+	FeatureNotSupported      = "0A000"
 	CharacterNotInRepertoire = "22021"
 	UntranslatableCharacter  = "22P05"
 	UniqueViolation          = "23505"
@@ -29,6 +30,8 @@ const (
 	UndefinedTable           = "42P01"
 	DuplicateStatement       = "42P05"
 	DuplicateTable           = "42P07"
+	TooManyConnections       = "53300"
+	ProgramLimitExceeded     = "54000"
 	ObjectInUse              = "55006"
 	LockNotAvailable         = "55P03"
 	QueryCanceled            = "57014"

@@ -110,8 +110,9 @@ func defineSendEmail() *glue.Queue[SendEmail, SendEmailParams] {
 		}
 		w.Record = func(ctx context.Context, db glue.DB, a glue.Record) ([]glue.Miss, error) {
 			rows, err := stmt.New(db).RecordSendEmail(ctx, stmt.RecordSendEmailParams{
-				QIds: a.IDs, QTokens: a.Tokens, QStates: a.States, QDelays: a.Delays, QRefunds: a.Refunds, QErrors: a.Errors,
-				QDeferrals: a.Deferrals,
+				QIds: a.IDs, QTokens: a.Tokens, QStates: a.States, QDelays: a.Delays, QRefunds: a.Refunds, QReturns: a.Returns, QErrors: a.Errors,
+				QUnfollowed: a.Unfollowed,
+				QDeferrals:  a.Deferrals,
 			})
 			return glue.Map(rows, func(r *stmt.RecordSendEmailRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
 		}

@@ -18,6 +18,7 @@ type call[M any] struct {
 	// committed belongs to the handler's goroutine until the call is in the
 	// mailbox. It is set if its transaction has stored the outcomes.
 	committed bool
+	unbegun   bool // so does this: its transaction could not begin, and no handler ran
 
 	// Room for a call of one job, which spares two allocations.
 	job     [1]*job[M]

@@ -2,18 +2,21 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"time"
 
+	"github.com/jackc/pgx/v5/pgconn"
+
 	"github.com/qgen-go/qgen/framework/internal/backoff"
 	"github.com/qgen-go/qgen/framework/internal/limit"
 	"github.com/qgen-go/qgen/framework/internal/record"
+	"github.com/qgen-go/qgen/framework/internal/sieve"
 	"github.com/qgen-go/qgen/framework/internal/statement"
 	"github.com/qgen-go/qgen/framework/internal/trip"
 	"github.com/qgen-go/qgen/gen"
-	"github.com/qgen-go/qgen/internal/sqlstate"
 )
 
 const (
@@ -166,8 +169,8 @@ func (r *runner[M]) claimed(asked []*job[M], refused []statement.Unclaimed) map[
 // again: it finds the same tokens, and no handler has started.
 func (r *runner[M]) claimFailed(asked []*job[M], err error) map[*job[M]]bool {
 	s := &r.claims
-	// These classes of error come from a row's data. Another that keeps coming may.
-	rowsFault := slices.Contains([]string{"21", "22", "23", "2F", "38", "39", "P0"}, sqlstate.Class(err))
+	// An error that keeps coming may be a row's fault too.
+	rowsFault := sieve.Refusal(err)
 	r.doubtSchema(err)
 	if !rowsFault {
 		s.failures++
@@ -182,10 +185,14 @@ func (r *runner[M]) claimFailed(asked []*job[M], err error) map[*job[M]]bool {
 	if s.most.failed(len(asked)); len(asked) != 1 {
 		return nil
 	}
+	j := asked[0]
+	if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok && rowsFault && r.policy.FollowsUp && pgErr.TableName == r.Options.OnFinish {
+		r.settle(j, record.Outcome{State: record.Cancelled, Refund: true}) // only its condition gives it a follow-up here
+		return map[*job[M]]bool{j: true}
+	}
 	if err = fmt.Errorf("its claim failed: %w", err); !rowsFault {
 		err = &record.Request{Kind: record.Snooze, Delay: r.Options.Lease, Err: err}
 	}
-	j := asked[0]
 	outcome := r.unstarted(j, err)
 	r.logOutcome(j, outcome)
 	r.settle(j, outcome)

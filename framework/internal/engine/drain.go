@@ -3,7 +3,6 @@ package engine
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 )
 
@@ -64,15 +63,9 @@ func (r *runner[M]) leave() error {
 }
 
 func (r *runner[M]) undone(what string, ids []int64) error {
-	const named = 20
 	if len(ids) == 0 {
 		return nil
 	}
-	slices.Sort(ids)
-	list := fmt.Sprint(ids[:min(named, len(ids))])
-	if len(ids) > named {
-		list += fmt.Sprintf(" and %d more", len(ids)-named)
-	}
 	return fmt.Errorf("qgen: queue %s: %s after draining for %s, for messages %s; their leases will lapse",
-		r.Name, what, r.worker.DrainTimeout, list)
+		r.Name, what, r.worker.DrainTimeout, listIDs(ids))
 }

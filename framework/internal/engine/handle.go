@@ -110,7 +110,7 @@ func (r *runner[M]) collect() {
 		r.tally.Calls++
 		r.tally.HandleSeconds += r.now.Sub(c.began).Seconds()
 		for _, j := range c.jobs {
-			j.running = nil
+			j.running, j.returned = nil, !c.unbegun
 			if j.outcome.Brake {
 				r.brake(j)
 			}

@@ -22,6 +22,7 @@ type job[M any] struct {
 	token   int64
 	place   pgtype.TID // of its row; not Valid once that may have moved
 	expires time.Time  // on this machine's clock, and no later than on the database's
+	size    int        // in bytes
 	index   int        // in the runner's held jobs
 
 	suspect    bool // it holds the worker's one place for a suspect
@@ -29,7 +30,10 @@ type job[M any] struct {
 	cancelled  bool // by an operator
 	claimed    bool
 	claimTries int
-	running    *call[M] // set while its handler runs
+	returned   bool            // its handler has
+	stuck      bool            // its outcome could not be stored, which has been logged
+	intended   *record.Outcome // that the database refused
+	running    *call[M]        // set while its handler runs
 
 	// These belong to the handler's goroutine until its call is in the mailbox.
 	outcome record.Outcome

@@ -44,10 +44,7 @@ func (r *shard[M]) freeKeys(keys ...int64) {
 // outcomeSteps writes outcomes, and then admits the messages that they make room for.
 // If a lease is to follow, it takes the gate even when there are none.
 func (r *shard[M]) outcomeSteps(o *outcomes[M], leasing bool) []trip.Step {
-	steps := o.steps(&r.Statements)
-	if r.Options.OnFinish != "" && len(steps) > 0 {
-		steps = slices.Insert(steps, 0, func(ctx context.Context, db statement.DB) error { return gen.New(db).LimitLockWait(ctx) })
-	}
+	steps := r.writeSteps(o)
 	if r.Options.PerKey == 0 {
 		return steps
 	}
@@ -63,6 +60,18 @@ func (r *shard[M]) outcomeSteps(o *outcomes[M], leasing bool) []trip.Step {
 	}
 	if len(keys) > 0 {
 		steps = append(steps, trip.Call(r.Statements.Promote, statement.Promote{Keys: keys, PerKey: int32(r.Options.PerKey)}, &o.promoted))
+	}
+	return steps
+}
+
+func (r *shard[M]) writeSteps(o *outcomes[M]) []trip.Step {
+	return r.followingUp(o.steps(&r.Statements)...)
+}
+
+// followingUp prepares steps that can end messages.
+func (r *runner[M]) followingUp(steps ...trip.Step) []trip.Step {
+	if r.Options.OnFinish != "" && len(steps) > 0 {
+		steps = slices.Insert(steps, 0, func(ctx context.Context, db statement.DB) error { return gen.New(db).LimitLockWait(ctx) })
 	}
 	return steps
 }

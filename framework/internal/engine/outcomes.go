@@ -23,17 +23,24 @@ type outcomes[M any] struct {
 	other       statement.Record
 	missedOther []statement.Miss
 
+	unfollowed       statement.Record
+	missedUnfollowed []statement.Miss
+
 	freed    []int64 // the keys to promote, besides the jobs'
 	promoted int64
 }
 
 func newOutcomes[M any](jobs []*job[M], expireAfter time.Duration) *outcomes[M] {
-	o := &outcomes[M]{jobs: jobs, other: statement.Record{ExpireAfter: expireAfter}}
+	o := &outcomes[M]{jobs: jobs, other: statement.Record{ExpireAfter: expireAfter}, unfollowed: statement.Record{ExpireAfter: expireAfter, Unfollowed: true}}
 	o.placed.IDs, o.placed.Tokens = make([]int64, 0, len(jobs)), make([]int64, 0, len(jobs))
 	o.placed.Places = make([]pgtype.TID, 0, len(jobs))
 	for _, j := range jobs {
 		switch other := &o.other; {
 		case j.outcome.State != record.Done:
+			if j.outcome.Unfollowed {
+				other = &o.unfollowed
+			}
+			other.Returns = append(other.Returns, j.returned)
 			other.Add(j.ID, j.token)
 			other.States = append(other.States, string(j.outcome.State))
 			other.Delays = append(other.Delays, j.outcome.Delay)
@@ -61,13 +68,16 @@ func (o *outcomes[M]) steps(statements *statement.Worker[M]) (steps []trip.Step)
 	if len(o.other.IDs) > 0 {
 		steps = append(steps, trip.Call(statements.Record, o.other, &o.missedOther))
 	}
+	if len(o.unfollowed.IDs) > 0 {
+		steps = append(steps, trip.Call(statements.Record, o.unfollowed, &o.missedUnfollowed))
+	}
 	return steps
 }
 
 // misses says of each message that was not written whether to try it again.
 // One that was not at its place always is, by its id.
 func (o *outcomes[M]) misses() map[int64]bool {
-	busy := busyByID(o.missedDone, o.missedOther)
+	busy := busyByID(o.missedDone, o.missedOther, o.missedUnfollowed)
 	if len(o.finished) < len(o.placed.IDs) {
 		finished := make(map[int64]bool, len(o.finished))
 		for _, id := range o.finished {

@@ -73,6 +73,7 @@ type Message[M any] struct {
 // Queue is a queue of M and its handler.
 type Queue[M any] struct {
 	Name       string
+	Columns    []string
 	Version    int // the last migration that changed it
 	Options    Options
 	Shards     []Shard[M] // just one if it has none

@@ -21,6 +21,9 @@ import (
 // newerWait is how long a message that needs newer code is left for a worker that has it.
 const newerWait = 5 * time.Second
 
+// budgetPoll is how often a queue looks whether another has made room.
+const budgetPoll = 20 * time.Millisecond
+
 // free is how many more messages the runner can take.
 func (r *runner[M]) free() int {
 	size := max(r.Options.Batch, 1)
@@ -32,6 +35,10 @@ func (r *runner[M]) free() int {
 	}
 	if unrecorded > r.Options.Concurrency*size+2*record.MaxBatch {
 		return 0 // a crash would repeat all of these
+	}
+	if r.bytes > 0 && r.worker.budget.Spent() {
+		r.due(r.now.Add(budgetPoll))
+		return 0
 	}
 	return r.paced((r.capacity()-r.active)*size - r.loose())
 }
@@ -71,6 +78,11 @@ func (r *shard[M]) receiveBy(plan *receive.Receive) {
 		r.recorded(outcomes, err)
 		if !r.leased(lease, report, err) {
 			r.planner.Abort(r.now, plan)
+			if tooLarge := trip.RowTooLarge(err); tooLarge || errors.Is(err, trip.ErrOverBudget) {
+				if r.planner.Shrink(); tooLarge && lease.args.Reach == 1 {
+					r.examine(plan.Spans)
+				}
+			}
 			return
 		}
 		r.spread.Finish(r.now, r.number, plan, lease.result(report, slices.Concat(next...)))
@@ -88,30 +100,33 @@ func (r *shard[M]) peekStep(level int, next *[]statement.Due) trip.Step {
 type lease[M any] struct {
 	args    statement.Lease
 	rows    []statement.Leased[M]
+	meter   trip.Meter
 	version []gen.QueueVersionRow
 }
 
 func (r *runner[M]) newLease(limit int) *lease[M] {
-	return &lease[M]{args: statement.Lease{
+	return &lease[M]{meter: trip.Meter{Budget: &r.worker.budget}, args: statement.Lease{
 		PerKey:      int32(r.Options.PerKey),
 		Limit:       int32(limit),
 		Reach:       int32(limit),
-		Token:       1 + rand.Int64N(math.MaxInt64),
+		Token:       newToken(),
 		Lease:       r.Options.Lease,
 		MaxAttempts: int32(r.Options.MaxAttempts),
 	}}
 }
 
+func newToken() int64 { return 1 + rand.Int64N(math.MaxInt64) }
+
 // leaseSteps reads the queue's version after the lease, which holds a lock on
 // the table by then, so that no migration can come between the two.
 func (r *shard[M]) leaseSteps(l *lease[M]) []trip.Step {
-	return []trip.Step{trip.Call(r.Statements.Lease, l.args, &l.rows), r.versionStep(&l.version)}
+	return []trip.Step{l.meter.Of(trip.Call(r.Statements.Lease, l.args, &l.rows)), r.versionStep(&l.version)}
 }
 
 func levelOf[M any](row *statement.Leased[M]) int { return max(int(row.Level)-1, 0) }
 
 func (l *lease[M]) result(report trip.Report, next []statement.Due) receive.Result {
-	result := receive.Result{Snapshot: report.Snapshot, Leased: len(l.rows), Bytes: report.Bytes, NextDue: anchor.Dusk}
+	result := receive.Result{Snapshot: report.Snapshot, Leased: len(l.rows), Bytes: l.meter.Total, NextDue: anchor.Dusk}
 	if n := len(l.rows); n > 0 {
 		last := &l.rows[n-1]
 		result.Locked, result.Oldest = int(last.Locked), statement.Stamp(l.rows[0].DueAt)
@@ -126,12 +141,20 @@ func (l *lease[M]) result(report trip.Report, next []statement.Due) receive.Resu
 // leased takes in the end of a trip with a lease, and reports whether its
 // messages were kept. It leaves the rows in the order of the queue.
 func (r *shard[M]) leased(l *lease[M], report trip.Report, err error) (kept bool) {
+	held := r.bytes
+	defer func() { r.worker.budget.Free(l.meter.Total - (r.bytes - held)) }()
 	if err != nil {
 		if trip.InDoubt(err) {
 			r.disown(l.args.Token)
 		}
 		r.doubtSchema(err)
 		return false
+	}
+	large := map[int64]int{} // the others count as nothing
+	for i, size := range l.meter.Sizes {
+		if size > 256 {
+			large[l.rows[i].ID] = size
+		}
 	}
 	slices.SortFunc(l.rows, func(a, b statement.Leased[M]) int {
 		return cmp.Or(cmp.Compare(a.Level, b.Level), cmp.Compare(statement.Stamp(a.DueAt), statement.Stamp(b.DueAt)), cmp.Compare(a.ID, b.ID))
@@ -158,7 +181,16 @@ func (r *shard[M]) leased(l *lease[M], report trip.Report, err error) (kept bool
 			r.keys.parking += 2
 			continue
 		}
+		if late && r.held.byID[row.ID] != nil {
+			// The lease may have lapsed, and a later one have taken the message. If not, a sweep gives it back.
+			if r.disown(l.args.Token); l.args.Suspects {
+				r.worker.suspect.Store(false)
+			}
+			continue
+		}
+		r.bytes += large[row.ID]
 		j := &job[M]{
+			size: large[row.ID],
 			Message: Message[M]{
 				ID: row.ID, Attempt: int(row.Attempt), MaxAttempts: r.Options.MaxAttempts, Priority: levelOf(row) + 1,
 				EnqueuedAt: row.EnqueuedAt.Time, DueAt: row.DueAt.Time, ScheduledAt: row.ScheduledAt.Time, Trace: row.Trace, Body: row.Message,

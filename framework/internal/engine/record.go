@@ -3,11 +3,14 @@ package engine
 import (
 	"slices"
 	"strconv"
+	"strings"
 	"time"
+	"unicode"
 
 	"github.com/qgen-go/qgen/framework/internal/anchor"
 	"github.com/qgen-go/qgen/framework/internal/backoff"
 	"github.com/qgen-go/qgen/framework/internal/record"
+	"github.com/qgen-go/qgen/framework/internal/sieve"
 	"github.com/qgen-go/qgen/framework/internal/trip"
 	"github.com/qgen-go/qgen/internal/sqlstate"
 )
@@ -24,7 +27,7 @@ type recordState[M any] struct {
 	writing  int       // outcomes in trips
 
 	failures int // writes in a row that failed; outcomes then travel alone
-	most     halving
+	sift     siftState[M]
 	retryAt  time.Time // after such a failure
 
 	busy      []*job[M] // their rows were locked
@@ -50,6 +53,7 @@ func (r *runner[M]) settle(j *job[M], outcome record.Outcome) {
 // record writes the outcomes that cannot wait for a receive to take them along.
 func (r *shard[M]) record() {
 	s := &r.records
+	r.siftOutcomes()
 	if len(s.busy) > 0 && r.due(s.busyUntil) {
 		for _, j := range s.busy {
 			r.settle(j, j.outcome)
@@ -67,6 +71,13 @@ func (r *shard[M]) record() {
 	r.send(r.lasting, recording, r.outcomeSteps(batch, false), func(_ trip.Report, err error) {
 		if s.inFlight = false; batch.promoted > 0 {
 			r.planner.Pace.Urge()
+		}
+		if err != nil && sieve.Suspect(err) {
+			s.writing, s.failures = s.writing-len(batch.jobs), 0
+			r.freeKeys(batch.freed...)
+			r.amend(batch.jobs, err)
+			s.sift.sieve.Add(batch.jobs...)
+			return
 		}
 		r.recorded(batch, err)
 		if err != nil {
@@ -86,7 +97,7 @@ func (r *shard[M]) outcomesForRide() *outcomes[M] {
 
 func (r *shard[M]) takeOutcomes() *outcomes[M] {
 	s := &r.records
-	n := min(len(s.waiting), s.most.of(record.MaxBatch))
+	n := min(len(s.waiting), record.MaxBatch)
 	batch := newOutcomes(s.waiting[:n], r.Options.ExpireAfter)
 	s.waiting = slices.Clone(s.waiting[n:])
 	s.ramp.Written(r.now, n)
@@ -108,7 +119,6 @@ func (r *shard[M]) recorded(batch *outcomes[M], err error) {
 	}
 	s := &r.records
 	s.failures = 0
-	s.most.passed(record.MaxBatch)
 	misses := batch.misses()
 	wasBusy := len(s.busy)
 	for _, j := range batch.jobs {
@@ -129,6 +139,9 @@ func (r *shard[M]) recorded(batch *outcomes[M], err error) {
 		if !miss || j.inDoubt {
 			r.tally.stored(&j.outcome)
 		}
+		if !miss && j.intended != nil {
+			r.logOutcome(j, j.outcome)
+		}
 		if r.forget(j); j.outcome.State != record.Queued {
 			r.ended(j)
 		}
@@ -143,21 +156,27 @@ func (r *shard[M]) recorded(batch *outcomes[M], err error) {
 
 func (r *shard[M]) recordFailed(batch *outcomes[M], err error) {
 	r.records.failures++
-	if !trip.Outage(err) {
-		r.records.most.failed(len(batch.jobs))
-	}
-	inDoubt, ascii := trip.InDoubt(err), sqlstate.Code(err) == sqlstate.UntranslatableCharacter
+	r.amend(batch.jobs, err)
 	for _, j := range batch.jobs {
+		r.settle(j, j.outcome)
+	}
+}
+
+// amend prepares outcomes to be written again.
+func (r *runner[M]) amend(jobs []*job[M], err error) {
+	inDoubt, ascii := trip.InDoubt(err), sqlstate.Code(err) == sqlstate.UntranslatableCharacter
+	for _, j := range jobs {
 		j.inDoubt = j.inDoubt || inDoubt
-		if ascii && j.outcome.Error != "" { // the database's encoding is not UTF-8
+		if ascii && strings.ContainsFunc(j.outcome.Error, func(c rune) bool { return c > unicode.MaxASCII }) { // the database's encoding is not UTF-8
 			j.outcome.Error = strconv.QuoteToASCII(j.outcome.Error)
 		}
-		r.settle(j, j.outcome)
 	}
 }
 
 func (r *runner[M]) forget(j *job[M]) {
 	r.held.remove(j)
+	r.worker.budget.Free(j.size)
+	r.bytes -= j.size
 	if j.suspect {
 		r.worker.suspect.Store(false)
 	}

@@ -48,6 +48,7 @@ type runner[M any] struct {
 	line     line[M]
 	active   int // slots taken: by calls in line, and by those started
 	started  int
+	bytes    int // of the held jobs
 	shards   []*shard[M]
 	spread   receive.Spread
 	slowness time.Duration // how many times as long the pauses of an idle shard are
@@ -75,7 +76,7 @@ func (q *Queue[M]) bind(worker *shared) bound {
 		Queue:    q,
 		worker:   worker,
 		log:      worker.Log.With("queue", q.Name),
-		policy:   record.Policy{MaxAttempts: o.MaxAttempts, Backoff: backoff.Range{Min: o.BackoffMin, Max: o.BackoffMax}, AtMostOnce: o.Delivery == AtMostOnce},
+		policy:   record.Policy{MaxAttempts: o.MaxAttempts, Backoff: backoff.Range{Min: o.BackoffMin, Max: o.BackoffMax}, AtMostOnce: o.Delivery == AtMostOnce, FollowsUp: o.OnFinish != ""},
 		events:   make(chan func(), 8),
 		hints:    make(chan struct{}, 1),
 		steers:   make(chan struct{}, 1),

@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/qgen-go/qgen/framework/internal/anchor"
 	"github.com/qgen-go/qgen/framework/internal/backoff"
@@ -34,7 +36,7 @@ type schemaState struct {
 
 // checkAll waits for the database, and then says whether it fits every queue.
 func (s *shared) checkAll(ctx context.Context, runners []bound) error {
-	checks := []func(context.Context) error{s.checkPooler}
+	checks := []func(context.Context) error{s.checkPooler, s.conns.ReadLimits}
 	for _, r := range runners {
 		checks = append(checks, r.check)
 	}
@@ -94,10 +96,26 @@ func (r *runner[M]) check(ctx context.Context) error {
 		return r.unfitf("the role lacks a privilege, or row-level security hides rows from it; `qgen grants` prints what a worker needs: %w", err)
 	case trip.StatementAstray(err):
 		return r.unfitf("%w: %w", trip.ErrQueryMode, err)
+	case unpublishable(err):
+		return r.unfitf("a publication keeps its rows from being changed; take the table out of the publication, or publish all of its columns "+
+			"and rows with REPLICA IDENTITY DEFAULT: %w", explained(err))
 	case class == "42" || class == "3F":
-		return r.unfitf("a table that it needs is not as declared; compare the database with gen/schema.sql and the application's schema, and run `qgen migrate --status`: %w", err)
+		return r.unfitf("a table that it needs is not as declared; compare the database with gen/schema.sql and the application's schema, and run `qgen migrate --status`: %w", explained(err))
 	case trip.LoginRefused(err):
 		return unfitError{err}
+	}
+	return err
+}
+
+func unpublishable(err error) bool {
+	pgErr, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && pgErr.Routine == "CheckCmdReplicaIdentity"
+}
+
+// explained adds what else the server said, to the error of a statement that touched no row.
+func explained(err error) error {
+	if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok && pgErr.Detail+pgErr.Hint != "" {
+		return fmt.Errorf("%w: %s", err, strings.TrimSpace(pgErr.Detail+" "+pgErr.Hint))
 	}
 	return err
 }
@@ -151,7 +169,7 @@ func (r *runner[M]) compareVersion(rows []gen.QueueVersionRow) error {
 // doubtSchema has the schema checked if a lease's error points at it.
 func (r *runner[M]) doubtSchema(err error) {
 	_, misread := errors.AsType[pgx.ScanArgError](err)
-	if class := sqlstate.Class(err); class == "42" || class == "3F" || misread {
+	if class := sqlstate.Class(err); class == "42" || class == "3F" || misread || unpublishable(err) {
 		r.schema.doubtful = true
 	}
 }

@@ -28,6 +28,9 @@ var (
 	notifying    = action{"notify", trip.Ordinary}
 	completing   = action{"completing groups", trip.Ordinary}
 	steering     = action{"looking for pauses and cancellations", trip.Ordinary}
+	sifting      = action{"record", trip.Ordinary}
+	measuring    = action{"measuring a large message", trip.Ordinary}
+	ending       = action{"ending the transaction of a silent worker", trip.Ordinary}
 	pruning      = action{"prune", trip.Slow}
 )
 
@@ -64,6 +67,9 @@ func (r *runner[M]) sendAs(ctx context.Context, a action, state *actionState, tu
 		return func() {
 			if ctx.Err() == nil {
 				r.report(a, state, err)
+			}
+			if trip.TimedOut(err) {
+				signal(r.worker.stalls)
 			}
 			if err == nil {
 				r.tally.trip(a, report)

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"sync/atomic"
 	"time"
@@ -9,6 +10,7 @@ import (
 	"github.com/qgen-go/qgen/framework/internal/receive"
 	"github.com/qgen-go/qgen/framework/internal/statement"
 	"github.com/qgen-go/qgen/framework/internal/trip"
+	"github.com/qgen-go/qgen/internal/sqltext"
 )
 
 // shard is the part of a runner that deals with rows. A queue without shards has
@@ -20,16 +22,19 @@ type shard[M any] struct {
 	number int
 	hinted atomic.Bool // from the listener's goroutine
 
-	planner *receive.Planner
-	keys    keyState
-	renewal renewal
-	records recordState[M]
-	sweeps  sweepState
-	prunes  pruneState
-	paused  pausedState
-	dozing  bool // the worker's lookout polls for it
-	actions actions
-	outage  time.Time // when its rows were last out of reach
+	planner   *receive.Planner
+	keys      keyState
+	renewal   renewal
+	records   recordState[M]
+	sweeps    sweepState
+	prunes    pruneState
+	paused    pausedState
+	reclaims  reclaimState
+	table     statement.Table
+	examining bool
+	dozing    bool // the worker's lookout polls for it
+	actions   actions
+	outage    time.Time // when its rows were last out of reach
 	// These are set only if it is one of several: its last trip failed, and took long over that.
 	ailing, stalled bool
 }
@@ -46,6 +51,10 @@ func (r *runner[M]) bindShards(slots int) {
 		s := &shard[M]{
 			runner: r, Shard: declared, number: i, keys: keyState{repairFrom: math.MinInt64}, actions: actions{},
 			planner: receive.New(slots, max(r.Options.Priorities, 1), r.slowness*r.worker.PollInterval, r.worker.Off),
+		}
+		s.table = statement.Table{Name: sqltext.Name(r.worker.Namespace, r.Name), Columns: r.Columns, Parks: r.Options.PerKey > 0}
+		if declared.Statements.Open != nil {
+			s.table.Pin = fmt.Sprint(" AND m.q_shard = ", declared.Value)
 		}
 		r.shards, r.spread.Planners = append(r.shards, s), append(r.spread.Planners, s.planner)
 	}

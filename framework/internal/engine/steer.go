@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -28,6 +29,8 @@ type steerState struct {
 type pausedState struct {
 	sweepAt  time.Time
 	sweeping bool
+	level    int
+	from     *anchor.Position // where the next page begins; nil for the head
 }
 
 func (r *runner[M]) steered() { signal(r.steers) }
@@ -79,20 +82,25 @@ func (r *shard[M]) sweepPaused() {
 		return
 	}
 	s.sweeping = true
-	levels := make([][]statement.Live, len(r.planner.Anchors))
-	steps := make([]trip.Step, len(levels))
-	for i := range levels {
-		steps[i] = trip.Call(r.Statements.Sweep, statement.Sweep{
-			Span: statement.SpanOf(i, anchor.Span{From: anchor.Head, Until: anchor.Dusk}), Limit: anchor.SweepLimit,
-		}, &levels[i])
-	}
-	r.send(r.running, headSweeping, steps, func(report trip.Report, err error) {
-		s.sweeping, s.sweepAt = false, r.now.Add(max(every, 100*report.Received.Sub(report.Sent)))
-		for level := 0; err == nil && level < len(levels); level++ {
-			r.reclaim(level, slices.DeleteFunc(live(levels[level]), func(row anchor.Live) bool {
-				return row.Token == 0 || row.LeasedUntil > report.Snapshot.Clock
-			}))
+	var rows []statement.Live
+	args := statement.Sweep{Span: statement.SpanOf(s.level, anchor.Span{From: *cmp.Or(s.from, &anchor.Head), Until: anchor.Dusk}), Limit: anchor.SweepLimit}
+	r.send(r.running, headSweeping, []trip.Step{trip.Call(r.Statements.Sweep, args, &rows)}, func(report trip.Report, err error) {
+		if s.sweeping, s.sweepAt = false, r.now.Add(every); err != nil {
+			return
 		}
+		lapsed := slices.DeleteFunc(live(rows), func(row anchor.Live) bool { return row.Token == 0 || row.LeasedUntil > report.Snapshot.Clock })
+		if r.reclaim(s.level, lapsed); len(rows) == anchor.SweepLimit {
+			s.from = &live(rows[len(rows)-1:])[0].Position
+		} else {
+			s.from, s.level = nil, (s.level+1)%len(r.planner.Anchors)
+		}
+		rest := 100 * report.Received.Sub(report.Sent)
+		if s.from == nil && s.level == 0 {
+			rest = max(rest, every)
+		} else if len(lapsed) > 0 {
+			rest = 0
+		}
+		s.sweepAt = r.now.Add(rest)
 	})
 }
 

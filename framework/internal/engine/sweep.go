@@ -12,10 +12,6 @@ import (
 	"github.com/qgen-go/qgen/framework/internal/trip"
 )
 
-// outageGrace is how long after an outage a worker reclaims nothing. Every
-// worker's leases lapse in a long one, and they have outcomes waiting to be stored.
-const outageGrace = 3 * time.Second
-
 type sweepState struct {
 	receive.Sweeps
 	ready    bool // a receive has put the anchor somewhere
@@ -57,6 +53,9 @@ func (r *shard[M]) sweep() {
 			found := r.planner.Anchors[i].FinishSweep(l.sweep, report.Snapshot.Clock, live(l.inSpan), live(l.byID))
 			for _, row := range found.Suspects {
 				r.sweeps.suspects = append(r.sweeps.suspects, suspect{row.Position, i})
+			}
+			if len(found.Lapsed) > 0 || r.planner.Anchors[i].Owes() && slices.ContainsFunc(slices.Concat(l.inSpan, l.byID), func(row statement.Live) bool { return row.Token == 0 }) {
+				signal(r.worker.stalls) // receives pass over rows that are locked
 			}
 			if found.More {
 				r.sweeps.Continue(r.now)
@@ -115,32 +114,6 @@ func (r *shard[M]) sweepAtLapse(clock anchor.Stamp, rows []statement.Live) {
 	}
 }
 
-// reclaim frees messages whose leases have lapsed, where they stand in the queue.
-func (r *shard[M]) reclaim(level int, lapsed []anchor.Live) {
-	if len(lapsed) == 0 || r.stopping() || r.now.Sub(r.outage) < outageGrace {
-		return
-	}
-	var fence statement.Fence
-	for _, row := range lapsed {
-		if own := r.held.byID[row.ID]; own == nil || own.token != row.Token {
-			fence.Add(row.ID, row.Token)
-		}
-	}
-	if len(fence.IDs) == 0 {
-		return
-	}
-	var missed []statement.Miss
-	r.send(r.lasting, reclaiming, []trip.Step{trip.Call(r.Statements.Reclaim, fence, &missed)}, func(_ trip.Report, err error) {
-		if n := len(fence.IDs) - len(missed); err == nil && n > 0 {
-			r.log.Warn("qgen: took back messages whose worker went silent", "messages", n)
-			for _, row := range lapsed {
-				r.planner.Recover(level, anchor.Span{From: row.Position, Until: row.Due})
-			}
-			r.sweeps.Continue(r.now) // for those that are now suspects
-		}
-	})
-}
-
 // disown notes a lease that may have committed although its messages never
 // arrived. Those that sweeps find with its token are given back at no cost.
 func (r *shard[M]) disown(token int64) {
@@ -157,9 +130,7 @@ func (r *shard[M]) releaseDisowned(level int, rows []statement.Live) {
 	}
 	for _, row := range rows {
 		if _, ok := r.sweeps.disowned[row.Token]; ok && r.held.byID[row.ID] == nil {
-			j := &job[M]{Message: Message[M]{ID: row.ID}, shard: r, level: level, due: statement.Stamp(row.DueAt), token: row.Token, lost: true, inDoubt: true}
-			r.held.add(j)
-			r.settle(j, record.Release)
+			r.adopt(level, live([]statement.Live{row})[0], record.Release)
 		}
 	}
 }

@@ -9,9 +9,11 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/qgen-go/qgen/framework/internal/record"
+	"github.com/qgen-go/qgen/framework/internal/sieve"
 	"github.com/qgen-go/qgen/framework/internal/statement"
 	"github.com/qgen-go/qgen/framework/internal/trip"
 	"github.com/qgen-go/qgen/gen"
@@ -28,18 +30,19 @@ const (
 )
 
 var (
-	errStale     = errors.New("the call has lost a lease, or its turn")
-	errEndedTx   = errors.New("the handler must not commit or roll back its transaction; return nil or an error instead")
-	errBusyTx    = errors.New("the handler left rows or batch results of its transaction open; close them before it returns")
-	errAbortedTx = errors.New("the handler returned nil although a statement of its transaction had failed; return that error, or run the statement in a savepoint")
+	errStale      = errors.New("the call has lost a lease, or its turn")
+	errUnstorable = errors.New("its handler succeeded, but the database refused to store that, and its writes were rolled back")
+	errEndedTx    = errors.New("the handler must not commit or roll back its transaction; return nil or an error instead")
+	errBusyTx     = errors.New("the handler left rows or batch results of its transaction open; close them before it returns")
+	errAbortedTx  = errors.New("the handler returned nil although a statement of its transaction had failed; return that error, or run the statement in a savepoint")
 )
 
 // transact runs a call in a transaction that also stores its success, and judges it. Such a queue has no shards.
 func (r *runner[M]) transact(c *call[M]) {
 	began := time.Now()
-	conn, err := r.worker.txPool.Acquire(&c.ctx)
+	conn, err := r.worker.conns.Handlers.Acquire(&c.ctx)
 	if err == nil {
-		defer release(conn)
+		defer r.worker.conns.Handlers.Release(conn)
 		if r.steering.paused.Load() || r.punctual() && time.Since(began) > claimLife {
 			err = errStale // others had the connections meanwhile
 		}
@@ -69,7 +72,7 @@ func (r *runner[M]) transact(c *call[M]) {
 	err = r.Handle(ctx, lent, c.messages())
 	switch status := conn.Conn().PgConn().TxStatus(); {
 	case sqlstate.Code(err) == sqlstate.ReadOnly:
-		r.worker.txPool.Reset()
+		r.worker.conns.Handlers.Reset()
 	case err != nil:
 	case lent.ended || status == 'I':
 		err = errEndedTx
@@ -85,14 +88,8 @@ func (r *runner[M]) transact(c *call[M]) {
 	r.judgeOwn(c, r.commit(conn.Conn(), tx, c, fence), false)
 }
 
-// release takes a broken connection out of the pool, where a silent one would hold its place while it closes.
-func release(conn *pgxpool.Conn) {
-	if conn.Conn().IsClosed() {
-		conn.Hijack()
-	} else {
-		conn.Release()
-	}
-}
+// mark tells the transaction of one attempt from any other's.
+func mark(id, token int64) int32 { return int32((token ^ id) & math.MaxInt32) }
 
 func (r *runner[M]) step(do func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(r.lasting, stepTimeout)
@@ -105,8 +102,9 @@ func ownSteps(ctx context.Context, conn *pgx.Conn, steps ...trip.Step) error {
 	return txn.Within(ctx, conn, func() error { return trip.Pipeline(ctx, conn, steps...) })
 }
 
-func planByIndex(ctx context.Context, db statement.DB) error { return gen.New(db).PlanByIndex(ctx) }
-func planAsUsual(ctx context.Context, db statement.DB) error { return gen.New(db).PlanAsUsual(ctx) }
+func savePlanning(ctx context.Context, db statement.DB) error { return gen.New(db).SavePlanning(ctx) }
+func planByIndex(ctx context.Context, db statement.DB) error  { return gen.New(db).PlanByIndex(ctx) }
+func planAsUsual(ctx context.Context, db statement.DB) error  { return gen.New(db).PlanAsUsual(ctx) }
 
 func limitIdle(d time.Duration) trip.Step {
 	return func(ctx context.Context, db statement.DB) error {
@@ -129,15 +127,21 @@ func (r *runner[M]) begin(ctx context.Context, conn *pgxpool.Conn, tx *pgx.Tx, c
 		level = new(pgx.TxIsoLevel(name))
 		r.isolation.Store(level)
 	}
-	if *tx, err = conn.BeginTx(ctx, pgx.TxOptions{IsoLevel: *level}); err != nil || *level == pgx.ReadCommitted {
+	// A worker that freezes must not keep the handler's locks. Whoever takes the message back finds the
+	// transaction by its mark. Above READ COMMITTED nobody can, as the row is locked.
+	begin := "BEGIN ISOLATION LEVEL " + string(*level)
+	if r.Options.Timeout > 0 {
+		begin += fmt.Sprint("; SET LOCAL idle_in_transaction_session_timeout = ", min(r.worker.conns.IdleLimit(r.Options.Timeout+r.Options.Lease).Milliseconds(), math.MaxInt32))
+	}
+	if *level == pgx.ReadCommitted {
+		begin += fmt.Sprintf("; SELECT pg_advisory_xact_lock_shared(1902601587, %d)", mark(c.jobs[0].ID, c.jobs[0].token))
+	}
+	if *tx, err = conn.BeginTx(ctx, pgx.TxOptions{BeginQuery: begin}); err != nil || *level == pgx.ReadCommitted {
 		return err
 	}
 	c.locking.Store(true)
 	var held int64
-	steps := []trip.Step{planByIndex, trip.Call(r.Shards[0].Statements.Hold, fence, &held), planAsUsual}
-	if r.Options.Timeout > 0 {
-		steps = append(steps, limitIdle(r.Options.Timeout+r.Options.Lease))
-	}
+	steps := []trip.Step{savePlanning, planByIndex, trip.Call(r.Shards[0].Statements.Hold, fence, &held), planAsUsual}
 	err = ownSteps(ctx, conn.Conn(), steps...)
 	if err == nil && int(held) != len(c.jobs) {
 		return errStale
@@ -157,7 +161,9 @@ func (r *runner[M]) commit(conn *pgx.Conn, tx pgx.Tx, c *call[M], fence statemen
 		return ownSteps(ctx, conn, planByIndex, limitIdle(r.Options.Lease),
 			trip.Call(r.Shards[0].Statements.Hold, fence, new(int64)), trip.Call(r.Shards[0].Statements.Complete, args, &missed))
 	})
-	if err != nil {
+	if sieve.Refusal(err) {
+		return fmt.Errorf("%w: %w", errUnstorable, err)
+	} else if err != nil {
 		return err
 	}
 	if len(missed) > 0 {
@@ -175,6 +181,7 @@ func (r *runner[M]) commit(conn *pgx.Conn, tx pgx.Tx, c *call[M], fence statemen
 // in doubt went through.
 func (r *runner[M]) judgeOwn(c *call[M], err error, beforeHandler bool) {
 	const conflict = "40" // a serialization failure or a deadlock
+	c.unbegun = beforeHandler
 	switch {
 	case err == nil:
 	case errors.Is(err, errStale) || beforeHandler && c.ctx.Err() != nil:
@@ -185,11 +192,15 @@ func (r *runner[M]) judgeOwn(c *call[M], err error, beforeHandler bool) {
 	case sqlstate.Class(err) == conflict:
 		err = &record.Request{Kind: record.Snooze}
 	case beforeHandler:
-		r.worker.txPool.Reset()
+		if _, connecting := errors.AsType[*pgconn.ConnectError](err); !connecting && trip.Outage(err) {
+			r.worker.conns.Handlers.Reset()
+		}
 		err = &record.Request{Kind: record.Snooze, Delay: outageWait, Err: fmt.Errorf("cannot begin the transaction: %w", err)}
+	case errors.Is(err, errUnstorable) && len(c.jobs) == 1:
+		err = &record.Request{Kind: record.Fail, Err: err}
 	default:
 		if trip.Outage(err) {
-			r.worker.txPool.Reset()
+			r.worker.conns.Handlers.Reset()
 		}
 		for _, j := range c.jobs {
 			j.inDoubt = trip.InDoubt(err)

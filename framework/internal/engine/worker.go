@@ -29,6 +29,7 @@ type Settings struct {
 	PollInterval time.Duration
 	DrainTimeout time.Duration
 	MaxConns     int
+	MaxBytes     int
 	Off          ablation.Off // unless Run's context says otherwise
 }
 
@@ -49,12 +50,11 @@ func New(pool *pgxpool.Pool, settings Settings, queues []Served) *Worker {
 // shared is what the queues of a running worker have in common.
 type shared struct {
 	Settings
-	conns *trip.Conns
-	// txPool is for the transactions of handlers. Were they on the application's
-	// pool, a handler that also used the pool could wait for itself.
-	txPool  *pgxpool.Pool
+	conns   *trip.Conns
 	txConns int
-	lookout *lookout // nil if the worker has few queues
+	budget  trip.Budget
+	stalls  chan struct{} // a queue has met what could be a frozen worker's locks
+	lookout *lookout      // nil if the worker has few queues
 	// pooled is set, before the runners start, behind a pooler in transaction mode.
 	pooled bool
 	// suspect is set from when a message that may have killed a worker is asked
@@ -69,23 +69,8 @@ func (w *Worker) Run(ctx context.Context) (err error) {
 	}
 	defer w.running.Store(false)
 
-	config := w.pool.Config()
-	config.MinConns, config.MinIdleConns = 0, 0
-	config.PingTimeout = cmp.Or(config.PingTimeout, stepTimeout)
-	// An attempt that a silent network swallows holds its place in the pool for this long.
-	config.ConnConfig.ConnectTimeout = cmp.Or(config.ConnConfig.ConnectTimeout, stepTimeout)
-	s := &shared{Settings: w.settings, txConns: int(config.MaxConns)}
+	s := &shared{Settings: w.settings, txConns: int(w.pool.Config().MaxConns), budget: trip.Budget{Most: w.settings.MaxBytes}, stalls: make(chan struct{}, 1)}
 	s.Off = cmp.Or(ablation.From(ctx), s.Off)
-	if s.txPool, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx), config); err != nil {
-		return err
-	}
-	defer func() {
-		if s.txPool.Stat().AcquiredConns() > 0 {
-			go s.txPool.Close() // it waits for the handlers that Run has given up on
-		} else {
-			s.txPool.Close()
-		}
-	}()
 	runners := make([]bound, len(w.queues))
 	byName := map[string]bound{}
 	for i, queue := range w.queues {
@@ -98,7 +83,7 @@ func (w *Worker) Run(ctx context.Context) (err error) {
 		}
 	}
 	pulse := newPulse(ctx, s, runners)
-	s.conns, err = trip.Open(w.pool, s.MaxConns, func(n *pgconn.Notification) {
+	s.conns, err = trip.Open(w.pool, trip.Limits{Conns: s.MaxConns, RowBytes: s.rowBytes()}, func(n *pgconn.Notification) {
 		switch kind, subject := notice.Parse(n.Payload); {
 		case n.Channel != s.Channel:
 		case kind == notice.Echo && subject == pulse.name():
@@ -134,7 +119,7 @@ func (w *Worker) Run(ctx context.Context) (err error) {
 	reporting.Go(func() { pulse.run(working) })
 	// Behind a pooler, LISTEN would stay on a session that other clients then get.
 	if s.Channel != "" && !s.pooled {
-		listener := listen.Listener{Channel: s.Channel, Connect: s.conns.Detach, Log: s.Log, Listening: func() {
+		listener := listen.Listener{Channel: s.Channel, Conns: s.conns, Log: s.Log, Listening: func() {
 			hintAll()
 			signal(pulse.listening)
 		}}
@@ -144,6 +129,7 @@ func (w *Worker) Run(ctx context.Context) (err error) {
 		s.lookout = &lookout{dozers: map[string]dozer{}}
 		group.Go(func() { s.watch(ctx) })
 	}
+	group.Go(func() { s.endStalls(ctx) })
 	errs := make([]error, len(runners))
 	for i, r := range runners {
 		group.Go(func() { errs[i] = r.run(ctx) })

@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/qgen-go/qgen/framework/internal/backoff"
+	"github.com/qgen-go/qgen/framework/internal/trip"
 )
 
 // probeEvery is the silence after which the connection has to prove that it is
@@ -17,10 +18,10 @@ import (
 const probeEvery = 3 * time.Second
 
 // Listener listens on one channel. Notifications go to the OnNotification of
-// the connections that Connect makes.
+// its connection.
 type Listener struct {
 	Channel   string
-	Connect   func(context.Context) (*pgx.Conn, error)
+	Conns     *trip.Conns
 	Listening func() // called after each LISTEN: hints may have been missed before it
 	Log       *slog.Logger
 }
@@ -50,19 +51,16 @@ func (l Listener) Run(ctx context.Context) {
 }
 
 func (l Listener) listen(ctx context.Context, listening func()) error {
-	var conn *pgx.Conn
-	err := within(ctx, func(ctx context.Context) (err error) {
-		conn, err = l.Connect(ctx)
-		return err
-	})
+	conn, err := l.Conns.Detach(ctx)
 	if err != nil {
 		return err
 	}
-	defer func() { _ = within(context.WithoutCancel(ctx), conn.Close) }()
+	defer l.Conns.Discard(conn)
 
 	// LISTEN is also the probe: it is harmless to repeat, and fails on a standby.
+	// The session is idle by design, and is nobody else's.
 	listen := func(ctx context.Context) error {
-		return conn.PgConn().Exec(ctx, "LISTEN "+pgx.Identifier{l.Channel}.Sanitize()).Close()
+		return conn.PgConn().Exec(ctx, "LISTEN "+pgx.Identifier{l.Channel}.Sanitize()+"; SET idle_session_timeout = 0").Close()
 	}
 	if err := within(ctx, listen); err != nil {
 		return err

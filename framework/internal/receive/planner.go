@@ -32,8 +32,9 @@ type Planner struct {
 	poll    time.Duration
 	off     ablation.Off
 
-	share    int // free slots that justify a further receive beside those in flight
-	rows     int // most in one receive, so that it stays within maxBytes
+	share    int  // free slots that justify a further receive beside those in flight
+	rows     int  // most in one receive, so that it stays within maxBytes
+	wary     bool // rows only doubles, after messages that were too large
 	inFlight int
 	reserved int         // slots that the receives in flight may fill
 	failures int         // in a row
@@ -173,7 +174,11 @@ func (p *Planner) Finish(now time.Time, r *Receive, got Result) {
 		p.Anchors[level].Finish(scan, covered)
 	}
 	if got.Leased > 0 {
-		p.rows = max(1, min(maxRows, maxBytes/(got.Bytes/got.Leased+1)))
+		fitting := max(1, min(maxRows, maxBytes/(got.Bytes/got.Leased+1)))
+		if p.wary = p.wary && fitting > 2*p.rows; p.wary {
+			fitting = 2 * p.rows
+		}
+		p.rows = fitting
 	}
 	if r.Peek && got.NextDue != anchor.Dusk {
 		p.Pace.Expect(now.Add(got.NextDue.Sub(got.Snapshot.Clock)))
@@ -219,3 +224,6 @@ func (p *Planner) Abort(now time.Time, r *Receive) {
 		p.rewindAt[level] = now.Add(wait)
 	}
 }
+
+// Shrink follows Abort if the messages were too large. The next receive takes one.
+func (p *Planner) Shrink() { p.rows, p.wary = 1, true }

@@ -36,6 +36,8 @@ type Outcome struct {
 	Error    string        // added to the message's errors, unless empty
 	Brake    bool          // the queue is to pause for Delay
 	Deferral bool          // the delay only spreads a key's backlog out at its rate
+	// Unfollowed is set if it is to be stored with no on_finish message.
+	Unfollowed bool
 }
 
 // Release is the outcome of a message that was not given a fair attempt.
@@ -88,6 +90,7 @@ type Policy struct {
 	MaxAttempts int
 	Backoff     backoff.Range
 	AtMostOnce  bool // a plain error leaves it open whether the effect happened
+	FollowsUp   bool // the queue has on_finish
 }
 
 // Judge turns what a handler returned from an attempt into an outcome. If the

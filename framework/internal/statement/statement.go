@@ -220,9 +220,11 @@ type Record struct {
 	States      []string
 	Delays      []time.Duration
 	Refunds     []bool
+	Returns     []bool // its handler has returned, and so did not kill the worker
 	Errors      []string
 	Deferrals   []bool
 	ExpireAfter time.Duration
+	Unfollowed  bool // they get no on_finish message
 }
 
 // Sweep asks for the first Limit queued rows of a span.

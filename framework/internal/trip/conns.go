@@ -1,7 +1,9 @@
 package trip
 
 import (
+	"cmp"
 	"context"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -18,59 +20,107 @@ const (
 	reserved = 2
 	// MinConns is the fewest connections that give every lane one.
 	MinConns = reserved + 2
+	// cached is room for every statement of hundreds of queues, so that none is prepared twice.
+	cached = 1 << 13
 )
 
 // Conns are a worker's own connections.
 type Conns struct {
-	pool  *pgxpool.Pool
-	gates [lanes][]chan struct{} // a trip holds a place in each gate of its lane
+	// Handlers is for the transactions of handlers. Were they on the application's
+	// pool, a handler that also used the pool could wait for itself.
+	Handlers *Pool
+
+	pool    *Pool
+	gates   [lanes][]chan struct{} // a trip holds a place in each gate of its lane
+	server  server
+	edition atomic.Int32 // of the statements' text; see Run
 }
 
-// Open prepares up to limit connections like those of the application's pool.
-// They are made on demand, and pass their notifications to notify.
-func Open(like *pgxpool.Pool, limit int, notify func(*pgconn.Notification)) (*Conns, error) {
-	config := like.Config()
-	config.MaxConns, config.MinConns, config.MinIdleConns = int32(limit), 0, 0
-	config.MaxConnIdleTime = min(config.MaxConnIdleTime, time.Minute)
-	// A ping would double the round trips of an idle queue, and a failed trip is tried again anyway.
-	config.ShouldPing = func(context.Context, pgxpool.ShouldPingParams) bool { return false }
-	config.ConnConfig.OnNotification = func(_ *pgconn.PgConn, n *pgconn.Notification) { notify(n) }
-	if config.ConnConfig.ConnectTimeout == 0 {
-		config.ConnConfig.ConnectTimeout = timeout + grace
-	}
-	txn.Own(config)
-	pool, err := pgxpool.NewWithConfig(context.Background(), config)
-	if err != nil {
-		return nil, err
-	}
-	shared := make(chan struct{}, limit-reserved)
-	return &Conns{pool: pool, gates: [lanes][]chan struct{}{
+// Limits bound a worker's own connections.
+type Limits struct {
+	Conns    int
+	RowBytes int // of one row as the server sends it; zero for pgx's limit
+}
+
+// Open prepares connections like those of the application's pool. They are
+// made on demand, and pass their notifications to notify.
+func Open(like *pgxpool.Pool, limits Limits, notify func(*pgconn.Notification)) (c *Conns, err error) {
+	shared := make(chan struct{}, limits.Conns-reserved)
+	c = &Conns{gates: [lanes][]chan struct{}{
 		Ordinary: {shared},
 		Slow:     {make(chan struct{}, 1), shared},
-	}}, nil
+	}}
+	own, lent := like.Config(), like.Config()
+	own.MaxConns, own.MaxConnIdleTime = int32(limits.Conns), min(own.MaxConnIdleTime, time.Minute)
+	own.ConnConfig.OnNotification = func(_ *pgconn.PgConn, n *pgconn.Notification) { notify(n) }
+	own.ConnConfig.MaxProtocolMessageBodyLen = cmp.Or(limits.RowBytes, own.ConnConfig.MaxProtocolMessageBodyLen)
+	for _, capacity := range []*int{&own.ConnConfig.StatementCacheCapacity, &own.ConnConfig.DescriptionCacheCapacity} {
+		if *capacity > 0 {
+			*capacity = max(*capacity, cached)
+		}
+	}
+	// A ping would double the round trips of an idle queue, and a failed trip is tried again anyway.
+	own.ShouldPing = func(context.Context, pgxpool.ShouldPingParams) bool { return false }
+	if lent.ShouldPing == nil {
+		lent.ShouldPing = func(_ context.Context, p pgxpool.ShouldPingParams) bool { return p.IdleDuration > time.Second }
+	}
+	txn.Own(own)
+	for _, config := range []*pgxpool.Config{own, lent} {
+		c.server.limitLogins(config, config == own)
+		c.server.pingIfIdle(config)
+	}
+	if c.pool, err = newPool(own); err != nil {
+		return nil, err
+	}
+	if c.Handlers, err = newPool(lent); err != nil {
+		c.pool.Close()
+		return nil, err
+	}
+	return c, nil
 }
 
 // Close closes the connections, once no trip is running.
-func (c *Conns) Close() { c.pool.Close() }
+func (c *Conns) Close() {
+	c.pool.Close()
+	c.Handlers.Close()
+}
 
-// Detach returns a connection that no longer counts against the limit.
+func (c *Conns) acquire(ctx context.Context) (*pgxpool.Conn, error) {
+	ctx, cancel := context.WithTimeout(ctx, c.server.loginLimit())
+	defer cancel()
+	return c.pool.Acquire(ctx)
+}
+
+// Detach returns a connection that no longer counts against the limit. Discard closes it.
 func (c *Conns) Detach(ctx context.Context) (*pgx.Conn, error) {
-	conn, err := c.pool.Acquire(ctx)
+	conn, err := c.acquire(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return conn.Hijack(), nil
+	return c.pool.detach(conn), nil
 }
 
+// Discard closes a connection from Detach.
+func (c *Conns) Discard(conn *pgx.Conn) { c.pool.Discard(conn) }
+
 // Run runs steps as one transaction in one round trip.
-func (c *Conns) Run(ctx context.Context, kind *Kind, steps ...Step) (Report, error) {
-	return c.with(ctx, kind, func(ctx context.Context, conn *pgx.Conn, allowed time.Duration) (Report, error) {
-		report, err := send(ctx, conn, allowed, kind.Open, steps)
-		if err != nil && kind.Open != nil {
-			err = viaCoordinator{err}
+//
+// A plan that was made before a column changed its type fails from then on. A
+// pooler keeps such a plan for every client that sends the same text, so the
+// statements go again, and from then on, with a comment that makes their text new.
+func (c *Conns) Run(ctx context.Context, kind *Kind, steps ...Step) (report Report, err error) {
+	const editions = 4 // that other workers may have spoilt
+	for range editions {
+		edition := c.edition.Load()
+		report, err = c.with(ctx, kind, func(ctx context.Context, conn *pgx.Conn, allowed time.Duration) (Report, error) {
+			return send(ctx, conn, plan{timeout: allowed, onNode: kind.Open, edition: edition}, steps)
+		})
+		if !stalePlan(err) {
+			break
 		}
-		return report, err
-	})
+		c.edition.CompareAndSwap(edition, edition+1)
+	}
+	return report, err
 }
 
 func (c *Conns) with(ctx context.Context, kind *Kind, do func(context.Context, *pgx.Conn, time.Duration) (Report, error)) (Report, error) {
@@ -82,35 +132,37 @@ func (c *Conns) with(ctx context.Context, kind *Kind, do func(context.Context, *
 			return Report{}, unsent{ctx.Err()}
 		}
 	}
+	conn, err := c.acquire(ctx)
+	if err != nil {
+		return Report{}, unsent{err}
+	}
 	doublings := kind.doublings.Load()
 	allowed := timeout << doublings
 	ctx, cancel := context.WithTimeout(ctx, allowed+grace)
 	defer cancel()
 
-	conn, err := c.pool.Acquire(ctx)
-	if err != nil {
-		return Report{}, unsent{err}
-	}
 	report, err := do(ctx, conn.Conn(), allowed)
 	switch {
 	case err == nil:
-		conn.Release()
+		c.pool.Release(conn)
 		if doublings > 0 && report.Received.Sub(report.Sent) < allowed/4 {
 			kind.doublings.CompareAndSwap(doublings, doublings-1)
 		}
+	case cutShort(err):
+		_ = conn.Conn().PgConn().Conn().Close() // or pgx would drain the reply, and so let the trip commit
+		c.pool.Discard(c.pool.detach(conn))
 	case conn.Conn().IsClosed() || sqlstate.Code(err) == sqlstate.ReadOnly:
-		// The other connections are likely to be as dead, or as demoted. This one
-		// leaves the pool at once: a silent one would hold its place while it closes.
-		_ = conn.Hijack().Close(ctx)
+		// The other connections are likely to be as dead, or as demoted.
+		c.pool.Discard(c.pool.detach(conn))
 		c.pool.Reset()
 	default:
-		if sqlstate.Code(err) == sqlstate.QueryCanceled {
-			kind.doublings.CompareAndSwap(doublings, min(doublings+1, maxDoublings))
-		}
 		if conn.Conn().PgConn().TxStatus() != 'I' {
 			_, _ = conn.Exec(ctx, "ROLLBACK") // the pool drops the connection if this fails
 		}
-		conn.Release()
+		c.pool.Release(conn)
+	}
+	if sqlstate.Code(err) == sqlstate.QueryCanceled {
+		kind.doublings.CompareAndSwap(doublings, min(doublings+1, maxDoublings))
 	}
 	return report, err
 }
@@ -118,12 +170,8 @@ func (c *Conns) with(ctx context.Context, kind *Kind, do func(context.Context, *
 // Transact runs do in a transaction, for work whose statements depend on each other's results.
 func (c *Conns) Transact(ctx context.Context, do func(context.Context, pgx.Tx) error) error {
 	_, err := c.with(ctx, new(Kind), func(ctx context.Context, conn *pgx.Conn, allowed time.Duration) (Report, error) {
-		return Report{}, pgx.BeginTxFunc(ctx, conn, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(tx pgx.Tx) error {
+		return Report{}, pgx.BeginTxFunc(ctx, conn, pgx.TxOptions{BeginQuery: beginWithin(allowed)}, func(tx pgx.Tx) error {
 			if _, err := gen.New(tx).OpenTrip(ctx, openParams(allowed)); err != nil {
-				return err
-			}
-			// A worker that freezes or is cut off here must not keep its locks.
-			if err := gen.New(tx).LimitIdle(ctx, gen.LimitIdleParams{Ms: openParams(allowed).TimeoutMs}); err != nil {
 				return err
 			}
 			if err := planEachTime(ctx, tx); err != nil {
@@ -144,7 +192,7 @@ func Read(ctx context.Context, pool *pgxpool.Pool, steps ...Step) error {
 			}
 			return txn.Within(ctx, conn.Conn(), func() error { return Pipeline(ctx, conn.Conn(), append([]Step{open, planEachTime}, steps...)...) })
 		}
-		_, err := send(ctx, conn.Conn(), timeout, nil, append([]Step{planEachTime}, steps...))
+		_, err := send(ctx, conn.Conn(), plan{timeout: timeout}, append([]Step{planEachTime}, steps...))
 		return err
 	})
 }

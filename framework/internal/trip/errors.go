@@ -6,9 +6,13 @@ import (
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgproto3"
 
 	"github.com/qgen-go/qgen/internal/sqlstate"
 )
+
+// fromPgBouncer is its one code for every error, passing or not.
+const fromPgBouncer = sqlstate.ProtocolViolation
 
 // unsent wraps the error of a trip that never got a connection.
 type unsent struct{ error }
@@ -29,7 +33,7 @@ func InDoubt(err error) bool {
 // Outage reports whether an error is about reaching the database, and not about a statement.
 func Outage(err error) bool {
 	_, noConnection := errors.AsType[unsent](err)
-	return noConnection || InDoubt(err) && sqlstate.Class(err) != "XX" || sqlstate.Code(err) == sqlstate.ReadOnly
+	return noConnection || InDoubt(err) && sqlstate.Class(err) != "XX" && !cutShort(err) || sqlstate.Code(err) == sqlstate.ReadOnly
 }
 
 // viaCoordinator wraps the error of a trip to a shard, which is an ordinary one also when its node has gone.
@@ -49,9 +53,26 @@ func TimedOut(err error) bool {
 
 // LoginRefused reports whether the role, the password or the database is wrong.
 func LoginRefused(err error) bool {
-	const fromPgBouncer = sqlstate.ProtocolViolation // its one code for every error, passing or not
 	if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok && pgErr.Code == fromPgBouncer {
 		return strings.HasPrefix(pgErr.Message, "no such database") || strings.HasSuffix(pgErr.Message, "authentication failed")
 	}
 	return sqlstate.Class(err) == "28" || sqlstate.Class(err) == "3D"
+}
+
+// RowTooLarge reports whether a row was more than the worker reads, or than the server can write out.
+func RowTooLarge(err error) bool {
+	_, unread := errors.AsType[*pgproto3.ExceededMaxBodyLenErr](err)
+	pgErr, ok := errors.AsType[*pgconn.PgError](err)
+	return unread || ok && (pgErr.Code == sqlstate.ProgramLimitExceeded && pgErr.Routine == "enlargeStringInfo" || strings.HasPrefix(pgErr.Message, "invalid memory alloc request size"))
+}
+
+// cutShort reports whether the worker itself stopped reading a reply.
+func cutShort(err error) bool {
+	_, unread := errors.AsType[*pgproto3.ExceededMaxBodyLenErr](err)
+	return unread || errors.Is(err, ErrOverBudget)
+}
+
+func stalePlan(err error) bool {
+	pgErr, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && pgErr.Code == sqlstate.FeatureNotSupported && pgErr.Routine == "RevalidateCachedQuery"
 }

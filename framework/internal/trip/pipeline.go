@@ -11,25 +11,35 @@ import (
 
 // Pipeline runs steps in one round trip, in whatever transaction conn is in.
 func Pipeline(ctx context.Context, conn *pgx.Conn, steps ...Step) error {
-	_, err := pipeline(ctx, conn, steps)
-	return err
+	batch, err := collect(ctx, steps, 0)
+	if err != nil {
+		return err
+	}
+	return replayBatch(ctx, conn, batch, steps)
 }
 
-func pipeline(ctx context.Context, conn *pgx.Conn, steps []Step) (bytes int, err error) {
+func collect(ctx context.Context, steps []Step, edition int32) (*pgx.Batch, error) {
 	var first collector
 	for _, step := range steps {
 		if err := step(ctx, &first); !errors.Is(err, errQueued) {
-			return 0, fmt.Errorf("a step ran no statement: %w", err)
+			return nil, fmt.Errorf("a step ran no statement: %w", err)
 		}
 	}
-	second := replay{results: conn.SendBatch(ctx, &first.batch)}
+	for i := 0; edition > 0 && i < first.batch.Len(); i++ {
+		first.batch.QueuedQueries[i].SQL += fmt.Sprint("\n-- edition ", edition)
+	}
+	return &first.batch, nil
+}
+
+func replayBatch(ctx context.Context, conn *pgx.Conn, batch *pgx.Batch, steps []Step) error {
+	second := replay{conn.SendBatch(ctx, batch)}
 	for _, step := range steps {
-		if err := step(ctx, &second); err != nil {
+		if err := step(ctx, second); err != nil {
 			_ = second.results.Close()
-			return 0, err
+			return err
 		}
 	}
-	return second.bytes, second.results.Close()
+	return second.results.Close()
 }
 
 // errQueued is what every statement returns in the first pass.
@@ -58,30 +68,12 @@ type queuedRow struct{}
 func (queuedRow) Scan(...any) error { return errQueued }
 
 // replay is the second pass: it answers the same calls from the batch's results.
-type replay struct {
-	results pgx.BatchResults
-	bytes   int
-}
+type replay struct{ results pgx.BatchResults }
 
-func (r *replay) Exec(context.Context, string, ...any) (pgconn.CommandTag, error) {
+func (r replay) Exec(context.Context, string, ...any) (pgconn.CommandTag, error) {
 	return r.results.Exec()
 }
 
-func (r *replay) Query(context.Context, string, ...any) (pgx.Rows, error) {
-	rows, err := r.results.Query()
-	return countedRows{rows, &r.bytes}, err
-}
+func (r replay) Query(context.Context, string, ...any) (pgx.Rows, error) { return r.results.Query() }
 
-func (r *replay) QueryRow(context.Context, string, ...any) pgx.Row { return r.results.QueryRow() }
-
-type countedRows struct {
-	pgx.Rows
-	bytes *int
-}
-
-func (r countedRows) Scan(dest ...any) error {
-	for _, value := range r.RawValues() {
-		*r.bytes += len(value)
-	}
-	return r.Rows.Scan(dest...)
-}
+func (r replay) QueryRow(context.Context, string, ...any) pgx.Row { return r.results.QueryRow() }

@@ -16,8 +16,12 @@ import (
 // ErrQueryMode is a pooler that cannot carry the pool's query mode.
 var ErrQueryMode = errors.New("the pooler does not keep prepared statements; add default_query_exec_mode=exec to the database URL")
 
-// rounds is how often a probe is repeated: a busy pooler can pass one by chance.
-const rounds = 4
+const (
+	// rounds is how often a probe is repeated: a busy pooler can pass one by chance.
+	rounds = 4
+	// mostClients are enough that two reach the same process of a pooler.
+	mostClients = 12
+)
 
 // StatementAstray reports whether a prepared statement was in another session than its client took it to be.
 func StatementAstray(err error) bool {
@@ -26,32 +30,56 @@ func StatementAstray(err error) bool {
 
 // Pooled reports whether the connections share their sessions, as behind a pooler
 // in transaction mode. It returns ErrQueryMode if their query mode cannot bear that.
-// One connection alone would not show it: a quiet pooler keeps giving it the same session.
+//
+// One connection alone would not show it: a quiet pooler keeps giving it the same
+// session. Nor need two, as they can reach different processes of the pooler.
 func (c *Conns) Pooled(ctx context.Context) (pooled bool, err error) {
-	_, err = c.with(ctx, new(Kind), func(ctx context.Context, first *pgx.Conn, _ time.Duration) (Report, error) {
-		a := first.PgConn()
+	proxied := false
+	_, err = c.with(ctx, new(Kind), func(ctx context.Context, conn *pgx.Conn, _ time.Duration) (Report, error) {
 		// A pooler greets its clients with process ids of its own making.
-		if pid, err := backend(ctx, a); err != nil || pid == strconv.FormatUint(uint64(a.PID()), 10) {
-			return Report{}, err
-		}
-		second, err := c.pool.Acquire(ctx)
-		if err != nil {
-			return Report{}, err
-		}
-		defer second.Release()
-		b := second.Conn().PgConn()
-		if pooled, err = shareSessions(ctx, a, b); err != nil || !pooled {
-			return Report{}, err
-		}
-		switch first.Config().DefaultQueryExecMode {
-		case pgx.QueryExecModeCacheStatement:
-			err = keepStatements(ctx, a, b)
-		case pgx.QueryExecModeDescribeExec: // it could run another client's unnamed statement
-			err = ErrQueryMode
-		}
+		pid, err := backend(ctx, conn.PgConn())
+		proxied = pid != strconv.FormatUint(uint64(conn.PgConn().PID()), 10)
 		return Report{}, err
 	})
-	return pooled, err
+	if err != nil || !proxied {
+		return false, err
+	}
+	var clients []*pgx.Conn
+	defer func() {
+		for _, conn := range clients {
+			c.Discard(conn)
+		}
+	}()
+	users := map[string]*pgx.Conn{} // by session
+	for len(clients) < mostClients {
+		conn, err := c.Detach(ctx)
+		var other *pgx.Conn
+		if err == nil {
+			clients = append(clients, conn)
+			other, err = shareSessions(ctx, clients, users)
+		}
+		switch {
+		case err != nil && len(users) > 0 && ctx.Err() == nil && (noRoom(err) || TimedOut(err)):
+			return false, nil // the idle clients keep the sessions, as in session mode
+		case err != nil:
+			return false, err
+		case other != nil:
+			return true, checkQueryMode(ctx, conn, other)
+		}
+	}
+	return false, nil
+}
+
+func checkQueryMode(ctx context.Context, a, b *pgx.Conn) error {
+	ctx, cancel := context.WithTimeout(ctx, rounds*(timeout+grace))
+	defer cancel()
+	switch a.Config().DefaultQueryExecMode {
+	case pgx.QueryExecModeCacheStatement:
+		return keepStatements(ctx, a.PgConn(), b.PgConn())
+	case pgx.QueryExecModeDescribeExec: // it could run another client's unnamed statement
+		return ErrQueryMode
+	}
+	return nil
 }
 
 func backend(ctx context.Context, conn *pgconn.PgConn) (string, error) {
@@ -62,22 +90,25 @@ func backend(ctx context.Context, conn *pgconn.PgConn) (string, error) {
 	return string(results[0].Rows[0][0]), nil
 }
 
-// shareSessions looks for a connection that changes its session, or gets the other's.
-func shareSessions(ctx context.Context, a, b *pgconn.PgConn) (bool, error) {
-	users := map[string]*pgconn.PgConn{}
+// shareSessions has the last client look for a session that another has had, and returns that other.
+func shareSessions(ctx context.Context, clients []*pgx.Conn, users map[string]*pgx.Conn) (*pgx.Conn, error) {
+	ctx, cancel := context.WithTimeout(ctx, timeout+grace)
+	defer cancel()
+	conn := clients[len(clients)-1]
 	for range rounds {
-		for _, conn := range []*pgconn.PgConn{a, a, b} {
-			pid, err := backend(ctx, conn)
-			if err != nil {
-				return false, err
-			}
-			if user := users[pid]; user != nil && user != conn {
-				return true, nil
-			}
-			users[pid] = conn
+		pid, err := backend(ctx, conn.PgConn())
+		if err != nil {
+			return nil, err
 		}
+		if user := users[pid]; user != nil && user != conn {
+			return user, nil
+		}
+		users[pid] = conn
 	}
-	return len(users) > 2, nil
+	if len(clients) > 1 && len(users) > len(clients) { // one of them has changed its session
+		return clients[0], nil
+	}
+	return nil, nil
 }
 
 // keepStatements checks that each connection has its own prepared statements, in whichever session it gets.

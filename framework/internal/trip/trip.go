@@ -33,32 +33,61 @@ type Report struct {
 	Sent     time.Time // no later than anything that the database did in it
 	Received time.Time
 	Snapshot *anchor.Snapshot // from before its first step
-	Bytes    int              // of the rows that came back
 }
 
-// send runs steps on conn. The isolation level is spelled out because a
-// stricter default makes leases fail.
-func send(ctx context.Context, conn *pgx.Conn, timeout time.Duration, onNode statement.Open, steps []Step) (Report, error) {
+// plan is how a trip is sent.
+type plan struct {
+	timeout time.Duration  // of each statement
+	onNode  statement.Open // set if it is for a shard
+	edition int32
+}
+
+// begin spells out the isolation level because a stricter default makes leases fail.
+const begin = "BEGIN ISOLATION LEVEL READ COMMITTED"
+
+// beginWithin begins a transaction of several round trips. The server ends a statement of it that
+// takes too long, and all of it if the worker freezes or is cut off.
+func beginWithin(timeout time.Duration) string {
+	return fmt.Sprintf("%s; SET LOCAL statement_timeout = %d; SET LOCAL idle_in_transaction_session_timeout = %d",
+		begin, timeout.Milliseconds(), (timeout + grace).Milliseconds())
+}
+
+func send(ctx context.Context, conn *pgx.Conn, p plan, steps []Step) (Report, error) {
 	var opened gen.OpenTripRow
 	open := func(ctx context.Context, db statement.DB) (err error) {
-		opened, err = gen.New(db).OpenTrip(ctx, openParams(timeout))
+		opened, err = gen.New(db).OpenTrip(ctx, openParams(p.timeout))
 		return err
 	}
-	all := []Step{exec("BEGIN ISOLATION LEVEL READ COMMITTED"), open}
-	if onNode != nil {
+	all := []Step{exec(begin), open}
+	if p.onNode != nil {
 		all = append(all, planEachTime, func(ctx context.Context, db statement.DB) (err error) {
-			opened, err = onNode(ctx, db)
+			opened, err = p.onNode(ctx, db)
 			return err
 		})
 	}
 	all = append(append(all, steps...), exec("COMMIT"))
 
 	report := Report{Sent: time.Now()}
-	bytes, err := pipeline(ctx, conn, all)
+	batch, err := collect(ctx, all, p.edition)
 	if err != nil {
 		return Report{}, err
 	}
-	report.Received, report.Bytes = time.Now(), bytes
+	// pgx prepares before it sends anything else, and to prepare is to wait for the table's lock.
+	prepared := preparedOn(conn)
+	if !prepared.admit(batch) {
+		all, batch.QueuedQueries = all[1:], batch.QueuedQueries[1:]
+		err = conn.PgConn().Exec(ctx, beginWithin(p.timeout)).Close()
+	}
+	if err == nil {
+		err = replayBatch(ctx, conn, batch, all)
+	}
+	if err != nil {
+		if prepared.forget(); p.onNode != nil {
+			err = viaCoordinator{err}
+		}
+		return Report{}, err
+	}
+	report.Received = time.Now()
 	report.Snapshot, err = parseSnapshot(opened)
 	return report, err
 }

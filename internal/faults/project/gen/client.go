@@ -16,6 +16,7 @@ type Client struct {
 	Bulk   BulkClient
 	Fired  FiredClient
 	Ledger LedgerClient
+	Log    LogClient
 	Mail   MailClient
 	Member MemberClient
 	Plain  PlainClient
@@ -29,7 +30,7 @@ type Client struct {
 
 // NewClient returns a client whose calls each commit on their own.
 func NewClient(pool *pgxpool.Pool) *Client {
-	return newClient(glue.NewSender(pool, 10))
+	return newClient(glue.NewSender(pool, 11))
 }
 
 // WithTx returns a client whose messages are committed, or rolled back, with tx.
@@ -52,12 +53,13 @@ func newClient(sender glue.Sender) *Client {
 	c.Bulk.producer = glue.NewProducer(sender, 0, queueBulk)
 	c.Fired.producer = glue.NewProducer(sender, 1, queueFired)
 	c.Ledger.producer = glue.NewProducer(sender, 2, queueLedger)
-	c.Mail.producer = glue.NewProducer(sender, 3, queueMail)
-	c.Member.producer = glue.NewProducer(sender, 4, queueMember)
-	c.Plain.producer = glue.NewProducer(sender, 5, queuePlain)
-	c.Quota.producer = glue.NewProducer(sender, 6, queueQuota)
-	c.Serial.producer = glue.NewProducer(sender, 7, queueSerial)
-	c.Shared.producer = glue.NewProducer(sender, 8, queueShared)
-	c.Single.producer = glue.NewProducer(sender, 9, queueSingle)
+	c.Log.producer = glue.NewProducer(sender, 3, queueLog)
+	c.Mail.producer = glue.NewProducer(sender, 4, queueMail)
+	c.Member.producer = glue.NewProducer(sender, 5, queueMember)
+	c.Plain.producer = glue.NewProducer(sender, 6, queuePlain)
+	c.Quota.producer = glue.NewProducer(sender, 7, queueQuota)
+	c.Serial.producer = glue.NewProducer(sender, 8, queueSerial)
+	c.Shared.producer = glue.NewProducer(sender, 9, queueShared)
+	c.Single.producer = glue.NewProducer(sender, 10, queueSingle)
 	return c
 }

@@ -15,14 +15,16 @@ const LedgerQueue = "ledger"
 
 // Ledger is a message of queue.ledger, as its handler gets it.
 type Ledger struct {
-	N  int64
-	Ms int32
+	N   int64
+	Ms  int32
+	Pad *string
 }
 
 // LedgerParams is a message of queue.ledger, as a producer gives it.
 type LedgerParams struct {
-	N  int64
-	Ms int32
+	N   int64
+	Ms  int32
+	Pad *string
 }
 
 // LedgerHandler handles the messages of queue.ledger.
@@ -66,8 +68,9 @@ type LedgerFilter = framework.Filter[LedgerWhere]
 
 // LedgerWhere is the part of a filter that compares columns. A nil field matches any value.
 type LedgerWhere struct {
-	N  *int64
-	Ms *int32
+	N   *int64
+	Ms  *int32
+	Pad *string
 }
 
 func (c *LedgerClient) admin() glue.Admin[Ledger, LedgerParams, LedgerWhere] {

@@ -16,12 +16,13 @@ var queueLedger = defineLedger()
 func defineLedger() *glue.Queue[Ledger, LedgerParams] {
 	colN := glue.NewColumn("n", glue.Integer[int64]())
 	colMs := glue.NewColumn("ms", glue.Integer[int32]())
+	colPad := glue.NewColumn("pad", glue.Text(0))
 
 	q := &glue.Queue[Ledger, LedgerParams]{
 		Namespace: namespace,
 		Name:      LedgerQueue,
 		Version:   1,
-		Columns:   []string{"n", "ms"},
+		Columns:   []string{"n", "ms", "pad"},
 		Options: glue.Options{
 			MaxAttempts: 100,
 			BackoffMin:  50 * time.Millisecond,
@@ -30,21 +31,25 @@ func defineLedger() *glue.Queue[Ledger, LedgerParams] {
 			Lease:       3 * time.Second,
 			Concurrency: 8,
 			Delivery:    glue.Transactional,
+			OnFinish:    LogQueue,
 		},
 	}
 	q.Encode = func(row *glue.Row, p *LedgerParams) {
 		colN.Put(row, p.N)
 		colMs.Put(row, p.Ms)
+		colPad.PutPointer(row, p.Pad)
 	}
 	q.Decode = func(l *glue.Texts) (m Ledger) {
 		m.N = colN.Get(&l.Unfit, l.Values[0])
 		m.Ms = colMs.Get(&l.Unfit, l.Values[1])
+		m.Pad = colPad.GetPointer(&l.Unfit, l.Values[2])
 		return m
 	}
 	q.Producer.Enqueue = func(ctx context.Context, db glue.DB, a glue.Enqueue) (int64, error) {
 		row, err := stmt.New(db).EnqueueOneLedger(ctx, stmt.EnqueueOneLedgerParams{
 			N:      a.Columns[0][0],
 			Ms:     a.Columns[1][0],
+			Pad:    a.Columns[2][0],
 			QDelay: a.Delay, QNotBefore: a.NotBefore, QNotify: a.Notify,
 		})
 		return row.QID, err
@@ -53,6 +58,7 @@ func defineLedger() *glue.Queue[Ledger, LedgerParams] {
 		rows, err := stmt.New(db).EnqueueManyLedger(ctx, stmt.EnqueueManyLedgerParams{
 			N:      a.Columns[0],
 			Ms:     a.Columns[1],
+			Pad:    a.Columns[2],
 			QDelay: a.Delay, QNotBefore: a.NotBefore, QNotify: a.Notify,
 		})
 		return glue.Map(rows, func(r *stmt.EnqueueManyLedgerRow) int64 { return r.QID }), err
@@ -68,6 +74,7 @@ func defineLedger() *glue.Queue[Ledger, LedgerParams] {
 				l.Attempt, l.Lapses, l.Locked = r.QAttempt, r.QLapses, r.QLocked
 				l.Message.N = r.N
 				l.Message.Ms = r.Ms
+				l.Message.Pad = r.Pad
 				return l
 			}), err
 		}
@@ -90,7 +97,8 @@ func defineLedger() *glue.Queue[Ledger, LedgerParams] {
 		}
 		w.Record = func(ctx context.Context, db glue.DB, a glue.Record) ([]glue.Miss, error) {
 			rows, err := stmt.New(db).RecordLedger(ctx, stmt.RecordLedgerParams{
-				QIds: a.IDs, QTokens: a.Tokens, QStates: a.States, QDelays: a.Delays, QRefunds: a.Refunds, QErrors: a.Errors,
+				QIds: a.IDs, QTokens: a.Tokens, QStates: a.States, QDelays: a.Delays, QRefunds: a.Refunds, QReturns: a.Returns, QErrors: a.Errors,
+				QUnfollowed: a.Unfollowed,
 			})
 			return glue.Map(rows, func(r *stmt.RecordLedgerRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
 		}
@@ -120,4 +128,5 @@ func defineLedger() *glue.Queue[Ledger, LedgerParams] {
 func encodeWhereLedger(row *glue.Row, p *LedgerWhere) {
 	glue.NewColumn("n", glue.Integer[int64]()).PutPointer(row, p.N)
 	glue.NewColumn("ms", glue.Integer[int32]()).PutPointer(row, p.Ms)
+	glue.NewColumn("pad", glue.Text(0)).PutPointer(row, p.Pad)
 }

@@ -15,14 +15,16 @@ const MailQueue = "mail"
 
 // Mail is a message of queue.mail, as its handler gets it.
 type Mail struct {
-	N  int64
-	Ms int32
+	N   int64
+	Ms  int32
+	Pad *string
 }
 
 // MailParams is a message of queue.mail, as a producer gives it.
 type MailParams struct {
-	N  int64
-	Ms int32
+	N   int64
+	Ms  int32
+	Pad *string
 }
 
 // MailHandler handles the messages of queue.mail.
@@ -77,8 +79,9 @@ type MailFilter = framework.Filter[MailWhere]
 
 // MailWhere is the part of a filter that compares columns. A nil field matches any value.
 type MailWhere struct {
-	N  *int64
-	Ms *int32
+	N   *int64
+	Ms  *int32
+	Pad *string
 }
 
 func (c *MailClient) admin() glue.Admin[Mail, MailParams, MailWhere] {

@@ -16,12 +16,13 @@ var queueMail = defineMail()
 func defineMail() *glue.Queue[Mail, MailParams] {
 	colN := glue.NewColumn("n", glue.Integer[int64]())
 	colMs := glue.NewColumn("ms", glue.Integer[int32]())
+	colPad := glue.NewColumn("pad", glue.Text(0))
 
 	q := &glue.Queue[Mail, MailParams]{
 		Namespace: namespace,
 		Name:      MailQueue,
 		Version:   1,
-		Columns:   []string{"n", "ms"},
+		Columns:   []string{"n", "ms", "pad"},
 		Options: glue.Options{
 			MaxAttempts: 25,
 			BackoffMin:  1 * time.Second,
@@ -32,21 +33,25 @@ func defineMail() *glue.Queue[Mail, MailParams] {
 			Delivery:    glue.AtMostOnce,
 			RateCount:   200,
 			RatePer:     1 * time.Second,
+			OnFinish:    LogQueue,
 		},
 	}
 	q.Encode = func(row *glue.Row, p *MailParams) {
 		colN.Put(row, p.N)
 		colMs.Put(row, p.Ms)
+		colPad.PutPointer(row, p.Pad)
 	}
 	q.Decode = func(l *glue.Texts) (m Mail) {
 		m.N = colN.Get(&l.Unfit, l.Values[0])
 		m.Ms = colMs.Get(&l.Unfit, l.Values[1])
+		m.Pad = colPad.GetPointer(&l.Unfit, l.Values[2])
 		return m
 	}
 	q.Producer.Enqueue = func(ctx context.Context, db glue.DB, a glue.Enqueue) (int64, error) {
 		row, err := stmt.New(db).EnqueueOneMail(ctx, stmt.EnqueueOneMailParams{
 			N:      a.Columns[0][0],
 			Ms:     a.Columns[1][0],
+			Pad:    a.Columns[2][0],
 			QDelay: a.Delay, QNotBefore: a.NotBefore, QNotify: a.Notify,
 		})
 		return row.QID, err
@@ -55,6 +60,7 @@ func defineMail() *glue.Queue[Mail, MailParams] {
 		rows, err := stmt.New(db).EnqueueManyMail(ctx, stmt.EnqueueManyMailParams{
 			N:      a.Columns[0],
 			Ms:     a.Columns[1],
+			Pad:    a.Columns[2],
 			QDelay: a.Delay, QNotBefore: a.NotBefore, QNotify: a.Notify,
 		})
 		return glue.Map(rows, func(r *stmt.EnqueueManyMailRow) int64 { return r.QID }), err
@@ -70,6 +76,7 @@ func defineMail() *glue.Queue[Mail, MailParams] {
 				l.Attempt, l.Lapses, l.Locked = r.QAttempt, r.QLapses, r.QLocked
 				l.Message.N = r.N
 				l.Message.Ms = r.Ms
+				l.Message.Pad = r.Pad
 				return l
 			}), err
 		}
@@ -89,16 +96,14 @@ func defineMail() *glue.Queue[Mail, MailParams] {
 		w.Cancelling = func(ctx context.Context, db glue.DB, ids []int64) ([]int64, error) {
 			return stmt.New(db).CancellingMail(ctx, stmt.CancellingMailParams{QIds: ids})
 		}
-		w.Finish = func(ctx context.Context, db glue.DB, a glue.Finish) ([]int64, error) {
-			return stmt.New(db).FinishMail(ctx, stmt.FinishMailParams{QIds: a.IDs, QTokens: a.Tokens, QPlaces: a.Places})
-		}
 		w.Complete = func(ctx context.Context, db glue.DB, a glue.Complete) ([]glue.Miss, error) {
 			rows, err := stmt.New(db).CompleteMail(ctx, stmt.CompleteMailParams{QIds: a.IDs, QTokens: a.Tokens})
 			return glue.Map(rows, func(r *stmt.CompleteMailRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
 		}
 		w.Record = func(ctx context.Context, db glue.DB, a glue.Record) ([]glue.Miss, error) {
 			rows, err := stmt.New(db).RecordMail(ctx, stmt.RecordMailParams{
-				QIds: a.IDs, QTokens: a.Tokens, QStates: a.States, QDelays: a.Delays, QRefunds: a.Refunds, QErrors: a.Errors,
+				QIds: a.IDs, QTokens: a.Tokens, QStates: a.States, QDelays: a.Delays, QRefunds: a.Refunds, QReturns: a.Returns, QErrors: a.Errors,
+				QUnfollowed: a.Unfollowed,
 			})
 			return glue.Map(rows, func(r *stmt.RecordMailRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
 		}
@@ -128,4 +133,5 @@ func defineMail() *glue.Queue[Mail, MailParams] {
 func encodeWhereMail(row *glue.Row, p *MailWhere) {
 	glue.NewColumn("n", glue.Integer[int64]()).PutPointer(row, p.N)
 	glue.NewColumn("ms", glue.Integer[int32]()).PutPointer(row, p.Ms)
+	glue.NewColumn("pad", glue.Text(0)).PutPointer(row, p.Pad)
 }

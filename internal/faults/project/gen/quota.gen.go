@@ -15,16 +15,18 @@ const QuotaQueue = "quota"
 
 // Quota is a message of queue.quota, as its handler gets it.
 type Quota struct {
-	K  int32
-	N  int64
-	Ms int32
+	K   int32
+	N   int64
+	Ms  int32
+	Pad *string
 }
 
 // QuotaParams is a message of queue.quota, as a producer gives it.
 type QuotaParams struct {
-	K  int32
-	N  int64
-	Ms int32
+	K   int32
+	N   int64
+	Ms  int32
+	Pad *string
 }
 
 // QuotaHandler handles the messages of queue.quota.
@@ -83,9 +85,10 @@ type QuotaFilter = framework.Filter[QuotaWhere]
 
 // QuotaWhere is the part of a filter that compares columns. A nil field matches any value.
 type QuotaWhere struct {
-	K  *int32
-	N  *int64
-	Ms *int32
+	K   *int32
+	N   *int64
+	Ms  *int32
+	Pad *string
 }
 
 func (c *QuotaClient) admin() glue.Admin[Quota, QuotaParams, QuotaWhere] {

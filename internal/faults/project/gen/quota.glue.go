@@ -17,12 +17,13 @@ func defineQuota() *glue.Queue[Quota, QuotaParams] {
 	colK := glue.NewColumn("k", glue.Integer[int32]())
 	colN := glue.NewColumn("n", glue.Integer[int64]())
 	colMs := glue.NewColumn("ms", glue.Integer[int32]())
+	colPad := glue.NewColumn("pad", glue.Text(0))
 
 	q := &glue.Queue[Quota, QuotaParams]{
 		Namespace: namespace,
 		Name:      QuotaQueue,
 		Version:   1,
-		Columns:   []string{"k", "n", "ms"},
+		Columns:   []string{"k", "n", "ms", "pad"},
 		Options: glue.Options{
 			MaxAttempts:  100,
 			BackoffMin:   50 * time.Millisecond,
@@ -32,17 +33,20 @@ func defineQuota() *glue.Queue[Quota, QuotaParams] {
 			Concurrency:  100,
 			KeyRateCount: 40,
 			KeyRatePer:   1 * time.Second,
+			OnFinish:     LogQueue,
 		},
 	}
 	q.Encode = func(row *glue.Row, p *QuotaParams) {
 		colK.Put(row, p.K)
 		colN.Put(row, p.N)
 		colMs.Put(row, p.Ms)
+		colPad.PutPointer(row, p.Pad)
 	}
 	q.Decode = func(l *glue.Texts) (m Quota) {
 		m.K = colK.Get(&l.Unfit, l.Values[0])
 		m.N = colN.Get(&l.Unfit, l.Values[1])
 		m.Ms = colMs.Get(&l.Unfit, l.Values[2])
+		m.Pad = colPad.GetPointer(&l.Unfit, l.Values[3])
 		return m
 	}
 	q.Producer.Enqueue = func(ctx context.Context, db glue.DB, a glue.Enqueue) (int64, error) {
@@ -50,6 +54,7 @@ func defineQuota() *glue.Queue[Quota, QuotaParams] {
 			K:      a.Columns[0][0],
 			N:      a.Columns[1][0],
 			Ms:     a.Columns[2][0],
+			Pad:    a.Columns[3][0],
 			QDelay: a.Delay, QNotBefore: a.NotBefore, QNotify: a.Notify,
 		})
 		return row.QID, err
@@ -59,6 +64,7 @@ func defineQuota() *glue.Queue[Quota, QuotaParams] {
 			K:      a.Columns[0],
 			N:      a.Columns[1],
 			Ms:     a.Columns[2],
+			Pad:    a.Columns[3],
 			QDelay: a.Delay, QNotBefore: a.NotBefore, QNotify: a.Notify,
 		})
 		return glue.Map(rows, func(r *stmt.EnqueueManyQuotaRow) int64 { return r.QID }), err
@@ -82,6 +88,7 @@ func defineQuota() *glue.Queue[Quota, QuotaParams] {
 				l.Message.K = r.K
 				l.Message.N = r.N
 				l.Message.Ms = r.Ms
+				l.Message.Pad = r.Pad
 				return l
 			}), err
 		}
@@ -95,17 +102,15 @@ func defineQuota() *glue.Queue[Quota, QuotaParams] {
 		w.Cancelling = func(ctx context.Context, db glue.DB, ids []int64) ([]int64, error) {
 			return stmt.New(db).CancellingQuota(ctx, stmt.CancellingQuotaParams{QIds: ids})
 		}
-		w.Finish = func(ctx context.Context, db glue.DB, a glue.Finish) ([]int64, error) {
-			return stmt.New(db).FinishQuota(ctx, stmt.FinishQuotaParams{QIds: a.IDs, QTokens: a.Tokens, QPlaces: a.Places})
-		}
 		w.Complete = func(ctx context.Context, db glue.DB, a glue.Complete) ([]glue.Miss, error) {
 			rows, err := stmt.New(db).CompleteQuota(ctx, stmt.CompleteQuotaParams{QIds: a.IDs, QTokens: a.Tokens})
 			return glue.Map(rows, func(r *stmt.CompleteQuotaRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
 		}
 		w.Record = func(ctx context.Context, db glue.DB, a glue.Record) ([]glue.Miss, error) {
 			rows, err := stmt.New(db).RecordQuota(ctx, stmt.RecordQuotaParams{
-				QIds: a.IDs, QTokens: a.Tokens, QStates: a.States, QDelays: a.Delays, QRefunds: a.Refunds, QErrors: a.Errors,
-				QDeferrals: a.Deferrals,
+				QIds: a.IDs, QTokens: a.Tokens, QStates: a.States, QDelays: a.Delays, QRefunds: a.Refunds, QReturns: a.Returns, QErrors: a.Errors,
+				QUnfollowed: a.Unfollowed,
+				QDeferrals:  a.Deferrals,
 			})
 			return glue.Map(rows, func(r *stmt.RecordQuotaRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
 		}
@@ -136,6 +141,7 @@ func encodeWhereQuota(row *glue.Row, p *QuotaWhere) {
 	glue.NewColumn("k", glue.Integer[int32]()).PutPointer(row, p.K)
 	glue.NewColumn("n", glue.Integer[int64]()).PutPointer(row, p.N)
 	glue.NewColumn("ms", glue.Integer[int32]()).PutPointer(row, p.Ms)
+	glue.NewColumn("pad", glue.Text(0)).PutPointer(row, p.Pad)
 }
 
 func encodeKeyQuota(p *QuotaKey) *glue.Row {

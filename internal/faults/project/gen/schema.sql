@@ -61,6 +61,7 @@ CREATE INDEX fired_q_failed ON queue.fired (q_state, (q_id + 0)) WHERE q_state I
 CREATE TABLE queue.ledger (
     n bigint NOT NULL,
     ms integer NOT NULL,
+    pad text,
     q_id bigserial,
     q_state queue.q_state NOT NULL DEFAULT 'queued',
     q_due_at timestamptz NOT NULL DEFAULT clock_timestamp(),
@@ -84,9 +85,37 @@ CREATE TABLE queue.ledger (
 CREATE INDEX ledger_q_due ON queue.ledger (q_due_at, q_id) WHERE q_state = 'queued';
 CREATE INDEX ledger_q_failed ON queue.ledger (q_state, (q_id + 0)) WHERE q_state IN ('dead', 'unknown', 'cancelled');
 
+CREATE TABLE queue.log (
+    pad text,
+    final_state text NOT NULL,
+    q_id bigserial,
+    q_state queue.q_state NOT NULL DEFAULT 'queued',
+    q_due_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    q_enqueued_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    q_leased_until timestamptz,
+    q_token bigint,
+    q_attempt integer NOT NULL DEFAULT 0,
+    q_lapses integer NOT NULL DEFAULT 0,
+    q_finished_at timestamptz,
+    q_errors jsonb,
+    q_cancel boolean,
+    CONSTRAINT log_q_pkey PRIMARY KEY (q_id)
+) WITH (
+    autovacuum_vacuum_scale_factor = 0.01,
+    autovacuum_vacuum_threshold = 1000,
+    fillfactor = 44,
+    vacuum_index_cleanup = on,
+    vacuum_truncate = off
+);
+
+CREATE INDEX log_q_due ON queue.log (q_due_at, q_id) WHERE q_state = 'queued';
+CREATE INDEX log_q_failed ON queue.log (q_state, (q_id + 0)) WHERE q_state IN ('dead', 'unknown', 'cancelled');
+CREATE UNIQUE INDEX log_q_unique ON queue.log (pad) WHERE q_state IN ('queued', 'unknown');
+
 CREATE TABLE queue.mail (
     n bigint NOT NULL,
     ms integer NOT NULL,
+    pad text,
     q_id bigserial,
     q_state queue.q_state NOT NULL DEFAULT 'queued',
     q_due_at timestamptz NOT NULL DEFAULT clock_timestamp(),
@@ -170,6 +199,7 @@ CREATE TABLE queue.quota (
     k integer NOT NULL,
     n bigint NOT NULL,
     ms integer NOT NULL,
+    pad text,
     q_id bigserial,
     q_state queue.q_state NOT NULL DEFAULT 'queued',
     q_due_at timestamptz NOT NULL DEFAULT clock_timestamp(),

@@ -108,7 +108,7 @@ func defineShared() *glue.Queue[Shared, SharedParams] {
 		}
 		w.Record = func(ctx context.Context, db glue.DB, a glue.Record) ([]glue.Miss, error) {
 			rows, err := stmt.New(db).RecordShared(ctx, stmt.RecordSharedParams{QShard: shard,
-				QIds: a.IDs, QTokens: a.Tokens, QStates: a.States, QDelays: a.Delays, QRefunds: a.Refunds, QErrors: a.Errors,
+				QIds: a.IDs, QTokens: a.Tokens, QStates: a.States, QDelays: a.Delays, QRefunds: a.Refunds, QReturns: a.Returns, QErrors: a.Errors,
 			})
 			return glue.Map(rows, func(r *stmt.RecordSharedRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
 		}

@@ -14,6 +14,7 @@ type Handlers struct {
 	Bulk   BulkHandler
 	Fired  FiredHandler
 	Ledger LedgerHandler
+	Log    LogHandler
 	Mail   MailHandler
 	Member MemberHandler
 	Plain  PlainHandler
@@ -30,6 +31,7 @@ func NewWorker(pool *pgxpool.Pool, handlers Handlers, config framework.Config) (
 		glue.HandleBatch(queueBulk, "Bulk", handlers.Bulk, BulkHandler.HandleBulk),
 		glue.Handle(queueFired, "Fired", handlers.Fired, FiredHandler.HandleFired),
 		glue.HandleTx(queueLedger, "Ledger", handlers.Ledger, LedgerHandler.HandleLedger),
+		glue.Handle(queueLog, "Log", handlers.Log, LogHandler.HandleLog),
 		glue.Handle(queueMail, "Mail", handlers.Mail, MailHandler.HandleMail),
 		glue.Handle(queueMember, "Member", handlers.Member, MemberHandler.HandleMember),
 		glue.Handle(queuePlain, "Plain", handlers.Plain, PlainHandler.HandlePlain),

@@ -6,24 +6,27 @@
 -- conversion would otherwise let one message spoil a batch.
 
 -- name: EnqueueOneLedger :one
-INSERT INTO queue.ledger (n, ms, q_due_at)
+INSERT INTO queue.ledger (n, ms, pad, q_due_at)
 VALUES (
     sqlc.narg('n')::varchar::bigint,
     sqlc.narg('ms')::varchar::integer,
+    sqlc.narg('pad')::varchar::text,
     greatest(clock_timestamp() + sqlc.arg(q_delay)::interval, sqlc.narg(q_not_before)::varchar::timestamptz)
 )
 RETURNING q_id, (SELECT count(pg_notify('qgen_queue', 'ledger')) WHERE sqlc.arg(q_notify)::boolean)::bigint AS q_notified;
 
 -- name: EnqueueManyLedger :many
-INSERT INTO queue.ledger (n, ms, q_due_at)
+INSERT INTO queue.ledger (n, ms, pad, q_due_at)
 SELECT
     q_input.n::bigint,
     q_input.ms::integer,
+    q_input.pad::text,
     greatest(clock_timestamp() + sqlc.arg(q_delay)::interval, sqlc.narg(q_not_before)::varchar::timestamptz)
 FROM (
     SELECT
         unnest(sqlc.arg('n')::varchar[]) AS n,
-        unnest(sqlc.arg('ms')::varchar[]) AS ms
+        unnest(sqlc.arg('ms')::varchar[]) AS ms,
+        unnest(sqlc.arg('pad')::varchar[]) AS pad
 ) AS q_input
 RETURNING q_id, (SELECT count(pg_notify('qgen_queue', 'ledger')) WHERE sqlc.arg(q_notify)::boolean)::bigint AS q_notified;
 
@@ -51,7 +54,8 @@ WHERE m.ctid = ANY ((SELECT q_ctids FROM q_due)::tid[])
 RETURNING (SELECT cardinality(q_ctids) FROM q_due)::integer AS q_locked,
     m.q_id, m.ctid::tid AS q_place, m.q_due_at, m.q_enqueued_at, m.q_attempt, m.q_lapses,
     m.n,
-    m.ms;
+    m.ms,
+    m.pad;
 
 -- name: PeekLedger :many
 SELECT m.q_due_at
@@ -107,7 +111,16 @@ WITH q_input AS MATERIALIZED (
 ), q_written AS (
     DELETE FROM queue.ledger AS m
     WHERE m.ctid = ANY (ARRAY(SELECT q_ctid FROM q_held))
-    RETURNING m.q_id
+    RETURNING m.q_id, 'done'::text AS q_outcome,
+        m.pad AS q_fill_0,
+        'done'::text AS q_fill_1
+), q_followed AS (
+    INSERT INTO queue.log (pad, final_state, q_due_at)
+    SELECT q_written.q_fill_0, q_written.q_fill_1, clock_timestamp()
+    FROM q_written
+    WHERE q_written.q_outcome <> 'queued'
+    ORDER BY q_written.q_fill_0, q_written.q_id
+    ON CONFLICT DO NOTHING
 )
 SELECT q_input.q_id::bigint AS q_id,
     ((SELECT count(*) FROM queue.ledger AS m WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued') > 0)::boolean AS q_busy
@@ -119,11 +132,12 @@ WHERE q_input.q_id NOT IN (SELECT q_written.q_id FROM q_written);
 WITH q_input AS MATERIALIZED (
     SELECT unnest(sqlc.arg(q_ids)::bigint[]) AS q_id, unnest(sqlc.arg(q_tokens)::bigint[]) AS q_token,
         unnest(sqlc.arg(q_states)::text[]) AS q_outcome, unnest(sqlc.arg(q_delays)::interval[]) AS q_delay,
-        unnest(sqlc.arg(q_refunds)::boolean[]) AS q_refund, unnest(sqlc.arg(q_errors)::text[]) AS q_error
+        unnest(sqlc.arg(q_refunds)::boolean[]) AS q_refund, unnest(sqlc.arg(q_returns)::boolean[]) AS q_returned,
+        unnest(sqlc.arg(q_errors)::text[]) AS q_error
 ), q_held AS MATERIALIZED (
     SELECT q_row.q_ctid,
         CASE WHEN q_row.q_cancel AND q_input.q_outcome = 'queued' THEN 'cancelled' ELSE q_input.q_outcome END AS q_outcome,
-        q_input.q_delay, q_input.q_refund, q_input.q_error
+        q_input.q_delay, q_input.q_refund, q_input.q_returned, q_input.q_error
     FROM q_input, LATERAL (
         SELECT m.ctid::tid AS q_ctid, m.q_cancel
         FROM queue.ledger AS m
@@ -137,7 +151,7 @@ WITH q_input AS MATERIALIZED (
         q_leased_until = NULL,
         q_cancel = NULL,
         q_attempt = m.q_attempt - q_held.q_refund::integer,
-        q_lapses = CASE WHEN q_held.q_delay > '0' THEN least(m.q_lapses, q_held.q_refund::integer) ELSE m.q_lapses END,
+        q_lapses = CASE WHEN q_held.q_returned AND q_held.q_delay > '0' THEN least(m.q_lapses, q_held.q_refund::integer) ELSE m.q_lapses END,
         q_due_at = CASE WHEN q_held.q_delay > '0' THEN clock_timestamp() + q_held.q_delay ELSE m.q_due_at END,
         q_finished_at = CASE WHEN q_held.q_outcome <> 'queued' THEN clock_timestamp() END,
         q_errors = CASE WHEN q_held.q_error = '' THEN m.q_errors
@@ -145,7 +159,16 @@ WITH q_input AS MATERIALIZED (
                 || jsonb_build_array(jsonb_build_object('attempt', m.q_attempt, 'at', clock_timestamp(), 'error', q_held.q_error)) END
     FROM q_held
     WHERE m.ctid = q_held.q_ctid
-    RETURNING m.q_id
+    RETURNING m.q_id, m.q_state::text AS q_outcome,
+        m.pad AS q_fill_0,
+        m.q_state::text AS q_fill_1
+), q_followed AS (
+    INSERT INTO queue.log (pad, final_state, q_due_at)
+    SELECT q_written.q_fill_0, q_written.q_fill_1, clock_timestamp()
+    FROM q_written
+    WHERE q_written.q_outcome <> 'queued' AND NOT sqlc.arg(q_unfollowed)::boolean
+    ORDER BY q_written.q_fill_0, q_written.q_id
+    ON CONFLICT DO NOTHING
 )
 SELECT q_input.q_id::bigint AS q_id,
     ((SELECT count(*) FROM queue.ledger AS m WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued') > 0)::boolean AS q_busy
@@ -175,7 +198,16 @@ WITH q_input AS MATERIALIZED (
         q_errors = CASE WHEN m.q_errors -> 29 IS NULL THEN coalesce(m.q_errors, '[]') ELSE m.q_errors - 1 END
                 || jsonb_build_array(jsonb_build_object('attempt', m.q_attempt, 'at', clock_timestamp(), 'error', 'the lease lapsed: its worker died, stalled or lost the database'))
     WHERE m.ctid = ANY (ARRAY(SELECT q_ctid FROM q_held)) AND (m.q_leased_until > clock_timestamp()) IS NOT TRUE
-    RETURNING m.q_id
+    RETURNING m.q_id, m.q_state::text AS q_outcome,
+        m.pad AS q_fill_0,
+        m.q_state::text AS q_fill_1
+), q_followed AS (
+    INSERT INTO queue.log (pad, final_state, q_due_at)
+    SELECT q_written.q_fill_0, q_written.q_fill_1, clock_timestamp()
+    FROM q_written
+    WHERE q_written.q_outcome <> 'queued'
+    ORDER BY q_written.q_fill_0, q_written.q_id
+    ON CONFLICT DO NOTHING
 )
 SELECT q_input.q_id::bigint AS q_id,
     ((SELECT count(*) FROM queue.ledger AS m WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued') > 0)::boolean AS q_busy

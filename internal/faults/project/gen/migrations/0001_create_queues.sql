@@ -231,7 +231,7 @@ BEGIN
     END IF;
 
     IF NOT qgen.begin_migration('queue', 1,
-        checksum => '338feb1d20fe9163ad05374b5da5d9c8',
+        checksum => '666b743b705fba8fa7ab3a183d033687',
         previous => NULL
     ) THEN
         RETURN; -- already applied
@@ -300,6 +300,7 @@ BEGIN
     CREATE TABLE queue.ledger (
         n bigint NOT NULL,
         ms integer NOT NULL,
+        pad text,
         q_id bigserial,
         q_state queue.q_state NOT NULL DEFAULT 'queued',
         q_due_at timestamptz NOT NULL DEFAULT clock_timestamp(),
@@ -323,9 +324,37 @@ BEGIN
     CREATE INDEX ledger_q_due ON queue.ledger (q_due_at, q_id) WHERE q_state = 'queued';
     CREATE INDEX ledger_q_failed ON queue.ledger (q_state, (q_id + 0)) WHERE q_state IN ('dead', 'unknown', 'cancelled');
 
+    CREATE TABLE queue.log (
+        pad text,
+        final_state text NOT NULL,
+        q_id bigserial,
+        q_state queue.q_state NOT NULL DEFAULT 'queued',
+        q_due_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+        q_enqueued_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+        q_leased_until timestamptz,
+        q_token bigint,
+        q_attempt integer NOT NULL DEFAULT 0,
+        q_lapses integer NOT NULL DEFAULT 0,
+        q_finished_at timestamptz,
+        q_errors jsonb,
+        q_cancel boolean,
+        CONSTRAINT log_q_pkey PRIMARY KEY (q_id)
+    ) WITH (
+        autovacuum_vacuum_scale_factor = 0.01,
+        autovacuum_vacuum_threshold = 1000,
+        fillfactor = 44,
+        vacuum_index_cleanup = on,
+        vacuum_truncate = off
+    );
+
+    CREATE INDEX log_q_due ON queue.log (q_due_at, q_id) WHERE q_state = 'queued';
+    CREATE INDEX log_q_failed ON queue.log (q_state, (q_id + 0)) WHERE q_state IN ('dead', 'unknown', 'cancelled');
+    CREATE UNIQUE INDEX log_q_unique ON queue.log (pad) WHERE q_state IN ('queued', 'unknown');
+
     CREATE TABLE queue.mail (
         n bigint NOT NULL,
         ms integer NOT NULL,
+        pad text,
         q_id bigserial,
         q_state queue.q_state NOT NULL DEFAULT 'queued',
         q_due_at timestamptz NOT NULL DEFAULT clock_timestamp(),
@@ -409,6 +438,7 @@ BEGIN
         k integer NOT NULL,
         n bigint NOT NULL,
         ms integer NOT NULL,
+        pad text,
         q_id bigserial,
         q_state queue.q_state NOT NULL DEFAULT 'queued',
         q_due_at timestamptz NOT NULL DEFAULT clock_timestamp(),
@@ -558,22 +588,43 @@ BEGIN
 
     INSERT INTO qgen.queues (namespace, name, version, oldest_version, declaration)
     VALUES ('queue', 'ledger', 1, 1, jsonb_build_object(
-        'options', '{"backoff":"50ms..200ms","concurrency":"8","delivery":"transactional","lease":"3s","max_attempts":"100"}'::jsonb,
+        'options', '{"backoff":"50ms..200ms","concurrency":"8","delivery":"transactional","lease":"3s","max_attempts":"100","on_finish":"log"}'::jsonb,
         'checks', '[]'::jsonb,
         'columns', ARRAY[
             '{"name":"ms","type":"integer","base":"integer","nullable":false}',
-            '{"name":"n","type":"bigint","base":"bigint","nullable":false}'
+            '{"name":"n","type":"bigint","base":"bigint","nullable":false}',
+            '{"name":"pad","type":"text","base":"text","nullable":true}'
+        ]::jsonb[],
+        'fills', ARRAY[
+            '{"column":"final_state","from":"state"}',
+            '{"column":"pad","from":"message","source":"pad"}'
+        ]::jsonb[]))
+    ON CONFLICT (namespace, name) DO UPDATE
+    SET version = excluded.version, oldest_version = excluded.oldest_version, declaration = excluded.declaration;
+
+    INSERT INTO qgen.queues (namespace, name, version, oldest_version, declaration)
+    VALUES ('queue', 'log', 1, 1, jsonb_build_object(
+        'options', '{"lease":"3s","unique":"pad"}'::jsonb,
+        'checks', '[]'::jsonb,
+        'columns', ARRAY[
+            '{"name":"final_state","type":"text","base":"text","nullable":false}',
+            '{"name":"pad","type":"text","base":"text","nullable":true}'
         ]::jsonb[]))
     ON CONFLICT (namespace, name) DO UPDATE
     SET version = excluded.version, oldest_version = excluded.oldest_version, declaration = excluded.declaration;
 
     INSERT INTO qgen.queues (namespace, name, version, oldest_version, declaration)
     VALUES ('queue', 'mail', 1, 1, jsonb_build_object(
-        'options', '{"cancel_unless":"n % 499 <> 0","delivery":"at_most_once","lease":"3s","rate":"200/1s"}'::jsonb,
+        'options', '{"cancel_unless":"n % 499 <> 0","delivery":"at_most_once","lease":"3s","on_finish":"log","rate":"200/1s"}'::jsonb,
         'checks', '[]'::jsonb,
         'columns', ARRAY[
             '{"name":"ms","type":"integer","base":"integer","nullable":false}',
-            '{"name":"n","type":"bigint","base":"bigint","nullable":false}'
+            '{"name":"n","type":"bigint","base":"bigint","nullable":false}',
+            '{"name":"pad","type":"text","base":"text","nullable":true}'
+        ]::jsonb[],
+        'fills', ARRAY[
+            '{"column":"final_state","from":"state"}',
+            '{"column":"pad","from":"message","source":"pad"}'
         ]::jsonb[]))
     ON CONFLICT (namespace, name) DO UPDATE
     SET version = excluded.version, oldest_version = excluded.oldest_version, declaration = excluded.declaration;
@@ -603,12 +654,17 @@ BEGIN
 
     INSERT INTO qgen.queues (namespace, name, version, oldest_version, declaration)
     VALUES ('queue', 'quota', 1, 1, jsonb_build_object(
-        'options', '{"backoff":"50ms..200ms","key":"k","key_rate":"40/1s","lease":"3s","max_attempts":"100"}'::jsonb,
+        'options', '{"backoff":"50ms..200ms","key":"k","key_rate":"40/1s","lease":"3s","max_attempts":"100","on_finish":"log"}'::jsonb,
         'checks', '[]'::jsonb,
         'columns', ARRAY[
             '{"name":"k","type":"integer","base":"integer","nullable":false}',
             '{"name":"ms","type":"integer","base":"integer","nullable":false}',
-            '{"name":"n","type":"bigint","base":"bigint","nullable":false}'
+            '{"name":"n","type":"bigint","base":"bigint","nullable":false}',
+            '{"name":"pad","type":"text","base":"text","nullable":true}'
+        ]::jsonb[],
+        'fills', ARRAY[
+            '{"column":"final_state","from":"state"}',
+            '{"column":"pad","from":"message","source":"pad"}'
         ]::jsonb[]))
     ON CONFLICT (namespace, name) DO UPDATE
     SET version = excluded.version, oldest_version = excluded.oldest_version, declaration = excluded.declaration;

@@ -52,7 +52,16 @@ WITH q_input AS MATERIALIZED (
 ), q_written AS (
     DELETE FROM queue.ledger AS m
     WHERE m.ctid = ANY (ARRAY(SELECT q_ctid FROM q_held))
-    RETURNING m.q_id
+    RETURNING m.q_id, 'done'::text AS q_outcome,
+        m.pad AS q_fill_0,
+        'done'::text AS q_fill_1
+), q_followed AS (
+    INSERT INTO queue.log (pad, final_state, q_due_at)
+    SELECT q_written.q_fill_0, q_written.q_fill_1, clock_timestamp()
+    FROM q_written
+    WHERE q_written.q_outcome <> 'queued'
+    ORDER BY q_written.q_fill_0, q_written.q_id
+    ON CONFLICT DO NOTHING
 )
 SELECT q_input.q_id::bigint AS q_id,
     ((SELECT count(*) FROM queue.ledger AS m WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued') > 0)::boolean AS q_busy
@@ -91,17 +100,19 @@ func (q *Queries) CompleteLedger(ctx context.Context, arg CompleteLedgerParams) 
 }
 
 const enqueueManyLedger = `-- name: EnqueueManyLedger :many
-INSERT INTO queue.ledger (n, ms, q_due_at)
+INSERT INTO queue.ledger (n, ms, pad, q_due_at)
 SELECT
     q_input.n::bigint,
     q_input.ms::integer,
+    q_input.pad::text,
     greatest(clock_timestamp() + $1::interval, $2::varchar::timestamptz)
 FROM (
     SELECT
         unnest($3::varchar[]) AS n,
-        unnest($4::varchar[]) AS ms
+        unnest($4::varchar[]) AS ms,
+        unnest($5::varchar[]) AS pad
 ) AS q_input
-RETURNING q_id, (SELECT count(pg_notify('qgen_queue', 'ledger')) WHERE $5::boolean)::bigint AS q_notified
+RETURNING q_id, (SELECT count(pg_notify('qgen_queue', 'ledger')) WHERE $6::boolean)::bigint AS q_notified
 `
 
 type EnqueueManyLedgerParams struct {
@@ -109,6 +120,7 @@ type EnqueueManyLedgerParams struct {
 	QNotBefore pgtype.Text
 	N          []pgtype.Text
 	Ms         []pgtype.Text
+	Pad        []pgtype.Text
 	QNotify    bool
 }
 
@@ -123,6 +135,7 @@ func (q *Queries) EnqueueManyLedger(ctx context.Context, arg EnqueueManyLedgerPa
 		arg.QNotBefore,
 		arg.N,
 		arg.Ms,
+		arg.Pad,
 		arg.QNotify,
 	)
 	if err != nil {
@@ -145,18 +158,20 @@ func (q *Queries) EnqueueManyLedger(ctx context.Context, arg EnqueueManyLedgerPa
 
 const enqueueOneLedger = `-- name: EnqueueOneLedger :one
 
-INSERT INTO queue.ledger (n, ms, q_due_at)
+INSERT INTO queue.ledger (n, ms, pad, q_due_at)
 VALUES (
     $1::varchar::bigint,
     $2::varchar::integer,
-    greatest(clock_timestamp() + $3::interval, $4::varchar::timestamptz)
+    $3::varchar::text,
+    greatest(clock_timestamp() + $4::interval, $5::varchar::timestamptz)
 )
-RETURNING q_id, (SELECT count(pg_notify('qgen_queue', 'ledger')) WHERE $5::boolean)::bigint AS q_notified
+RETURNING q_id, (SELECT count(pg_notify('qgen_queue', 'ledger')) WHERE $6::boolean)::bigint AS q_notified
 `
 
 type EnqueueOneLedgerParams struct {
 	N          pgtype.Text
 	Ms         pgtype.Text
+	Pad        pgtype.Text
 	QDelay     time.Duration
 	QNotBefore pgtype.Text
 	QNotify    bool
@@ -177,6 +192,7 @@ func (q *Queries) EnqueueOneLedger(ctx context.Context, arg EnqueueOneLedgerPara
 	row := q.db.QueryRow(ctx, enqueueOneLedger,
 		arg.N,
 		arg.Ms,
+		arg.Pad,
 		arg.QDelay,
 		arg.QNotBefore,
 		arg.QNotify,
@@ -231,7 +247,8 @@ WHERE m.ctid = ANY ((SELECT q_ctids FROM q_due)::tid[])
 RETURNING (SELECT cardinality(q_ctids) FROM q_due)::integer AS q_locked,
     m.q_id, m.ctid::tid AS q_place, m.q_due_at, m.q_enqueued_at, m.q_attempt, m.q_lapses,
     m.n,
-    m.ms
+    m.ms,
+    m.pad
 `
 
 type LeaseLedgerParams struct {
@@ -255,6 +272,7 @@ type LeaseLedgerRow struct {
 	QLapses     int32
 	N           int64
 	Ms          int32
+	Pad         *string
 }
 
 // Writes no indexed column, so that each update stays within its heap page.
@@ -286,6 +304,7 @@ func (q *Queries) LeaseLedger(ctx context.Context, arg LeaseLedgerParams) ([]Lea
 			&i.QLapses,
 			&i.N,
 			&i.Ms,
+			&i.Pad,
 		); err != nil {
 			return nil, err
 		}
@@ -397,7 +416,16 @@ WITH q_input AS MATERIALIZED (
         q_errors = CASE WHEN m.q_errors -> 29 IS NULL THEN coalesce(m.q_errors, '[]') ELSE m.q_errors - 1 END
                 || jsonb_build_array(jsonb_build_object('attempt', m.q_attempt, 'at', clock_timestamp(), 'error', 'the lease lapsed: its worker died, stalled or lost the database'))
     WHERE m.ctid = ANY (ARRAY(SELECT q_ctid FROM q_held)) AND (m.q_leased_until > clock_timestamp()) IS NOT TRUE
-    RETURNING m.q_id
+    RETURNING m.q_id, m.q_state::text AS q_outcome,
+        m.pad AS q_fill_0,
+        m.q_state::text AS q_fill_1
+), q_followed AS (
+    INSERT INTO queue.log (pad, final_state, q_due_at)
+    SELECT q_written.q_fill_0, q_written.q_fill_1, clock_timestamp()
+    FROM q_written
+    WHERE q_written.q_outcome <> 'queued'
+    ORDER BY q_written.q_fill_0, q_written.q_id
+    ON CONFLICT DO NOTHING
 )
 SELECT q_input.q_id::bigint AS q_id,
     ((SELECT count(*) FROM queue.ledger AS m WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued') > 0)::boolean AS q_busy
@@ -440,11 +468,12 @@ const recordLedger = `-- name: RecordLedger :many
 WITH q_input AS MATERIALIZED (
     SELECT unnest($1::bigint[]) AS q_id, unnest($2::bigint[]) AS q_token,
         unnest($3::text[]) AS q_outcome, unnest($4::interval[]) AS q_delay,
-        unnest($5::boolean[]) AS q_refund, unnest($6::text[]) AS q_error
+        unnest($5::boolean[]) AS q_refund, unnest($6::boolean[]) AS q_returned,
+        unnest($7::text[]) AS q_error
 ), q_held AS MATERIALIZED (
     SELECT q_row.q_ctid,
         CASE WHEN q_row.q_cancel AND q_input.q_outcome = 'queued' THEN 'cancelled' ELSE q_input.q_outcome END AS q_outcome,
-        q_input.q_delay, q_input.q_refund, q_input.q_error
+        q_input.q_delay, q_input.q_refund, q_input.q_returned, q_input.q_error
     FROM q_input, LATERAL (
         SELECT m.ctid::tid AS q_ctid, m.q_cancel
         FROM queue.ledger AS m
@@ -458,7 +487,7 @@ WITH q_input AS MATERIALIZED (
         q_leased_until = NULL,
         q_cancel = NULL,
         q_attempt = m.q_attempt - q_held.q_refund::integer,
-        q_lapses = CASE WHEN q_held.q_delay > '0' THEN least(m.q_lapses, q_held.q_refund::integer) ELSE m.q_lapses END,
+        q_lapses = CASE WHEN q_held.q_returned AND q_held.q_delay > '0' THEN least(m.q_lapses, q_held.q_refund::integer) ELSE m.q_lapses END,
         q_due_at = CASE WHEN q_held.q_delay > '0' THEN clock_timestamp() + q_held.q_delay ELSE m.q_due_at END,
         q_finished_at = CASE WHEN q_held.q_outcome <> 'queued' THEN clock_timestamp() END,
         q_errors = CASE WHEN q_held.q_error = '' THEN m.q_errors
@@ -466,7 +495,16 @@ WITH q_input AS MATERIALIZED (
                 || jsonb_build_array(jsonb_build_object('attempt', m.q_attempt, 'at', clock_timestamp(), 'error', q_held.q_error)) END
     FROM q_held
     WHERE m.ctid = q_held.q_ctid
-    RETURNING m.q_id
+    RETURNING m.q_id, m.q_state::text AS q_outcome,
+        m.pad AS q_fill_0,
+        m.q_state::text AS q_fill_1
+), q_followed AS (
+    INSERT INTO queue.log (pad, final_state, q_due_at)
+    SELECT q_written.q_fill_0, q_written.q_fill_1, clock_timestamp()
+    FROM q_written
+    WHERE q_written.q_outcome <> 'queued' AND NOT $8::boolean
+    ORDER BY q_written.q_fill_0, q_written.q_id
+    ON CONFLICT DO NOTHING
 )
 SELECT q_input.q_id::bigint AS q_id,
     ((SELECT count(*) FROM queue.ledger AS m WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued') > 0)::boolean AS q_busy
@@ -475,12 +513,14 @@ WHERE q_input.q_id NOT IN (SELECT q_written.q_id FROM q_written)
 `
 
 type RecordLedgerParams struct {
-	QIds     []int64
-	QTokens  []int64
-	QStates  []string
-	QDelays  []time.Duration
-	QRefunds []bool
-	QErrors  []string
+	QIds        []int64
+	QTokens     []int64
+	QStates     []string
+	QDelays     []time.Duration
+	QRefunds    []bool
+	QReturns    []bool
+	QErrors     []string
+	QUnfollowed bool
 }
 
 type RecordLedgerRow struct {
@@ -496,7 +536,9 @@ func (q *Queries) RecordLedger(ctx context.Context, arg RecordLedgerParams) ([]R
 		arg.QStates,
 		arg.QDelays,
 		arg.QRefunds,
+		arg.QReturns,
 		arg.QErrors,
+		arg.QUnfollowed,
 	)
 	if err != nil {
 		return nil, err

@@ -59,7 +59,16 @@ WITH q_input AS MATERIALIZED (
     UPDATE queue.mail AS m
     SET q_state = 'cancelled', q_finished_at = clock_timestamp(), q_token = NULL, q_leased_until = NULL, q_attempt = greatest(m.q_attempt - 1, 0)
     WHERE m.ctid = ANY (ARRAY(SELECT q_ctid FROM q_held WHERE NOT q_wanted))
-    RETURNING m.q_id
+    RETURNING m.q_id, m.q_state::text AS q_outcome,
+        m.pad AS q_fill_0,
+        m.q_state::text AS q_fill_1
+), q_followed AS (
+    INSERT INTO queue.log (pad, final_state, q_due_at)
+    SELECT q_written.q_fill_0, q_written.q_fill_1, clock_timestamp()
+    FROM q_written
+    WHERE q_written.q_outcome <> 'queued'
+    ORDER BY q_written.q_fill_0, q_written.q_id
+    ON CONFLICT DO NOTHING
 )
 SELECT q_input.q_id::bigint AS q_id,
     (q_input.q_id IN (SELECT q_written.q_id FROM q_written))::boolean AS q_cancelled,
@@ -114,7 +123,16 @@ WITH q_input AS MATERIALIZED (
 ), q_written AS (
     DELETE FROM queue.mail AS m
     WHERE m.ctid = ANY (ARRAY(SELECT q_ctid FROM q_held))
-    RETURNING m.q_id
+    RETURNING m.q_id, 'done'::text AS q_outcome,
+        m.pad AS q_fill_0,
+        'done'::text AS q_fill_1
+), q_followed AS (
+    INSERT INTO queue.log (pad, final_state, q_due_at)
+    SELECT q_written.q_fill_0, q_written.q_fill_1, clock_timestamp()
+    FROM q_written
+    WHERE q_written.q_outcome <> 'queued'
+    ORDER BY q_written.q_fill_0, q_written.q_id
+    ON CONFLICT DO NOTHING
 )
 SELECT q_input.q_id::bigint AS q_id,
     ((SELECT count(*) FROM queue.mail AS m WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text IN ('queued', 'unknown')) > 0)::boolean AS q_busy
@@ -153,17 +171,19 @@ func (q *Queries) CompleteMail(ctx context.Context, arg CompleteMailParams) ([]C
 }
 
 const enqueueManyMail = `-- name: EnqueueManyMail :many
-INSERT INTO queue.mail (n, ms, q_due_at)
+INSERT INTO queue.mail (n, ms, pad, q_due_at)
 SELECT
     q_input.n::bigint,
     q_input.ms::integer,
+    q_input.pad::text,
     greatest(clock_timestamp() + $1::interval, $2::varchar::timestamptz)
 FROM (
     SELECT
         unnest($3::varchar[]) AS n,
-        unnest($4::varchar[]) AS ms
+        unnest($4::varchar[]) AS ms,
+        unnest($5::varchar[]) AS pad
 ) AS q_input
-RETURNING q_id, (SELECT count(pg_notify('qgen_queue', 'mail')) WHERE $5::boolean)::bigint AS q_notified
+RETURNING q_id, (SELECT count(pg_notify('qgen_queue', 'mail')) WHERE $6::boolean)::bigint AS q_notified
 `
 
 type EnqueueManyMailParams struct {
@@ -171,6 +191,7 @@ type EnqueueManyMailParams struct {
 	QNotBefore pgtype.Text
 	N          []pgtype.Text
 	Ms         []pgtype.Text
+	Pad        []pgtype.Text
 	QNotify    bool
 }
 
@@ -185,6 +206,7 @@ func (q *Queries) EnqueueManyMail(ctx context.Context, arg EnqueueManyMailParams
 		arg.QNotBefore,
 		arg.N,
 		arg.Ms,
+		arg.Pad,
 		arg.QNotify,
 	)
 	if err != nil {
@@ -207,18 +229,20 @@ func (q *Queries) EnqueueManyMail(ctx context.Context, arg EnqueueManyMailParams
 
 const enqueueOneMail = `-- name: EnqueueOneMail :one
 
-INSERT INTO queue.mail (n, ms, q_due_at)
+INSERT INTO queue.mail (n, ms, pad, q_due_at)
 VALUES (
     $1::varchar::bigint,
     $2::varchar::integer,
-    greatest(clock_timestamp() + $3::interval, $4::varchar::timestamptz)
+    $3::varchar::text,
+    greatest(clock_timestamp() + $4::interval, $5::varchar::timestamptz)
 )
-RETURNING q_id, (SELECT count(pg_notify('qgen_queue', 'mail')) WHERE $5::boolean)::bigint AS q_notified
+RETURNING q_id, (SELECT count(pg_notify('qgen_queue', 'mail')) WHERE $6::boolean)::bigint AS q_notified
 `
 
 type EnqueueOneMailParams struct {
 	N          pgtype.Text
 	Ms         pgtype.Text
+	Pad        pgtype.Text
 	QDelay     time.Duration
 	QNotBefore pgtype.Text
 	QNotify    bool
@@ -239,6 +263,7 @@ func (q *Queries) EnqueueOneMail(ctx context.Context, arg EnqueueOneMailParams) 
 	row := q.db.QueryRow(ctx, enqueueOneMail,
 		arg.N,
 		arg.Ms,
+		arg.Pad,
 		arg.QDelay,
 		arg.QNotBefore,
 		arg.QNotify,
@@ -246,44 +271,6 @@ func (q *Queries) EnqueueOneMail(ctx context.Context, arg EnqueueOneMailParams) 
 	var i EnqueueOneMailRow
 	err := row.Scan(&i.QID, &i.QNotified)
 	return i, err
-}
-
-const finishMail = `-- name: FinishMail :many
-DELETE FROM queue.mail AS m
-WHERE m.ctid = ANY ($1::tid[]) AND m.q_state::text IN ('queued', 'unknown')
-      AND ((m.q_id, m.q_token) IN (SELECT unnest($2::bigint[]) AS q_id, unnest($3::bigint[]) AS q_token)) IS TRUE
-      AND (m.xmax = m.xmin OR m.xmax = '0')
-RETURNING m.q_id
-`
-
-type FinishMailParams struct {
-	QPlaces []pgtype.TID
-	QIds    []int64
-	QTokens []int64
-}
-
-// Stores successes whose rows are still where their lease left them, which
-// spares an index search for each. Those that it misses go to Complete.
-// It passes over a row that another transaction has locked since, as xmax
-// shows, and so needs no lock of its own, which would be written to the WAL.
-func (q *Queries) FinishMail(ctx context.Context, arg FinishMailParams) ([]int64, error) {
-	rows, err := q.db.Query(ctx, finishMail, arg.QPlaces, arg.QIds, arg.QTokens)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []int64
-	for rows.Next() {
-		var q_id int64
-		if err := rows.Scan(&q_id); err != nil {
-			return nil, err
-		}
-		items = append(items, q_id)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
 }
 
 const leaseMail = `-- name: LeaseMail :many
@@ -309,7 +296,8 @@ WHERE m.ctid = ANY ((SELECT q_ctids FROM q_due)::tid[])
 RETURNING (SELECT cardinality(q_ctids) FROM q_due)::integer AS q_locked,
     m.q_id, m.ctid::tid AS q_place, m.q_due_at, m.q_enqueued_at, m.q_attempt, m.q_lapses,
     m.n,
-    m.ms
+    m.ms,
+    m.pad
 `
 
 type LeaseMailParams struct {
@@ -333,6 +321,7 @@ type LeaseMailRow struct {
 	QLapses     int32
 	N           int64
 	Ms          int32
+	Pad         *string
 }
 
 // Writes no indexed column, so that each update stays within its heap page.
@@ -364,6 +353,7 @@ func (q *Queries) LeaseMail(ctx context.Context, arg LeaseMailParams) ([]LeaseMa
 			&i.QLapses,
 			&i.N,
 			&i.Ms,
+			&i.Pad,
 		); err != nil {
 			return nil, err
 		}
@@ -475,7 +465,16 @@ WITH q_input AS MATERIALIZED (
         q_errors = CASE WHEN m.q_errors -> 29 IS NULL THEN coalesce(m.q_errors, '[]') ELSE m.q_errors - 1 END
                 || jsonb_build_array(jsonb_build_object('attempt', m.q_attempt, 'at', clock_timestamp(), 'error', 'the lease lapsed: its worker died, stalled or lost the database'))
     WHERE m.ctid = ANY (ARRAY(SELECT q_ctid FROM q_held)) AND (m.q_leased_until > clock_timestamp()) IS NOT TRUE
-    RETURNING m.q_id
+    RETURNING m.q_id, m.q_state::text AS q_outcome,
+        m.pad AS q_fill_0,
+        m.q_state::text AS q_fill_1
+), q_followed AS (
+    INSERT INTO queue.log (pad, final_state, q_due_at)
+    SELECT q_written.q_fill_0, q_written.q_fill_1, clock_timestamp()
+    FROM q_written
+    WHERE q_written.q_outcome <> 'queued'
+    ORDER BY q_written.q_fill_0, q_written.q_id
+    ON CONFLICT DO NOTHING
 )
 SELECT q_input.q_id::bigint AS q_id,
     ((SELECT count(*) FROM queue.mail AS m WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued') > 0)::boolean AS q_busy
@@ -520,11 +519,12 @@ const recordMail = `-- name: RecordMail :many
 WITH q_input AS MATERIALIZED (
     SELECT unnest($1::bigint[]) AS q_id, unnest($2::bigint[]) AS q_token,
         unnest($3::text[]) AS q_outcome, unnest($4::interval[]) AS q_delay,
-        unnest($5::boolean[]) AS q_refund, unnest($6::text[]) AS q_error
+        unnest($5::boolean[]) AS q_refund, unnest($6::boolean[]) AS q_returned,
+        unnest($7::text[]) AS q_error
 ), q_held AS MATERIALIZED (
     SELECT q_row.q_ctid,
         CASE WHEN q_row.q_cancel AND q_input.q_outcome = 'queued' THEN 'cancelled' ELSE q_input.q_outcome END AS q_outcome,
-        q_input.q_delay, q_input.q_refund, q_input.q_error
+        q_input.q_delay, q_input.q_refund, q_input.q_returned, q_input.q_error
     FROM q_input, LATERAL (
         SELECT m.ctid::tid AS q_ctid, m.q_cancel
         FROM queue.mail AS m
@@ -538,7 +538,7 @@ WITH q_input AS MATERIALIZED (
         q_leased_until = NULL,
         q_cancel = NULL,
         q_attempt = m.q_attempt - q_held.q_refund::integer,
-        q_lapses = CASE WHEN q_held.q_delay > '0' THEN least(m.q_lapses, q_held.q_refund::integer) ELSE m.q_lapses END,
+        q_lapses = CASE WHEN q_held.q_returned AND q_held.q_delay > '0' THEN least(m.q_lapses, q_held.q_refund::integer) ELSE m.q_lapses END,
         q_due_at = CASE WHEN q_held.q_delay > '0' THEN clock_timestamp() + q_held.q_delay ELSE m.q_due_at END,
         q_finished_at = CASE WHEN q_held.q_outcome <> 'queued' THEN clock_timestamp() END,
         q_errors = CASE WHEN q_held.q_error = '' THEN m.q_errors
@@ -546,7 +546,16 @@ WITH q_input AS MATERIALIZED (
                 || jsonb_build_array(jsonb_build_object('attempt', m.q_attempt, 'at', clock_timestamp(), 'error', q_held.q_error)) END
     FROM q_held
     WHERE m.ctid = q_held.q_ctid
-    RETURNING m.q_id
+    RETURNING m.q_id, m.q_state::text AS q_outcome,
+        m.pad AS q_fill_0,
+        m.q_state::text AS q_fill_1
+), q_followed AS (
+    INSERT INTO queue.log (pad, final_state, q_due_at)
+    SELECT q_written.q_fill_0, q_written.q_fill_1, clock_timestamp()
+    FROM q_written
+    WHERE q_written.q_outcome <> 'queued' AND NOT $8::boolean
+    ORDER BY q_written.q_fill_0, q_written.q_id
+    ON CONFLICT DO NOTHING
 )
 SELECT q_input.q_id::bigint AS q_id,
     ((SELECT count(*) FROM queue.mail AS m WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued') > 0)::boolean AS q_busy
@@ -555,12 +564,14 @@ WHERE q_input.q_id NOT IN (SELECT q_written.q_id FROM q_written)
 `
 
 type RecordMailParams struct {
-	QIds     []int64
-	QTokens  []int64
-	QStates  []string
-	QDelays  []time.Duration
-	QRefunds []bool
-	QErrors  []string
+	QIds        []int64
+	QTokens     []int64
+	QStates     []string
+	QDelays     []time.Duration
+	QRefunds    []bool
+	QReturns    []bool
+	QErrors     []string
+	QUnfollowed bool
 }
 
 type RecordMailRow struct {
@@ -576,7 +587,9 @@ func (q *Queries) RecordMail(ctx context.Context, arg RecordMailParams) ([]Recor
 		arg.QStates,
 		arg.QDelays,
 		arg.QRefunds,
+		arg.QReturns,
 		arg.QErrors,
+		arg.QUnfollowed,
 	)
 	if err != nil {
 		return nil, err

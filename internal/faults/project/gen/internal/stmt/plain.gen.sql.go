@@ -456,11 +456,12 @@ const recordPlain = `-- name: RecordPlain :many
 WITH q_input AS MATERIALIZED (
     SELECT unnest($1::bigint[]) AS q_id, unnest($2::bigint[]) AS q_token,
         unnest($3::text[]) AS q_outcome, unnest($4::interval[]) AS q_delay,
-        unnest($5::boolean[]) AS q_refund, unnest($6::text[]) AS q_error
+        unnest($5::boolean[]) AS q_refund, unnest($6::boolean[]) AS q_returned,
+        unnest($7::text[]) AS q_error
 ), q_held AS MATERIALIZED (
     SELECT q_row.q_ctid,
         CASE WHEN q_row.q_cancel AND q_input.q_outcome = 'queued' THEN 'cancelled' ELSE q_input.q_outcome END AS q_outcome,
-        q_input.q_delay, q_input.q_refund, q_input.q_error
+        q_input.q_delay, q_input.q_refund, q_input.q_returned, q_input.q_error
     FROM q_input, LATERAL (
         SELECT m.ctid::tid AS q_ctid, m.q_cancel
         FROM queue.plain AS m
@@ -474,7 +475,7 @@ WITH q_input AS MATERIALIZED (
         q_leased_until = NULL,
         q_cancel = NULL,
         q_attempt = m.q_attempt - q_held.q_refund::integer,
-        q_lapses = CASE WHEN q_held.q_delay > '0' THEN least(m.q_lapses, q_held.q_refund::integer) ELSE m.q_lapses END,
+        q_lapses = CASE WHEN q_held.q_returned AND q_held.q_delay > '0' THEN least(m.q_lapses, q_held.q_refund::integer) ELSE m.q_lapses END,
         q_due_at = CASE WHEN q_held.q_delay > '0' THEN clock_timestamp() + q_held.q_delay ELSE m.q_due_at END,
         q_finished_at = CASE WHEN q_held.q_outcome <> 'queued' THEN clock_timestamp() END,
         q_errors = CASE WHEN q_held.q_error = '' THEN m.q_errors
@@ -496,6 +497,7 @@ type RecordPlainParams struct {
 	QStates  []string
 	QDelays  []time.Duration
 	QRefunds []bool
+	QReturns []bool
 	QErrors  []string
 }
 
@@ -512,6 +514,7 @@ func (q *Queries) RecordPlain(ctx context.Context, arg RecordPlainParams) ([]Rec
 		arg.QStates,
 		arg.QDelays,
 		arg.QRefunds,
+		arg.QReturns,
 		arg.QErrors,
 	)
 	if err != nil {

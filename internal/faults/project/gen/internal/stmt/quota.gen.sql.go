@@ -52,7 +52,16 @@ WITH q_input AS MATERIALIZED (
 ), q_written AS (
     DELETE FROM queue.quota AS m
     WHERE m.ctid = ANY (ARRAY(SELECT q_ctid FROM q_held))
-    RETURNING m.q_id
+    RETURNING m.q_id, 'done'::text AS q_outcome,
+        m.pad AS q_fill_0,
+        'done'::text AS q_fill_1
+), q_followed AS (
+    INSERT INTO queue.log (pad, final_state, q_due_at)
+    SELECT q_written.q_fill_0, q_written.q_fill_1, clock_timestamp()
+    FROM q_written
+    WHERE q_written.q_outcome <> 'queued'
+    ORDER BY q_written.q_fill_0, q_written.q_id
+    ON CONFLICT DO NOTHING
 )
 SELECT q_input.q_id::bigint AS q_id,
     ((SELECT count(*) FROM queue.quota AS m WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued') > 0)::boolean AS q_busy
@@ -91,19 +100,21 @@ func (q *Queries) CompleteQuota(ctx context.Context, arg CompleteQuotaParams) ([
 }
 
 const enqueueManyQuota = `-- name: EnqueueManyQuota :many
-INSERT INTO queue.quota (k, n, ms, q_due_at)
+INSERT INTO queue.quota (k, n, ms, pad, q_due_at)
 SELECT
     q_input.k::integer,
     q_input.n::bigint,
     q_input.ms::integer,
+    q_input.pad::text,
     greatest(clock_timestamp() + $1::interval, $2::varchar::timestamptz)
 FROM (
     SELECT
         unnest($3::varchar[]) AS k,
         unnest($4::varchar[]) AS n,
-        unnest($5::varchar[]) AS ms
+        unnest($5::varchar[]) AS ms,
+        unnest($6::varchar[]) AS pad
 ) AS q_input
-RETURNING q_id, (SELECT count(pg_notify('qgen_queue', 'quota')) WHERE $6::boolean)::bigint AS q_notified
+RETURNING q_id, (SELECT count(pg_notify('qgen_queue', 'quota')) WHERE $7::boolean)::bigint AS q_notified
 `
 
 type EnqueueManyQuotaParams struct {
@@ -112,6 +123,7 @@ type EnqueueManyQuotaParams struct {
 	K          []pgtype.Text
 	N          []pgtype.Text
 	Ms         []pgtype.Text
+	Pad        []pgtype.Text
 	QNotify    bool
 }
 
@@ -127,6 +139,7 @@ func (q *Queries) EnqueueManyQuota(ctx context.Context, arg EnqueueManyQuotaPara
 		arg.K,
 		arg.N,
 		arg.Ms,
+		arg.Pad,
 		arg.QNotify,
 	)
 	if err != nil {
@@ -149,20 +162,22 @@ func (q *Queries) EnqueueManyQuota(ctx context.Context, arg EnqueueManyQuotaPara
 
 const enqueueOneQuota = `-- name: EnqueueOneQuota :one
 
-INSERT INTO queue.quota (k, n, ms, q_due_at)
+INSERT INTO queue.quota (k, n, ms, pad, q_due_at)
 VALUES (
     $1::varchar::integer,
     $2::varchar::bigint,
     $3::varchar::integer,
-    greatest(clock_timestamp() + $4::interval, $5::varchar::timestamptz)
+    $4::varchar::text,
+    greatest(clock_timestamp() + $5::interval, $6::varchar::timestamptz)
 )
-RETURNING q_id, (SELECT count(pg_notify('qgen_queue', 'quota')) WHERE $6::boolean)::bigint AS q_notified
+RETURNING q_id, (SELECT count(pg_notify('qgen_queue', 'quota')) WHERE $7::boolean)::bigint AS q_notified
 `
 
 type EnqueueOneQuotaParams struct {
 	K          pgtype.Text
 	N          pgtype.Text
 	Ms         pgtype.Text
+	Pad        pgtype.Text
 	QDelay     time.Duration
 	QNotBefore pgtype.Text
 	QNotify    bool
@@ -184,6 +199,7 @@ func (q *Queries) EnqueueOneQuota(ctx context.Context, arg EnqueueOneQuotaParams
 		arg.K,
 		arg.N,
 		arg.Ms,
+		arg.Pad,
 		arg.QDelay,
 		arg.QNotBefore,
 		arg.QNotify,
@@ -191,44 +207,6 @@ func (q *Queries) EnqueueOneQuota(ctx context.Context, arg EnqueueOneQuotaParams
 	var i EnqueueOneQuotaRow
 	err := row.Scan(&i.QID, &i.QNotified)
 	return i, err
-}
-
-const finishQuota = `-- name: FinishQuota :many
-DELETE FROM queue.quota AS m
-WHERE m.ctid = ANY ($1::tid[]) AND m.q_state::text = 'queued'
-      AND ((m.q_id, m.q_token) IN (SELECT unnest($2::bigint[]) AS q_id, unnest($3::bigint[]) AS q_token)) IS TRUE
-      AND (m.xmax = m.xmin OR m.xmax = '0')
-RETURNING m.q_id
-`
-
-type FinishQuotaParams struct {
-	QPlaces []pgtype.TID
-	QIds    []int64
-	QTokens []int64
-}
-
-// Stores successes whose rows are still where their lease left them, which
-// spares an index search for each. Those that it misses go to Complete.
-// It passes over a row that another transaction has locked since, as xmax
-// shows, and so needs no lock of its own, which would be written to the WAL.
-func (q *Queries) FinishQuota(ctx context.Context, arg FinishQuotaParams) ([]int64, error) {
-	rows, err := q.db.Query(ctx, finishQuota, arg.QPlaces, arg.QIds, arg.QTokens)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []int64
-	for rows.Next() {
-		var q_id int64
-		if err := rows.Scan(&q_id); err != nil {
-			return nil, err
-		}
-		items = append(items, q_id)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
 }
 
 const hashQuota = `-- name: HashQuota :one
@@ -270,7 +248,8 @@ RETURNING (SELECT cardinality(q_ctids) FROM q_due)::integer AS q_locked,
     m.q_id, m.ctid::tid AS q_place, m.q_due_at, m.q_enqueued_at, m.q_attempt, m.q_lapses, m.q_key::bigint AS q_key,
     m.k,
     m.n,
-    m.ms
+    m.ms,
+    m.pad
 `
 
 type LeaseQuotaParams struct {
@@ -296,6 +275,7 @@ type LeaseQuotaRow struct {
 	K           int32
 	N           int64
 	Ms          int32
+	Pad         *string
 }
 
 // Writes no indexed column, so that each update stays within its heap page.
@@ -329,6 +309,7 @@ func (q *Queries) LeaseQuota(ctx context.Context, arg LeaseQuotaParams) ([]Lease
 			&i.K,
 			&i.N,
 			&i.Ms,
+			&i.Pad,
 		); err != nil {
 			return nil, err
 		}
@@ -458,7 +439,16 @@ WITH q_input AS MATERIALIZED (
         q_errors = CASE WHEN m.q_errors -> 29 IS NULL THEN coalesce(m.q_errors, '[]') ELSE m.q_errors - 1 END
                 || jsonb_build_array(jsonb_build_object('attempt', m.q_attempt, 'at', clock_timestamp(), 'error', 'the lease lapsed: its worker died, stalled or lost the database'))
     WHERE m.ctid = ANY (ARRAY(SELECT q_ctid FROM q_held)) AND (m.q_leased_until > clock_timestamp()) IS NOT TRUE
-    RETURNING m.q_id
+    RETURNING m.q_id, m.q_state::text AS q_outcome,
+        m.pad AS q_fill_0,
+        m.q_state::text AS q_fill_1
+), q_followed AS (
+    INSERT INTO queue.log (pad, final_state, q_due_at)
+    SELECT q_written.q_fill_0, q_written.q_fill_1, clock_timestamp()
+    FROM q_written
+    WHERE q_written.q_outcome <> 'queued'
+    ORDER BY q_written.q_fill_0, q_written.q_id
+    ON CONFLICT DO NOTHING
 )
 SELECT q_input.q_id::bigint AS q_id,
     ((SELECT count(*) FROM queue.quota AS m WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued') > 0)::boolean AS q_busy
@@ -501,11 +491,12 @@ const recordQuota = `-- name: RecordQuota :many
 WITH q_input AS MATERIALIZED (
     SELECT unnest($1::bigint[]) AS q_id, unnest($2::bigint[]) AS q_token,
         unnest($3::text[]) AS q_outcome, unnest($4::interval[]) AS q_delay,
-        unnest($5::boolean[]) AS q_refund, unnest($6::text[]) AS q_error, unnest($7::boolean[]) AS q_deferral
+        unnest($5::boolean[]) AS q_refund, unnest($6::boolean[]) AS q_returned,
+        unnest($7::text[]) AS q_error, unnest($8::boolean[]) AS q_deferral
 ), q_held AS MATERIALIZED (
     SELECT q_row.q_ctid,
         CASE WHEN q_row.q_cancel AND q_input.q_outcome = 'queued' THEN 'cancelled' ELSE q_input.q_outcome END AS q_outcome,
-        q_input.q_delay, q_input.q_refund, q_input.q_error, q_input.q_deferral
+        q_input.q_delay, q_input.q_refund, q_input.q_returned, q_input.q_error, q_input.q_deferral
     FROM q_input, LATERAL (
         SELECT m.ctid::tid AS q_ctid, m.q_cancel
         FROM queue.quota AS m
@@ -519,7 +510,7 @@ WITH q_input AS MATERIALIZED (
         q_leased_until = NULL,
         q_cancel = NULL,
         q_attempt = m.q_attempt - q_held.q_refund::integer,
-        q_lapses = CASE WHEN q_held.q_delay > '0' THEN least(m.q_lapses, q_held.q_refund::integer) ELSE m.q_lapses END,
+        q_lapses = CASE WHEN q_held.q_returned AND q_held.q_delay > '0' THEN least(m.q_lapses, q_held.q_refund::integer) ELSE m.q_lapses END,
         q_due_at = CASE WHEN q_held.q_delay > '0' THEN clock_timestamp() + q_held.q_delay ELSE m.q_due_at END,
         q_finished_at = CASE WHEN q_held.q_outcome <> 'queued' THEN clock_timestamp() END,
         q_deferred = q_held.q_deferral,
@@ -528,7 +519,16 @@ WITH q_input AS MATERIALIZED (
                 || jsonb_build_array(jsonb_build_object('attempt', m.q_attempt, 'at', clock_timestamp(), 'error', q_held.q_error)) END
     FROM q_held
     WHERE m.ctid = q_held.q_ctid
-    RETURNING m.q_id
+    RETURNING m.q_id, m.q_state::text AS q_outcome,
+        m.pad AS q_fill_0,
+        m.q_state::text AS q_fill_1
+), q_followed AS (
+    INSERT INTO queue.log (pad, final_state, q_due_at)
+    SELECT q_written.q_fill_0, q_written.q_fill_1, clock_timestamp()
+    FROM q_written
+    WHERE q_written.q_outcome <> 'queued' AND NOT $9::boolean
+    ORDER BY q_written.q_fill_0, q_written.q_id
+    ON CONFLICT DO NOTHING
 )
 SELECT q_input.q_id::bigint AS q_id,
     ((SELECT count(*) FROM queue.quota AS m WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued') > 0)::boolean AS q_busy
@@ -537,13 +537,15 @@ WHERE q_input.q_id NOT IN (SELECT q_written.q_id FROM q_written)
 `
 
 type RecordQuotaParams struct {
-	QIds       []int64
-	QTokens    []int64
-	QStates    []string
-	QDelays    []time.Duration
-	QRefunds   []bool
-	QErrors    []string
-	QDeferrals []bool
+	QIds        []int64
+	QTokens     []int64
+	QStates     []string
+	QDelays     []time.Duration
+	QRefunds    []bool
+	QReturns    []bool
+	QErrors     []string
+	QDeferrals  []bool
+	QUnfollowed bool
 }
 
 type RecordQuotaRow struct {
@@ -559,8 +561,10 @@ func (q *Queries) RecordQuota(ctx context.Context, arg RecordQuotaParams) ([]Rec
 		arg.QStates,
 		arg.QDelays,
 		arg.QRefunds,
+		arg.QReturns,
 		arg.QErrors,
 		arg.QDeferrals,
+		arg.QUnfollowed,
 	)
 	if err != nil {
 		return nil, err
