@@ -79,7 +79,8 @@ func command() (err error) {
 // summary gives the figures, and the first few violations of each promise.
 func summary(v verdict.Verdict) string {
 	var out strings.Builder
-	fmt.Fprintf(&out, "%d messages acknowledged, %d successes repeated, %d left unknown\n", v.Acknowledged, v.Repeated, v.Unknown)
+	fmt.Fprintf(&out, "%d messages acknowledged, %d successes repeated, %d left unknown, %d refused by the database\n",
+		v.Acknowledged, v.Repeated, v.Unknown, v.Refusals)
 	fmt.Fprintf(&out, "work resumed within %.1f s; a killed worker's messages ran again within %.1f s\n", v.Resumed.Seconds(), v.Recovered.Seconds())
 	fmt.Fprintf(&out, "%d violations", len(v.Violations))
 	shown := map[verdict.Promise]int{}

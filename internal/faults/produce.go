@@ -4,6 +4,7 @@ package main
 
 import (
 	"context"
+	"encoding/hex"
 	"errors"
 	"math/rand/v2"
 	"sync/atomic"
@@ -15,6 +16,7 @@ import (
 	"github.com/qgen-go/qgen/framework"
 	"github.com/qgen-go/qgen/internal/faults/history"
 	"github.com/qgen-go/qgen/internal/faults/project/gen"
+	"github.com/qgen-go/qgen/internal/faults/verdict"
 )
 
 // A producer makes one call in each tick, and gives it up after callTimeout.
@@ -59,6 +61,16 @@ type producers struct {
 type draft struct {
 	history.Event
 	ms int32
+}
+
+// pad is too long for an index, and does not compress, if the database is to refuse the message's outcome.
+func (d draft) pad() *string {
+	if !verdict.Refused(verdict.Name{Queue: d.Queue, N: d.N}) {
+		return nil
+	}
+	noise := make([]byte, 3200)
+	_, _ = rand.NewChaCha8([32]byte{byte(d.N)}).Read(noise) // it never fails
+	return new(hex.EncodeToString(noise))
 }
 
 func (p *producers) produce(ctx context.Context, s stream, random *rand.Rand) {
@@ -150,15 +162,15 @@ func enqueue(ctx context.Context, c *gen.Client, ds []draft) ([]framework.Receip
 	case history.Bulk:
 		return c.Bulk.EnqueueMany(ctx, params(ds, func(d draft) gen.BulkParams { return gen.BulkParams{N: d.N, Ms: d.ms} }), framework.Priority(1+int(ds[0].ms%2)))
 	case history.Mail:
-		return c.Mail.EnqueueMany(ctx, params(ds, func(d draft) gen.MailParams { return gen.MailParams{N: d.N, Ms: d.ms} }))
+		return c.Mail.EnqueueMany(ctx, params(ds, func(d draft) gen.MailParams { return gen.MailParams{N: d.N, Ms: d.ms, Pad: d.pad()} }))
 	case history.Ledger:
-		return c.Ledger.EnqueueMany(ctx, params(ds, func(d draft) gen.LedgerParams { return gen.LedgerParams{N: d.N, Ms: d.ms} }))
+		return c.Ledger.EnqueueMany(ctx, params(ds, func(d draft) gen.LedgerParams { return gen.LedgerParams{N: d.N, Ms: d.ms, Pad: d.pad()} }))
 	case history.Serial:
 		return c.Serial.EnqueueMany(ctx, params(ds, func(d draft) gen.SerialParams { return gen.SerialParams{K: d.Key, N: d.N, Ms: d.ms} }))
 	case history.Shared:
 		return c.Shared.EnqueueMany(ctx, params(ds, func(d draft) gen.SharedParams { return gen.SharedParams{K: d.Key, N: d.N, Ms: d.ms} }))
 	case history.Quota:
-		return c.Quota.EnqueueMany(ctx, params(ds, func(d draft) gen.QuotaParams { return gen.QuotaParams{K: d.Key, N: d.N, Ms: d.ms} }))
+		return c.Quota.EnqueueMany(ctx, params(ds, func(d draft) gen.QuotaParams { return gen.QuotaParams{K: d.Key, N: d.N, Ms: d.ms, Pad: d.pad()} }))
 	case history.Single:
 		return c.Single.EnqueueMany(ctx, params(ds, func(d draft) gen.SingleParams { return gen.SingleParams{N: d.N, Ms: d.ms} }))
 	}

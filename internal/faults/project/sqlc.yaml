@@ -8,6 +8,7 @@ sql:
       - "queries/bulk.gen.sql"
       - "queries/fired.gen.sql"
       - "queries/ledger.gen.sql"
+      - "queries/log.gen.sql"
       - "queries/mail.gen.sql"
       - "queries/member.gen.sql"
       - "queries/plain.gen.sql"

@@ -10,6 +10,11 @@ import (
 // Unwanted reports whether the mail queue's condition cancels a message.
 func Unwanted(n int64) bool { return n%499 == 0 }
 
+// Refused reports whether the database refuses a message's follow-up, and so its outcome.
+func Refused(m Name) bool {
+	return m.N%211 == 0 && (m.Queue == history.Mail || m.Queue == history.Ledger || m.Queue == history.Quota)
+}
+
 func (m *message) first(outcome history.Kind) *run {
 	if i := slices.IndexFunc(m.runs, func(r *run) bool { return r.outcome == outcome }); i >= 0 {
 		return m.runs[i]
@@ -36,14 +41,19 @@ func (j *judge) checkFate(m *message) {
 	var right bool
 	switch state {
 	case "":
-		right = succeeded || !m.acknowledged && len(m.runs) == 0
+		right = succeeded && !Refused(m.Name) || !m.acknowledged && len(m.runs) == 0
 	case "dead":
-		right = m.first(history.GaveUp) != nil
+		right = m.first(history.GaveUp) != nil || succeeded && Refused(m.Name) && m.Queue != history.Mail
 	case "unknown":
-		j.Unknown++
+		if !Refused(m.Name) {
+			j.Unknown++
+		}
 		right = m.Queue == history.Mail
 	case "cancelled":
 		right = m.Queue == history.Mail && Unwanted(m.N)
+	}
+	if Refused(m.Name) && succeeded {
+		j.Refusals++
 	}
 	if !right {
 		j.violate(NotLost, "%s has the state %q after %d runs", m.Name, state, len(m.runs))
@@ -51,7 +61,7 @@ func (j *judge) checkFate(m *message) {
 	if m.Queue == history.Mail && Unwanted(m.N) && len(m.runs) > 0 {
 		j.violate(NotMadeUp, "%s ran against its condition", m.Name)
 	}
-	if effects := j.Effects[m.N]; m.Queue == history.Ledger && (effects > 1 || effects == 0 && state == "" && len(m.runs) > 0) {
+	if effects := j.Effects[m.N]; m.Queue == history.Ledger && (effects > 1 || effects > 0 && state != "" || effects == 0 && state == "" && len(m.runs) > 0) {
 		j.violate(OneEffect, "%s had %d effects", m.Name, effects)
 	}
 }

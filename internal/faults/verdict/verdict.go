@@ -69,6 +69,7 @@ type Verdict struct {
 	Violations             []Violation
 	Acknowledged, Repeated int
 	Unknown                int
+	Refusals               int // successes that the database would not store
 	// The longest times until work resumed, after a fault's end and after a worker's death.
 	Resumed, Recovered time.Duration
 }
