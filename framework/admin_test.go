@@ -131,7 +131,10 @@ func TestBulkActionsTakeOnlyTheStatesThatTheyShould(t *testing.T) {
 	r.expectRows("mail", "cancelled/0 unknown/1 cancelled/0 done/1 queued/1")
 	r.expectCount(1)(mail.RetryAll(ctx, gen.MailFilter{States: states(framework.Unknown)}))
 	r.expect("NULL", "SELECT q_token FROM queue.mail WHERE n = 2")
-	r.expectCount(3)(mail.PurgeAll(ctx, gen.MailFilter{States: states(framework.Cancelled, framework.Done, framework.Running)}))
+	changes, err := mail.PurgeAll(ctx, gen.MailFilter{States: states(framework.Cancelled, framework.Done, framework.Running)})
+	if r.Must(err); changes != (framework.Changes{Changed: 3, Left: 1}) {
+		t.Errorf("got %+v", changes)
+	}
 	r.expectRows("mail", "queued/0 queued/1")
 }
 
@@ -158,7 +161,7 @@ func TestOneRetryTakesAMessageOnceAlthoughItFailsAgain(t *testing.T) {
 	q, err := admin.Open(t.Context(), txn.Pgx{Beginner: r.Pool}, "queue", "mail")
 	r.Must(err)
 	tally, err := q.Apply(t.Context(), admin.Retry, admin.Filter{States: []admin.State{admin.Dead, admin.Unknown}}, func(admin.Tally) { r.untilDrained("mail") })
-	r.expectCount(1)(framework.Changes(tally), err)
+	r.expectCount(1)(framework.Changes{Changed: tally.Changed}, err)
 }
 
 func TestARetryLeavesAMessageWhoseKeyIsTaken(t *testing.T) {
@@ -248,4 +251,76 @@ func TestActionsJoinTheCallersTransaction(t *testing.T) {
 		r.Must(errors.Join(tx.Rollback(), db.Close()))
 	}
 	r.expectRows("plain", "queued/0 queued/0")
+}
+
+func TestBulkActionsDoNotChaseMessagesThatReachTheStateLater(t *testing.T) {
+	for state, reach := range map[framework.State]string{
+		framework.Dead:    "q_state = 'dead', q_finished_at = clock_timestamp()",
+		framework.Delayed: "q_token = NULL, q_due_at = 'infinity'",
+		framework.Ready:   "q_token = NULL, q_due_at = clock_timestamp()",
+	} {
+		t.Run(string(state), func(t *testing.T) {
+			r := newRig(t)
+			r.Exec("INSERT INTO queue.plain (n, q_token) SELECT generate_series(1, 2002), 1")
+			r.Exec("UPDATE queue.plain SET " + reach + " WHERE n < 2002")
+			// The lock keeps the call in its first chunk.
+			tx := r.begin("SELECT FROM queue.plain WHERE n = 1000 FOR UPDATE")
+			failure := make(chan error, 1)
+			go func() {
+				_, err := r.client.Plain.PurgeAll(t.Context(), gen.PlainFilter{States: states(state)})
+				failure <- err
+			}()
+			r.untilSQL("(SELECT count(*) FROM queue.plain) < 2002")
+			r.Exec("UPDATE queue.plain SET " + reach + " WHERE n = 2002")
+			r.Must(tx.Rollback(t.Context()))
+			r.Must(await(r, failure))
+			r.expect("{2002}", "SELECT array_agg(n) FROM queue.plain")
+		})
+	}
+}
+
+func TestAFilterOnTheUniqueKeyUsesItsIndex(t *testing.T) {
+	r := newRig(t)
+	ctx := t.Context()
+	r.Exec(`INSERT INTO queue.single (n, q_state, q_finished_at) VALUES (7, 'cancelled', now()), (7, 'done', now()), (7, 'dead', now());
+		INSERT INTO queue.single (n, q_due_at) SELECT generate_series(1, 3000), 'infinity';
+		INSERT INTO queue.lenient (n, q_due_at) SELECT generate_series(1, 3000), 'infinity'`)
+	tx := r.begin("SELECT")
+	client := r.client.WithTx(tx)
+	rowsRead := func() (n int) {
+		r.Must(tx.QueryRow(ctx, "SELECT sum(seq_tup_read + idx_tup_fetch) FROM pg_stat_xact_user_tables WHERE schemaname = 'queue'").Scan(&n))
+		return n
+	}
+	before, seven := rowsRead(), gen.SingleWhere{N: new(int64(7))}
+	for want, in := range map[string][]framework.State{"[1 2 3 10]": nil, "[10]": states(framework.Delayed), "[10 3]": states(framework.Dead, framework.Delayed)} {
+		var ids []int64
+		for page, more := (framework.Page{Limit: 1}), true; more; {
+			found, err := client.Single.List(ctx, gen.SingleFilter{States: in, Where: seven}, page)
+			r.Must(err)
+			for _, e := range found.Entries {
+				ids = append(ids, e.ID)
+			}
+			page.Cursor, more = found.Next, found.Next != ""
+		}
+		if fmt.Sprint(ids) != want {
+			t.Errorf("in %v: listed %v, want %s", in, ids, want)
+		}
+	}
+	r.expectCount(1)(client.Single.CancelAll(ctx, gen.SingleFilter{Where: seven}))
+	r.expectCount(1)(client.Lenient.CancelAll(ctx, gen.LenientFilter{Where: gen.LenientWhere{N: seven.N}}))
+	if n := rowsRead() - before; n > 200 {
+		t.Errorf("%d rows were read", n)
+	}
+}
+
+func TestACancelGoesThroughWhenItsFollowUpIsRefused(t *testing.T) {
+	r := newRig(t)
+	r.Exec("ALTER TABLE queue.report ADD CONSTRAINT fits CHECK (n <> 2); INSERT INTO queue.ask (n) VALUES (1), (2), (3), (2)")
+	r.expectError(r.client.Ask.Cancel(t.Context(), 4), "message 4 is cancelled", "fits")
+	changes, err := r.client.Ask.CancelAll(t.Context(), gen.AskFilter{})
+	if r.expectError(err, "message 2 is cancelled", "fits"); changes.Changed != 3 {
+		t.Errorf("got %+v", changes)
+	}
+	r.expectRows("ask", "cancelled/0 cancelled/0 cancelled/0 cancelled/0")
+	r.expect("{1,3}", "SELECT array_agg(n ORDER BY n) FROM queue.report")
 }

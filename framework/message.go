@@ -26,7 +26,8 @@ const (
 var ErrNoMessage = admin.ErrNoMessage
 
 // ErrRefused is wrapped in the error for a request that is wrong in itself, or that
-// its message does not allow now: it is in another state, or is kept locked.
+// its message does not allow now: it is in another state, is kept locked, or has a row
+// that the database will not change.
 var ErrRefused = admin.ErrRefused
 
 // Entry is a message as its queue holds it.
@@ -79,6 +80,9 @@ type Changes struct {
 	Stopping int64
 	// Duplicates counts the messages that were not retried, as another holds their unique key.
 	Duplicates int64
+	// Left counts the messages that still match a purge whose filter names Running, or
+	// every other state: those that are running, or that changed while it worked.
+	Left int64
 }
 
 // Stats is what a queue holds.

@@ -165,14 +165,17 @@ func (p page) follow(text string) page {
 	return p.v.get(html.UnescapeString(link[1]))
 }
 
-// submit sends the hidden fields of the form whose address ends so.
-func (p page) submit(ending string) page {
+// submit sends the hidden fields of the form whose address ends so, and a button's name and value if they are given.
+func (p page) submit(ending string, button ...string) page {
 	p.v.Helper()
 	form := regexp.MustCompile(`(?s)action="([^"]*` + ending + `)">(.*?)</form>`).FindStringSubmatch(p.source)
 	if form == nil {
 		p.v.Fatalf("no form goes to %q:\n%s", ending, p.text)
 	}
 	values := url.Values{}
+	if len(button) > 0 {
+		values.Set(button[0], button[1])
+	}
 	for _, field := range regexp.MustCompile(`type="hidden" name="([^"]*)" value="([^"]*)"`).FindAllStringSubmatch(form[2], -1) {
 		values.Add(field[1], html.UnescapeString(field[2]))
 	}

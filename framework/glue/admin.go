@@ -3,6 +3,7 @@ package glue
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/jackc/pgx/v5/pgtype"
@@ -45,7 +46,7 @@ func (a Admin[M, P, W]) with(ctx context.Context, what string, do func(*admin.Qu
 // Get returns one message.
 func (a Admin[M, P, W]) Get(ctx context.Context, id int64) (entry framework.Entry[M], err error) {
 	err = a.with(ctx, "get from", func(q *admin.Queue) error {
-		m, err := q.Get(ctx, id)
+		m, err := q.Get(ctx, id, admin.View{Texts: true})
 		if err == nil {
 			entry = a.entry(q, &m)
 		}
@@ -61,7 +62,7 @@ func (a Admin[M, P, W]) List(ctx context.Context, filter framework.Filter[W], pa
 		if err != nil {
 			return err
 		}
-		found, err := q.List(ctx, f, admin.Page{Cursor: page.Cursor, Limit: cmp.Or(page.Limit, 100)})
+		found, err := q.List(ctx, f, admin.Page{Cursor: page.Cursor, Limit: cmp.Or(page.Limit, 100), View: admin.View{Texts: true}})
 		listing.Entries, listing.Next = Map(found.Messages, func(m *admin.Message) framework.Entry[M] { return a.entry(q, m) }), found.Next
 		return err
 	})
@@ -105,8 +106,8 @@ func (a Admin[M, P, W]) PurgeAll(ctx context.Context, filter framework.Filter[W]
 
 func (a Admin[M, P, W]) one(ctx context.Context, action admin.Action, id int64) error {
 	return a.with(ctx, string(action)+" in", func(q *admin.Queue) error {
-		_, err := q.Do(ctx, action, id)
-		return err
+		tally, err := q.Do(ctx, action, id)
+		return cmp.Or(err, tally.Err())
 	})
 }
 
@@ -117,9 +118,9 @@ func (a Admin[M, P, W]) all(ctx context.Context, action admin.Action, filter fra
 		if err == nil {
 			tally, err = q.Apply(ctx, action, f, nil)
 		}
-		return err
+		return errors.Join(err, tally.Err())
 	})
-	return framework.Changes(tally), err
+	return framework.Changes{Changed: tally.Changed, Stopping: tally.Stopping, Duplicates: tally.Duplicates, Left: tally.Left.Count}, err
 }
 
 // SetPaused pauses or resumes the queue.

@@ -2,8 +2,10 @@ package admin
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
+	"github.com/qgen-go/qgen/internal/model"
 	"github.com/qgen-go/qgen/internal/sqltext"
 )
 
@@ -34,15 +36,24 @@ func (a Action) Allowed() []State {
 	}[a]
 }
 
-// Usual lists the states that an action takes when a filter names none. What
-// could repeat or lose a message has to be asked for by name.
-func (a Action) Usual() []State {
-	return map[Action][]State{Retry: {Dead}, Cancel: queued(), MarkDone: {Unknown}}[a]
+// Takes lists, of the states that a filter names, those that the action allows. If it
+// names none it takes the usual ones: what could repeat or lose a message has to be asked for by name.
+func (a Action) Takes(named []State) []State {
+	if len(named) == 0 {
+		return map[Action][]State{Retry: {Dead}, Cancel: queued(), MarkDone: {Unknown}}[a]
+	}
+	return slices.DeleteFunc(a.Allowed(), func(s State) bool { return !slices.Contains(named, s) })
+}
+
+// ending is what goes with the end of a message: its on_finish message, or the reason why it has none.
+type ending struct {
+	followUp *Queue
+	failure  string
 }
 
 // statement does an action to the rows that chosen names, which are locked. It
 // returns, for each that it changed, whether that is running.
-func (q *Queue) statement(a Action, part Part, chosen string, followUp *Queue) string {
+func (q *Queue) statement(a Action, part Part, chosen string, end ending, p *params) string {
 	// Citus allows neither a cast of the state nor a call of the clock in an UPDATE.
 	const wasQueued, now = "m.q_state = 'queued'", "(SELECT q_now FROM q_clock)"
 	const running = wasQueued + " AND m.q_token IS NOT NULL"
@@ -72,30 +83,35 @@ func (q *Queue) statement(a Action, part Part, chosen string, followUp *Queue) s
 		chosen = q.withoutTwins(part, chosen)
 	case Cancel:
 		// A running message keeps its lease and its key until its handler has returned.
-		end := func(applies bool, column, value string) {
+		stop := func(applies bool, column, value string) {
 			assign(applies, column, fmt.Sprintf("CASE WHEN %s THEN m.%s ELSE %s END", running, column, value))
 		}
 		assign(true, "q_cancel", "CASE WHEN "+running+" THEN true END")
-		end(true, "q_state", "'cancelled'")
-		end(true, "q_finished_at", now)
-		end(true, "q_token", "NULL")
-		end(q.Parks(), "q_stage", "3")
+		stop(true, "q_state", "'cancelled'")
+		stop(true, "q_finished_at", now)
+		stop(true, "q_token", "NULL")
+		stop(q.Parks(), "q_stage", "3")
 		// One that had finished has had its follow-up. The subquery sees the row as it was.
 		outcome = fmt.Sprintf("(SELECT 'cancelled'::text FROM %s AS o WHERE o.q_id = m.q_id AND o.q_state::text = 'queued' AND o.q_token IS NULL)", q.Table())
 	case MarkDone:
-		if outcome = "'done'::text"; q.Has("retain") {
+		// One with a failure stays, for an operator to see that.
+		if outcome = "'done'::text"; q.Has("retain") || end.failure != "" {
 			set = []string{"q_state = 'done', q_finished_at = " + now + ", q_token = NULL"}
 			assign(q.Parks(), "q_stage", "3")
 		}
 	case Purge:
+	}
+	if end.failure != "" {
+		set = append(set, fmt.Sprintf(`q_errors = CASE WHEN m.q_errors -> %d IS NULL THEN coalesce(m.q_errors, '[]') ELSE m.q_errors - 1 END
+    || jsonb_build_array(jsonb_build_object('attempt', m.q_attempt, 'at', %s, 'error', %s))`, model.RecentErrors, now, p.add(end.failure, "text")))
 	}
 	write := "DELETE FROM " + q.Table() + " AS m"
 	if len(set) > 0 {
 		write = "UPDATE " + q.Table() + " AS m SET " + strings.Join(set, ", ")
 	}
 	returned, followed := "m.q_state, m.q_token", ""
-	if followUp != nil {
-		returned, followed = "m.*, "+outcome+" AS q_outcome", ", q_followed AS ("+q.follow(followUp)+")"
+	if end.followUp != nil {
+		returned, followed = "m.*, "+outcome+" AS q_outcome", ", q_followed AS ("+q.follow(end.followUp)+")"
 	}
 	return fmt.Sprintf("WITH q_clock AS (SELECT clock_timestamp() AS q_now), q_written AS (%s WHERE %s RETURNING %s)%s SELECT (%s)::text FROM q_written AS m",
 		write, and(part.pin, chosen), returned, followed, running)

@@ -45,7 +45,7 @@ func TestConditions(t *testing.T) {
 		c, err := q.ParseCondition(text)
 		var found admin.Listing
 		if err == nil {
-			found, err = q.List(t.Context(), admin.Filter{Where: []admin.Condition{c}}, admin.Page{Limit: 5})
+			found, err = q.List(t.Context(), admin.Filter{Where: []admin.Condition{c}}, admin.Page{Limit: 5, View: admin.View{Texts: true}})
 		}
 		got := ""
 		for _, m := range found.Messages {
@@ -80,7 +80,7 @@ func TestALargeQueueIsEstimatedAndItsFewAreCounted(t *testing.T) {
 	}
 
 	// A search that runs out of time says where to go on.
-	f, page := admin.Filter{Where: []admin.Condition{{Column: "n", Op: admin.Less, Value: "0"}}}, admin.Page{Limit: 10, Budget: 1, Preview: 20}
+	f, page := admin.Filter{Where: []admin.Condition{{Column: "n", Op: admin.Less, Value: "0"}}}, admin.Page{Limit: 10, Budget: 1, View: admin.View{Preview: 20}}
 	var found, partial int
 	for more := true; more; {
 		listing, err := q.List(t.Context(), f, page)
@@ -95,8 +95,10 @@ func TestALargeQueueIsEstimatedAndItsFewAreCounted(t *testing.T) {
 	if found != 3 || partial < 5 {
 		t.Errorf("found %d messages after %d partial pages", found, partial)
 	}
-	if got, all, err := q.Count(t.Context(), admin.Cancel, admin.Filter{}, 5000); got != 5000 || all || err != nil {
-		t.Errorf("counted %d, %t, %v", got, all, err)
+	if got, err := q.Select(t.Context(), admin.Cancel, admin.Filter{}, 5000); err != nil {
+		t.Error(err)
+	} else if got.Count != 5000 || got.Whole {
+		t.Errorf("counted %d, %t", got.Count, got.Whole)
 	}
 	if _, err := admin.Open(t.Context(), txn.Pgx{Beginner: pool}, "queue", "none"); !errors.Is(err, admin.ErrNoQueue) {
 		t.Errorf("a missing queue gave %v", err)

@@ -18,6 +18,8 @@ type Filter struct {
 	Error          string // is in its last error, in any case
 	EnqueuedBefore time.Time
 	EnqueuedAfter  time.Time
+	// AsOf, if set, leaves out a message whose row shows that it was enqueued, or came to its state, later.
+	AsOf time.Time
 }
 
 // Condition compares a column with a value in PostgreSQL's text form.
@@ -94,12 +96,27 @@ func (q *Queue) matches(f Filter, p *params) (string, error) {
 		parts = append(parts, contains("m.q_errors -> -1 ->> 'error'", f.Error, p))
 	}
 	if !f.EnqueuedBefore.IsZero() {
-		parts = append(parts, "m.q_enqueued_at < "+p.add(f.EnqueuedBefore.UTC().Format(time.RFC3339Nano), "timestamptz"))
+		parts = append(parts, "m.q_enqueued_at < "+p.time(f.EnqueuedBefore))
 	}
 	if !f.EnqueuedAfter.IsZero() {
-		parts = append(parts, "m.q_enqueued_at > "+p.add(f.EnqueuedAfter.UTC().Format(time.RFC3339Nano), "timestamptz"))
+		parts = append(parts, "m.q_enqueued_at > "+p.time(f.EnqueuedAfter))
+	}
+	if !f.AsOf.IsZero() {
+		parts = append(parts, lastChange(f.States)+" <= "+p.time(f.AsOf))
 	}
 	return and(parts...), nil
+}
+
+// lastChange is the SQL for the time before which the row m cannot have been in one
+// of some states. Among several unfinished ones, a message moves without leaving them.
+func lastChange(states []State) string {
+	times := "m.q_enqueued_at, m.q_finished_at"
+	if len(states) == 1 && !states[0].finished() {
+		if times += ", (m.q_errors -> -1 ->> 'at')::timestamptz"; states[0] == Ready {
+			times += ", m.q_due_at"
+		}
+	}
+	return "greatest(" + times + ")"
 }
 
 func contains(text, part string, p *params) string {

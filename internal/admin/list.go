@@ -6,14 +6,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
-
-	"github.com/qgen-go/qgen/internal/sqlstate"
 )
 
-// window is how many rows one statement of a search looks at.
-const window = 20_000
+// A statement of a list returns about mostListed messages at most, of up to largeBytes. A larger one is read alone.
+const (
+	mostListed = 500
+	largeBytes = 64 << 10
+)
 
 // Page asks for a part of a list.
 type Page struct {
@@ -21,8 +21,10 @@ type Page struct {
 	Limit  int
 	// Budget, if set, ends a search after about this long with what it has found.
 	Budget time.Duration
-	// Preview, if set, cuts values to so many characters, and leaves out all errors but the last.
-	Preview int
+	// In a list, a preview also leaves out all errors but the last.
+	View
+	// Each, if set, is given the messages as they are read, and the listing keeps none.
+	Each func(Message) error
 }
 
 // Listing is a page of messages.
@@ -38,6 +40,8 @@ type cursor struct {
 	State State    `json:"s"`
 	Part  int      `json:"p,omitempty"`
 	Keys  []string `json:"k"`
+	// Unkeyed says that the unique key was no quicker than this walk.
+	Unkeyed bool `json:"u,omitempty"`
 }
 
 func (c cursor) String() string {
@@ -65,25 +69,38 @@ func (q *Queue) List(ctx context.Context, f Filter, page Page) (found Listing, e
 			return found, errCursor
 		}
 	}
-	for began := time.Now(); ; {
+	if none, err := q.narrowToKey(ctx, &f, &at, page.Budget); none || err != nil {
+		return found, err
+	}
+	if page.Each == nil {
+		page.Each = func(m Message) error {
+			found.Messages = append(found.Messages, m)
+			return nil
+		}
+	}
+	for began, room := time.Now(), page.Limit; ; {
 		// One more than is wanted shows whether there is a next page.
-		wanted := page.Limit - len(found.Messages) + 1
-		rows, err := search[Message](ctx, q, f, at, q.message(page.Preview), wanted)
+		wanted := min(room, mostListed) + 1
+		rows, err := search[listed](ctx, q, f, at, q.listed(page.View), wanted)
 		if err != nil {
 			return Listing{}, err
 		}
 		for _, row := range rows {
 			if row.Match != nil {
-				if len(found.Messages) == page.Limit {
+				if room == 0 {
 					found.Next = at.String()
 					return found, nil
 				}
-				found.Messages = append(found.Messages, *row.Match)
+				if passed, err := q.pass(ctx, f, at, page, *row.Match); err != nil {
+					return Listing{}, err
+				} else if passed {
+					room--
+				}
 			}
 			at.Keys = row.Keys
 		}
 		if over := ended(rows, wanted); over && at.Part+1 < parts {
-			at = cursor{State: at.State, Part: at.Part + 1}
+			at.Part, at.Keys = at.Part+1, nil
 			continue // many small shards must not pass for a large queue
 		} else if over {
 			next := slices.Index(states, at.State) + 1
@@ -93,10 +110,42 @@ func (q *Queue) List(ctx context.Context, f Filter, page Page) (found Listing, e
 			at = cursor{State: states[next]}
 		}
 		if page.Budget > 0 && time.Since(began) > page.Budget {
-			found.Next, found.Partial = at.String(), len(found.Messages) < page.Limit
+			found.Next, found.Partial = at.String(), room > 0
 			return found, nil
 		}
 	}
+}
+
+// listed is a message or, if it is large, only its id.
+type listed struct {
+	Message
+	Large bool `json:"large"`
+}
+
+// listed is the SQL for that.
+func (q *Queue) listed(v View) string {
+	if v.Preview > 0 {
+		return q.message(v, "jsonb_path_query_array(m.q_errors, '$[last]')")
+	}
+	// The offset has the message built once.
+	return fmt.Sprintf(`(SELECT CASE WHEN octet_length(q_whole::text) <= %d THEN q_whole ELSE json_build_object('id', m.q_id, 'large', true) END
+    FROM (SELECT %s AS q_whole OFFSET 0) AS q_built)`, largeBytes, q.message(v, "m.q_errors"))
+}
+
+// pass gives a page one message. A large one is read now, unless it has ceased to match.
+func (q *Queue) pass(ctx context.Context, f Filter, at cursor, page Page, m listed) (passed bool, err error) {
+	if m.Large {
+		if f.IDs = []int64{m.ID}; at.State != "" {
+			f.States = []State{at.State}
+		}
+		rows, err := search[Message](ctx, q, f, cursor{Part: at.Part}, q.message(page.View, "m.q_errors"), 1)
+		if err != nil || len(rows) == 0 {
+			return false, err
+		}
+		m.Message = *rows[0].Match
+	}
+	page.cut(&m.Message)
+	return true, page.Each(m.Message)
 }
 
 // legs are the states to walk in turn. The empty one stands for a walk by id.
@@ -105,63 +154,4 @@ func (q *Queue) legs(f Filter) []State {
 		return []State{""}
 	}
 	return slices.DeleteFunc(States(), func(s State) bool { return !slices.Contains(f.States, s) })
-}
-
-// passed is a row that matched, or the last of a window.
-type passed[T any] struct {
-	Keys  []string `json:"keys"`
-	Last  bool     `json:"last"`
-	Match *T       `json:"match"`
-}
-
-// ended reports whether a search came to the end of its walk.
-func ended[T any](rows []passed[T], limit int) bool {
-	return len(rows) < limit && (len(rows) == 0 || !rows[len(rows)-1].Last)
-}
-
-// search looks at one window of a walk, and returns a value for up to limit rows that match.
-func search[T any](ctx context.Context, q *Queue, f Filter, at cursor, value string, limit int) ([]passed[T], error) {
-	var p params
-	match, err := q.matches(f, &p)
-	if err != nil {
-		return nil, err
-	}
-	w := byID
-	switch {
-	case at.State != "":
-		w, match = q.walk(at.State), and(q.in(at.State), match)
-	case len(f.States) > 0:
-		match = and(q.in(f.States...), match)
-	}
-	if len(f.IDs) > 0 {
-		w.where = p.ids(f.IDs)
-	}
-	if len(at.Keys) != 0 && len(at.Keys) != len(w.keys) {
-		return nil, errCursor
-	}
-	var named, names, texts, after []string
-	for i, k := range w.keys {
-		name := fmt.Sprintf("q_key_%d", i)
-		named, names, texts = append(named, k.sql+" AS "+name), append(names, "m."+name), append(texts, "m."+name+"::text")
-		if len(at.Keys) > 0 {
-			after = append(after, p.add(at.Keys[i], k.sqlType))
-		}
-	}
-	if len(after) > 0 {
-		// The first key alone bounds an index that lacks the others.
-		w.where = and(w.where, w.keys[0].sql+" >= "+after[0], "("+w.order()+") > ("+strings.Join(after, ", ")+")")
-	}
-	rows, err := read[passed[T]](ctx, q, 0, fmt.Sprintf(`
-SELECT json_build_object('keys', ARRAY[%[1]s], 'last', m.q_n = %[2]d, 'match', CASE WHEN %[3]s THEN %[4]s END)::text
-FROM (
-    SELECT m.*, %[5]s, row_number() OVER (ORDER BY %[6]s ROWS UNBOUNDED PRECEDING) AS q_n
-    FROM %[7]s AS m WHERE %[8]s ORDER BY %[6]s LIMIT %[2]d
-) AS m
-WHERE %[3]s OR m.q_n = %[2]d
-ORDER BY %[9]s LIMIT %[10]d`,
-		strings.Join(texts, ", "), window, match, value, strings.Join(named, ", "), w.order(), q.Parts()[at.Part].From, w.where, strings.Join(names, ", "), limit), p)
-	if badData := "22"; len(after) > 0 && strings.HasPrefix(sqlstate.Code(err), badData) {
-		return nil, errCursor
-	}
-	return rows, err
 }

@@ -4,9 +4,11 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/qgen-go/qgen/internal/sqltext"
 )
@@ -30,8 +32,31 @@ type Message struct {
 	// Values and Results hold the text of each of the queue's Columns and Result, or nil for NULL.
 	Values  []*string `json:"values"`
 	Results []*string `json:"results"`
-	// JSON is the message as an object, by column. A preview has none.
+	// JSON is the message as an object, by column. The [View] gives either this or Values.
 	JSON json.RawMessage `json:"json"`
+	Cut  bool            `json:"-"` // a preview has cut one of its values
+}
+
+// Stamp is the latest time at which the row shows a change of state.
+func (m Message) Stamp() time.Time {
+	times := []time.Time{m.EnqueuedAt}
+	if m.FinishedAt != nil {
+		times = append(times, *m.FinishedAt)
+	}
+	if m.State == Ready {
+		times = append(times, m.DueAt)
+	}
+	for _, f := range m.Errors {
+		times = append(times, f.At)
+	}
+	return slices.MaxFunc(times, time.Time.Compare)
+}
+
+// View is the form in which to read a message. The zero value has its JSON.
+type View struct {
+	Texts bool // Values, in place of JSON
+	// Preview, if set, gives Values and cuts each to so many characters.
+	Preview int
 }
 
 // Failure is why an attempt failed.
@@ -41,15 +66,33 @@ type Failure struct {
 	Error   string    `json:"error"`
 }
 
-// message is the SQL for the Message in row m. A preview has values of at most
-// so many characters, and only the last error.
-func (q *Queue) message(preview int) string {
+// cut ends the values that go on past the preview with a mark.
+func (v View) cut(m *Message) {
+	for _, value := range slices.Concat(m.Values, m.Results) {
+		if v.Preview > 0 && value != nil && utf8.RuneCountInString(*value) > v.Preview {
+			*value, m.Cut = string([]rune(*value)[:v.Preview])+"...", true
+		}
+	}
+}
+
+// text is the SQL for a column's text, of which a preview reads only the start.
+func (v View) text(c Column) string {
+	name := "m." + sqltext.Name(c.Name)
+	if v.Preview == 0 {
+		return name + "::varchar"
+	}
+	if c.Cast() == "bytea" {
+		name = fmt.Sprintf("substr(%s, 1, %d)", name, v.Preview)
+	}
+	return fmt.Sprintf("left(%s::varchar, %d)", name, v.Preview+1)
+}
+
+// message is the SQL for the Message in row m, with the errors that some SQL gives.
+func (q *Queue) message(v View, failures string) string {
 	texts := func(columns []Column) string {
 		values := make([]string, len(columns))
 		for i, c := range columns {
-			if values[i] = "m." + sqltext.Name(c.Name) + "::varchar"; preview > 0 {
-				values[i] = fmt.Sprintf("CASE WHEN length(%[1]s) > %[2]d THEN left(%[1]s, %[2]d) || '...' ELSE %[1]s END", values[i], preview)
-			}
+			values[i] = v.text(c)
 		}
 		return "ARRAY[" + strings.Join(values, ", ") + "]::text[]"
 	}
@@ -57,16 +100,16 @@ func (q *Queue) message(preview int) string {
 		"'id', m.q_id", "'state', " + q.stateOf(), "'cancelling', m.q_cancel AND m.q_state = 'queued'", "'attempt', m.q_attempt",
 		"'enqueued_at', " + instant("m.q_enqueued_at"), "'due_at', " + instant("m.q_due_at"),
 		"'leased_until', " + instant("m.q_leased_until"), "'finished_at', " + instant("m.q_finished_at"),
-		"'values', " + texts(q.Columns), "'results', " + texts(q.Result),
+		"'results', " + texts(q.Result), "'errors', " + failures,
 	}
-	if preview > 0 {
-		fields = append(fields, "'errors', jsonb_path_query_array(m.q_errors, '$[last]')")
+	if v != (View{}) {
+		fields = append(fields, "'values', "+texts(q.Columns))
 	} else {
 		names := make([]string, len(q.Columns))
 		for i, c := range q.Columns {
 			names[i] = "m." + sqltext.Name(c.Name)
 		}
-		fields = append(fields, "'errors', m.q_errors", "'json', (SELECT to_json(q_own.*) FROM (SELECT "+strings.Join(names, ", ")+") AS q_own)")
+		fields = append(fields, "'json', (SELECT to_json(q_own.*) FROM (SELECT "+strings.Join(names, ", ")+") AS q_own)")
 	}
 	if q.Has("priorities") {
 		fields = append(fields, "'priority', m.q_priority")
@@ -78,10 +121,10 @@ func (q *Queue) message(preview int) string {
 }
 
 // Get returns one message, or an error that wraps [ErrNoMessage].
-func (q *Queue) Get(ctx context.Context, id int64) (Message, error) {
+func (q *Queue) Get(ctx context.Context, id int64, v View) (Message, error) {
 	var p params
 	// With the limit, Citus fetches the row and leaves the rest to the coordinator.
-	sql := fmt.Sprintf("SELECT %s::text FROM (SELECT * FROM %s WHERE q_id = %s LIMIT 1) AS m", q.message(0), q.Table(), p.add(strconv.FormatInt(id, 10), "bigint"))
+	sql := fmt.Sprintf("SELECT %s::text FROM (SELECT * FROM %s WHERE q_id = %s LIMIT 1) AS m", q.message(v, "m.q_errors"), q.Table(), p.add(strconv.FormatInt(id, 10), "bigint"))
 	found, err := read[Message](ctx, q, 0, sql, p)
 	if err != nil {
 		return Message{}, err
@@ -93,5 +136,6 @@ func (q *Queue) Get(ctx context.Context, id int64) (Message, error) {
 		}
 		return Message{}, fmt.Errorf("message %d: %w; %s", id, ErrNoMessage, why)
 	}
+	v.cut(&found[0])
 	return found[0], nil
 }

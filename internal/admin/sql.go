@@ -25,6 +25,10 @@ func (p *params) add(text, sqlType string) string {
 	return fmt.Sprintf("$%d::text::%s", len(*p), sqlType)
 }
 
+func (p *params) time(t time.Time) string {
+	return p.add(t.UTC().Format(time.RFC3339Nano), "timestamptz")
+}
+
 func (p *params) ids(ids []int64) string {
 	texts := make([]string, len(ids))
 	for i, id := range ids {
@@ -40,15 +44,17 @@ func query[T any](ctx context.Context, db gen.DBTX, sql string, p params) ([]T, 
 		return nil, err
 	}
 	defer rows.Close()
-	var texts []string
+	var values []T
 	for rows.Next() {
 		var text string
-		if err := rows.Scan(&text); err != nil {
+		err := rows.Scan(&text)
+		value, err := decode[T]([]string{text}, err)
+		if err != nil {
 			return nil, err
 		}
-		texts = append(texts, text)
+		values = append(values, value...)
 	}
-	return decode[T](texts, rows.Err())
+	return values, rows.Err()
 }
 
 // read runs a query with the settings of a worker's trip: values come in the

@@ -31,6 +31,8 @@ func States() []State {
 
 func queued() []State { return States()[:4] }
 
+func (s State) finished() bool { return !slices.Contains(queued(), s) }
+
 func (s State) failed() bool { return s == Dead || s == Unknown || s == Cancelled }
 
 // ParseStates reads names of states. "queued" stands for the four that are not finished.

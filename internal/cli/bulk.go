@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"slices"
 	"strings"
@@ -22,31 +23,31 @@ const (
 )
 
 func (m mending) byFilter(ctx context.Context, o *operation, filter admin.Filter, yes bool) error {
-	if len(filter.States) == 0 {
-		filter.States = m.action.Usual()
-	}
-	filter.States = slices.DeleteFunc(admin.States(), func(s admin.State) bool {
-		return !slices.Contains(filter.States, s) || !slices.Contains(m.action.Allowed(), s)
-	})
-	if len(filter.States) == 0 {
+	states := m.action.Takes(filter.States)
+	if len(states) == 0 {
 		return fmt.Errorf("%s is for messages that are %s; name one or more of those with --state", m.name, plaintext.Either(m.action.Allowed()))
 	}
-	if !yes {
-		slow := time.AfterFunc(progressEvery, func() { o.cmd.PrintErrln("counting the messages that match") })
-		n, all, err := o.queue.Count(ctx, m.action, filter, mostCounted)
-		if slow.Stop(); err != nil {
-			return err
-		} else if n == 0 {
-			return m.conclude(ctx, o, filter.States, admin.Tally{}, nil, nil)
+	// Where a time can stand for the messages, they are counted only for the question.
+	most := int64(math.MaxInt64)
+	if admin.Dated(states) {
+		if most = mostCounted; yes {
+			most = 0
 		}
-		if err := m.confirm(ctx, o, filter, n, all); err != nil {
+	}
+	slow := time.AfterFunc(progressEvery, func() { o.cmd.PrintErrln("counting the messages that match") })
+	selected, err := o.queue.Select(ctx, m.action, filter, most)
+	if slow.Stop(); err != nil {
+		return m.conclude(ctx, o, states, admin.Tally{}, nil, err)
+	}
+	if !yes && selected.Count > 0 {
+		if err := m.confirm(ctx, o, states, selected); err != nil {
 			return err
 		}
 	}
 	work, stop := withGrace(ctx)
 	defer stop()
 	var told time.Time
-	tally, err := o.queue.Apply(work, m.action, filter, func(t admin.Tally) {
+	tally, err := o.queue.Act(work, selected, func(t admin.Tally) {
 		if ctx.Err() != nil {
 			stop()
 		} else if t.Changed >= leastProgress && time.Since(told) >= progressEvery {
@@ -54,13 +55,13 @@ func (m mending) byFilter(ctx context.Context, o *operation, filter admin.Filter
 			o.cmd.PrintErrf(m.did+" so far\n", display.Many(t.Changed, "message"))
 		}
 	})
-	return m.conclude(ctx, o, filter.States, tally, nil, err)
+	return m.conclude(ctx, o, states, tally, nil, err)
 }
 
 // confirm returns nil if the person at the terminal agrees.
-func (m mending) confirm(ctx context.Context, o *operation, filter admin.Filter, n int64, all bool) error {
-	messages := display.Many(n, plaintext.Either(filter.States)+" message") + " in " + o.word(o.queue)
-	if !all {
+func (m mending) confirm(ctx context.Context, o *operation, states []admin.State, selected *admin.Selection) error {
+	messages := display.Many(selected.Count, plaintext.Either(states)+" message") + " in " + o.word(o.queue)
+	if !selected.Whole {
 		messages = "more than " + messages
 	}
 	question := fmt.Sprintf(m.ask, messages)
@@ -68,7 +69,7 @@ func (m mending) confirm(ctx context.Context, o *operation, filter admin.Filter,
 	if !isFile || !display.IsTerminal(in) {
 		return fmt.Errorf("this would %s%s, and there is no terminal to ask on; pass --yes to go ahead", strings.ToLower(question[:1]), question[1:])
 	}
-	if m.action == admin.Retry && (slices.Contains(filter.States, admin.Unknown) || slices.Contains(filter.States, admin.Done)) {
+	if m.action == admin.Retry && (slices.Contains(states, admin.Unknown) || slices.Contains(states, admin.Done)) {
 		o.cmd.PrintErrln("A message that is unknown or done may have had its effect, and would have it again.")
 	}
 	if agrees(ctx, o.cmd, in, question) {

@@ -42,33 +42,46 @@ func listCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if !o.json {
-			page.Preview = listedValueRunes
+		if o.json {
+			return o.listJSON(ctx, filter, page)
 		}
-		found, err := o.fillPage(ctx, filter, page)
+		var found admin.Listing
+		page.Preview = listedValueRunes
+		found.Next, err = o.fillPage(ctx, filter, page, func(m admin.Message) error {
+			found.Messages = append(found.Messages, m)
+			return nil
+		})
 		if err != nil {
 			return err
 		}
-		out := listingJSON{Messages: []messageJSON{}, NextCursor: nullIfZero(found.Next)}
-		for _, m := range found.Messages {
-			out.Messages = append(out.Messages, toMessageJSON(o.queue, m))
-		}
-		return o.answer(out, o.messageTable(found))
+		return o.answer(nil, o.messageTable(found))
 	})
 }
 
-func (o *operation) fillPage(ctx context.Context, filter admin.Filter, page admin.Page) (found admin.Listing, err error) {
+// listJSON prints each message as it is read, since a page of them may not fit in memory.
+func (o *operation) listJSON(ctx context.Context, filter admin.Filter, page admin.Page) error {
+	out := display.JSONList[messageJSON]{To: o.cmd.OutOrStdout(), Key: "messages"}
+	next, err := o.fillPage(ctx, filter, page, func(m admin.Message) error { return out.Add(toMessageJSON(o.queue, m)) })
+	if err != nil {
+		return err
+	}
+	return out.End(listingJSON{Messages: []messageJSON{}, NextCursor: nullIfZero(next)})
+}
+
+// fillPage searches on until the page is full, and returns the cursor of the next.
+func (o *operation) fillPage(ctx context.Context, filter admin.Filter, page admin.Page, each func(admin.Message) error) (next string, err error) {
+	limit, found := page.Limit, 0
+	page.Each = func(m admin.Message) error {
+		found++
+		return each(m)
+	}
 	for {
 		part, err := o.queue.List(ctx, filter, page)
-		if err != nil {
-			return found, err
+		if err != nil || !part.Partial {
+			return part.Next, err
 		}
-		found.Messages, found.Next = append(found.Messages, part.Messages...), part.Next
-		if !part.Partial {
-			return found, nil
-		}
-		o.cmd.PrintErrf("still searching; %s so far\n", display.Many(int64(len(found.Messages)), "message"))
-		page.Cursor, page.Limit = part.Next, page.Limit-len(part.Messages)
+		o.cmd.PrintErrf("still searching; %s so far\n", display.Many(int64(found), "message"))
+		page.Cursor, page.Limit = part.Next, limit-found
 	}
 }
 

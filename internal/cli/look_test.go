@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"bytes"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -90,4 +92,23 @@ func TestDoctorReadsTheProject(t *testing.T) {
 	url := pgtest.URL(t)
 	t.Chdir(migratable(t))
 	expectOutput(t, 1, "0001_create_queues.sql", "doctor", "--database-url", url)
+}
+
+func TestListPrintsLargeMessagesOneAtATime(t *testing.T) {
+	d := newDesk(t)
+	d.sql("INSERT INTO queue.plain (n, note) SELECT i, repeat('x', CASE WHEN i = 2 THEN 1 ELSE 200000 END) FROM generate_series(1, 5) AS i")
+	// The fourth has not been read when the first is printed.
+	out := &watched{cue: "xxx", then: func() { d.sql("DELETE FROM queue.plain WHERE n = 4") }}
+	code := d.run(t.Context(), "list plain --json", out, out)
+	var got listingJSON
+	if err := json.Unmarshal([]byte(out.text.String()), &got); err != nil || code != 0 {
+		t.Fatalf("exit code %d, %v", code, err)
+	}
+	var sizes []string
+	for _, m := range got.Messages {
+		sizes = append(sizes, fmt.Sprint(m.ID, ":", bytes.Count(m.Message, []byte("x"))))
+	}
+	if want := "1:200000 2:1 3:200000 5:200000"; strings.Join(sizes, " ") != want {
+		t.Errorf("listed %s, want %s", sizes, want)
+	}
 }

@@ -53,8 +53,8 @@ one that did not, use retry or cancel.`,
 	purging = mending{
 		action: admin.Purge, name: "purge", ask: "Delete %s for good", did: "Deleted %s",
 		short: "Delete messages",
-		long: `Delete messages for good, with no on_finish message. Running ones are left.
-Filters must include --state.`,
+		long: `Delete messages for good, with no on_finish message. Filters must include --state.
+Running ones are left; if --state names those, or all others, the exit code is then 1.`,
 		example: "  qgen purge send_email 42\n  qgen purge send_email --state dead,cancelled --older-than 30d --yes",
 	}
 )
@@ -104,15 +104,16 @@ func (m mending) byID(ctx context.Context, o *operation) error {
 	work, stop := withGrace(ctx)
 	defer stop()
 	var total admin.Tally
-	var refused []refusalJSON
+	var refused []admin.Note
 	for _, id := range slices.Compact(ids) {
 		if ctx.Err() != nil {
 			return m.conclude(ctx, o, m.action.Allowed(), total, refused, ctx.Err())
 		}
 		tally, err := o.queue.Do(work, m.action, id)
 		total.Changed, total.Stopping = total.Changed+tally.Changed, total.Stopping+tally.Stopping
+		total.Unfollowed = admin.Notes{Count: total.Unfollowed.Count + tally.Unfollowed.Count, First: append(total.Unfollowed.First, tally.Unfollowed.First...)}
 		if errors.Is(err, admin.ErrRefused) || errors.Is(err, admin.ErrNoMessage) {
-			refused = append(refused, refusalJSON{id, err.Error()})
+			refused = append(refused, admin.Note{ID: id, Reason: err.Error()})
 		} else if err != nil {
 			return m.conclude(ctx, o, m.action.Allowed(), total, refused, err)
 		}
@@ -127,28 +128,38 @@ func withGrace(ctx context.Context) (context.Context, context.CancelFunc) {
 	return work, func() { forget(); cancel() }
 }
 
-// conclude says what was done, even if err cut the work short.
-func (m mending) conclude(ctx context.Context, o *operation, states []admin.State, tally admin.Tally, refused []refusalJSON, err error) error {
+// conclude says what was done, even if err cut the work short. Refused are ids that were given.
+func (m mending) conclude(ctx context.Context, o *operation, states []admin.State, tally admin.Tally, refused []admin.Note, err error) error {
+	refused = slices.Concat(refused, tally.Refused.First, tally.Left.First)
 	var text string
-	if tally != (admin.Tally{}) || ctx.Err() != nil {
+	if tally.Changed+tally.Duplicates+tally.Moved > 0 || ctx.Err() != nil {
 		text = m.summary(o, tally)
 	} else if err == nil && len(refused) == 0 {
 		text = fmt.Sprintf("No %s message matches, so nothing was changed. --state names other states, and `qgen status %s` counts those in each.\n",
 			plaintext.Either(states), o.word(o.queue))
 	}
-	out := changeJSON{nameJSON(o.queue), tally.Changed, tally.Stopping, tally.Duplicates, append([]refusalJSON{}, refused...), err == nil}
+	out := changeJSON{
+		nameJSON(o.queue), tally.Changed, tally.Stopping, tally.Duplicates, tally.Moved,
+		toRefusalsJSON(refused), toRefusalsJSON(tally.Unfollowed.First), err == nil && tally.Refused.Count+tally.Left.Count == 0,
+	}
 	if err := o.answer(out, text); err != nil {
 		return err
 	}
-	for _, r := range refused {
-		o.cmd.PrintErrln("qgen:", plaintext.Line(r.Reason))
+	notes := slices.Concat(refused, tally.Unfollowed.First)
+	for _, n := range notes {
+		o.cmd.PrintErrln("qgen:", plaintext.Line(n.Reason))
+	}
+	for _, some := range []admin.Notes{tally.Refused, tally.Left, tally.Unfollowed} {
+		if more := some.Count - int64(len(some.First)); more > 0 {
+			o.cmd.PrintErrf("qgen: likewise %s after message %d\n", display.Many(more, "more message"), some.First[len(some.First)-1].ID)
+		}
 	}
 	switch {
 	case err != nil && ctx.Err() != nil:
 		return fmt.Errorf("interrupted after %s; that stays done, and the same command does the rest", display.Many(tally.Changed, "message"))
 	case err != nil && tally.Changed > 0:
 		return fmt.Errorf("stopped after %s, and that stays done: %w", display.Many(tally.Changed, "message"), err)
-	case err == nil && len(refused) > 0:
+	case err == nil && len(notes) > 0:
 		return exitCode(1)
 	}
 	return err
@@ -164,6 +175,9 @@ func (m mending) summary(o *operation, tally admin.Tally) (text string) {
 	}
 	if tally.Duplicates > 0 {
 		text += fmt.Sprintf("Left %s whose (%s) another has that is queued or unknown.\n", display.Many(tally.Duplicates, "message"), plaintext.Line(o.queue.Options["unique"]))
+	}
+	if tally.Moved > 0 {
+		text += fmt.Sprintf("Left %s that had run or changed since the count.\n", display.Many(tally.Moved, "message"))
 	}
 	if m.action == admin.Retry && tally.Changed > 0 && o.queue.PausedAt != nil {
 		text += fmt.Sprintf("The queue is paused, so nothing starts until `qgen resume %s`.\n", word)

@@ -14,8 +14,8 @@ func TestMendByID(t *testing.T) {
 	d.expect("retry mail 1 x", 1, `"x" is not a message's id`)
 	d.expect("retry mail 1 1 4 99", 1, "Retried 1 message in mail", "message 4 is ready", "message 99: there is no such message")
 	d.expect("mark-done mail 2", 0, "Marked 1 message as done")
-	d.expectJSON("mark-done mail 1", 1, `{"namespace": "queue", "queue": "mail", "changed": 0, "stopping": 0, "duplicates": 0,
-		"refused": [{"id": 1, "reason": "message 1 is ready, and mark done is for one that is unknown"}], "complete": true}`)
+	d.expectJSON("mark-done mail 1", 1, `{"namespace": "queue", "queue": "mail", "changed": 0, "stopping": 0, "duplicates": 0, "moved": 0,
+		"refused": [{"id": 1, "reason": "message 1 is ready, and mark done is for one that is unknown"}], "no_follow_up": [], "complete": true}`)
 	d.expect("cancel mail 3 4", 0, "Cancelled 1 message", "Asked 1 running message in mail to stop")
 	d.expect("show mail 3", 0, "running (cancelling)")
 	d.expect("purge mail 3 1", 1, "Deleted 1 message", "message 3 is running")
@@ -69,4 +69,27 @@ func TestInterruptSaysWhatWasDone(t *testing.T) {
 	interrupt()
 	<-ended
 	plantest.Expect(t, d.pool, "SELECT n::text FROM queue.plain", "3")
+}
+
+func TestAPurgeThatLeavesARunningMessageIsIncomplete(t *testing.T) {
+	d := newDesk(t)
+	d.sql("INSERT INTO queue.plain (n, q_state, q_token) VALUES (77, 'queued', 1), (77, 'dead', NULL), (78, 'queued', 1)")
+	const purge = "purge plain --where n=77 --state "
+	d.expect(purge+"queued,done,dead,unknown,cancelled --yes --json", 1, `"changed": 1`, `"id": 1`, `"complete": false`)
+	d.expect(purge+"ready,delayed,blocked,done,dead,unknown,cancelled", 1, "message 1 is running; cancel it")
+	d.expect(purge+"ready,dead --yes", 0, "No ready or dead message matches")
+}
+
+func TestARefusedRowHoldsUpNoOther(t *testing.T) {
+	d := newDesk(t)
+	d.sql(`ALTER TABLE queue.report ADD CONSTRAINT fits CHECK (n % 10 <> 7);
+		INSERT INTO queue.ask (n, q_state) SELECT i, (CASE WHEN i <= 20 THEN 'queued' ELSE 'unknown' END)::queue.q_state FROM generate_series(1, 30) AS i`)
+	d.expect("cancel ask --state ready --yes", 1, "Cancelled 20 messages", "message 7 is cancelled, but has no on_finish message", "message 17 is", `constraint "fits"`)
+	d.expect("mark-done ask 26 27 28 --json", 1, `"changed": 3`, `"no_follow_up": [ { "id": 27`)
+	plantest.Expect(t, d.pool, "SELECT count(*)::text FROM queue.report", "20")
+	plantest.Expect(t, d.pool, "SELECT n || q_state::text FROM queue.ask WHERE q_errors -> -1 ->> 'error' LIKE '%fits%' ORDER BY n", "7cancelled", "17cancelled", "27done")
+
+	d.sql("CREATE TABLE receipts (id bigint REFERENCES queue.ask (q_id)); INSERT INTO receipts VALUES (3)")
+	d.expect("purge ask --state cancelled --yes --json", 1, `"changed": 19`, `"refused": [ { "id": 3`, "foreign key", `"complete": false`)
+	d.expect("purge ask 3 21", 1, "Deleted 1 message", "message 3", "foreign key")
 }

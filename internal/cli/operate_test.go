@@ -45,13 +45,33 @@ func (d *desk) sql(sql string) { d.Helper(); plantest.Exec(d, d.pool, sql) }
 // call runs a line whose arguments have spaces between them.
 func (d *desk) call(ctx context.Context, line string) (code int, stdout, stderr string) {
 	var out, errs strings.Builder
+	code = d.run(ctx, line, &out, &errs)
+	return code, out.String(), errs.String()
+}
+
+func (d *desk) run(ctx context.Context, line string, stdout, stderr io.Writer) (code int) {
 	root := rootCommand()
 	root.SetArgs(append(strings.Fields(line), "--database-url", d.url))
 	root.SetIn(d.stdin)
-	root.SetOut(&out)
-	root.SetErr(&errs)
-	code = report(&errs, root.ExecuteContext(ctx))
-	return code, out.String(), errs.String()
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	return report(stderr, root.ExecuteContext(ctx))
+}
+
+// watched keeps what a command prints, and calls then once that includes cue.
+type watched struct {
+	text strings.Builder
+	cue  string
+	then func()
+}
+
+func (w *watched) Write(p []byte) (int, error) {
+	w.text.Write(p)
+	if then := w.then; then != nil && strings.Contains(w.text.String(), w.cue) {
+		w.then = nil
+		then()
+	}
+	return len(p), nil
 }
 
 // expect looks for phrases on either stream, with runs of spaces as one.

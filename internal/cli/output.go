@@ -87,13 +87,23 @@ type changeJSON struct {
 	Changed    int64         `json:"changed"`
 	Stopping   int64         `json:"stopping"`
 	Duplicates int64         `json:"duplicates"`
+	Moved      int64         `json:"moved"` // left, as they had run or changed since the count
 	Refused    []refusalJSON `json:"refused"`
-	Complete   bool          `json:"complete"` // false after an interrupt or a failure
+	NoFollowUp []refusalJSON `json:"no_follow_up"` // changed, but the database refused their on_finish messages
+	Complete   bool          `json:"complete"`     // false after an interrupt or a failure, or if a filter's messages were refused
 }
 
 type refusalJSON struct {
 	ID     int64  `json:"id"`
 	Reason string `json:"reason"`
+}
+
+func toRefusalsJSON(notes []admin.Note) []refusalJSON {
+	out := []refusalJSON{}
+	for _, n := range notes {
+		out = append(out, refusalJSON(n))
+	}
+	return out
 }
 
 type pauseJSON struct {

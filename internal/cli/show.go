@@ -25,11 +25,14 @@ func showCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		m, err := o.queue.Get(ctx, id)
+		m, err := o.queue.Get(ctx, id, admin.View{Texts: !o.json})
 		if err != nil {
 			return err
 		}
-		return o.answer(toMessageJSON(o.queue, m), paragraphs(o.messageFacts(m), o.messageValues(m), o.messageErrors(m), o.messageAdvice(m)))
+		if o.json {
+			return o.answer(toMessageJSON(o.queue, m), "")
+		}
+		return o.answer(nil, paragraphs(o.messageFacts(m), o.messageValues(m), o.messageErrors(m), o.messageAdvice(m)))
 	})
 }
 

@@ -39,10 +39,13 @@ func (t *Table) String() string {
 	for _, row := range t.rows {
 		padded := make([]string, len(row))
 		for i, cell := range row {
-			if pad := strings.Repeat(" ", widths[i]-cellsOf(cell)); slices.Contains(t.Right, i) {
-				padded[i] = pad + cell
-			} else {
-				padded[i] = cell + pad
+			switch pad := widths[i] - cellsOf(cell); {
+			case slices.Contains(t.Right, i):
+				padded[i] = strings.Repeat(" ", pad) + cell
+			case i < len(row)-1:
+				padded[i] = cell + strings.Repeat(" ", pad)
+			default: // the last may be as wide as a whole message
+				padded[i] = cell
 			}
 		}
 		out.WriteString(strings.TrimRight(strings.Join(padded, "  "), " ") + "\n")

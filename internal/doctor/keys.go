@@ -86,7 +86,7 @@ func (e *exam) keys(ctx context.Context, q *admin.Queue, _ admin.Stats) (err err
 
 func (e *exam) describeHeads(ctx context.Context, q *admin.Queue, heads []head) (lines []string, err error) {
 	for _, h := range heads {
-		found, err := q.List(ctx, admin.Filter{IDs: []int64{h.ID}}, admin.Page{Limit: 1, Preview: 100})
+		found, err := q.List(ctx, admin.Filter{IDs: []int64{h.ID}}, admin.Page{Limit: 1, View: admin.View{Preview: 100}})
 		if err != nil {
 			return nil, err
 		}

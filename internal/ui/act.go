@@ -54,17 +54,9 @@ func (s *server) actOnOne(r *http.Request, q *admin.Queue) (outcome, error) {
 	if err := errors.Join(badAction, badID); err != nil {
 		return outcome{}, err
 	}
-	// A retry from a page that is out of date could repeat a message that has run since.
-	if shown := searchOf(r.PostForm).State; a == admin.Retry && shown != "" {
-		m, err := q.Get(r.Context(), id)
-		if err != nil {
-			return outcome{}, err
-		}
-		if m.State != shown {
-			return outcome{}, refuse("message %d was %s and is now %s; go back and look at it again", id, shown, m.State)
-		}
-	}
-	tally, err := q.Do(r.Context(), a, id)
+	// The page may be out of date. A form with no stamp is held only to its state.
+	stamp, _ := time.Parse(time.RFC3339Nano, r.PostForm.Get("stamp"))
+	tally, err := q.DoAsSeen(r.Context(), a, id, searchOf(r.PostForm).State, stamp)
 	// A message that is retried may be done, and deleted, before its page is drawn.
 	return outcome{report(a, fmt.Sprintf("message %d", id), tally), searchOf(r.PostForm).at("")}, err
 }
@@ -74,10 +66,14 @@ func (s *server) actOnMany(r *http.Request, q *admin.Queue) (outcome, error) {
 	if err != nil {
 		return outcome{}, err
 	}
-	if filter.EnqueuedBefore, err = time.Parse(time.RFC3339Nano, r.PostForm.Get("before")); err != nil {
+	if filter.AsOf, err = time.Parse(time.RFC3339Nano, r.PostForm.Get("before")); err != nil {
 		return outcome{}, refuse("the action was not confirmed; start it from the queue's page")
 	}
-	tally, err := q.Apply(r.Context(), a, filter, nil)
+	selected, err := admin.Reselect(a, filter, r.PostForm.Get("messages"))
+	if err != nil {
+		return outcome{}, err
+	}
+	tally, err := q.Act(r.Context(), selected, nil)
 	notice := report(a, display.Many(tally.Changed, "message"), tally)
 	if err != nil && tally.Changed > 0 {
 		err = fmt.Errorf("%s Repeat the action for the rest, which stopped at: %w", notice, err)
@@ -96,6 +92,14 @@ func report(a admin.Action, what string, tally admin.Tally) string {
 	}
 	if tally.Duplicates > 0 {
 		text += " Left " + display.Many(tally.Duplicates, "message") + " whose unique key another holds."
+	}
+	if tally.Moved > 0 {
+		text += " Left " + display.Many(tally.Moved, "message") + " that had run or changed since the question."
+	}
+	for _, notes := range []admin.Notes{tally.Refused, tally.Unfollowed} {
+		if notes.Count > 0 {
+			text += " " + capital(notes.String()) + "."
+		}
 	}
 	return text
 }

@@ -12,8 +12,12 @@ import (
 	"github.com/qgen-go/qgen/internal/display"
 )
 
-// mostCounted is where counting for a confirmation stops.
-const mostCounted = 1_000_000
+const (
+	// mostCounted is where counting for a confirmation stops.
+	mostCounted = 1_000_000
+	// mostNamed is how many messages a confirmation's form names, in at most four characters each as a rule.
+	mostNamed = 50_000
+)
 
 var actions = []admin.Action{admin.Retry, admin.MarkDone, admin.Cancel, admin.Purge}
 
@@ -61,6 +65,7 @@ type confirmation struct {
 	Chips               []link
 	Fields              url.Values
 	Nothing, Dangerous  bool
+	More                bool // others may match, and are not taken
 	Back                string
 	CountOn             string // the address of a longer count, if this one was cut short
 }
@@ -69,12 +74,7 @@ func (s *server) confirm(r *http.Request) (page, error) {
 	if s.ReadOnly {
 		return page{}, errReadOnly
 	}
-	query, limit := r.URL.Query(), patience
-	if query.Has("patient") {
-		limit = readTimeout / 2
-	}
-	soon, cancel := context.WithTimeout(r.Context(), limit)
-	defer cancel()
+	query := r.URL.Query()
 	q, err := s.open(r)
 	if err != nil {
 		return page{}, err
@@ -83,27 +83,38 @@ func (s *server) confirm(r *http.Request) (page, error) {
 	if err != nil {
 		return page{}, err
 	}
-	// The action leaves alone what is enqueued while a person reads the question.
+	// The action takes only what is there now. If no time can stand for that, it takes only what is counted.
 	clock, err := gen.New(s.db).Clock(r.Context())
 	if err != nil {
 		return page{}, err
 	}
-	filter.EnqueuedBefore = clock.Time
+	filter.AsOf = clock.Time
+	dated, limit, most := admin.Dated(filter.States), readTimeout/2, int64(mostCounted)
+	if !dated {
+		most = mostNamed
+	} else if !query.Has("patient") {
+		limit = patience
+	}
+	soon, cancel := context.WithTimeout(r.Context(), limit)
+	defer cancel()
 	asked, queue, awaitStanding := searchOf(query), s.queueLink(keyOf(q)), s.askStanding(q)
-	n, all, err := q.Count(soon, a, filter, mostCounted)
+	selected, err := q.Select(soon, a, filter, most)
 	if err != nil && (soon.Err() == nil || refused(err)) {
 		return page{}, err
 	}
 	view := confirmation{
-		Queue: queue, Verb: capital(string(a)), Amount: display.Many(n, "message"), State: string(asked.State), Consequence: consequence(a, asked.State),
+		Queue: queue, Verb: capital(string(a)), Amount: display.Many(selected.Count, "message"), State: string(asked.State), Consequence: consequence(a, asked.State),
 		Chips: asked.chips(queue.URL), Fields: asked.Values(), Dangerous: a == admin.Purge || a == admin.Cancel, Back: asked.at(queue.URL),
 	}
 	view.Fields.Set("action", string(a))
 	view.Fields.Set("before", clock.Time.UTC().Format(time.RFC3339Nano))
-	if exact := all && err == nil; exact {
-		view.Nothing = n == 0
+	if selected.Count <= mostNamed {
+		view.Fields.Set("messages", selected.Names())
+	}
+	if selected.Whole || !dated {
+		view.Nothing, view.More = selected.Count == 0, !selected.Whole
 	} else {
-		view.Amount = uncounted(n, awaitStanding(soon).value.Counts[asked.State], asked.narrowed())
+		view.Amount = uncounted(selected.Count, awaitStanding(soon).value.Counts[asked.State], asked.narrowed())
 		if !query.Has("patient") {
 			view.CountOn = confirmURL(queue.URL, asked, a) + "&patient"
 		}

@@ -7,6 +7,9 @@ import (
 	"github.com/qgen-go/qgen/internal/admin"
 )
 
+// shownSize is how many characters of a value its page shows. The page is fetched every two seconds.
+const shownSize = 100_000
+
 type messageView struct {
 	admin.Message
 	Queue    link
@@ -35,7 +38,7 @@ func (s *server) message(r *http.Request) (page, error) {
 	if err != nil {
 		return page{}, err
 	}
-	m, err := q.Get(r.Context(), id)
+	m, err := q.Get(r.Context(), id, admin.View{Preview: shownSize})
 	if err != nil {
 		return page{}, err
 	}

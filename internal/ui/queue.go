@@ -49,7 +49,8 @@ func (s *server) queue(r *http.Request) (page, error) {
 	query, address := r.URL.Query(), s.queueLink(keyOf(q)).URL
 	asked := searchOf(query)
 	if query.Has("field") {
-		return page{redirect: asked.with(query.Get("field"), admin.Op(query.Get("op")), query.Get("value")).at(address) + "#messages"}, nil
+		asked, err = asked.with(query.Get("field"), admin.Op(query.Get("op")), query.Get("value"))
+		return page{redirect: asked.at(address) + "#messages"}, err
 	}
 	workers, err := admin.Workers(r.Context(), s.db)
 	if err != nil {
@@ -61,7 +62,7 @@ func (s *server) queue(r *http.Request) (page, error) {
 	view := queueView{Queue: q, Spans: links, Search: asked, Chips: asked.chips(address), Columns: slices.Concat(q.Columns, q.Result)}
 	filter, err := asked.filter(q)
 	if err == nil {
-		view.Listing, err = q.List(r.Context(), filter, admin.Page{Cursor: query.Get("after"), Limit: pageSize, Budget: searchBudget, Preview: previewSize})
+		view.Listing, err = q.List(r.Context(), filter, admin.Page{Cursor: query.Get("after"), Limit: pageSize, Budget: searchBudget, View: admin.View{Preview: previewSize}})
 	}
 	status := http.StatusOK
 	if refused(err) {

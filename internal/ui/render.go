@@ -77,7 +77,7 @@ func (s *server) render(w http.ResponseWriter, r *http.Request, p page) {
 
 // notify has the next page say what was done.
 func (s *server) notify(w http.ResponseWriter, r *http.Request, notice string) {
-	s.setCookie(w, r, noticeCookie, base64.RawURLEncoding.EncodeToString([]byte(plaintext.Cut(notice, 1000))), 60)
+	s.setCookie(w, r, noticeCookie, base64.RawURLEncoding.EncodeToString([]byte(plaintext.Cut(notice, 2500))), 60)
 }
 
 func serveStatic(w http.ResponseWriter, r *http.Request) {

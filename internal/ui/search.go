@@ -42,9 +42,16 @@ func (s search) at(address string) string { return withQuery(address, s.Values()
 func (s search) narrowed() bool { return len(s.Where) > 0 || s.Error != "" || s.ID != "" }
 
 // with adds what was typed in the filter form, whose columns are "column:NAME", "error" and "id".
-func (s search) with(field string, op admin.Op, value string) search {
+// The last two have one comparison each, which the script chooses and a browser then does not send.
+func (s search) with(field string, op admin.Op, value string) (search, error) {
 	column, isColumn := strings.CutPrefix(field, "column:")
 	switch {
+	case isColumn && op == "":
+		return s, refuse("the filter has no comparison; go back and choose one")
+	case field == "error" && op != "" && op != admin.Contains:
+		return s, refuse(`the only comparison for the last error is "contains", not %q; go back and choose that`, op)
+	case field == "id" && op != "" && op != admin.Equal:
+		return s, refuse(`the only comparison for the message id is "=", not %q; go back and choose that`, op)
 	case isColumn:
 		if op == admin.IsNull || op == admin.NotNull {
 			value = ""
@@ -57,7 +64,7 @@ func (s search) with(field string, op admin.Op, value string) search {
 	case field == "id":
 		s.ID, s.State = strings.TrimSpace(value), ""
 	}
-	return s
+	return s, nil
 }
 
 func parseID(text string) (int64, error) {

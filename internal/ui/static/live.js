@@ -89,9 +89,13 @@ addEventListener("keydown", (event) => {
 });
 
 // The last error and the id each have one comparison.
-addEventListener("change", ({ target }) => {
-  if (!target.matches("#filter [name=field]")) return;
-  const op = target.form.elements.op;
-  op.disabled = !target.value.startsWith("column:");
-  if (op.disabled) op.value = target.value === "error" ? "~" : "=";
-});
+function fitComparison() {
+  const form = document.getElementById("filter");
+  if (!form) return;
+  const { field, op } = form.elements;
+  op.disabled = !field.value.startsWith("column:");
+  if (op.disabled) op.value = field.value === "error" ? "~" : "=";
+}
+
+// After Back, the browser puts the choices back with no change event.
+for (const event of ["change", "pageshow"]) addEventListener(event, fitComparison);
