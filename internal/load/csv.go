@@ -37,8 +37,40 @@ func sniff(head string, fallback rune) (separator rune, spaced bool) {
 	return fallback, false
 }
 
+// maxCells is as many columns as a spreadsheet has. Each cell, even an empty one, takes tens of bytes.
+const maxCells = 16384
+
+var errWideRow = fmt.Errorf("the row has more than %d cells; end each row with a line break, and put quotes around a value that contains the separator", maxCells)
+
+// narrowRows fails at a row with too many cells, for which encoding/csv has no limit.
+type narrowRows struct {
+	in        io.Reader
+	separator byte
+	quoted    bool
+	cells     int // that have ended in this row
+}
+
+func (w *narrowRows) Read(p []byte) (int, error) {
+	n, err := w.in.Read(p)
+	for i, b := range p[:n] {
+		switch {
+		case b == '"':
+			w.quoted = !w.quoted
+		case w.quoted:
+		case b == '\n':
+			w.cells = 0
+		case b == w.separator:
+			if w.cells++; w.cells >= maxCells {
+				return i, errWideRow
+			}
+		}
+	}
+	return n, err
+}
+
 func (r *reader) readCSV(in *bufio.Reader, head string) error {
-	table := csv.NewReader(in)
+	rows := &narrowRows{in: in}
+	table := csv.NewReader(rows)
 	table.FieldsPerRecord = -1
 	usual := ','
 	if r.Format == "tsv" {
@@ -52,7 +84,7 @@ func (r *reader) readCSV(in *bufio.Reader, head string) error {
 		_, _ = in.Discard(len(match[0])) // it is in the buffer
 		table.Comma, table.TrimLeadingSpace, skipped = rune(match[1][0]), false, 1
 	}
-	r.separator = table.Comma
+	r.separator, rows.separator = table.Comma, byte(table.Comma)
 	lineOf := func(cell int) int {
 		line, _ := table.FieldPos(cell)
 		return line + skipped
@@ -70,7 +102,7 @@ func (r *reader) readCSV(in *bufio.Reader, head string) error {
 			return r.stop(0, "it has no header; put the names of the columns on the first line")
 		case errors.Is(err, io.EOF):
 			return nil
-		case errors.Is(err, errLongRecord):
+		case errors.Is(err, errLongRecord), errors.Is(err, errWideRow):
 			return r.stop(line+1, err.Error())
 		case err != nil:
 			return err

@@ -23,10 +23,22 @@ func (l *lines) advance(offset int64) {
 
 func breaks(text []byte) int { return bytes.Count(text, []byte("\n")) }
 
+// pastBlanks reads on while it finds only white space, which a decoder scans again from its start after each read.
+type pastBlanks struct{ io.Reader }
+
+func (r pastBlanks) Read(p []byte) (n int, err error) {
+	for blank := true; blank && err == nil && n < len(p); {
+		var more int
+		more, err = r.Reader.Read(p[n:])
+		blank, n = len(bytes.TrimSpace(p[n:n+more])) == 0, n+more
+	}
+	return n, err
+}
+
 // readJSON reads any sequence of objects and arrays of objects, which covers JSON Lines.
 func (r *reader) readJSON(in io.Reader) error {
 	at := &lines{line: 1}
-	decoder := json.NewDecoder(io.TeeReader(in, &at.ahead))
+	decoder := json.NewDecoder(io.TeeReader(pastBlanks{in}, &at.ahead))
 	for inArray := false; !r.problems.full(); {
 		more := decoder.More()
 		at.advance(decoder.InputOffset())
@@ -85,6 +97,9 @@ func (r *reader) object(line int, raw json.RawMessage) error {
 	}
 	var fields []field
 	for at, counted := line, int64(0); decoder.More(); {
+		if r.problems.full() {
+			return errStop
+		}
 		token, err := decoder.Token()
 		if err != nil {
 			return err

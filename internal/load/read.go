@@ -18,10 +18,14 @@ import (
 
 	"github.com/qgen-go/qgen/internal/admin"
 	"github.com/qgen-go/qgen/internal/diag"
+	"github.com/qgen-go/qgen/internal/plaintext"
 )
 
 // maxMessageBytes limits one message, as the sum of its values in text form.
 const maxMessageBytes = admin.MaxMessageBytes
+
+// longestName is the most bytes that a header or a key can take to name a column.
+const longestName = 1000
 
 // Dialect settles what a file does not say of itself. With the zero value,
 // whatever could be read in two ways is refused.
@@ -160,6 +164,8 @@ func (r *reader) find(name string) (int, error) {
 	if i := slices.IndexFunc(r.columns, func(c column) bool { return c.Name == name }); i >= 0 {
 		return i, nil
 	}
+	// Only the start of a long text is compared, as no column has such a name.
+	name = plaintext.Cut(name, longestName)
 	var names []string
 	found := -1
 	for i, c := range r.columns {

@@ -1,12 +1,16 @@
 package load_test
 
 import (
+	"errors"
+	"io"
 	"strings"
 	"testing"
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/qgen-go/qgen/internal/admin"
 	"github.com/qgen-go/qgen/internal/load"
+	"github.com/qgen-go/qgen/internal/txn"
 )
 
 func TestFilesAsTheyAreSaved(t *testing.T) {
@@ -91,4 +95,49 @@ func TestOneColumnDoesNotShowItsDecimalMark(t *testing.T) {
 	_, err = r.load("typed", "exact\n1.234\n0,5", load.Dialect{Decimal: "comma"}, load.Options{})
 	r.Must(err)
 	r.expect("1234.5", "SELECT sum(exact) FROM queue.typed")
+}
+
+// flood is a text that never ends.
+type flood struct {
+	unit string
+	read int
+}
+
+func (f *flood) Read(p []byte) (int, error) {
+	for i := range p {
+		p[i] = f.unit[(f.read+i)%len(f.unit)]
+	}
+	f.read += len(p)
+	return len(p), nil
+}
+
+func TestFloodsAreRefusedEarly(t *testing.T) {
+	r := newRig(t)
+	q, err := admin.Open(t.Context(), txn.Pgx{Beginner: r.Pool}, "queue", "plain")
+	r.Must(err)
+	for _, c := range []struct {
+		start, unit, want string
+		mostMiB           int
+	}{
+		{"", ",", "in:1: the row has more than 16384 cells", 1},
+		{"n\tnote\n1\t\"a\t\"\n", "\"\"\t", "in:3: the row has more than 16384 cells", 1},
+		{"n,note\n1,\"", ",", "in:2: the message does not end", 34},
+		{`{"n": 1}`, " ", "the message does not end", 34},
+	} {
+		rest := &flood{unit: c.unit}
+		_, err := load.Read(t.Context(), q, load.Input{Name: "in", Data: io.MultiReader(strings.NewReader(c.start), rest)})
+		if r.expectError(err, c.want); rest.read > c.mostMiB<<20 {
+			t.Errorf("%q and then %q: %d bytes were read", c.start, c.unit, rest.read)
+		}
+	}
+	_, err = r.read("plain", "{"+strings.Repeat(`"x":1,`, 1000)+`"n":1}`, load.Dialect{})
+	if problems, ok := errors.AsType[*load.Problems](err); !ok || len(problems.List) != 20 {
+		t.Errorf("a flood of keys gave %v", err)
+	}
+	_, err = r.read("typed", `{"seq": 1, "exacts": [`+strings.Repeat("1e999,", 20000)+"0]}", load.Dialect{})
+	r.expectError(err, "passes the limit")
+	// A quoted cell may have any number of separators, and a message of escapes is six times its size.
+	r.enqueue("plain", "n,note\n1,\""+strings.Repeat(",", 20000)+"\"")
+	_, err = r.read("plain", `{"n": 1, "note": "`+strings.Repeat(`\u0001`, 6<<20)+`"}`, load.Dialect{})
+	r.Must(err)
 }

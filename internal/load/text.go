@@ -2,6 +2,7 @@ package load
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -14,9 +15,9 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// maxRecordBytes bounds the memory that a quote or a bracket left open can
-// take. Escapes can make a message six times its size in the file.
-const maxRecordBytes = 7 * maxMessageBytes
+// maxRecordBytes bounds the memory that a quote or a bracket left open can take. Escapes
+// can make a message twice its size in the file, if each of JSON's \u0000 counts as two bytes.
+const maxRecordBytes = 2*maxMessageBytes + 1<<20
 
 var errLongRecord = fmt.Errorf("the message does not end within the limit of %d bytes; close its quote or bracket, or store the content elsewhere and send its key", maxMessageBytes)
 
@@ -26,7 +27,8 @@ type text struct {
 	in        io.Reader
 	converted bool // from another encoding, where U+FFFD stands for what could not be
 	afterCR   bool
-	record    int // bytes read since the last record ended
+	record    int  // bytes read since the last record ended
+	overrun   bool // stays set, as a decoder drops the error that it meets while it looks ahead
 }
 
 func decode(ctx context.Context, data io.Reader, label string) (*text, error) {
@@ -54,11 +56,11 @@ func (t *text) Read(p []byte) (int, error) {
 	if err := t.ctx.Err(); err != nil {
 		return 0, err
 	}
-	if t.record > maxRecordBytes {
+	if t.overrun = t.overrun || t.record > maxRecordBytes; t.overrun {
 		return 0, errLongRecord
 	}
 	n, err := t.in.Read(p)
-	t.record += n
+	t.record += n - 4*min(bytes.Count(p[:n], []byte(`\u`)), n/6)
 	out := p[:0]
 	for _, b := range p[:n] {
 		switch {

@@ -123,19 +123,31 @@ func invalid(c *column, text string, err error) error {
 }
 
 func (r *reader) array(c *column, text string) (string, error) {
-	var list []json.RawMessage
-	if !strings.HasPrefix(text, "[") || json.Unmarshal([]byte(text), &list) != nil {
+	if !strings.HasPrefix(text, "[") || !json.Valid([]byte(text)) {
 		return "", fmt.Errorf(`%s cannot be read as %s: write a JSON array, such as [1, 2] or ["a", "b"]`, quote(text), c.Type)
 	}
-	elements := make([]string, len(list))
-	for i, raw := range list {
+	list := json.NewDecoder(strings.NewReader(text))
+	if _, err := list.Token(); err != nil {
+		return "", err
+	}
+	var elements strings.Builder
+	var raw json.RawMessage
+	for i := 1; list.More(); i++ {
+		if err := list.Decode(&raw); err != nil {
+			return "", err
+		}
 		element, err := r.member(c, string(raw))
 		if err != nil {
-			return "", fmt.Errorf("element %d: %w", i+1, err)
+			return "", fmt.Errorf("element %d: %w", i, err)
 		}
-		elements[i] = sqltext.Element(element)
+		if i > 1 {
+			elements.WriteByte(',')
+		}
+		if elements.WriteString(sqltext.Element(element)); elements.Len() > maxMessageBytes {
+			return "", fmt.Errorf("the array passes the limit of %d bytes at element %d; store the content elsewhere and send its key", maxMessageBytes, i)
+		}
 	}
-	return "{" + strings.Join(elements, ",") + "}", nil
+	return "{" + elements.String() + "}", nil
 }
 
 // scalar reads one value. typed is set for text that a person or a spreadsheet
