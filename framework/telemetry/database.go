@@ -90,8 +90,8 @@ type snapshot struct {
 // sender no database. This statement's own snapshot makes sure of a row.
 const oldestSnapshotSQL = `
 WITH holders (id, since) AS (
-    SELECT unnest(ARRAY[backend_xmin, backend_xid]), xact_start FROM pg_catalog.pg_stat_activity
-    WHERE usesysid IS NOT NULL AND (datname = current_database() OR datid IS NULL)
+    SELECT unnest(ARRAY[backend_xmin, backend_xid]), ` + admin.Began + ` FROM pg_catalog.pg_stat_activity AS a
+    WHERE usesysid IS NOT NULL AND (datname = current_database() OR datid IS NULL) AND pid NOT IN (` + admin.Vacuums + `)
     UNION ALL SELECT transaction, prepared FROM pg_catalog.pg_prepared_xacts WHERE database = current_database()
     UNION ALL SELECT xmin, NULL FROM pg_catalog.pg_replication_slots
 )

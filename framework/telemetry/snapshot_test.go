@@ -4,6 +4,8 @@ import (
 	"testing"
 
 	"github.com/qgen-go/qgen/framework/internal/fixture/gen"
+	"github.com/qgen-go/qgen/internal/pgtest"
+	"github.com/qgen-go/qgen/internal/plan/plantest"
 )
 
 func TestSnapshotLagRisesUnderTrafficAndFallsOnRelease(t *testing.T) {
@@ -37,4 +39,18 @@ func TestSnapshotLagRisesUnderTrafficAndFallsOnRelease(t *testing.T) {
 		lag, _ := look()
 		return lag < traffic
 	})
+}
+
+func TestALongVacuumIsNoOldSnapshot(t *testing.T) {
+	r := newRig(t)
+	pgtest.SlowVacuum(t, r.Pool)
+	plantest.Await(t, r.Pool, pgtest.Vacuuming)
+	var lasted float64
+	r.Must(r.Pool.QueryRow(t.Context(), `SELECT extract(epoch FROM now() - max(xact_start))::float8
+		FROM pg_stat_activity WHERE datname = current_database() AND query LIKE 'VACUUM%'`).Scan(&lasted))
+	defer r.observe(r.worker("traced", gen.Handlers{Traced: traced(succeed)}), r.Pool)()
+	r.Until("a reading", func() bool { return r.value("qgen.database.snapshot.age") >= 0 })
+	if age := r.value("qgen.database.snapshot.age"); age >= lasted {
+		t.Errorf("%g s into a vacuum, the oldest snapshot is %g s old", lasted, age)
+	}
 }

@@ -85,7 +85,7 @@ func (q *Queue) insertion(in Insertion) string {
 		for _, c := range q.Among(q.Options["shard_by"]) {
 			by = append(by, sqltext.Name(c.Name))
 		}
-		columns, values = columns+", "+shard.Column, values+", "+shard.Of(q.shards(), by)
+		columns, values = columns+", "+shard.Column, values+", "+shard.Of(len(q.Shards()), by)
 	}
 	distinct, conflict := q.twins(names, in.Replace)
 	return fmt.Sprintf("INSERT INTO %s (%s) SELECT %s %s FROM (SELECT %s FROM (SELECT %s) AS q_text) AS q_input %s RETURNING q_id",

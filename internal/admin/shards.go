@@ -16,9 +16,13 @@ type Part struct {
 	pin  string // the condition for a row m that is in it
 }
 
-func (q *Queue) shards() int {
+// Shards returns the values of q_shard, or none if the queue has no shards.
+func (q *Queue) Shards() []int32 {
+	if !q.Has("shards") {
+		return nil
+	}
 	n, _ := strconv.Atoi(q.Options["shards"])
-	return n
+	return shard.Values(n)
 }
 
 // Parts returns the whole table or, if it has shards, each of those.
@@ -26,7 +30,7 @@ func (q *Queue) Parts() (parts []Part) {
 	if !q.Has("shards") {
 		return []Part{{q.Table(), "true"}}
 	}
-	for _, value := range shard.Values(q.shards()) {
+	for _, value := range q.Shards() {
 		pin := fmt.Sprint("m.q_shard = ", value)
 		parts = append(parts, Part{"(SELECT * FROM " + q.Table() + " AS m WHERE " + pin + ")", pin})
 	}

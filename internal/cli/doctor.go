@@ -23,9 +23,10 @@ func doctorCommand() *cobra.Command {
 		Use:   "doctor",
 		Short: "Say what harms the queues, and how to mend it",
 		Long: `Look for queues that are paused, locked, stalled or without a worker, workers
-that have stopped leasing, blocked keys, dead and unknown messages, old snapshots,
-tables that vacuum does not keep up with, pending migrations, and notifications
-that do not arrive. In a project's folder, its migrations are compared too.
+that have stopped leasing, blocked keys, dead and unknown messages, stuck
+transactions, old snapshots, tables that vacuum does not keep up with, pending
+migrations, and notifications that do not arrive. In a project's folder, its
+migrations are compared too.
 
 It changes nothing. The exit code is 1 if something does harm.`,
 		Args:              takes(0),

@@ -24,20 +24,21 @@ type Check string
 
 // The checks, with causes before their usual effects.
 const (
-	Migrations    Check = "migrations"
-	Locked        Check = "locked"
-	Paused        Check = "paused"
-	NoWorker      Check = "no_worker"
-	WorkerStopped Check = "worker_stopped"
-	Stalled       Check = "stalled"
-	BlockedKey    Check = "blocked_key"
-	Dead          Check = "dead_messages"
-	Unknown       Check = "unknown_messages"
-	OldSnapshot   Check = "old_snapshot"
-	Vacuum        Check = "vacuum"
-	Notifications Check = "notifications"
-	OldCode       Check = "old_code"
-	Unchecked     Check = "unchecked"
+	Migrations       Check = "migrations"
+	Locked           Check = "locked"
+	StuckTransaction Check = "stuck_transaction"
+	Paused           Check = "paused"
+	NoWorker         Check = "no_worker"
+	WorkerStopped    Check = "worker_stopped"
+	Stalled          Check = "stalled"
+	BlockedKey       Check = "blocked_key"
+	Dead             Check = "dead_messages"
+	Unknown          Check = "unknown_messages"
+	OldSnapshot      Check = "old_snapshot"
+	Vacuum           Check = "vacuum"
+	Notifications    Check = "notifications"
+	OldCode          Check = "old_code"
+	Unchecked        Check = "unchecked"
 )
 
 // Finding is one thing that is wrong. Its texts hold users' data, and are not escaped.
@@ -60,6 +61,8 @@ type Options struct {
 	Namespace string
 	// SnapshotAge is the age from which a snapshot is old. Zero means five minutes.
 	SnapshotAge time.Duration
+	// StuckAge is how long a transaction that holds locks may wait for its client. Zero means five seconds.
+	StuckAge time.Duration
 	// Patience bounds the wait for a notification. Zero means three seconds.
 	Patience time.Duration
 }
@@ -83,6 +86,7 @@ type exam struct {
 // Examine runs every check on a database and its queues, and returns the findings with the harmful ones first.
 func Examine(ctx context.Context, pool *pgxpool.Pool, queues []*admin.Queue, options Options) ([]Finding, error) {
 	options.SnapshotAge, options.Patience = cmp.Or(options.SnapshotAge, 5*time.Minute), cmp.Or(options.Patience, 3*time.Second)
+	options.StuckAge = cmp.Or(options.StuckAge, 5*time.Second)
 	clock, err := gen.New(pool).Clock(ctx)
 	if err != nil {
 		return nil, err
@@ -95,6 +99,7 @@ func Examine(ctx context.Context, pool *pgxpool.Pool, queues []*admin.Queue, opt
 	if e.workers, err = admin.Workers(ctx, pool); err != nil {
 		return nil, err
 	}
+	e.try(ctx, nil, "for stuck transactions", e.transactions)
 	for _, q := range queues {
 		e.serving(q)
 		e.try(ctx, q, q.Table(), func(ctx context.Context) error { return e.queue(ctx, q) })

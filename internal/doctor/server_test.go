@@ -114,3 +114,11 @@ func TestVacuum(t *testing.T) {
 	plantest.Exec(t, owner, "REVOKE SELECT ON queue.line FROM viewer")
 	expect(t, examine(t, viewer, Options{}, Unchecked), "harms=false", "queue.line", "qgen grants --viewer")
 }
+
+func TestALongVacuumIsNoOldSnapshot(t *testing.T) {
+	t.Parallel()
+	owner, _ := ownServer(t)
+	pgtest.SlowVacuum(t, owner)
+	plantest.Await(t, owner, pgtest.Vacuuming)
+	expect(t, examine(t, owner, Options{SnapshotAge: time.Nanosecond}, OldSnapshot))
+}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/qgen-go/qgen/internal/admin"
 	"github.com/qgen-go/qgen/internal/display"
 	"github.com/qgen-go/qgen/internal/figures"
 	"github.com/qgen-go/qgen/internal/plaintext"
@@ -12,6 +13,17 @@ import (
 
 // farBehind is the age in transactions from which a snapshot is old, if its age in time cannot be known.
 const farBehind = 1_000_000
+
+// whoIs is the SQL for the owner and the query of row a of pg_stat_activity.
+const whoIs = `concat_ws(', ', 'role ' || a.usename, 'database ' || a.datname, 'application ' || nullif(a.application_name, ''), 'from ' || host(a.client_addr), a.state),
+    CASE WHEN a.state IS NULL THEN '' ELSE a.query END`
+
+const hiddenBackend = "this role cannot see its query or when it began; a member of pg_read_all_stats can"
+
+func endBackend(pid string) string {
+	return "Have its owner end the transaction, or run `SELECT pg_terminate_backend(" + pid + ")`, which rolls it back. " +
+		"idle_in_transaction_session_timeout ends forgotten ones."
+}
 
 // holders lists all that keeps dead rows from being removed in this database.
 //
@@ -23,11 +35,10 @@ WITH writers AS (
     SELECT backend_xid AS id FROM pg_catalog.pg_stat_activity WHERE backend_xid IS NOT NULL
     UNION ALL SELECT transaction FROM pg_catalog.pg_prepared_xacts
 )
-SELECT 'backend', a.pid::text, greatest(age(a.backend_xid), age(a.backend_xmin))::bigint, extract(epoch FROM now() - a.xact_start)::float8,
-    concat_ws(', ', 'role ' || a.usename, 'database ' || a.datname, 'application ' || nullif(a.application_name, ''), 'from ' || host(a.client_addr), a.state),
-    CASE WHEN a.state IS NULL THEN '' ELSE a.query END
+SELECT 'backend', a.pid::text, greatest(age(a.backend_xid), age(a.backend_xmin))::bigint, extract(epoch FROM now() - ` + admin.Began + `)::float8,
+    ` + whoIs + `
 FROM pg_catalog.pg_stat_activity AS a
-WHERE a.pid <> pg_backend_pid() AND a.usename IS NOT NULL AND a.pid NOT IN (SELECT pid FROM pg_catalog.pg_stat_progress_vacuum)
+WHERE a.pid <> pg_backend_pid() AND a.usename IS NOT NULL AND a.pid NOT IN (` + admin.Vacuums + `)
   AND (a.backend_xid IS NOT NULL OR a.datname = current_database() AND a.backend_xmin IS NOT NULL
       AND (a.xact_start IS NOT NULL OR NOT EXISTS (SELECT FROM writers WHERE writers.id = a.backend_xmin)))
 UNION ALL
@@ -82,12 +93,11 @@ func (h holder) finding() Finding {
 	switch h.Kind {
 	case "backend":
 		who = "backend " + h.Name
-		f.Fix = "Have its owner end the transaction, or run `SELECT pg_terminate_backend(" + h.Name + ")`, which rolls it back. " +
-			"idle_in_transaction_session_timeout ends forgotten ones."
+		f.Fix = endBackend(h.Name)
 		if h.Query != "" {
 			f.Details = append(f.Details, "its last query: "+plaintext.Cut(h.Query, 200))
 		} else if h.Seconds == nil {
-			f.Details = append(f.Details, "this role cannot see its query or when it began; a member of pg_read_all_stats can")
+			f.Details = append(f.Details, hiddenBackend)
 		}
 	case "prepared":
 		who = "prepared transaction " + h.Name
