@@ -27,6 +27,7 @@ func newBrowser(t *testing.T) browser {
 	options := []chromedp.ExecAllocatorOption{chromedp.ExecPath(path), chromedp.WSURLReadTimeout(time.Minute)}
 	for _, flag := range []string{
 		"headless", "disable-gpu", "disable-quic", "no-first-run", "disable-background-networking", "disable-component-update", "disable-sync",
+		"disable-back-forward-cache", // Back then loads the page and restores its forms, as it does once the cache has let the page go
 	} {
 		options = append(options, chromedp.Flag(flag, true))
 	}

@@ -100,3 +100,23 @@ func TestDashboardOnAPhoneAndInTheDark(t *testing.T) {
 		}
 	}
 }
+
+func TestDashboardDoesOnlyWhatWasConfirmed(t *testing.T) {
+	b, pool, server := openDashboard(t)
+	plantest.Exec(t, pool, "INSERT INTO queue.deliver (endpoint, q_token) VALUES (4, 1)")
+	b.load(chromedp.Navigate(server.URL + "/ops/q/queue/deliver?state=dead"))
+
+	t.Log("the comparison that Back restores")
+	b.check(`(document.querySelector("#filter [name=op]").value = "!=", document.querySelector("#filter [name=field]").value = "error")`)
+	b.load(chromedp.Navigate(server.URL + "/ops/workers"))
+	b.do(chromedp.NavigateBack())
+	b.check(`document.querySelector("#filter [name=field]").value == "error" && document.querySelector("#filter [name=op]").value == "~"`)
+
+	t.Log("a message that dies, and one that runs again, while the question is open")
+	b.load(chromedp.Navigate(server.URL + "/ops/q/queue/deliver/confirm?action=purge&state=dead&patient"))
+	b.await("#confirm", "Purge 3 messages")
+	plantest.Exec(t, pool, "UPDATE queue.deliver SET q_state = 'dead', q_token = NULL, q_finished_at = now() WHERE endpoint IN (3, 4)")
+	b.load(chromedp.Click("#confirm"))
+	b.await("#notice", "Purged 2 messages. Left 1 message")
+	plantest.Expect(t, pool, "SELECT endpoint::text FROM queue.deliver ORDER BY 1", "3", "4")
+}
