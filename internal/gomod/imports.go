@@ -30,7 +30,7 @@ func foreignImports(moduleDir string, file *modfile.File) []string {
 				}
 			}
 		}
-		return nil
+		return nil //nolint:nilerr // the go command cannot build what cannot be read either
 	})
 	return slices.Sorted(maps.Keys(found))
 }
