@@ -109,7 +109,7 @@ func (r firstRow) Scan(dest ...any) error {
 	if r.rows.Next() {
 		err = r.rows.Scan(dest...)
 	}
-	for r.rows.Next() { //nolint:revive // reading to the end brings out an error in the commit that follows the row
+	for r.rows.Next() { // reading to the end brings out an error in the commit that follows the row
 	}
 	if r.rows.Err() != nil {
 		return r.rows.Err()
