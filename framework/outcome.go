@@ -5,34 +5,34 @@ import (
 	"slices"
 	"time"
 
-	"github.com/qgen-go/qgen/framework/internal/record"
+	"github.com/qgen-go/qgen/framework/internal/outcome"
 )
 
 // Fail returns an error that makes the message dead now, whatever attempts are
 // left. Like the others here, it keeps its meaning when it is wrapped.
-func Fail(err error) error { return &record.Request{Kind: record.Fail, Err: err} }
+func Fail(err error) error { return &outcome.Request{Kind: outcome.Fail, Err: err} }
 
 // Cancel returns an error that leaves the message cancelled: it is no longer
 // wanted, and unlike a dead one needs nobody's attention. The reason is kept.
-func Cancel(reason error) error { return &record.Request{Kind: record.Cancel, Err: reason} }
+func Cancel(reason error) error { return &outcome.Request{Kind: outcome.Cancel, Err: reason} }
 
 // RetryAfter returns an error that has the message tried again after d, and
 // after 50 ms at least, in place of the queue's backoff. The attempt counts, so
 // the message is dead if it was the last.
 func RetryAfter(d time.Duration, err error) error {
-	return &record.Request{Kind: record.RetryAfter, Delay: d, Err: err}
+	return &outcome.Request{Kind: outcome.RetryAfter, Delay: d, Err: err}
 }
 
 // Snooze returns an error that puts the message off for d, and for 50 ms at
 // least. It costs no attempt and is not kept among the message's errors.
-func Snooze(d time.Duration) error { return &record.Request{Kind: record.Snooze, Delay: d} }
+func Snooze(d time.Duration) error { return &outcome.Request{Kind: outcome.Snooze, Delay: d} }
 
 // Throttled returns an error that says that the other side asked for less
 // traffic. It puts the message off for d at no cost of an attempt. On a queue
 // with a rate it also pauses every worker for d and halves the rate, which then
 // recovers by a tenth of the full rate each second.
 func Throttled(d time.Duration, err error) error {
-	return &record.Request{Kind: record.Throttled, Delay: d, Err: err}
+	return &outcome.Request{Kind: outcome.Throttled, Delay: d, Err: err}
 }
 
 // BatchErrors gives each job of a batch its own outcome. It has an element for

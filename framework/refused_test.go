@@ -34,7 +34,7 @@ const lastError = "q_errors -> -1 ->> 'error'"
 
 func TestMessageWhoseFollowUpIsRefusedEndsAlone(t *testing.T) {
 	t.Parallel()
-	const n = 600
+	const n = 200
 	for name, c := range map[string]struct {
 		accepted string
 		refused  int

@@ -12,8 +12,8 @@ import (
 	_ "github.com/lib/pq"
 
 	"github.com/qgen-go/qgen/framework"
+	"github.com/qgen-go/qgen/framework/internal/engine/chores/schedule"
 	"github.com/qgen-go/qgen/framework/internal/fixture/gen"
-	"github.com/qgen-go/qgen/framework/internal/schedule"
 	"github.com/qgen-go/qgen/framework/internal/trip"
 	"github.com/qgen-go/qgen/internal/pgtest"
 	"github.com/qgen-go/qgen/internal/txn"

@@ -15,8 +15,8 @@ import (
 	"github.com/riverqueue/river/rivertype"
 
 	"github.com/qgen-go/qgen/framework"
-	"github.com/qgen-go/qgen/framework/internal/engine"
-	"github.com/qgen-go/qgen/framework/internal/record"
+	"github.com/qgen-go/qgen/framework/internal/engine/ledger"
+	"github.com/qgen-go/qgen/framework/internal/outcome"
 	"github.com/qgen-go/qgen/internal/bridge"
 )
 
@@ -100,7 +100,7 @@ func (a *adapter[T]) run(ctx context.Context, row *rivertype.JobRow) (job *river
 func (a *adapter[T]) work(ctx context.Context, job *river.Job[T]) error {
 	if timeout := a.worker.Timeout(job); timeout != 0 {
 		var stop context.CancelFunc
-		ctx, stop = engine.Retime(ctx, timeout)
+		ctx, stop = ledger.Retime(ctx, timeout)
 		defer stop()
 	}
 	err := a.worker.Work(ctx, job)
@@ -118,7 +118,7 @@ func (a *adapter[T]) outcome(job *river.Job[T], maxAttempts int, err error) erro
 		return nil
 	}
 	if snooze, ok := errors.AsType[*river.JobSnoozeError](err); ok {
-		if _, alone := record.Find[*river.JobSnoozeError](err); !alone {
+		if _, alone := outcome.Find[*river.JobSnoozeError](err); !alone {
 			return errors.Join(err, framework.Snooze(snooze.Duration)) // which an at-most-once queue does not take at its word
 		}
 		return framework.Snooze(snooze.Duration)
@@ -130,7 +130,7 @@ func (a *adapter[T]) outcome(job *river.Job[T], maxAttempts int, err error) erro
 		// Each further attempt would repeat whatever the worker did before that call.
 		return framework.Fail(fmt.Errorf("the worker calls a part of River that works only under River's client; change that call, and retry the message: %w", err))
 	}
-	if _, asked := errors.AsType[*record.Request](err); asked || job == nil {
+	if _, asked := errors.AsType[*outcome.Request](err); asked || job == nil {
 		return err
 	}
 	if job.Attempt >= job.MaxAttempts {
@@ -141,7 +141,7 @@ func (a *adapter[T]) outcome(job *river.Job[T], maxAttempts int, err error) erro
 	}
 	now := time.Now() // read first, as a NextRetry of time.Now() means at once
 	if at := a.worker.NextRetry(job); !at.Before(now) {
-		return &record.Request{Kind: record.Wait, Delay: at.Sub(now), Err: err}
+		return &outcome.Request{Kind: outcome.Wait, Delay: at.Sub(now), Err: err}
 	}
 	return err
 }

@@ -11,13 +11,15 @@ import (
 
 	"github.com/qgen-go/qgen/framework"
 	"github.com/qgen-go/qgen/framework/internal/engine"
-	"github.com/qgen-go/qgen/framework/internal/record"
+	"github.com/qgen-go/qgen/framework/internal/engine/execute"
+	"github.com/qgen-go/qgen/framework/internal/engine/ledger"
+	"github.com/qgen-go/qgen/framework/internal/outcome"
 )
 
 // Binding is a queue and its handler, if it has one.
 type Binding struct {
 	name, field string
-	serve       func(framework.Config) engine.Served
+	serve       func(framework.Config) *engine.Queue
 	restorer    func(notify bool) engine.Restorer
 }
 
@@ -28,8 +30,8 @@ func Handle[M, P any, H comparable](q *Queue[M, P], field string, handler H, met
 
 // HandleTx is like Handle for a transactional queue.
 func HandleTx[M, P any, H comparable](q *Queue[M, P], field string, handler H, method func(H, context.Context, pgx.Tx, *framework.Job[M]) error) Binding {
-	return bind(q, field, handler, func(ctx context.Context, tx pgx.Tx, messages []*engine.Message[M]) error {
-		return method(handler, ctx, tx, newJob(messages[0]))
+	return bind(q, field, handler, func(ctx context.Context, tx pgx.Tx, messages []*ledger.Message) error {
+		return method(handler, ctx, tx, newJob[M](messages[0], q.Options.MaxAttempts))
 	})
 }
 
@@ -40,35 +42,35 @@ func HandleBatch[M, P any, H comparable](q *Queue[M, P], field string, handler H
 
 // HandleBatchTx is like Handle for a transactional queue with batches.
 func HandleBatchTx[M, P any, H comparable](q *Queue[M, P], field string, handler H, method func(H, context.Context, pgx.Tx, []*framework.Job[M]) error) Binding {
-	return bind(q, field, handler, func(ctx context.Context, tx pgx.Tx, messages []*engine.Message[M]) error {
+	return bind(q, field, handler, func(ctx context.Context, tx pgx.Tx, messages []*ledger.Message) error {
 		jobs := make([]*framework.Job[M], len(messages))
 		for i, m := range messages {
-			jobs[i] = newJob(m)
+			jobs[i] = newJob[M](m, q.Options.MaxAttempts)
 		}
 		given := slices.Clone(jobs)
 		err := method(handler, ctx, tx, given)
-		if each, ok := record.Find[framework.BatchErrors](err); ok && len(each.Unwrap()) > 0 && !slices.Equal(given, jobs) {
+		if each, ok := outcome.Find[framework.BatchErrors](err); ok && len(each.Unwrap()) > 0 && !slices.Equal(given, jobs) {
 			return unusable(err, "the handler reordered its jobs; sort a copy")
 		}
 		return err
 	})
 }
 
-func newJob[M any](m *engine.Message[M]) *framework.Job[M] {
+func newJob[M any](m *ledger.Message, maxAttempts int) *framework.Job[M] {
 	return &framework.Job[M]{
-		Message: m.Body, ID: m.ID, Attempt: m.Attempt, MaxAttempts: m.MaxAttempts, Priority: m.Priority,
+		Message: *m.Body.(*M), ID: m.ID, Attempt: m.Attempt, MaxAttempts: maxAttempts, Priority: m.Row.Level + 1,
 		EnqueuedAt: m.EnqueuedAt, DueAt: m.DueAt, ScheduledAt: m.ScheduledAt,
 	}
 }
 
-func bind[M, P any, H comparable](q *Queue[M, P], field string, handler H, handle engine.Handler[M]) Binding {
+func bind[M, P any, H comparable](q *Queue[M, P], field string, handler H, handle execute.Handler) Binding {
 	b := Binding{name: q.Name, field: field, restorer: q.restorer}
 	if none := new(H); handler == *none {
 		return b
 	}
-	b.serve = func(config framework.Config) engine.Served {
+	b.serve = func(config framework.Config) *engine.Queue {
 		override := config.Overrides[q.Name]
-		served := &engine.Queue[M]{
+		served := &engine.Queue{
 			Name: q.Name, Columns: q.Columns, Version: q.Version, Options: q.Options, Shards: q.shards(),
 			ClaimGroup: cmp.Or(override.ClaimGroup, 128), Isolation: override.Isolation,
 			Handle: withMiddleware(q.Name, slices.Clone(config.Middleware), handle),
@@ -82,21 +84,21 @@ func bind[M, P any, H comparable](q *Queue[M, P], field string, handler H, handl
 	return b
 }
 
-func (q *Queue[M, P]) shards() []engine.Shard[M] {
+func (q *Queue[M, P]) shards() []engine.Shard {
 	values := q.Shards
 	if len(values) == 0 {
 		values = []int32{0}
 	}
-	return Map(values, func(value *int32) engine.Shard[M] {
-		return engine.Shard[M]{Value: *value, Statements: q.Worker(*value)}
+	return Map(values, func(value *int32) engine.Shard {
+		return engine.NewShard(*value, q.Worker(*value))
 	})
 }
 
-func withMiddleware[M any](queue string, middleware []framework.Middleware, handle engine.Handler[M]) engine.Handler[M] {
+func withMiddleware(queue string, middleware []framework.Middleware, handle execute.Handler) execute.Handler {
 	if len(middleware) == 0 {
 		return handle
 	}
-	return func(ctx context.Context, tx pgx.Tx, messages []*engine.Message[M]) error {
+	return func(ctx context.Context, tx pgx.Tx, messages []*ledger.Message) error {
 		call := framework.Call{Queue: queue, Jobs: make([]framework.JobInfo, len(messages))}
 		for i, m := range messages {
 			call.Jobs[i] = framework.JobInfo{ID: m.ID, Attempt: m.Attempt, EnqueuedAt: m.EnqueuedAt, Trace: m.Trace}
@@ -113,10 +115,10 @@ func through(ctx context.Context, middleware []framework.Middleware, call framew
 }
 
 // withEachOutcome passes BatchErrors on only if it is certain which job each element is about.
-func withEachOutcome[M any](handle engine.Handler[M]) engine.Handler[M] {
-	return func(ctx context.Context, tx pgx.Tx, messages []*engine.Message[M]) error {
+func withEachOutcome(handle execute.Handler) execute.Handler {
+	return func(ctx context.Context, tx pgx.Tx, messages []*ledger.Message) error {
 		err := handle(ctx, tx, messages)
-		each, direct := record.Find[framework.BatchErrors](err)
+		each, direct := outcome.Find[framework.BatchErrors](err)
 		switch _, somewhere := errors.AsType[framework.BatchErrors](err); {
 		case !somewhere:
 			return err
@@ -127,7 +129,7 @@ func withEachOutcome[M any](handle engine.Handler[M]) engine.Handler[M] {
 		case len(each.Unwrap()) == 0:
 			return nil
 		}
-		return record.Each(each)
+		return outcome.Each(each)
 	}
 }
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/qgen-go/qgen/framework"
 	"github.com/qgen-go/qgen/framework/internal/await"
-	"github.com/qgen-go/qgen/framework/internal/engine"
+	"github.com/qgen-go/qgen/framework/internal/engine/ledger"
 	"github.com/qgen-go/qgen/framework/internal/statement"
 	"github.com/qgen-go/qgen/framework/internal/trip"
 )
@@ -30,8 +30,8 @@ func HandleResult[M, P, R any, H comparable](q *Queue[M, P], result *Result[R], 
 
 // HandleResultTx is like Handle for a transactional queue with a result.
 func HandleResultTx[M, P, R any, H comparable](q *Queue[M, P], result *Result[R], field string, handler H, method func(H, context.Context, pgx.Tx, *framework.Job[M]) (R, error)) Binding {
-	return bind(q, field, handler, func(ctx context.Context, tx pgx.Tx, messages []*engine.Message[M]) error {
-		value, err := method(handler, ctx, tx, newJob(messages[0]))
+	return bind(q, field, handler, func(ctx context.Context, tx pgx.Tx, messages []*ledger.Message) error {
+		value, err := method(handler, ctx, tx, newJob[M](messages[0], q.Options.MaxAttempts))
 		if err != nil {
 			return err
 		}

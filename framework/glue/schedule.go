@@ -9,7 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/qgen-go/qgen/framework"
-	"github.com/qgen-go/qgen/framework/internal/schedule"
+	"github.com/qgen-go/qgen/framework/internal/engine/chores/schedule"
 	"github.com/qgen-go/qgen/gen"
 )
 

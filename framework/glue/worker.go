@@ -30,7 +30,7 @@ func NewWorker(pool *pgxpool.Pool, project Project, config framework.Config, bin
 	if pool == nil {
 		errs = append(errs, errors.New("the pool is nil"))
 	}
-	var served []engine.Served
+	var served []*engine.Queue
 	restorers := map[string]engine.Restorer{}
 	for _, b := range bindings {
 		restorers[b.name] = b.restorer(!config.PollOnly)

@@ -11,7 +11,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/qgen-go/qgen/framework/internal/schedule"
+	"github.com/qgen-go/qgen/framework/internal/engine/chores/schedule"
 	"github.com/qgen-go/qgen/internal/admin"
 	"github.com/qgen-go/qgen/internal/txn"
 )

@@ -12,7 +12,7 @@ import (
 
 	"github.com/qgen-go/qgen/framework"
 	"github.com/qgen-go/qgen/framework/internal/engine"
-	"github.com/qgen-go/qgen/framework/internal/schedule"
+	"github.com/qgen-go/qgen/framework/internal/engine/chores/schedule"
 	"github.com/qgen-go/qgen/internal/txn"
 )
 

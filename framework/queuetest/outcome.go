@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/qgen-go/qgen/framework"
-	"github.com/qgen-go/qgen/framework/internal/record"
+	"github.com/qgen-go/qgen/framework/internal/outcome"
 )
 
 // Kind is what a handler asks to be done with a message.
@@ -41,20 +41,20 @@ func (o Outcome) String() string {
 	return string(o.Kind) + " in " + o.Delay.String()
 }
 
-var kinds = map[record.Kind]Kind{
-	record.Fail: Fail, record.Cancel: Cancel, record.RetryAfter: Retry, record.Wait: Retry, record.Snooze: Snooze, record.Throttled: Throttled,
+var kinds = map[outcome.Kind]Kind{
+	outcome.Fail: Fail, outcome.Cancel: Cancel, outcome.RetryAfter: Retry, outcome.Wait: Retry, outcome.Snooze: Snooze, outcome.Throttled: Throttled,
 }
 
 // OutcomeOf reads what the handler of one job returned. For a batch, use [OutcomesOf].
 func OutcomeOf(err error) Outcome {
-	request, asked := errors.AsType[*record.Request](err)
+	request, asked := errors.AsType[*outcome.Request](err)
 	switch {
 	case err == nil:
 		return Outcome{Kind: Done}
 	case !asked:
 		return Outcome{Kind: Retry}
 	}
-	return Outcome{Kind: kinds[request.Kind], Delay: record.Policy{MaxAttempts: 2}.Judge(request, 1, false).Delay}
+	return Outcome{Kind: kinds[request.Kind], Delay: outcome.Policy{MaxAttempts: 2}.Judge(request, outcome.Attempt{Number: 1}).Delay}
 }
 
 // OutcomesOf reads what the handler of a batch returned, and gives the outcome of
@@ -62,7 +62,7 @@ func OutcomeOf(err error) Outcome {
 // length or are joined to another error, which a worker cannot use.
 func OutcomesOf[M any](t testing.TB, jobs []*framework.Job[M], err error) []Outcome {
 	t.Helper()
-	each, split := record.Find[framework.BatchErrors](err)
+	each, split := outcome.Find[framework.BatchErrors](err)
 	if _, somewhere := errors.AsType[framework.BatchErrors](err); somewhere && !split {
 		t.Fatalf("queuetest: the handler joined BatchErrors to another error, so a worker would fail every job; return them alone: %v", err)
 	}

@@ -7,13 +7,13 @@ import (
 	"strings"
 
 	"github.com/qgen-go/qgen/framework"
-	"github.com/qgen-go/qgen/framework/internal/record"
+	"github.com/qgen-go/qgen/framework/internal/outcome"
 	"github.com/qgen-go/qgen/internal/sqlstate"
 )
 
 // firstFailure returns err, or a batch's first failure, or nil if nothing failed. A snooze or a cancellation is no failure.
 func firstFailure(err error) error {
-	if each, ok := record.Find[framework.BatchErrors](err); ok {
+	if each, ok := outcome.Find[framework.BatchErrors](err); ok {
 		for _, err := range each {
 			if failure := firstFailure(err); failure != nil {
 				return failure
@@ -21,7 +21,7 @@ func firstFailure(err error) error {
 		}
 		return nil
 	}
-	if request, ok := record.Find[*record.Request](err); ok && (request.Kind == record.Snooze || request.Kind == record.Cancel) {
+	if request, ok := outcome.Find[*outcome.Request](err); ok && (request.Kind == outcome.Snooze || request.Kind == outcome.Cancel) {
 		return nil
 	}
 	return err
@@ -29,8 +29,8 @@ func firstFailure(err error) error {
 
 // errorType names the class of a failure in ctx. It is a label, so it takes few values and none from the error's text.
 func errorType(ctx context.Context, err error) string {
-	switch request, asked := errors.AsType[*record.Request](err); {
-	case asked && request.Kind == record.Throttled:
+	switch request, asked := errors.AsType[*outcome.Request](err); {
+	case asked && request.Kind == outcome.Throttled:
 		return "throttled"
 	case errors.Is(err, context.DeadlineExceeded), errors.Is(ctx.Err(), context.DeadlineExceeded):
 		return "timeout"
@@ -42,7 +42,7 @@ func errorType(ctx context.Context, err error) string {
 	}
 	for ; err != nil; err = errors.Unwrap(err) {
 		name := fmt.Sprintf("%T", err)
-		if name != "*record.Request" && !strings.HasPrefix(name, "*fmt.") && !strings.HasPrefix(name, "*errors.") {
+		if name != "*outcome.Request" && !strings.HasPrefix(name, "*fmt.") && !strings.HasPrefix(name, "*errors.") {
 			return name
 		}
 	}

@@ -12,7 +12,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/qgen-go/qgen/framework"
-	"github.com/qgen-go/qgen/framework/internal/record"
+	"github.com/qgen-go/qgen/framework/internal/outcome"
 )
 
 // Send is a [framework.EnqueueHook], for a client's WithHook. It makes a span
@@ -91,7 +91,7 @@ func (op operation) run(
 		if !returned {
 			text := "the call ended in runtime.Goexit"
 			if recovered = recover(); recovered != nil {
-				text = record.Text(fmt.Errorf("panic: %v", recovered))
+				text = outcome.Text(fmt.Errorf("panic: %v", recovered))
 			}
 			fail("panic", text)
 		}
@@ -104,7 +104,7 @@ func (op operation) run(
 	}()
 	err := work(ctx)
 	if failure := firstFailure(err); failure != nil {
-		fail(errorType(ctx, failure), record.Text(failure))
+		fail(errorType(ctx, failure), outcome.Text(failure))
 	}
 	returned = true
 	return err

@@ -37,6 +37,9 @@ const (
 	QueryCanceled            = "57014"
 )
 
+// RolledBack is the class of a deadlock, and of a failure to serialize.
+const RolledBack = "40"
+
 // Code is the SQLSTATE of an error from the server, or empty.
 func Code(err error) string {
 	if coded, ok := errors.AsType[interface {

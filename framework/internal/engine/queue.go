@@ -1,6 +1,6 @@
-// Package engine works queues. A message goes one way through it: receive,
-// claim, handle, record. Each queue has one goroutine that owns its state and
-// does no I/O, so what happens next is decided in one place and never waits.
+// Package engine works queues. Each has one goroutine, its loop, on which small
+// parts take turns. A message goes one way through them: fetch, dispatch, execute,
+// record. This package builds the parts from a declaration, and runs a worker's loops.
 package engine
 
 import (
@@ -8,8 +8,9 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgtype"
 
+	"github.com/qgen-go/qgen/framework/internal/engine/execute"
+	"github.com/qgen-go/qgen/framework/internal/engine/fetch"
 	"github.com/qgen-go/qgen/framework/internal/statement"
 )
 
@@ -41,8 +42,6 @@ type Options struct {
 	Groups         bool
 }
 
-func (o *Options) perSecond() float64 { return float64(o.RateCount) / o.RatePer.Seconds() }
-
 // Delivery is a queue's delivery mode. The zero value is at least once.
 type Delivery int
 
@@ -52,53 +51,32 @@ const (
 	Transactional
 )
 
-// Handler handles one message or a batch. Tx is nil unless the queue is
-// transactional. It can return a [record.Each] with an element for each message.
-type Handler[M any] func(ctx context.Context, tx pgx.Tx, messages []*Message[M]) error
-
-// Message is one attempt at a message.
-type Message[M any] struct {
-	ID          int64
-	Attempt     int
-	MaxAttempts int
-	Priority    int
-	EnqueuedAt  time.Time
-	DueAt       time.Time
-	ScheduledAt time.Time
-	Trace       string
-	Body        M
-	Result      []pgtype.Text // set by the handler
-}
-
-// Queue is a queue of M and its handler.
-type Queue[M any] struct {
+// Queue is a queue and its handler.
+type Queue struct {
 	Name       string
 	Columns    []string
 	Version    int // the last migration that changed it
 	Options    Options
-	Shards     []Shard[M] // just one if it has none
-	Handle     Handler[M]
+	Shards     []Shard // just one if it has none
+	Handle     execute.Handler
 	ClaimGroup int
 	Isolation  pgx.TxIsoLevel // empty for the database's default
 }
 
+// Shard is a value of q_shard, and the generated statements for its rows.
+type Shard struct {
+	Value                      int32
+	statement.Worker[struct{}] // but for its Lease
+	lease                      fetch.Lease
+}
+
+// NewShard returns a shard of a queue with messages M. Their bodies are each a *M.
+func NewShard[M any](value int32, w statement.Worker[M]) Shard {
+	return Shard{value, statement.Worker[struct{}]{
+		Open: w.Open, Gate: w.Gate, Peek: w.Peek, Renew: w.Renew, Cancelling: w.Cancelling, Finish: w.Finish, Complete: w.Complete, Record: w.Record,
+		Sweep: w.Sweep, Recheck: w.Recheck, Reclaim: w.Reclaim, Prune: w.Prune, Claim: w.Claim, Hold: w.Hold, Promote: w.Promote, Parked: w.Parked, Spent: w.Spent,
+	}, fetch.Typed(w.Lease)}
+}
+
 // Restorer enqueues a message that a schedule or a group has kept.
 type Restorer func(ctx context.Context, db statement.DB, stored []byte, scheduledAt time.Time) error
-
-// Served is a Queue of any message type.
-type Served interface {
-	name() string
-	bind(*shared) bound
-}
-
-// bound is a runner of any message type.
-type bound interface {
-	name() string
-	check(context.Context) error
-	hint()
-	hintShard(value int32)
-	steered()
-	status(ctx context.Context, take bool) (QueueStatus, error)
-	run(context.Context) error
-	fire(context.Context)
-}

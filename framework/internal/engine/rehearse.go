@@ -6,8 +6,6 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
-
-	"github.com/qgen-go/qgen/framework/internal/pace"
 )
 
 // Rehearsal is a copy of a worker for a database whose clock stands still, as
@@ -26,18 +24,13 @@ func (w *Worker) Rehearse(log *slog.Logger) Rehearsal {
 		r.settings.Log = log
 	}
 	for _, q := range w.queues {
-		copied, declared := q.(interface{ rehearse() (Served, Options) }).rehearse()
-		r.queues, r.Declared[q.name()] = append(r.queues, copied), declared
+		copied := *q
+		o := &copied.Options
+		o.RateCount, o.KeyRateCount, o.BatchWait, o.Cron = 0, 0, 0, ""
+		o.Lease = max(o.Lease, time.Minute) // a busy machine must not cost an attempt
+		r.queues, r.Declared[q.Name] = append(r.queues, &copied), q.Options
 	}
 	return r
-}
-
-func (q *Queue[M]) rehearse() (Served, Options) {
-	copied := *q
-	o := &copied.Options
-	o.RateCount, o.KeyRateCount, o.BatchWait, o.Cron = 0, 0, 0, ""
-	o.Lease = max(o.Lease, time.Minute) // a busy machine must not cost an attempt
-	return &copied, q.Options
 }
 
 // Pool is the application's pool.
@@ -48,27 +41,7 @@ func (r Rehearsal) Restorer(queue string) Restorer { return r.settings.Restorers
 
 // Hurry has a queue do now whatever it would do after a pause.
 func (r Rehearsal) Hurry(ctx context.Context, queue string) {
-	if p := r.pulse.Load(); p != nil {
-		for _, runner := range p.runners {
-			if runner.name() == queue {
-				runner.(interface{ hurry(context.Context) }).hurry(ctx)
-			}
-		}
-	}
-}
-
-func (r *runner[M]) hurry(ctx context.Context) {
-	ask := func() {
-		var now time.Time
-		for _, s := range r.shards {
-			*s.planner.Pace = *pace.New(r.worker.PollInterval)
-			s.keys.repairAt, s.prunes.at = now, now
-		}
-		r.follows.pageAt, r.follows.lookAt, r.steering.at = now, now, now
-	}
-	select {
-	case r.asks <- ask:
-	case <-r.left:
-	case <-ctx.Done():
+	if working := r.working.Load(); working != nil && working.byName[queue] != nil {
+		working.byName[queue].hurry(ctx)
 	}
 }

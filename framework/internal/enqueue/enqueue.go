@@ -12,7 +12,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/qgen-go/qgen/framework/internal/codec"
-	"github.com/qgen-go/qgen/framework/internal/pace"
+	"github.com/qgen-go/qgen/framework/internal/engine/fetch/pace"
 	"github.com/qgen-go/qgen/framework/internal/statement"
 	"github.com/qgen-go/qgen/internal/sqlstate"
 	"github.com/qgen-go/qgen/internal/txn"

@@ -41,6 +41,13 @@ func (s *Sieve[T]) Add(batch ...T) {
 	}
 }
 
+// Push puts a batch ahead of the others.
+func (s *Sieve[T]) Push(batch ...T) {
+	if len(batch) > 0 {
+		s.batches, s.items = append(s.batches, batch), s.items+len(batch)
+	}
+}
+
 // Next takes the batch to try, or nil. One is tried at a time.
 func (s *Sieve[T]) Next() []T {
 	last := len(s.batches) - 1
@@ -58,7 +65,8 @@ func (s *Sieve[T]) Failed(batch []T, err error) Verdict {
 	case !Suspect(err):
 		return Passing
 	case half > 0:
-		s.batches, s.items = append(s.batches, batch[half:], batch[:half:half]), s.items+len(batch)
+		s.Push(batch[half:]...)
+		s.Push(batch[:half:half]...)
 		return Halved
 	case Refusal(err):
 		return Refused
@@ -68,12 +76,21 @@ func (s *Sieve[T]) Failed(batch []T, err error) Verdict {
 
 // Suspect reports whether one message could have caused an error.
 func Suspect(err error) bool {
-	const rolledBack = "40" // a deadlock, or a failure to serialize
-	return !trip.Outage(err) && sqlstate.Class(err) != rolledBack
+	return !trip.Outage(err) && sqlstate.Class(err) != sqlstate.RolledBack
 }
 
 // Refusal reports whether an error comes from a row's data: a value, a constraint, a limit such as
 // that of an index's key, or a trigger or function that looks at it.
 func Refusal(err error) bool {
 	return slices.Contains([]string{"09", "21", "22", "23", "27", "2F", "38", "39", "44", "54", "P0"}, sqlstate.Class(err))
+}
+
+// Remove takes out the messages that gone chooses.
+func (s *Sieve[T]) Remove(gone func(T) bool) {
+	s.items = 0
+	for i, batch := range s.batches {
+		s.batches[i] = slices.DeleteFunc(batch, gone)
+		s.items += len(s.batches[i])
+	}
+	s.batches = slices.DeleteFunc(s.batches, func(batch []T) bool { return len(batch) == 0 })
 }

@@ -5,7 +5,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgtype"
 
-	"github.com/qgen-go/qgen/framework/internal/anchor"
+	"github.com/qgen-go/qgen/framework/internal/engine/fetch/anchor"
 )
 
 // Stamp reads a timestamptz. NULL counts as the beginning of time.
@@ -44,4 +44,16 @@ func (f *Fence) Add(id, token int64) {
 func (l *Lease) Add(s Span) {
 	l.Span = s
 	l.Levels, l.FromDues, l.FromIDs, l.Untils = append(l.Levels, s.Level), append(l.FromDues, s.FromDue), append(l.FromIDs, s.FromID), append(l.Untils, s.Until)
+}
+
+// BusyByID says of each message that statements missed whether to try it again.
+func BusyByID(lists ...[]Miss) map[int64]bool {
+	busy := map[int64]bool{}
+	for _, misses := range lists {
+		for _, miss := range misses {
+			// An id comes twice if this worker has leased again a message that it lost.
+			busy[miss.ID] = busy[miss.ID] || miss.Busy
+		}
+	}
+	return busy
 }

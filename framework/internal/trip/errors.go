@@ -5,6 +5,7 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgproto3"
 
@@ -75,4 +76,16 @@ func cutShort(err error) bool {
 func stalePlan(err error) bool {
 	pgErr, ok := errors.AsType[*pgconn.PgError](err)
 	return ok && pgErr.Code == sqlstate.FeatureNotSupported && pgErr.Routine == "RevalidateCachedQuery"
+}
+
+// SchemaFault reports whether an error is what a table gives that is not as declared, or a role without its privileges.
+func SchemaFault(err error) bool {
+	_, misread := errors.AsType[pgx.ScanArgError](err)
+	return sqlstate.Class(err) == "42" || sqlstate.Class(err) == "3F" || misread || Unpublishable(err)
+}
+
+// Unpublishable reports whether a publication keeps a table's rows from being changed.
+func Unpublishable(err error) bool {
+	pgErr, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && pgErr.Routine == "CheckCmdReplicaIdentity"
 }

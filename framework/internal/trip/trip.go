@@ -11,7 +11,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/qgen-go/qgen/framework/internal/anchor"
+	"github.com/qgen-go/qgen/framework/internal/engine/fetch/anchor"
 	"github.com/qgen-go/qgen/framework/internal/statement"
 	"github.com/qgen-go/qgen/gen"
 )
@@ -26,6 +26,16 @@ func Call[Args, Result any](run statement.Func[Args, Result], args Args, result 
 		*result, err = run(ctx, db, args)
 		return err
 	}
+}
+
+// Exec makes a step of one of sqlc's methods that takes and returns nothing.
+func Exec(run func(*gen.Queries, context.Context) error) Step {
+	return func(ctx context.Context, db statement.DB) error { return run(gen.New(db), ctx) }
+}
+
+// With is Exec for a method that has parameters.
+func With[Params any](run func(*gen.Queries, context.Context, Params) error, params Params) Step {
+	return func(ctx context.Context, db statement.DB) error { return run(gen.New(db), ctx, params) }
 }
 
 // Report describes a trip that committed.

@@ -1,0 +1,320 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"math/rand/v2"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/qgen-go/qgen/framework/internal/backoff"
+	"github.com/qgen-go/qgen/framework/internal/engine/chores"
+	"github.com/qgen-go/qgen/framework/internal/engine/chores/schedule"
+	"github.com/qgen-go/qgen/framework/internal/engine/control"
+	"github.com/qgen-go/qgen/framework/internal/engine/dispatch"
+	"github.com/qgen-go/qgen/framework/internal/engine/execute"
+	"github.com/qgen-go/qgen/framework/internal/engine/fetch"
+	"github.com/qgen-go/qgen/framework/internal/engine/fetch/plan"
+	"github.com/qgen-go/qgen/framework/internal/engine/lease"
+	"github.com/qgen-go/qgen/framework/internal/engine/ledger"
+	"github.com/qgen-go/qgen/framework/internal/engine/loop"
+	"github.com/qgen-go/qgen/framework/internal/engine/record"
+	"github.com/qgen-go/qgen/framework/internal/engine/report"
+	"github.com/qgen-go/qgen/framework/internal/outcome"
+	"github.com/qgen-go/qgen/framework/internal/statement"
+	"github.com/qgen-go/qgen/framework/internal/trip"
+	"github.com/qgen-go/qgen/internal/figures"
+	"github.com/qgen-go/qgen/internal/txn"
+)
+
+// Build makes the parts that a queue's declaration calls for, and joins them. This is
+// the only code that reads its options. The engine works until running ends.
+func Build(running context.Context, shared *Shared, q *Queue, means Means) *Engine {
+	o := &q.Options
+	l := loop.New(running, shared.Host, shared.Log.With("queue", q.Name), means.Rand)
+	held := ledger.New(len(q.Shards), o.Lease)
+	b := &builder{Shared: shared, Means: means, queue: q, loop: l, ledger: held, tally: report.NewTally(held), policy: outcome.Policy{
+		MaxAttempts: o.MaxAttempts, Backoff: backoff.Range{Min: o.BackoffMin, Max: o.BackoffMax}, AtMostOnce: o.Delivery == AtMostOnce, FollowUp: o.OnFinish,
+	}}
+	opens, values := make([]statement.Open, len(q.Shards)), make([]int32, len(q.Shards))
+	for i, shard := range q.Shards {
+		opens[i], values[i] = shard.Open, shard.Value
+	}
+	b.routes = l.Routes(opens...)
+
+	permit := b.control()
+	executor := b.execute()
+	chain, grant := b.dispatch(executor)
+	b.fetch(chain)
+	recorders := b.record()
+	renewer, sweeps := b.lease(chain)
+	housekeeping := b.chores(recorders)
+
+	working := func() bool { return !permit.Drain.Stopping() }
+	l.Add(executor, permit.Drain, renewer, grant, chain, loop.While(working, permit.Schema, loop.While(permit.Schema.Fits,
+		permit.Pause, loop.While(func() bool { return !permit.Pause.Paused() }, sweeps.suspects, b.fetcher), sweeps.all, housekeeping)))
+	for _, recorder := range recorders {
+		l.Add(recorder)
+	}
+	l.Watch = b.watch
+	return &Engine{
+		Loop: l, Permit: permit, name: q.Name, values: values, ledger: held, tally: b.tally, fetcher: b.fetcher,
+		serving: figures.Serving{Queue: q.Name, Version: q.Version, Concurrency: o.Concurrency},
+	}
+}
+
+// builder holds the parts so far. Each of its methods makes those of one package.
+type builder struct {
+	*Shared
+	Means
+	queue   *Queue
+	policy  outcome.Policy
+	loop    *loop.Loop
+	routes  []*loop.Route
+	ledger  *ledger.Ledger
+	tally   *report.Tally
+	permit  control.Permit
+	fetcher *fetch.Fetcher
+	probes  []func(shard int) []trip.Step
+}
+
+// rest is how many times as long the pauses of an idle shard are.
+func (b *builder) rest(pause time.Duration) time.Duration { return plan.Rest(len(b.routes)) * pause }
+
+func (b *builder) watch(p loop.Purpose, sent trip.Report, err error) {
+	switch took := sent.Received.Sub(sent.Sent); {
+	case trip.TimedOut(err):
+		b.Stalls.Suspect()
+	case err != nil && p.Vital:
+		b.permit.Schema.Doubt(err)
+	case err != nil:
+	case p == fetch.Receiving:
+		b.tally.Received(took)
+	case p == dispatch.Claiming:
+		b.tally.Claimed(took)
+	case p == record.Recording:
+		b.tally.Recorded(took)
+	}
+}
+
+func (b *builder) control() control.Permit {
+	var checks atomic.Int64
+	checks.Store(b.Rand.Int64N(int64(len(b.routes))))
+	b.permit = control.Permit{
+		Pause: control.NewPause(b.loop, b.Store.Version, b.PollInterval),
+		Drain: control.NewDrain(b.loop, b.ledger, b.DrainTimeout),
+		Schema: &control.Schema{
+			Loop: b.loop, Table: b.Namespace + "." + b.queue.Name, Generated: b.queue.Version, Version: b.Store.Version, Format: b.Store.Format,
+			Probe: func() (_ *trip.Kind, steps []trip.Step) {
+				shard := int(checks.Add(1)) % len(b.routes) // another next time, if its node is down
+				for _, probe := range b.probes {
+					steps = append(steps, probe(shard)...)
+				}
+				return &trip.Kind{Open: b.queue.Shards[shard].Open}, steps
+			},
+		},
+	}
+	return b.permit
+}
+
+// punctual reports whether waiting would spoil a call's claim or its start time.
+func (b *builder) punctual() bool {
+	o := &b.queue.Options
+	return b.queue.Shards[0].Claim != nil || o.RateCount > 0 || o.KeyRateCount > 0
+}
+
+func (b *builder) execute() *execute.Executor {
+	o := &b.queue.Options
+	e := execute.New(execute.Settings{Loop: b.loop, Ledger: b.ledger, Tally: b.tally, Handle: b.queue.Handle, Policy: b.policy, Timeout: o.Timeout, Launch: b.Launch})
+	if o.Delivery == Transactional {
+		pause, punctual := b.permit.Pause, b.punctual()
+		e.Transactional(b.Transactions(b.loop.Lasting, func(waited time.Duration) bool { return pause.Paused() || punctual && waited > dispatch.ClaimLife }))
+	}
+	return e
+}
+
+// slots is how many calls this worker could have, were it alone.
+func (b *builder) slots() int {
+	o := &b.queue.Options
+	if o.Delivery != Transactional {
+		return o.Concurrency
+	}
+	// More than there are connections only wait. A few do, so that receives
+	// carry several, unless waiting would spoil a claim or a limit.
+	if b.punctual() || o.GlobalConcurrency > 0 {
+		return min(o.Concurrency, b.HandlerConns)
+	}
+	return min(o.Concurrency, 3*b.HandlerConns)
+}
+
+func (b *builder) dispatch(e *execute.Executor) (chain *dispatch.Chain, grant loop.Part) {
+	o := &b.queue.Options
+	chain, grant = dispatch.New(dispatch.Settings{Loop: b.loop, Ledger: b.ledger, Slots: b.slots(), Open: b.permit.Open, Start: e.Start}), loop.Parts{}
+	if o.GlobalConcurrency > 0 {
+		s := b.Store.Grants
+		s.Total, s.Lease = o.GlobalConcurrency, o.Lease
+		s.Wanted = func() bool { return !b.permit.Drain.Stopping() && b.permit.Schema.Unfit() == nil }
+		g := chain.GlobalConcurrency(s)
+		grant, b.permit.Drain.Last = g, g.Leave
+		b.probes = append(b.probes, func(int) []trip.Step { return []trip.Step{s.Leave(0)} })
+	}
+	if o.RateCount > 0 {
+		s := b.Store.Rate
+		s.PerSecond, s.Horizon = float64(o.RateCount)/o.RatePer.Seconds(), o.Lease/6
+		chain.Rate(s)
+		b.probes = append(b.probes, func(int) []trip.Step { return s.Probe() })
+	}
+	if b.queue.Shards[0].Claim != nil {
+		s := dispatch.Claim{Group: b.queue.ClaimGroup, Launching: e.Launching, Policy: b.policy, Lease: o.Lease, Open: b.Store.OpenClaim}
+		for i, shard := range b.queue.Shards {
+			s.Shards = append(s.Shards, dispatch.ClaimShard{Route: b.routes[i], Claim: shard.Claim})
+		}
+		chain.Claim(s)
+		b.probes = append(b.probes, s.Probe)
+	}
+	if o.Batch > 0 {
+		chain.Batch(dispatch.Batch{Size: o.Batch, Wait: o.BatchWait, MaxAttempts: o.MaxAttempts, Coming: func() bool { return b.fetcher.Coming() }})
+	}
+	if o.KeyRateCount > 0 {
+		s := b.Store.KeyRate
+		s.PerSecond = float64(o.KeyRateCount) / o.KeyRatePer.Seconds()
+		chain.KeyRate(s)
+	}
+	return chain, grant
+}
+
+func (b *builder) fetch(chain *dispatch.Chain) {
+	o := &b.queue.Options
+	intake := &fetch.Intake{
+		Loop: b.loop, Ledger: b.ledger, Permit: b.permit, Budget: &b.Budget, Tally: b.tally, Admit: chain.Admit,
+		Lease: o.Lease, Policy: b.policy, ExpireAfter: o.ExpireAfter, PerKey: o.PerKey,
+	}
+	size, poll := max(o.Batch, 1), b.rest(b.PollInterval)
+	messages := min(b.slots(), cmp.Or(o.GlobalConcurrency, o.Concurrency)) * size
+	shards := make([]*fetch.Shard, len(b.routes))
+	for i, shard := range b.queue.Shards {
+		planner := plan.New(messages, max(o.Priorities, 1), poll, b.Off)
+		shards[i] = fetch.NewShard(b.routes[i], fetch.Store{Lease: shard.lease, Peek: shard.Peek, Places: shard.Finish != nil}, intake, planner, poll)
+		table := b.Store.Table(shard)
+		shards[i].RetireOversize(fetch.OversizeStore{Sweep: shard.Sweep, Size: table.Size, Seize: table.Seize}, b.rowBytes())
+	}
+	b.fetcher = fetch.New(intake, chain, shards, o.Concurrency*size+2*record.MaxBatch, o.Replace)
+	b.permit.Pause.Resumed = b.fetcher.Hint
+}
+
+// beforeEnds comes before the statements that end messages.
+func (b *builder) beforeEnds() []trip.Step {
+	if b.policy.FollowUp != "" {
+		return []trip.Step{b.Store.LimitLockWait}
+	}
+	return nil
+}
+
+func (b *builder) record() []*record.Recorder {
+	recorders := make([]*record.Recorder, len(b.routes))
+	for i, shard := range b.queue.Shards {
+		store := record.Store{Before: b.beforeEnds(), Finish: shard.Finish, Complete: shard.Complete, Record: shard.Record, ExpireAfter: b.queue.Options.ExpireAfter}
+		recorders[i] = record.New(b.routes[i], b.ledger, store, b.policy, b.fetcher.Shards[i].Planner.Pace.Gap)
+		b.fetcher.Shards[i].Ride = recorders[i].Ride
+	}
+	b.ledger.OnSettle(func(m *ledger.Message) { recorders[m.Row.Shard].Add(m) })
+	// These go first, as a claim's probe changes the settings.
+	b.probes = slices.Insert(b.probes, 0, func(i int) []trip.Step { return []trip.Step{b.fetcher.Shards[i].Probe(), recorders[i].Probe()} })
+	return recorders
+}
+
+type sweeps struct {
+	suspects loop.Part
+	all      loop.Parts
+}
+
+// reachable is false while only its receives find out whether a shard is back.
+func reachable(s *fetch.Shard) bool { return !s.Route.Failing() || !s.Planner.Failing() }
+
+func (b *builder) lease(chain *dispatch.Chain) (renewer *lease.Renewer, parts sweeps) {
+	o, paused := &b.queue.Options, b.permit.Pause.Paused
+	var stores []lease.RenewStore
+	var sweepers []*lease.Sweeper
+	for i, shard := range b.queue.Shards {
+		s := b.fetcher.Shards[i]
+		reclaim := lease.ReclaimSettings{Shard: s, Ledger: b.ledger, AtMostOnce: b.policy.AtMostOnce, Before: b.beforeEnds(), Reclaim: shard.Reclaim, States: b.Store.Table(shard).States}
+		if o.Delivery == Transactional {
+			reclaim.EndTransactions = b.Store.EndTransactions
+		}
+		reclaimer := lease.NewReclaimer(reclaim)
+		sweeper := lease.NewSweeper(lease.SweepSettings{
+			Shard: s, Ledger: b.ledger, Reclaimer: reclaimer, Sweep: shard.Sweep, Recheck: shard.Recheck,
+			Lease: o.Lease, MaxAttempts: o.MaxAttempts, Empty: b.whenEmpty(s, shard), Passed: b.Stalls.Suspect,
+		})
+		parts.all = append(parts.all, reclaimer, loop.While(paused, sweeper.WhilePaused(b.rest(3*time.Second))), loop.While(func() bool { return !paused() && reachable(s) }, sweeper))
+		stores, sweepers = append(stores, lease.RenewStore{Route: s.Route, Renew: shard.Renew, Cancelling: shard.Cancelling}), append(sweepers, sweeper)
+	}
+	renewer = lease.NewRenewer(b.loop, b.ledger, o.Lease, stores, chain.DropCancelled)
+	b.permit.Pause.Looking = renewer.LookForCancellations
+	parts.suspects = lease.NewSuspects(b.fetcher, b.ledger, sweepers, &b.Suspect)
+	return renewer, parts
+}
+
+// whenEmpty lengthens the pauses of a shard that is down to polling, after a sweep has found nothing in it.
+func (b *builder) whenEmpty(s *fetch.Shard, shard Shard) func(cheap bool) {
+	if len(b.routes) == 1 && b.Poll != nil {
+		return b.Poll.Member(s, shard.Sweep).Empty
+	}
+	return func(bool) {
+		if len(b.routes) > 1 && s.Planner.Idle() {
+			s.Sweeps.Rest(b.loop.Now().Add(b.rest(time.Second)))
+		}
+	}
+}
+
+func (b *builder) chores(recorders []*record.Recorder) (parts loop.Parts) {
+	o, paused := &b.queue.Options, b.permit.Pause.Paused
+	for i, shard := range b.queue.Shards {
+		s := b.fetcher.Shards[i]
+		if o.PerKey > 0 {
+			store := chores.KeyStore{Gate: b.Store.Gate(shard), Promote: shard.Promote, Parked: shard.Parked}
+			keys := chores.NewKeys(s.Route, b.ledger, store, o.PerKey, s.Planner.Pace.Urge, b.rest(time.Second))
+			recorders[i].After, parts = keys.After, append(parts, loop.While(func() bool { return !paused() && reachable(s) }, keys))
+		}
+		if o.Retain > 0 {
+			parts = append(parts, loop.While(func() bool { return paused() || reachable(s) }, chores.NewRetain(s.Route, shard.Prune, o.Retain, b.rest(time.Second))))
+		}
+	}
+	if o.OnFinish != "" && b.Store.Notify != nil {
+		parts = append(parts, chores.NewOnFinish(b.loop, b.ledger, b.Store.Notify(o.OnFinish)))
+	}
+	if o.Groups {
+		store := b.Store.Groups
+		store.Spent = b.queue.Shards[0].Spent
+		parts = append(parts, chores.NewGroups(b.loop, b.ledger, store))
+	}
+	return parts
+}
+
+// schedules returns what fires a queue's schedules beside its loop, or nil if it has none.
+func schedules(s *Settings, q *Queue, conns *trip.Conns) *schedule.Runner {
+	if q.Options.Cron == "" {
+		return nil
+	}
+	return &schedule.Runner{
+		Namespace: s.Namespace, Name: q.Name, Version: q.Version, Cron: q.Options.Cron, TimeZone: q.Options.TimeZone, Conns: conns, Log: s.Log.With("queue", q.Name),
+		Enqueue: func(ctx context.Context, db txn.DB, message []byte, at time.Time) error {
+			return s.Restorers[q.Name](ctx, db, message, at)
+		},
+	}
+}
+
+// postgresMeans are those of a real worker.
+func postgresMeans(s *Settings, q *Queue, conns *trip.Conns, goroutines *execute.Goroutines) Means {
+	goroutines.Most = q.Options.Concurrency
+	return Means{
+		Store: newStore(s, q), Rand: rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64())), Launch: goroutines.Launch,
+		Transactions: func(lasting context.Context, stale func(time.Duration) bool) execute.Transactions {
+			return &execute.Postgres{
+				Conns: conns, Lasting: lasting, Isolation: q.Isolation, Timeout: q.Options.Timeout, Lease: q.Options.Lease,
+				Stale: stale, Lock: q.Shards[0].Hold, Complete: q.Shards[0].Complete,
+			}
+		},
+	}
+}

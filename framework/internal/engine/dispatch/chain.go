@@ -1,0 +1,179 @@
+// Package dispatch takes messages from their lease to their handler, through a
+// chain of stages that is built once from the declaration. Each option has its
+// stage in a file of its own. A plain queue's chain is empty.
+package dispatch
+
+import (
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/qgen-go/qgen/framework/internal/engine/dispatch/limit"
+	"github.com/qgen-go/qgen/framework/internal/engine/ledger"
+	"github.com/qgen-go/qgen/framework/internal/engine/loop"
+	"github.com/qgen-go/qgen/framework/internal/statement"
+	"github.com/qgen-go/qgen/framework/internal/trip"
+)
+
+// stage is one step of the chain.
+type stage interface {
+	loop.Part
+	// giveBack settles at no cost the messages that unwanted chooses, from the
+	// last on. It leaves those that are in a trip.
+	giveBack(unwanted func(*ledger.Message) bool)
+	// first is the size of the call that it will pass on next, or zero.
+	first() int
+}
+
+// Settings are what every chain needs.
+type Settings struct {
+	Loop   *loop.Loop
+	Ledger *ledger.Ledger
+	// Slots is how many calls the worker could have, were it alone.
+	Slots int
+	// Open reports whether messages may start.
+	Open  func() bool
+	Start func(*ledger.Call)
+}
+
+// Chain is the way to one queue's handler. It is built from the handler backwards: each method
+// that is named for an option puts a stage in front of those so far.
+type Chain struct {
+	Settings
+	capacity func() int // calls that the worker may have now
+	size     int        // of a full call
+	stages   []stage    // from the lease to the handler
+	starter  *starter   // the last stage, if there are any
+	pacer    pacer
+	lead     lead
+
+	// These are where a message, and a call, enter the chain.
+	admit func(*ledger.Message)
+	put   func(*ledger.Call)
+}
+
+// New returns an empty chain, in which a message starts as soon as it is leased, into a free slot.
+func New(s Settings) *Chain {
+	c := &Chain{Settings: s, size: 1, pacer: unpaced{}, put: s.Start, capacity: func() int { return s.Slots }}
+	c.admit = func(m *ledger.Message) { c.put(c.Ledger.Seat(m)) }
+	return c
+}
+
+// prepend puts a stage in front, and returns the way on from it.
+func (c *Chain) prepend(s stage) (next func(*ledger.Call)) {
+	c.wait()
+	c.stages = slices.Insert(c.stages, 0, s)
+	return c.put
+}
+
+// wait ends the chain with a stage in which calls can wait to start.
+func (c *Chain) wait() {
+	if c.starter == nil {
+		c.starter = &starter{chain: c}
+		c.stages, c.put = []stage{c.starter}, c.starter.line.push
+	}
+}
+
+// Admit takes a message that has just been leased.
+func (c *Chain) Admit(m *ledger.Message) { c.admit(m) }
+
+// Turn moves the messages on as far as they can go now.
+func (c *Chain) Turn() {
+	if c.starter == nil {
+		return
+	}
+	if !c.Open() || c.capacity() == 0 {
+		c.giveBack(func(*ledger.Message) bool { return true })
+		return
+	}
+	c.starter.Turn() // first too, as that makes room
+	for _, s := range c.stages {
+		s.Turn()
+	}
+	c.pacer.Turn()
+}
+
+func (c *Chain) giveBack(unwanted func(*ledger.Message) bool) {
+	for _, s := range c.stages {
+		s.giveBack(unwanted)
+	}
+}
+
+// first is the number of messages in the call that starts next.
+func (c *Chain) first() int {
+	for _, s := range slices.Backward(c.stages) {
+		if n := s.first(); n > 0 {
+			return n
+		}
+	}
+	return 0
+}
+
+// DropCancelled spares the messages that an operator has cancelled the rest of their wait.
+func (c *Chain) DropCancelled() {
+	c.giveBack(func(m *ledger.Message) bool { return m.Lease.Cancelled })
+}
+
+// Free is how many more messages the chain can take, beside so many calls that are on their way.
+func (c *Chain) Free(calls int) int {
+	return c.pacer.limit((c.capacity()-c.Ledger.Slots()-calls)*c.size - c.Ledger.Count(ledger.Leased))
+}
+
+// Worth reports whether to receive now, for so many messages.
+func (c *Chain) Worth(free int) bool { return c.pacer.worth(free) }
+
+// Receiving notes that a receive begins.
+func (c *Chain) Receiving() { c.pacer.receiving() }
+
+// pacer spaces out the starts of a whole queue.
+type pacer interface {
+	loop.Part
+	// startOf is when n messages may start, behind so many others. It reports false if that is not known yet.
+	startOf(ahead, n int) (time.Time, bool)
+	// ready reports whether n messages may start now, and use then uses up their start times.
+	ready(n int) bool
+	use(n int)
+	// limit cuts a number of free slots to the messages that can start soon.
+	limit(free int) int
+	worth(free int) bool
+	receiving()
+}
+
+type unpaced struct{}
+
+func (unpaced) Turn()                              {}
+func (unpaced) startOf(int, int) (time.Time, bool) { return time.Time{}, true }
+func (unpaced) ready(int) bool                     { return true }
+func (unpaced) use(int)                            {}
+func (unpaced) limit(free int) int                 { return free }
+func (unpaced) worth(int) bool                     { return true }
+func (unpaced) receiving()                         {}
+
+// lead is how long the trips take that come before a start.
+type lead struct {
+	latency limit.Latency
+	clock   limit.Clock
+	claims  bool
+}
+
+func (l *lead) observe(report trip.Report) { l.latency.Observe(report.Received.Sub(report.Sent)) }
+
+// observeClock is observe for a trip whose reply has start times.
+func (l *lead) observeClock(report trip.Report) {
+	l.observe(report)
+	l.clock.Observe(report.Snapshot.Clock, report.Sent, report.Received)
+}
+
+func (l *lead) local(t pgtype.Timestamptz) time.Time { return l.clock.Local(statement.Stamp(t)) }
+
+// claim is how long before its start time a call is claimed.
+func (l *lead) claim() time.Duration {
+	if !l.claims {
+		return 0
+	}
+	return time.Duration(l.latency)*5/4 + 2*time.Millisecond
+}
+
+// total is how long it takes from reserving a start time until it can be used.
+func (l *lead) total() time.Duration { return time.Duration(l.latency) + l.claim() }

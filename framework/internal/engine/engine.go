@@ -1,0 +1,92 @@
+package engine
+
+import (
+	"context"
+	"math/rand/v2"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/qgen-go/qgen/framework/internal/engine/control"
+	"github.com/qgen-go/qgen/framework/internal/engine/execute"
+	"github.com/qgen-go/qgen/framework/internal/engine/fetch"
+	"github.com/qgen-go/qgen/framework/internal/engine/lease"
+	"github.com/qgen-go/qgen/framework/internal/engine/ledger"
+	"github.com/qgen-go/qgen/framework/internal/engine/loop"
+	"github.com/qgen-go/qgen/framework/internal/engine/report"
+	"github.com/qgen-go/qgen/framework/internal/outcome"
+	"github.com/qgen-go/qgen/framework/internal/trip"
+	"github.com/qgen-go/qgen/internal/figures"
+)
+
+// Shared is what the queues of one worker have in common.
+type Shared struct {
+	Settings
+	Host   loop.Host
+	Budget trip.Budget
+	Stalls lease.Stalls
+	// Poll is nil if the worker has few queues.
+	Poll *fetch.SharedPoll
+	// Suspect is set while the worker has a message that may have killed another.
+	Suspect atomic.Bool
+	// HandlerConns is how many transactions of handlers there can be at once.
+	HandlerConns int
+}
+
+// Means are how one queue reaches the world. The simulation has its own.
+type Means struct {
+	Store  Store
+	Rand   *rand.Rand
+	Launch func(*ledger.Call, func(*ledger.Call))
+	// Transactions is called for a transactional queue. Stale reports whether a call that has waited so long must not start.
+	Transactions func(lasting context.Context, stale func(waited time.Duration) bool) execute.Transactions
+}
+
+// Engine is one queue's loop, and those of its parts that a worker reaches.
+type Engine struct {
+	Loop   *loop.Loop
+	Permit control.Permit
+
+	name    string
+	values  []int32 // of its shards
+	serving figures.Serving
+	ledger  *ledger.Ledger
+	tally   *report.Tally
+	fetcher *fetch.Fetcher
+}
+
+// Hint says that the queue may have new messages. Any goroutine can call it.
+func (e *Engine) Hint() { e.fetcher.Hint() }
+
+// hintShard is Hint for one shard.
+func (e *Engine) hintShard(value int32) {
+	if i := slices.Index(e.values, value); i >= 0 {
+		e.fetcher.Shards[i].Hint()
+	}
+}
+
+// Undone says what was left when the loop ended.
+func (e *Engine) Undone() error { return e.Permit.Drain.Undone(e.name) }
+
+// status can be called from any goroutine.
+func (e *Engine) status(ctx context.Context, take bool) (report.QueueStatus, error) {
+	return loop.Ask(ctx, e.Loop, func() report.QueueStatus {
+		s := e.serving
+		s.Running, s.Held, s.Wave, s.Paused = e.ledger.Calls(ledger.Running), len(e.ledger.All()), e.fetcher.Width(), e.Permit.Pause.Paused()
+		if unfit := e.Permit.Schema.Unfit(); unfit != nil {
+			s.Stopped = outcome.Text(unfit)
+		}
+		return e.tally.Status(s, take)
+	})
+}
+
+// hurry has the queue do now whatever it would do after a pause.
+func (e *Engine) hurry(ctx context.Context) {
+	_, _ = loop.Ask(ctx, e.Loop, func() struct{} { // it is only a hint
+		for _, s := range e.fetcher.Shards {
+			s.Planner.Pace.Reset()
+		}
+		e.Loop.Hurry()
+		return struct{}{}
+	})
+}

@@ -1,0 +1,123 @@
+// Package fetch leases messages. It decides how many a queue has room for, and its
+// subpackages when to receive and from where: the anchor, the wave and the pace.
+package fetch
+
+import (
+	"time"
+
+	"github.com/qgen-go/qgen/framework/internal/engine/fetch/anchor"
+	"github.com/qgen-go/qgen/framework/internal/engine/fetch/plan"
+	"github.com/qgen-go/qgen/framework/internal/engine/ledger"
+	"github.com/qgen-go/qgen/framework/internal/statement"
+)
+
+// budgetPoll is how often a queue looks whether another has made room in bytes.
+const budgetPoll = 20 * time.Millisecond
+
+// Room is the way from a lease to the handler.
+type Room interface {
+	// Free is how many more messages it can take, beside so many calls that are on their way.
+	Free(calls int) int
+	// Worth reports whether to receive now for so many.
+	Worth(free int) bool
+	// Receiving is called as a receive begins.
+	Receiving()
+}
+
+// Fetcher shares a queue's free slots among its shards.
+type Fetcher struct {
+	Shards []*Shard
+
+	intake  *Intake
+	room    Room
+	spread  plan.Spread
+	backlog int // the most outcomes that may be unstored
+	alone   int // receives of a single message in flight
+}
+
+// New returns the fetcher of a queue. With reruns, a message can be due again whatever its outcome.
+func New(intake *Intake, room Room, shards []*Shard, backlog int, reruns bool) *Fetcher {
+	f := &Fetcher{Shards: shards, intake: intake, room: room, backlog: backlog}
+	for _, s := range shards {
+		f.spread.Planners = append(f.spread.Planners, s.Planner)
+	}
+	intake.Ledger.OnFinish(func(m *ledger.Message, fate ledger.Fate) {
+		intake.Budget.Free(m.Row.Bytes)
+		switch planner := shards[m.Row.Shard].Planner; {
+		case fate == ledger.Lost:
+		case !m.Ends() && m.Outcome.Delay == 0:
+			planner.Anchors[m.Row.Level].Owe(anchor.Span{From: m.Position(), Until: m.Row.Due})
+		case m.Outcome.Delay > 0 || reruns:
+			planner.Pace.Hint(intake.Loop.Now()) // the next receives find out when it is due
+		}
+	})
+	return f
+}
+
+// Hint says that any shard may have new messages. Any goroutine can call it.
+func (f *Fetcher) Hint() {
+	for _, s := range f.Shards {
+		s.Hint()
+	}
+}
+
+// Width is how many receives may be in flight at once.
+func (f *Fetcher) Width() int { return f.spread.Width() }
+
+// Coming reports whether more messages are on their way, from a backlog.
+func (f *Fetcher) Coming() bool { return f.spread.Flowing() && f.free() > 0 }
+
+// free is how many more messages the queue can take.
+func (f *Fetcher) free() int {
+	held, l := f.intake.Ledger, f.intake.Loop
+	unstored := held.Count(ledger.Recording)
+	for i, s := range f.Shards {
+		if s.Route.Failing() { // it gives no more messages, and must not stop the others
+			unstored -= held.RecordingIn(i)
+		}
+	}
+	if unstored > f.backlog {
+		return 0 // a crash would repeat all of these
+	}
+	if held.Bytes() > 0 && f.intake.Budget.Spent() {
+		l.Due(l.Now().Add(budgetPoll))
+		return 0
+	}
+	return f.room.Free(f.alone)
+}
+
+// Turn starts the receives that are due.
+func (f *Fetcher) Turn() {
+	l := f.intake.Loop
+	for _, s := range f.Shards {
+		if s.hinted.Load() && s.hinted.Swap(false) {
+			s.Planner.Pace.Hint(l.Now())
+		}
+	}
+	for {
+		free := f.free()
+		next, at, ok := f.spread.Due(l.Now(), free)
+		if !ok || !l.Due(at) || !f.room.Worth(f.spread.Unreserved(free)) {
+			return
+		}
+		f.room.Receiving()
+		p := f.spread.Begin(l.Now(), next, free)
+		f.Shards[next].receive(p, func(got plan.Result) { f.spread.Finish(l.Now(), next, p, got) })
+		f.intake.Tally.WidestWave = max(f.intake.Tally.WidestWave, int64(f.spread.Width()))
+	}
+}
+
+// HasRoom reports whether one more message can be received now.
+func (f *Fetcher) HasRoom() bool { return f.spread.Unreserved(f.free()) > 0 }
+
+// ReceiveSuspect leases the one message at a position, which ordinary receives pass over.
+func (f *Fetcher) ReceiveSuspect(s *Shard, level int, at anchor.Position, then func(held bool, err error)) {
+	args := f.intake.ask(1)
+	args.Add(statement.SpanOf(level, anchor.Span{From: at, Until: at.Due}))
+	args.Suspects = true
+	f.alone++
+	s.lease(args, nil, func(got *receipt, err error) {
+		f.alone--
+		then(got.held > 0, err)
+	})
+}

@@ -1,0 +1,84 @@
+package fetch
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/qgen-go/qgen/framework/internal/engine/fetch/anchor"
+	"github.com/qgen-go/qgen/framework/internal/engine/ledger"
+	"github.com/qgen-go/qgen/framework/internal/engine/loop"
+	"github.com/qgen-go/qgen/framework/internal/outcome"
+	"github.com/qgen-go/qgen/framework/internal/statement"
+	"github.com/qgen-go/qgen/framework/internal/trip"
+)
+
+// framing is more than a lease adds to a message's columns.
+const framing = 64 << 10
+
+// OversizeStore is the statements that find and take a message without reading it.
+type OversizeStore struct {
+	Sweep statement.Func[statement.Sweep, []statement.Live]
+	Size  statement.Func[int64, []int]
+	Seize statement.Func[statement.Seizure, []int64]
+}
+
+// oversize makes dead a message that is too large to read, and so would fail every lease that reaches it.
+type oversize struct {
+	OversizeStore
+	shard         *Shard
+	most          int // bytes
+	find, measure *loop.Task
+}
+
+// RetireOversize has the shard make dead the messages of more than so many bytes.
+func (s *Shard) RetireOversize(store OversizeStore, most int) {
+	o := &oversize{
+		OversizeStore: store, shard: s, most: most,
+		find:    s.Route.Task(loop.Purpose{Name: "looking for a large message", Lasting: true}),
+		measure: s.Route.Task(loop.Purpose{Name: "measuring a large message"}),
+	}
+	s.TooLarge = o.examine
+}
+
+// examine finds the message that a lease of one would take.
+func (o *oversize) examine(spans []anchor.Span) {
+	if o.find.Busy() || o.measure.Busy() {
+		return
+	}
+	seen, steps := make([][]statement.Live, len(spans)), make([]trip.Step, len(spans))
+	for level, span := range spans {
+		args := statement.Sweep{Span: statement.SpanOf(level, span), Limit: anchor.SweepLimit, MaxAttempts: int32(o.shard.intake.Policy.MaxAttempts)}
+		steps[level] = trip.Call(o.Sweep, args, &seen[level])
+	}
+	o.find.Send(steps, func(_ trip.Report, err error) {
+		for level := 0; err == nil && level < len(seen); level++ {
+			if i := slices.IndexFunc(seen[level], func(row statement.Live) bool { return row.Token == 0 && !row.Suspect }); i >= 0 {
+				o.confirm(level, seen[level][i])
+				return
+			}
+		}
+	})
+}
+
+// confirm measures it, as another worker may have had it locked, and the lease have failed on the next.
+func (o *oversize) confirm(level int, row statement.Live) {
+	var size []int
+	o.measure.Send([]trip.Step{trip.Call(o.Size, row.ID, &size)}, func(_ trip.Report, err error) {
+		if trip.RowTooLarge(err) || err == nil && len(size) > 0 && size[0] > o.most-framing {
+			o.retire(level, row)
+		}
+	})
+}
+
+func (o *oversize) retire(level int, row statement.Live) {
+	in := o.shard.intake
+	row.Token = NewToken(in.Loop)
+	var seized []int64
+	o.find.Send([]trip.Step{trip.Call(o.Seize, statement.Seizure{Live: row, Lease: in.Lease}, &seized)}, func(_ trip.Report, err error) {
+		if err == nil && len(seized) > 0 {
+			dead := outcome.Retire(fmt.Sprintf("it is too large to read: a worker takes %d bytes of one message, unless Config.MaxBytes is more", o.most))
+			in.Loop.Log.Error("qgen: message is dead", "id", row.ID, "error", dead.Error)
+			in.Ledger.Adopt(row.ID, ledger.Row{Shard: o.shard.Route.Number, Level: level, Due: statement.Stamp(row.DueAt)}, row.Token, dead)
+		}
+	})
+}

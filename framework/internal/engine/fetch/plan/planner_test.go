@@ -1,0 +1,30 @@
+package plan_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/qgen-go/qgen/framework/internal/engine/fetch/anchor"
+	"github.com/qgen-go/qgen/framework/internal/engine/fetch/plan"
+	"github.com/qgen-go/qgen/internal/ablation"
+)
+
+func TestEveryLevelGetsItsRewinds(t *testing.T) {
+	p := plan.New(10, 3, time.Second, ablation.Off{})
+	var rewinds [3]int
+	for now := start; now.Sub(start) < time.Second; now = now.Add(time.Millisecond) {
+		for _, a := range p.Anchors { // as when long transactions keep ending
+			a.Owe(anchor.Span{From: anchor.Head, Until: 1})
+		}
+		if at, ok := p.Due(10); ok && !at.After(now) {
+			r := p.Begin(now, 10)
+			if last := len(r.Spans) - 1; r.Spans[last].Until != anchor.Dusk {
+				rewinds[last]++
+			}
+			p.Finish(now, r, plan.Result{Snapshot: &anchor.Snapshot{Clock: anchor.Stamp(now.UnixMicro())}, NextDue: anchor.Dusk})
+		}
+	}
+	if rewinds != [3]int{10, 10, 10} {
+		t.Errorf("in a second the levels got %v rewinds", rewinds)
+	}
+}

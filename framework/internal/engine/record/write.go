@@ -1,0 +1,108 @@
+package record
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/qgen-go/qgen/framework/internal/engine/ledger"
+	"github.com/qgen-go/qgen/framework/internal/outcome"
+	"github.com/qgen-go/qgen/framework/internal/statement"
+	"github.com/qgen-go/qgen/framework/internal/trip"
+	"github.com/qgen-go/qgen/internal/sqlstate"
+)
+
+// Store is the statements that write the outcomes of one shard.
+type Store struct {
+	// Before comes first in each write.
+	Before   []trip.Step
+	Finish   statement.Func[statement.Finish, []int64]
+	Complete statement.Func[statement.Complete, []statement.Miss]
+	Record   statement.Func[statement.Record, []statement.Miss]
+	// ExpireAfter is the latest that a retry is due, from its enqueue. Zero is for never.
+	ExpireAfter time.Duration
+}
+
+// write is some outcomes, sorted by the statement that takes each, and their results.
+type write struct {
+	messages []*ledger.Message
+	steps    []trip.Step
+
+	placed   statement.Finish
+	finished []int64
+	missed   [3][]statement.Miss
+}
+
+func (s *Store) write(messages []*ledger.Message) *write {
+	w, n := &write{messages: messages}, len(messages)
+	if n == 0 {
+		return w
+	}
+	w.placed = statement.Finish{Fence: statement.Fence{IDs: make([]int64, 0, n), Tokens: make([]int64, 0, n)}, Places: make([]pgtype.TID, 0, n)}
+	var done statement.Complete
+	others := [2]statement.Record{{ExpireAfter: s.ExpireAfter}, {ExpireAfter: s.ExpireAfter, Unfollowed: true}}
+	for _, m := range messages {
+		switch {
+		case m.Outcome.Unfollowed:
+			add(&others[1], m)
+		case m.Outcome.State != outcome.Done:
+			add(&others[0], m)
+		case m.Row.Place.Valid:
+			w.placed.Add(m.ID, m.Lease.Token)
+			w.placed.Places = append(w.placed.Places, m.Row.Place)
+		default:
+			done.Add(m.ID, m.Lease.Token)
+			done.Results = append(done.Results, m.Result)
+		}
+	}
+	w.steps = slices.Clone(s.Before)
+	if len(w.placed.IDs) > 0 {
+		w.steps = append(w.steps, trip.Call(s.Finish, w.placed, &w.finished))
+	}
+	if len(done.IDs) > 0 {
+		w.steps = append(w.steps, trip.Call(s.Complete, done, &w.missed[2]))
+	}
+	for i, other := range others {
+		if len(other.IDs) > 0 {
+			w.steps = append(w.steps, trip.Call(s.Record, other, &w.missed[i]))
+		}
+	}
+	return w
+}
+
+func add(r *statement.Record, m *ledger.Message) {
+	o := &m.Outcome
+	r.Add(m.ID, m.Lease.Token)
+	r.States, r.Delays, r.Errors = append(r.States, string(o.State)), append(r.Delays, o.Delay), append(r.Errors, o.Error)
+	r.Refunds, r.Returns, r.Deferrals = append(r.Refunds, o.Refund), append(r.Returns, o.Returned), append(r.Deferrals, o.Deferral)
+}
+
+// misses says of each message that was not written whether to try it again.
+// One that was not at its place always is, by its id.
+func (w *write) misses() map[int64]bool {
+	busy := statement.BusyByID(w.missed[:]...)
+	if len(w.finished) < len(w.placed.IDs) {
+		slices.Sort(w.finished)
+		for _, id := range w.placed.IDs {
+			if _, finished := slices.BinarySearch(w.finished, id); !finished {
+				busy[id] = true
+			}
+		}
+	}
+	return busy
+}
+
+// failed prepares the outcomes to be written again.
+func (w *write) failed(err error) {
+	inDoubt, ascii := trip.InDoubt(err), sqlstate.Code(err) == sqlstate.UntranslatableCharacter
+	for _, m := range w.messages {
+		m.InDoubt = m.InDoubt || inDoubt
+		if ascii && strings.ContainsFunc(m.Outcome.Error, func(c rune) bool { return c > unicode.MaxASCII }) { // the database's encoding is not UTF-8
+			m.Outcome.Error = strconv.QuoteToASCII(m.Outcome.Error)
+		}
+	}
+}

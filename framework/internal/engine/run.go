@@ -1,0 +1,174 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/qgen-go/qgen/framework/internal/backoff"
+	"github.com/qgen-go/qgen/framework/internal/engine/chores/schedule"
+	"github.com/qgen-go/qgen/framework/internal/engine/control"
+	"github.com/qgen-go/qgen/framework/internal/engine/execute"
+	"github.com/qgen-go/qgen/framework/internal/engine/fetch"
+	"github.com/qgen-go/qgen/framework/internal/engine/lease"
+	"github.com/qgen-go/qgen/framework/internal/engine/report"
+	"github.com/qgen-go/qgen/framework/internal/listen"
+	"github.com/qgen-go/qgen/framework/internal/trip"
+	"github.com/qgen-go/qgen/internal/ablation"
+	"github.com/qgen-go/qgen/internal/notice"
+)
+
+// run is one call of a worker's Run.
+type run struct {
+	running    context.Context
+	shared     *Shared
+	conns      *trip.Conns
+	engines    []*Engine
+	byName     map[string]*Engine
+	goroutines []execute.Goroutines
+	schedules  []*schedule.Runner
+	heartbeat  report.Heartbeat
+	pooled     bool // it is behind a pooler in transaction mode
+}
+
+// host is the loops' way to goroutines and to the worker's connections.
+type host struct{ *trip.Conns }
+
+func (host) Go(do func()) { go do() }
+
+func (h host) Transact(ctx context.Context, do trip.Step) error {
+	return h.Conns.Transact(ctx, func(ctx context.Context, tx pgx.Tx) error { return do(ctx, tx) })
+}
+
+func newRun(ctx context.Context, w *Worker) (r *run, err error) {
+	s := &Shared{Settings: w.settings, Budget: trip.Budget{Most: w.settings.MaxBytes}, Stalls: lease.NewStalls()}
+	s.Off = cmp.Or(ablation.From(ctx), s.Off)
+	r = &run{running: ctx, shared: s, byName: map[string]*Engine{}, goroutines: make([]execute.Goroutines, len(w.queues))}
+	if r.conns, err = trip.Open(w.pool, trip.Limits{Conns: s.MaxConns, RowBytes: s.rowBytes()}, r.notified); err != nil {
+		return nil, err
+	}
+	s.Host, s.HandlerConns = host{r.conns}, r.conns.Handlers.Size()
+	if len(w.queues) >= fetch.SharedFrom {
+		s.Poll = &fetch.SharedPoll{Interval: s.PollInterval}
+	}
+	r.heartbeat = report.Heartbeat{Host: s.Host, Log: s.Log, Namespace: s.Namespace, Echo: report.NewEcho(ctx, s.Channel)}
+	for i, q := range w.queues {
+		e := Build(ctx, s, q, postgresMeans(&s.Settings, q, r.conns, &r.goroutines[i]))
+		r.engines, r.byName[q.Name], r.heartbeat.Queues = append(r.engines, e), e, append(r.heartbeat.Queues, e.status)
+		if firing := schedules(&s.Settings, q, r.conns); firing != nil {
+			r.schedules = append(r.schedules, firing)
+		}
+	}
+	return r, nil
+}
+
+func (r *run) close() {
+	for i, e := range r.engines {
+		e.Loop.End()
+		r.goroutines[i].Close()
+	}
+	r.conns.Close()
+}
+
+func (r *run) hintAll() {
+	for _, e := range r.engines {
+		e.Hint()
+	}
+}
+
+func (r *run) notified(n *pgconn.Notification) {
+	switch kind, subject := notice.Parse(n.Payload); {
+	case n.Channel != r.shared.Channel:
+	case kind == notice.Echo:
+		r.heartbeat.Echo.Heard(subject)
+	case kind == notice.Work && subject == "":
+		r.hintAll()
+	case kind == notice.Shard:
+		name, shard, _ := strings.Cut(subject, " ")
+		if value, err := strconv.ParseInt(shard, 10, 32); err == nil && r.byName[name] != nil {
+			r.byName[name].hintShard(int32(value))
+		}
+	case r.byName[subject] == nil:
+	case kind == notice.Work:
+		r.byName[subject].Hint()
+	case kind == notice.Steer:
+		r.byName[subject].Permit.Pause.Notified()
+	}
+}
+
+// check waits for the database, and then says whether it fits every queue.
+func (r *run) check() error {
+	ctx, checks := r.running, []func(context.Context) error{r.checkPooler, r.conns.ReadLimits}
+	for _, e := range r.engines {
+		checks = append(checks, e.Permit.Schema.Check)
+	}
+	for _, check := range checks {
+		for failures := 1; ctx.Err() == nil; failures++ {
+			err := check(ctx)
+			if err == nil {
+				break
+			}
+			if _, unfit := errors.AsType[control.UnfitError](err); unfit {
+				return fmt.Errorf("qgen: %w", err)
+			}
+			if failures%10 == 1 && ctx.Err() == nil {
+				r.shared.Log.Error("qgen: cannot use the database; trying again", "error", err)
+			}
+			select {
+			case <-time.After(backoff.Outage.After(failures)):
+			case <-ctx.Done():
+			}
+		}
+	}
+	return nil
+}
+
+func (r *run) checkPooler(ctx context.Context) (err error) {
+	r.pooled, err = r.conns.Pooled(ctx)
+	if errors.Is(err, trip.ErrQueryMode) || trip.LoginRefused(err) {
+		return control.UnfitError{Err: err}
+	}
+	return err
+}
+
+// work runs the loops, and what a worker has beside them, until they have drained.
+func (r *run) work() error {
+	ctx, s := r.running, r.shared
+	var group, reporting sync.WaitGroup
+	working, stopReporting := context.WithCancel(context.WithoutCancel(ctx))
+	reporting.Go(func() { r.heartbeat.Run(working) })
+	// Behind a pooler, LISTEN would stay on a session that other clients then get.
+	if s.Channel != "" && !r.pooled {
+		listener := listen.Listener{Channel: s.Channel, Conns: r.conns, Log: s.Log, Listening: func() {
+			r.hintAll()
+			r.heartbeat.Echo.Listening()
+		}}
+		group.Go(func() { listener.Run(ctx) })
+	}
+	if s.Poll != nil {
+		group.Go(func() { s.Poll.Run(ctx, s.Host) })
+	}
+	group.Go(func() { s.Stalls.Run(ctx, s.Host, s.Log) })
+	for _, firing := range r.schedules {
+		group.Go(func() { firing.Run(ctx) })
+	}
+	errs := make([]error, len(r.engines))
+	for i, e := range r.engines {
+		group.Go(func() {
+			e.Loop.Run()
+			errs[i] = e.Undone()
+		})
+	}
+	group.Wait()
+	stopReporting()
+	reporting.Wait()
+	return errors.Join(errs...)
+}
