@@ -84,7 +84,7 @@ func (r *rig) ended(name string, n int) (spans []sdktrace.ReadOnlySpan) {
 func label(attributes []attribute.KeyValue, key attribute.Key) string {
 	set := attribute.NewSet(slices.Clone(attributes)...)
 	if value, ok := set.Value(key); ok {
-		return value.String()
+		return value.Emit()
 	}
 	return ""
 }
