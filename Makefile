@@ -9,7 +9,7 @@ VERSIONS     := 14 18
 VERSIONS_DIR ?= /tmp/qgen-postgres-$(shell id -u)
 RUNTIME      := ./framework/... ./internal/admin
 
-.PHONY: all generate lint test test-tools test-race test-pgbouncer test-versions
+.PHONY: all generate lint test test-tools test-race test-pgbouncer test-river test-versions
 .NOTPARALLEL:
 
 all: generate lint test
@@ -21,6 +21,7 @@ generate:
 
 lint:
 	for module in $(MODULES); do (cd $$module && go build -o /dev/null ./... && go vet -tags pgbouncer ./... && go mod tidy -diff && $(GOLANGCI) run) || exit 1; done
+	GOOS=windows go vet ./internal/localpg
 
 test:
 	go test ./...
@@ -36,6 +37,14 @@ test-race:
 
 test-pgbouncer:
 	QGEN_TEST_PGBOUNCER=1 go test -tags pgbouncer -count=1 ./framework
+
+# go.mod requires the oldest River that works.
+RIVER := v0.51.2
+test-river:
+	dir=$$(mktemp -d) && trap 'rm -rf $$dir' EXIT && cp go.mod go.sum $$dir && \
+		go get -modfile=$$dir/go.mod github.com/riverqueue/river@$(RIVER) && \
+		GOFLAGS="$$(go env GOFLAGS) -modfile=$$dir/go.mod -mod=mod -tags=newestriver" \
+			go test -count=1 -p=1 ./framework/fromriver ./internal/bridge/... ./examples/fromriver/...
 
 test-versions: $(VERSIONS:%=$(VERSIONS_DIR)/pg%/bin/postgres)
 	for version in $(VERSIONS); do \

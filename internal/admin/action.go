@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/qgen-go/qgen/internal/model"
+	"github.com/qgen-go/qgen/internal/format"
 	"github.com/qgen-go/qgen/internal/sqltext"
 )
 
@@ -103,7 +103,7 @@ func (q *Queue) statement(a Action, part Part, chosen string, end ending, p *par
 	}
 	if end.failure != "" {
 		set = append(set, fmt.Sprintf(`q_errors = CASE WHEN m.q_errors -> %d IS NULL THEN coalesce(m.q_errors, '[]') ELSE m.q_errors - 1 END
-    || jsonb_build_array(jsonb_build_object('attempt', m.q_attempt, 'at', %s, 'error', %s))`, model.RecentErrors, now, p.add(end.failure, "text")))
+    || jsonb_build_array(jsonb_build_object('attempt', m.q_attempt, 'at', %s, 'error', %s))`, format.RecentErrors, now, p.add(end.failure, "text")))
 	}
 	write := "DELETE FROM " + q.Table() + " AS m"
 	if len(set) > 0 {

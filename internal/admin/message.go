@@ -28,7 +28,7 @@ type Message struct {
 	FinishedAt  *time.Time `json:"finished_at"`
 	Priority    int        `json:"priority"` // zero unless the queue has priorities
 	Group       int64      `json:"group"`    // zero for none
-	Errors      []Failure  `json:"errors"`   // the first, and the last model.RecentErrors
+	Errors      []Failure  `json:"errors"`   // the first, and the last format.RecentErrors
 	// Values and Results hold the text of each of the queue's Columns and Result, or nil for NULL.
 	Values  []*string `json:"values"`
 	Results []*string `json:"results"`

@@ -30,7 +30,7 @@ func (e *exam) migrations(ctx context.Context) error {
 	switch {
 	case err != nil:
 		e.add(Finding{Check: Migrations, Harms: true, Summary: "this project's migrations cannot be applied to the database", Cause: err.Error(),
-			Fix: "Check that DATABASE_URL is this project's database, and that the checkout is the one that is deployed."})
+			Fix: "Do as the cause says; otherwise check that DATABASE_URL is this project's database, and that the checkout is the one that is deployed."})
 	case len(pending) > 0:
 		e.add(Finding{Check: Migrations, Harms: true, Details: pending,
 			Summary: "the database lacks " + display.Many(int64(len(pending)), "migration") + " of this project",

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"text/template"
 
+	"github.com/qgen-go/qgen/internal/format"
 	"github.com/qgen-go/qgen/internal/gotype"
 	"github.com/qgen-go/qgen/internal/model"
 	"github.com/qgen-go/qgen/internal/project"
@@ -48,7 +49,7 @@ var templateFiles embed.FS
 
 var templates = template.Must(template.New("").Funcs(template.FuncMap{
 	"marker":       func() string { return Marker },
-	"recentErrors": func() int { return model.RecentErrors },
+	"recentErrors": func() int { return format.RecentErrors },
 	"comment":      goComment,
 	"quote":        strconv.Quote,
 	"quoteAll":     quoteAll,

@@ -7,6 +7,9 @@ import "fmt"
 // It rises only with an upgrade that older code would misread; one that only adds leaves it.
 const Version = 1
 
+// RecentErrors is how many of its last errors a message keeps, beside the first.
+const RecentErrors = 29
+
 // Check refuses a format that is newer.
 func Check(stored int32) error {
 	if stored > Version {

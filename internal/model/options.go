@@ -37,9 +37,6 @@ type Options struct {
 	Shards   int
 }
 
-// RecentErrors is how many of its last errors a message keeps, beside the first.
-const RecentErrors = 29
-
 // Delivery is what a queue promises about running a message twice.
 type Delivery string
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/qgen-go/qgen/internal/admin"
 	"github.com/qgen-go/qgen/internal/bridge"
+	"github.com/qgen-go/qgen/internal/format"
 	"github.com/qgen-go/qgen/internal/load"
 	"github.com/qgen-go/qgen/internal/model"
 	"github.com/qgen-go/qgen/internal/sqltext"
@@ -189,7 +190,7 @@ func errorsOf(j *job) *string {
 	}
 	var failures []failure
 	for i, raw := range j.Errors {
-		if i > 0 && i < len(j.Errors)-model.RecentErrors {
+		if i > 0 && i < len(j.Errors)-format.RecentErrors {
 			continue
 		}
 		var f failure
