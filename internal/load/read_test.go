@@ -134,8 +134,15 @@ func TestFloodsAreRefusedEarly(t *testing.T) {
 	if problems, ok := errors.AsType[*load.Problems](err); !ok || len(problems.List) != 20 {
 		t.Errorf("a flood of keys gave %v", err)
 	}
-	_, err = r.read("typed", `{"seq": 1, "exacts": [`+strings.Repeat("1e999,", 20000)+"0]}", load.Dialect{})
-	r.expectError(err, "passes the limit")
+	for member, want := range map[string]string{
+		`"wordss": [` + strings.Repeat(`"`+strings.Repeat("x", 1<<20)+`",`, 17) + `""]`: "passes the limit",
+		`"exact": ` + strings.Repeat("1", 300_000):                                      "more than any value of the type",
+		`"tree": [` + strings.Repeat("1e131071,", 3000) + `0]`:                          "limit",
+		`"tree": {"\u0041\"": ["\\u0000", 1, "a", "\u0000"]}`:                           `cannot store \u0000`,
+	} {
+		_, err = r.read("typed", `{"seq": 1, `+member+"}", load.Dialect{})
+		r.expectError(err, want)
+	}
 	// A quoted cell may have any number of separators, and a message of escapes is six times its size.
 	r.enqueue("plain", "n,note\n1,\""+strings.Repeat(",", 20000)+"\"")
 	_, err = r.read("plain", `{"n": 1, "note": "`+strings.Repeat(`\u0001`, 6<<20)+`"}`, load.Dialect{})

@@ -150,6 +150,9 @@ func (r *reader) array(c *column, text string) (string, error) {
 	return "{" + elements.String() + "}", nil
 }
 
+// longestScalar leaves room for the 147,455 digits that numeric can have. The time to read a number grows with the square of its length.
+const longestScalar = 256 << 10
+
 // scalar reads one value. typed is set for text that a person or a spreadsheet
 // may have spelled, and not for a JSON number, which has only one meaning.
 func (r *reader) scalar(c *column, text string, typed bool) (_ string, err error) {
@@ -157,14 +160,14 @@ func (r *reader) scalar(c *column, text string, typed bool) (_ string, err error
 		return "", errors.New("PostgreSQL cannot store NUL; remove it")
 	}
 	trimmed := strings.TrimSpace(text)
+	if len(trimmed) > longestScalar && !c.holdsText() && !c.is(model.JSON, model.JSONB, model.Bytea) {
+		return "", fmt.Errorf("it takes %d bytes, more than any value of the type; correct it", len(trimmed))
+	}
 	switch c.element.Kind {
 	case model.Text, model.Varchar, model.Char:
 		return text, fitText(c, text)
 	case model.JSON, model.JSONB:
-		if json.Valid([]byte(text)) && !strings.Contains(text, `\u`) {
-			return text, nil
-		}
-		return text, sqltype.Fit(c.element, text)
+		return text, fitJSON(c, text)
 	case model.Smallint, model.Integer, model.Bigint, model.Numeric, model.Real, model.Double:
 		text, err = r.number(c, trimmed, typed)
 	case model.Date, model.Time, model.Timestamp, model.Timestamptz:
@@ -189,6 +192,34 @@ func (r *reader) scalar(c *column, text string, typed bool) (_ string, err error
 		err = sqltype.Fit(c.element, text)
 	}
 	return text, err
+}
+
+// fitJSON checks only the strings that have escapes, as a whole document would take a hundred times its size to lay out.
+func fitJSON(c *column, text string) error {
+	if !json.Valid([]byte(text)) {
+		return sqltype.Fit(c.element, text)
+	}
+	if size := (sqltext.Type{Base: c.Base}).Size(text); size > maxMessageBytes {
+		return sqltext.TooLarge(size)
+	}
+	for i, start, escaped := 0, -1, false; i < len(text); i++ {
+		switch {
+		case text[i] == '\\':
+			i++
+			escaped = escaped || text[i] == 'u'
+		case text[i] != '"':
+		case start < 0:
+			start, escaped = i, false
+		case escaped:
+			if err := sqltype.Fit(c.element, text[start:i+1]); err != nil {
+				return err
+			}
+			fallthrough
+		default:
+			start = -1
+		}
+	}
+	return nil
 }
 
 func fitText(c *column, text string) error {
