@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/qgen-go/qgen/internal/sqltext"
 )
 
 // A statement of a list returns about mostListed messages at most, of up to largeBytes. A larger one is read alone.
@@ -127,9 +129,18 @@ func (q *Queue) listed(v View) string {
 	if v.Preview > 0 {
 		return q.message(v, "jsonb_path_query_array(m.q_errors, '$[last]')")
 	}
-	// The offset has the message built once.
-	return fmt.Sprintf(`(SELECT CASE WHEN octet_length(q_whole::text) <= %d THEN q_whole ELSE json_build_object('id', m.q_id, 'large', true) END
-    FROM (SELECT %s AS q_whole OFFSET 0) AS q_built)`, largeBytes, q.message(v, "m.q_errors"))
+	// Most large ones show without being read. The offset has the others built once.
+	stored := "0"
+	for _, c := range q.Columns {
+		size := "pg_column_size"
+		if c.Cast() == "text" || c.Cast() == "bytea" {
+			size = "octet_length"
+		}
+		stored += fmt.Sprintf(" + coalesce(%s(m.%s), 0)::bigint", size, sqltext.Name(c.Name))
+	}
+	return fmt.Sprintf(`coalesce(CASE WHEN %s <= %[2]d THEN (
+    SELECT q_whole FROM (SELECT %[3]s AS q_whole OFFSET 0) AS q_built WHERE octet_length(q_whole::text) <= %[2]d
+) END, json_build_object('id', m.q_id, 'large', true))`, stored, largeBytes, q.message(v, "m.q_errors"))
 }
 
 // pass gives a page one message. A large one is read now, unless it has ceased to match.

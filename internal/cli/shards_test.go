@@ -17,6 +17,7 @@ func TestCommandsOnShards(t *testing.T) {
 	d.sql("UPDATE queue.wide_serial SET q_state = 'dead', q_stage = 2 WHERE q_id = 1")
 	operator.expect("status wide_serial --json", 0, `"ready": 2`, `"dead": 1`)
 	operator.expect("list wide_serial --where account=b", 0, "ready")
+	operator.expect("list wide_serial --where account=a --where n=2 --json", 0, `"n": 2`)
 	operator.expect("show wide_serial 1", 0, "dead")
 	if out := operator.expect("doctor", 1, "account=a", "1 dead message"); strings.Contains(out, "could not check") {
 		t.Error(out)
