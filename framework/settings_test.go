@@ -240,3 +240,21 @@ func TestBytesOfNoEncodingHoldUpNoMessage(t *testing.T) {
 	r.untilSQL("NOT EXISTS (SELECT 1 FROM queue.plain WHERE n = 2)")
 	r.Must(stop())
 }
+
+// Over a WIN1252 connection, a closing quotation mark in UTF-8 is stored with a byte that stands for nothing.
+func TestTextThatCannotBeConvertedHoldsUpNoMessage(t *testing.T) {
+	r := configuredRig(t, "WIN1252")
+	r.Exec(`INSERT INTO queue.plain (n, note) VALUES (1, 'tea'), (2, E'\xe2\x80\x9d'), (3, 'café'), (4, E'\x81'), (5, NULL)`)
+	r.run(build(r, r.poolIn(queryModes[0]), framework.Config{}, succeed[gen.Plain]))
+	r.untilDrained("plain")
+	r.expect("{2,4}", "SELECT array_agg(n ORDER BY n) FROM queue.plain WHERE q_state = 'dead' AND q_errors->0->>'error' LIKE '%WIN1252%'")
+	r.expect("2", "SELECT count(*) FROM queue.plain")
+}
+
+func TestResultThatTheEncodingLacksEndsItsMessage(t *testing.T) {
+	r := configuredRig(t, "LATIN1")
+	r.fill("ask", 1)
+	r.run(buildFor(r, r.poolIn(queryModes[0]), framework.Config{}, echo("語")))
+	_, err := r.client.Ask.Await(t.Context(), 1)
+	r.expectError(err, "LATIN1")
+}

@@ -30,11 +30,11 @@ func (t Table) States(ctx context.Context, db DB, ids []int64) ([]Standing, erro
 		fmt.Sprintf("SELECT m.q_id, m.q_state::text FROM %s AS m WHERE m.q_id = ANY ($1::bigint[])%s", t.Name, t.Pin), ids)
 }
 
-// Size measures a message's columns as text, if it is there.
+// Size measures a message's columns as text, if it is there. It fails, as a lease would, for text that cannot be converted.
 func (t Table) Size(ctx context.Context, db DB, id int64) ([]int, error) {
 	size := "0::bigint"
 	for _, column := range t.Columns {
-		size += " + coalesce(octet_length(m." + sqltext.Name(column) + "::text), 0)"
+		size += " + coalesce(octet_length(convert_to(m." + sqltext.Name(column) + "::text, pg_client_encoding())), 0)"
 	}
 	return collect(ctx, db, pgx.RowTo[int], fmt.Sprintf("SELECT %s FROM %s AS m WHERE m.q_id = $1::bigint%s", size, t.Name, t.Pin), id)
 }

@@ -67,6 +67,11 @@ func RowTooLarge(err error) bool {
 	return unread || ok && (pgErr.Code == sqlstate.ProgramLimitExceeded && pgErr.Routine == "enlargeStringInfo" || strings.HasPrefix(pgErr.Message, "invalid memory alloc request size"))
 }
 
+// Unconvertible reports whether the server could not convert some text between its encoding and the worker's.
+func Unconvertible(err error) bool {
+	return sqlstate.Code(err) == sqlstate.UntranslatableCharacter || sqlstate.Code(err) == sqlstate.CharacterNotInRepertoire
+}
+
 // cutShort reports whether the worker itself stopped reading a reply.
 func cutShort(err error) bool {
 	_, unread := errors.AsType[*pgproto3.ExceededMaxBodyLenErr](err)

@@ -22,7 +22,7 @@ type OversizeStore struct {
 	Seize statement.Func[statement.Seizure, []int64]
 }
 
-// oversize makes dead a message that is too large to read, and so would fail every lease that reaches it.
+// oversize makes dead a message that is too large to read or cannot be converted, and so would fail every lease that reaches it.
 type oversize struct {
 	OversizeStore
 	shard         *Shard
@@ -64,19 +64,21 @@ func (o *oversize) examine(spans []anchor.Span) {
 func (o *oversize) confirm(level int, row statement.Live) {
 	var size []int
 	o.measure.Send([]trip.Step{trip.Call(o.Size, row.ID, &size)}, func(_ trip.Report, err error) {
-		if trip.RowTooLarge(err) || err == nil && len(size) > 0 && size[0] > o.most-framing {
-			o.retire(level, row)
+		if trip.Unconvertible(err) {
+			o.retire(level, row, "its text cannot be read as UTF-8; mend it with UPDATE, and retry it: "+outcome.Text(err))
+		} else if trip.RowTooLarge(err) || err == nil && len(size) > 0 && size[0] > o.most-framing {
+			o.retire(level, row, fmt.Sprintf("it is too large to read: a worker takes %d bytes of one message, unless Config.MaxBytes is more", o.most))
 		}
 	})
 }
 
-func (o *oversize) retire(level int, row statement.Live) {
+func (o *oversize) retire(level int, row statement.Live, reason string) {
 	in := o.shard.intake
 	row.Token = NewToken(in.Loop)
 	var seized []int64
 	o.find.Send([]trip.Step{trip.Call(o.Seize, statement.Seizure{Live: row, Lease: in.Lease}, &seized)}, func(_ trip.Report, err error) {
 		if err == nil && len(seized) > 0 {
-			dead := outcome.Retire(fmt.Sprintf("it is too large to read: a worker takes %d bytes of one message, unless Config.MaxBytes is more", o.most))
+			dead := outcome.Retire(reason)
 			in.Loop.Log.Error("qgen: message is dead", "id", row.ID, "error", dead.Error)
 			in.Ledger.Adopt(row.ID, ledger.Row{Shard: o.shard.Route.Number, Level: level, Due: statement.Stamp(row.DueAt)}, row.Token, dead)
 		}

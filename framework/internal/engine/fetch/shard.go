@@ -128,8 +128,8 @@ func (s *Shard) receive(p *plan.Receive, finish func(plan.Result)) {
 			return
 		}
 		s.Planner.Abort(l.Now(), p, l.Rand.Uint64())
-		if tooLarge := trip.RowTooLarge(err); tooLarge || errors.Is(err, trip.ErrOverBudget) {
-			if s.Planner.Shrink(); tooLarge && args.Reach == 1 {
+		if unreadable := trip.RowTooLarge(err) || trip.Unconvertible(err); unreadable || errors.Is(err, trip.ErrOverBudget) {
+			if s.Planner.Shrink(); unreadable && args.Reach == 1 {
 				s.TooLarge(p.Spans)
 			}
 		}
