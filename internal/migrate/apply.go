@@ -97,13 +97,16 @@ func (m *migrator) transact(ctx context.Context, s step.Step, lockTimeout time.D
 		if m.Force {
 			force = "on"
 		}
-		_, err := tx.Exec(ctx, limits(lockTimeout)+"SET LOCAL qgen.force = '"+force+"'")
+		_, err := tx.Exec(ctx, limits(lockTimeout)+textForms+"SET LOCAL qgen.force = '"+force+"'")
 		if err == nil {
 			_, err = tx.Exec(ctx, s.SQL)
 		}
 		return err
 	})
 }
+
+// textForms completes, with txn.Within, the settings of the text through which a value reaches a new type.
+const textForms = "SET LOCAL IntervalStyle = postgres; SET LOCAL bytea_output = hex; "
 
 // limits bounds each wait for a lock. The control functions read the second setting.
 func limits(lockTimeout time.Duration) string {
