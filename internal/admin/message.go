@@ -14,7 +14,7 @@ import (
 )
 
 // MaxMessageBytes limits a message that qgen enqueues, as the sum of its values in text form.
-const MaxMessageBytes = 16 << 20
+const MaxMessageBytes = sqltext.MaxBytes
 
 // Message is a row of a queue.
 type Message struct {

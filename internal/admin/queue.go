@@ -82,6 +82,11 @@ func (c Column) Cast() string {
 	return base
 }
 
+// Size is what the text of a value counts towards [MaxMessageBytes].
+func (c Column) Size(text string) int {
+	return sqltext.Type{Base: c.Base, Modifiers: c.Modifiers, Array: c.Array}.Size(text)
+}
+
 // Queues lists the queues of every namespace.
 func Queues(ctx context.Context, db txn.DB) ([]*Queue, error) { return describe(ctx, db, "", "") }
 

@@ -141,12 +141,14 @@ func (r *reader) add(line int, fields []field) error {
 		}
 		m.Values[f.column] = v
 	}
+	size := 0
 	for i, c := range r.columns {
+		size += c.Size(m.Values[i].Text)
 		if c.required() && !m.Values[i].Given {
 			r.problems.add(line, c.Name, "it has no value, and the column is NOT NULL with no default; give it one")
 		}
 	}
-	if size := m.size(); size > maxMessageBytes {
+	if size > maxMessageBytes {
 		r.problems.add(line, "", fmt.Sprintf("the message takes %d bytes and the limit is %d; store the content elsewhere and send its key", size, maxMessageBytes))
 	}
 	if len(r.problems.List) > 0 {

@@ -85,7 +85,7 @@ func (t *target) convert(j *job, dropMetadata bool) ([]*string, *refusal) {
 		if err != nil {
 			return nil, &refusal{fmt.Sprintf("its value does not fit %s, of type %s; mend the job or the declaration", sqltext.Name(c.Name), c.Type), err.Error()}
 		}
-		values[i], size = &text, size+len(text)
+		values[i], size = &text, size+c.Size(text)
 	}
 	if size > admin.MaxMessageBytes {
 		return nil, refuse("its message would take over %d MiB; let River run it", admin.MaxMessageBytes>>20)
