@@ -155,3 +155,12 @@ func TestWorkerSaysThatAPublicationRefusesItsUpdates(t *testing.T) {
 	defer cancel()
 	r.expectError(build(r, r.Pool, framework.Config{}, succeed[gen.Serial]).Run(ctx), "a publication", "REPLICA IDENTITY DEFAULT", detail)
 }
+
+func TestWorkerStopsAtASettingThatTheServerRefuses(t *testing.T) {
+	r := newRig(t)
+	for name, value := range map[string]string{"schema": "public", "statement_timeout": "soon"} {
+		ctx, cancel := context.WithTimeout(t.Context(), pgtest.Patience)
+		r.expectError(build(r, pgtest.Connect(t, r.direct, withSetting(name, value)), framework.Config{}, succeed[gen.Plain]).Run(ctx), name)
+		cancel()
+	}
+}

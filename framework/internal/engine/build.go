@@ -197,7 +197,7 @@ func (b *builder) fetch(chain *dispatch.Chain) {
 		planner := plan.New(messages, max(o.Priorities, 1), poll, b.Off)
 		shards[i] = fetch.NewShard(b.routes[i], fetch.Store{Lease: shard.lease, Peek: shard.Peek, Places: shard.Finish != nil}, intake, planner, poll)
 		table := b.Store.Table(shard)
-		shards[i].RetireOversize(fetch.OversizeStore{Sweep: shard.Sweep, Size: table.Size, Seize: table.Seize}, b.rowBytes())
+		shards[i].RetireUnreadable(fetch.UnreadableStore{Sweep: shard.Sweep, Size: table.Size, Seize: table.Seize}, b.rowBytes())
 	}
 	b.fetcher = fetch.New(intake, chain, shards, o.Concurrency*size+2*record.MaxBatch, o.Replace)
 	b.permit.Pause.Resumed = b.fetcher.Hint

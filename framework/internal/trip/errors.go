@@ -52,12 +52,13 @@ func TimedOut(err error) bool {
 	return sqlstate.Code(err) == sqlstate.QueryCanceled || pgconn.Timeout(err) || errors.Is(err, context.DeadlineExceeded)
 }
 
-// LoginRefused reports whether the role, the password or the database is wrong.
+// LoginRefused reports whether the role, the password, the database or a setting in the URL is wrong.
 func LoginRefused(err error) bool {
 	if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok && pgErr.Code == fromPgBouncer {
 		return strings.HasPrefix(pgErr.Message, "no such database") || strings.HasSuffix(pgErr.Message, "authentication failed")
 	}
-	return sqlstate.Class(err) == "28" || sqlstate.Class(err) == "3D"
+	_, connecting := errors.AsType[*pgconn.ConnectError](err)
+	return sqlstate.Class(err) == "28" || sqlstate.Class(err) == "3D" || connecting && (sqlstate.Code(err) == sqlstate.UndefinedObject || sqlstate.Class(err) == "22")
 }
 
 // RowTooLarge reports whether a row was more than the worker reads, or than the server can write out.

@@ -68,9 +68,9 @@ type Shard struct {
 	Sweeps  plan.Sweeps
 	// Ride gives what travels ahead of a lease. Outcomes must not while leases fail, as those would roll them back.
 	Ride func(failing bool) loop.Cargo
-	// Received hears of the end of each ordinary receive, and TooLarge of one whose only message could not be read.
-	Received func()
-	TooLarge func([]anchor.Span)
+	// Received hears of the end of each ordinary receive, and Unreadable of one whose only message could not be read.
+	Received   func()
+	Unreadable func([]anchor.Span)
 
 	store  Store
 	intake *Intake
@@ -89,7 +89,7 @@ func NewShard(route *loop.Route, store Store, intake *Intake, planner *plan.Plan
 	route.Failed = planner.Doubt
 	return &Shard{
 		Route: route, Planner: planner, store: store, intake: intake, task: route.Task(Receiving), within: 2 * poll, disowned: map[int64]time.Time{},
-		Ride: func(bool) loop.Cargo { return loop.Cargo{} }, Received: func() {}, TooLarge: func([]anchor.Span) {},
+		Ride: func(bool) loop.Cargo { return loop.Cargo{} }, Received: func() {}, Unreadable: func([]anchor.Span) {},
 	}
 }
 
@@ -130,7 +130,7 @@ func (s *Shard) receive(p *plan.Receive, finish func(plan.Result)) {
 		s.Planner.Abort(l.Now(), p, l.Rand.Uint64())
 		if unreadable := trip.RowTooLarge(err) || trip.Unconvertible(err); unreadable || errors.Is(err, trip.ErrOverBudget) {
 			if s.Planner.Shrink(); unreadable && args.Reach == 1 {
-				s.TooLarge(p.Spans)
+				s.Unreadable(p.Spans)
 			}
 		}
 	})

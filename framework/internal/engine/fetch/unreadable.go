@@ -15,33 +15,33 @@ import (
 // framing is more than a lease adds to a message's columns.
 const framing = 64 << 10
 
-// OversizeStore is the statements that find and take a message without reading it.
-type OversizeStore struct {
+// UnreadableStore is the statements that find and take a message without reading it.
+type UnreadableStore struct {
 	Sweep statement.Func[statement.Sweep, []statement.Live]
 	Size  statement.Func[int64, []int]
 	Seize statement.Func[statement.Seizure, []int64]
 }
 
-// oversize makes dead a message that is too large to read or cannot be converted, and so would fail every lease that reaches it.
-type oversize struct {
-	OversizeStore
+// unreadable makes dead a message that is too large to read or cannot be converted, and so would fail every lease that reaches it.
+type unreadable struct {
+	UnreadableStore
 	shard         *Shard
 	most          int // bytes
 	find, measure *loop.Task
 }
 
-// RetireOversize has the shard make dead the messages of more than so many bytes.
-func (s *Shard) RetireOversize(store OversizeStore, most int) {
-	o := &oversize{
-		OversizeStore: store, shard: s, most: most,
-		find:    s.Route.Task(loop.Purpose{Name: "looking for a large message", Lasting: true}),
-		measure: s.Route.Task(loop.Purpose{Name: "measuring a large message"}),
+// RetireUnreadable has the shard make dead the messages that it cannot read, such as those of more than so many bytes.
+func (s *Shard) RetireUnreadable(store UnreadableStore, most int) {
+	o := &unreadable{
+		UnreadableStore: store, shard: s, most: most,
+		find:    s.Route.Task(loop.Purpose{Name: "looking for an unreadable message", Lasting: true}),
+		measure: s.Route.Task(loop.Purpose{Name: "measuring an unreadable message"}),
 	}
-	s.TooLarge = o.examine
+	s.Unreadable = o.examine
 }
 
 // examine finds the message that a lease of one would take.
-func (o *oversize) examine(spans []anchor.Span) {
+func (o *unreadable) examine(spans []anchor.Span) {
 	if o.find.Busy() || o.measure.Busy() {
 		return
 	}
@@ -61,7 +61,7 @@ func (o *oversize) examine(spans []anchor.Span) {
 }
 
 // confirm measures it, as another worker may have had it locked, and the lease have failed on the next.
-func (o *oversize) confirm(level int, row statement.Live) {
+func (o *unreadable) confirm(level int, row statement.Live) {
 	var size []int
 	o.measure.Send([]trip.Step{trip.Call(o.Size, row.ID, &size)}, func(_ trip.Report, err error) {
 		if trip.Unconvertible(err) {
@@ -72,7 +72,7 @@ func (o *oversize) confirm(level int, row statement.Live) {
 	})
 }
 
-func (o *oversize) retire(level int, row statement.Live, reason string) {
+func (o *unreadable) retire(level int, row statement.Live, reason string) {
 	in := o.shard.intake
 	row.Token = NewToken(in.Loop)
 	var seized []int64
