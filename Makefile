@@ -1,13 +1,13 @@
 # `make` regenerates, lints and tests.
 
-MODULES  := . bench internal/tooltest
-PROJECTS := $(wildcard examples/*) framework/internal/fixture framework/fromriver/internal/fixture internal/faults/project bench
+MODULES  := . bench internal/testing/tooltest
+PROJECTS := $(wildcard examples/*) internal/testing/fixture framework/fromriver/internal/fixture internal/testing/faults/project bench
 GOLANGCI ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
 # The oldest and the newest PostgreSQL. Tests that run as root start it as another user, who must be able to read it.
 VERSIONS     := 14 18
 VERSIONS_DIR ?= /tmp/qgen-postgres-$(shell id -u)
-RUNTIME      := ./framework/... ./internal/admin
+RUNTIME      := ./framework/... ./internal/ops/admin
 
 .PHONY: all generate lint test test-tools test-race test-pgbouncer test-river test-versions
 .NOTPARALLEL:
@@ -21,22 +21,22 @@ generate:
 
 lint:
 	for module in $(MODULES); do (cd $$module && go build -o /dev/null ./... && go vet -tags pgbouncer ./... && go mod tidy -diff && $(GOLANGCI) run) || exit 1; done
-	GOOS=windows go vet ./internal/localpg
+	GOOS=windows go vet ./internal/pg/localpg
 
 test:
 	go test ./...
 
 # These need PgBouncer, Chromium and the modules of other tools.
 test-tools:
-	go test -tags pgbouncer -run 'PgBouncer|Pooler' ./framework ./internal/pgbouncer
-	cd internal/tooltest && go test ./...
+	go test -tags pgbouncer -run 'PgBouncer|Pooler' ./framework/internal/integration ./internal/testing/pgbouncer
+	cd internal/testing/tooltest && go test ./...
 
 # One package at a time, here and below: the tests have one-second leases.
 test-race:
 	go test -race -p=1 $(RUNTIME)
 
 test-pgbouncer:
-	QGEN_TEST_PGBOUNCER=1 go test -tags pgbouncer -count=1 ./framework
+	QGEN_TEST_PGBOUNCER=1 go test -tags pgbouncer -count=1 ./framework/internal/integration
 
 # go.mod requires the oldest River that works.
 RIVER := v0.51.2
@@ -44,12 +44,12 @@ test-river:
 	dir=$$(mktemp -d) && trap 'rm -rf $$dir' EXIT && cp go.mod go.sum $$dir && \
 		go get -modfile=$$dir/go.mod github.com/riverqueue/river@$(RIVER) && \
 		GOFLAGS="$$(go env GOFLAGS) -modfile=$$dir/go.mod -mod=mod -tags=newestriver" \
-			go test -count=1 -p=1 ./framework/fromriver ./internal/bridge/... ./examples/fromriver/...
+			go test -count=1 -p=1 ./framework/fromriver ./internal/river/... ./examples/fromriver/...
 
 test-versions: $(VERSIONS:%=$(VERSIONS_DIR)/pg%/bin/postgres)
 	for version in $(VERSIONS); do \
 		DATABASE_URL= QGEN_POSTGRES_BIN=$(VERSIONS_DIR)/pg$$version/bin \
-			go test -count=1 -p=1 $(RUNTIME) ./internal/migrate ./internal/plan ./internal/doctor ./internal/load || exit 1; \
+			go test -count=1 -p=1 $(RUNTIME) ./internal/store/migrate ./internal/compiler/plan ./internal/ops/doctor ./internal/ops/load || exit 1; \
 	done
 
 $(VERSIONS_DIR)/pg%/bin/postgres:

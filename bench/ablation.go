@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/qgen-go/qgen/internal/ablation"
+	"github.com/qgen-go/qgen/internal/testing/ablation"
 )
 
 func anchorScenario() scenario {

@@ -11,7 +11,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/qgen-go/qgen/internal/faultproxy"
+	"github.com/qgen-go/qgen/internal/testing/faultproxy"
 )
 
 // lab is one contender's empty database, and the instruments on it.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/qgen-go/qgen/bench/gen"
 	"github.com/qgen-go/qgen/framework"
-	"github.com/qgen-go/qgen/internal/ablation"
+	"github.com/qgen-go/qgen/internal/testing/ablation"
 )
 
 // onNumber is a handler for each queue whose message is a number.

@@ -13,7 +13,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/qgen-go/qgen/internal/localpg"
+	"github.com/qgen-go/qgen/internal/pg/localpg"
 )
 
 // server is the PostgreSQL server that all contenders use.

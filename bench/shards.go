@@ -11,7 +11,7 @@ import (
 
 	"github.com/qgen-go/qgen/bench/gen"
 	"github.com/qgen-go/qgen/framework"
-	"github.com/qgen-go/qgen/internal/pgtest"
+	"github.com/qgen-go/qgen/internal/testing/pgtest"
 )
 
 func shardsScenario() scenario {

@@ -11,7 +11,7 @@ import (
 
 	"github.com/qgen-go/qgen/examples/hello/gen"
 	"github.com/qgen-go/qgen/framework"
-	"github.com/qgen-go/qgen/internal/pgtest"
+	"github.com/qgen-go/qgen/internal/testing/pgtest"
 )
 
 // database stands for your own pool, after gen.Migrate.

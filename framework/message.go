@@ -3,7 +3,7 @@ package framework
 import (
 	"time"
 
-	"github.com/qgen-go/qgen/internal/admin"
+	"github.com/qgen-go/qgen/internal/ops/admin"
 )
 
 // State is where a message stands. The first four are stored as q_state = 'queued'.

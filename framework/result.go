@@ -3,7 +3,7 @@ package framework
 import (
 	"fmt"
 
-	"github.com/qgen-go/qgen/internal/plaintext"
+	"github.com/qgen-go/qgen/internal/text/plaintext"
 )
 
 // UnsuccessfulError is what Await returns for a message that finished without a result.

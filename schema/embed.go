@@ -3,7 +3,7 @@
 // The files are a numbered list of upgrades: control.sql is the first, and the
 // next is control_002_TOPIC.sql. A released file never changes. An upgrade should
 // keep older code working, since projects that share a database share the tables.
-// One that cannot raises the format in qgen.control; see internal/format.
+// One that cannot raises the format in qgen.control; see internal/store/format.
 //
 // This package, like gen, is not public API.
 package schema

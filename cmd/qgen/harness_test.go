@@ -19,7 +19,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/qgen-go/qgen/internal/pgtest"
+	"github.com/qgen-go/qgen/internal/testing/pgtest"
 )
 
 // binDir holds the binary built from this checkout.

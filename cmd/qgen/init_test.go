@@ -10,8 +10,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/qgen-go/qgen/internal/gomod"
-	"github.com/qgen-go/qgen/internal/pgtest"
+	"github.com/qgen-go/qgen/internal/compiler/generate/gomod"
+	"github.com/qgen-go/qgen/internal/testing/pgtest"
 )
 
 func TestInitFromACheckout(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/qgen-go/qgen/internal/pgtest"
+	"github.com/qgen-go/qgen/internal/testing/pgtest"
 )
 
 // holding is put into the new project's handler, which then waits for a file if it greets "slow".

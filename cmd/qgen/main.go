@@ -5,7 +5,7 @@ import (
 	"os"
 
 	"github.com/qgen-go/qgen/internal/cli"
-	"github.com/qgen-go/qgen/internal/sqlc"
+	"github.com/qgen-go/qgen/internal/compiler/generate/sqlc"
 )
 
 func main() {

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/qgen-go/qgen/framework/dashboard"
-	"github.com/qgen-go/qgen/internal/pgtest"
+	"github.com/qgen-go/qgen/internal/testing/pgtest"
 )
 
 func TestForeignHostsAndSitesAreRefused(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/qgen-go/qgen/internal/ui"
+	"github.com/qgen-go/qgen/internal/ops/ui"
 )
 
 // Options say who may use the dashboard, and where it is. With neither Token

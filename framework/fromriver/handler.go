@@ -17,7 +17,7 @@ import (
 	"github.com/qgen-go/qgen/framework"
 	"github.com/qgen-go/qgen/framework/internal/engine/ledger"
 	"github.com/qgen-go/qgen/framework/internal/outcome"
-	"github.com/qgen-go/qgen/internal/bridge"
+	"github.com/qgen-go/qgen/internal/river/bridge"
 )
 
 // Handler runs a River worker on a queue whose message is M:

@@ -15,9 +15,9 @@ import (
 	"github.com/qgen-go/qgen/framework/fromriver"
 	"github.com/qgen-go/qgen/framework/fromriver/internal/fixture/gen"
 	"github.com/qgen-go/qgen/framework/queuetest"
-	"github.com/qgen-go/qgen/internal/bridge/bridgetest"
-	"github.com/qgen-go/qgen/internal/pgtest"
-	"github.com/qgen-go/qgen/internal/plan/plantest"
+	"github.com/qgen-go/qgen/internal/testing/bridgetest"
+	"github.com/qgen-go/qgen/internal/testing/pgtest"
+	"github.com/qgen-go/qgen/internal/testing/plantest"
 )
 
 func TestMain(m *testing.M) {

@@ -11,7 +11,7 @@ import (
 	"github.com/riverqueue/river/rivertype"
 
 	"github.com/qgen-go/qgen/framework"
-	"github.com/qgen-go/qgen/internal/bridge"
+	"github.com/qgen-go/qgen/internal/river/bridge"
 )
 
 // kind is what all the rows of one kind of job share.

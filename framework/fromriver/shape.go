@@ -11,7 +11,7 @@ import (
 
 	"github.com/riverqueue/river"
 
-	"github.com/qgen-go/qgen/internal/bridge"
+	"github.com/qgen-go/qgen/internal/river/bridge"
 )
 
 // shape is how a message becomes the JSON of a job's arguments. Going through

@@ -9,9 +9,9 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/qgen-go/qgen/framework"
-	"github.com/qgen-go/qgen/internal/bridge"
-	"github.com/qgen-go/qgen/internal/sqltext"
-	"github.com/qgen-go/qgen/internal/txn"
+	"github.com/qgen-go/qgen/internal/pg/sqltext"
+	"github.com/qgen-go/qgen/internal/pg/txn"
+	"github.com/qgen-go/qgen/internal/river/bridge"
 )
 
 // CountSnoozes is middleware for a [framework.Config], with which [Handler] counts

@@ -9,7 +9,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/qgen-go/qgen/framework"
-	"github.com/qgen-go/qgen/internal/admin"
+	"github.com/qgen-go/qgen/internal/ops/admin"
 )
 
 // Texts is a message as the database has it, on its way to its Go type.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/qgen-go/qgen/framework/internal/engine"
 	"github.com/qgen-go/qgen/framework/internal/statement"
-	"github.com/qgen-go/qgen/internal/migrate"
+	"github.com/qgen-go/qgen/internal/store/migrate"
 )
 
 // AtLeastVersion1 is named by generated code, which therefore does not compile

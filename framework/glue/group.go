@@ -7,7 +7,7 @@ import (
 	"github.com/qgen-go/qgen/framework"
 	"github.com/qgen-go/qgen/framework/internal/enqueue"
 	"github.com/qgen-go/qgen/gen"
-	"github.com/qgen-go/qgen/internal/txn"
+	"github.com/qgen-go/qgen/internal/pg/txn"
 )
 
 // Completion prepares a message for SealGroup.

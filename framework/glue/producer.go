@@ -16,8 +16,8 @@ import (
 	"github.com/qgen-go/qgen/framework"
 	"github.com/qgen-go/qgen/framework/internal/engine"
 	"github.com/qgen-go/qgen/framework/internal/enqueue"
-	"github.com/qgen-go/qgen/internal/sqlstate"
-	"github.com/qgen-go/qgen/internal/txn"
+	"github.com/qgen-go/qgen/internal/pg/sqlstate"
+	"github.com/qgen-go/qgen/internal/pg/txn"
 )
 
 // Sender is what the queues of one client write through.

@@ -12,8 +12,8 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/qgen-go/qgen/framework/internal/engine/chores/schedule"
-	"github.com/qgen-go/qgen/internal/admin"
-	"github.com/qgen-go/qgen/internal/txn"
+	"github.com/qgen-go/qgen/internal/ops/admin"
+	"github.com/qgen-go/qgen/internal/pg/txn"
 )
 
 //go:embed clock.sql

@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/qgen-go/qgen/framework/queuetest"
-	"github.com/qgen-go/qgen/internal/pgtest"
+	"github.com/qgen-go/qgen/internal/testing/pgtest"
 )
 
 const childVariable = "QGEN_TEST_BE_CHILD"

@@ -13,7 +13,7 @@ import (
 	"github.com/qgen-go/qgen/framework"
 	"github.com/qgen-go/qgen/framework/internal/engine"
 	"github.com/qgen-go/qgen/framework/internal/engine/chores/schedule"
-	"github.com/qgen-go/qgen/internal/txn"
+	"github.com/qgen-go/qgen/internal/pg/txn"
 )
 
 // lookEvery is the pause between two looks at what is left to do.

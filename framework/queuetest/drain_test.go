@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/qgen-go/qgen/framework"
-	"github.com/qgen-go/qgen/framework/internal/fixture/gen"
 	"github.com/qgen-go/qgen/framework/queuetest"
+	"github.com/qgen-go/qgen/internal/testing/fixture/gen"
 )
 
 var errBroken = errors.New("broken")

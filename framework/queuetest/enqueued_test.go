@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/qgen-go/qgen/framework"
-	"github.com/qgen-go/qgen/framework/internal/fixture/gen"
 	"github.com/qgen-go/qgen/framework/queuetest"
+	"github.com/qgen-go/qgen/internal/testing/fixture/gen"
 )
 
 func TestWantEnqueuedShowsOnlyWhatDiffers(t *testing.T) {

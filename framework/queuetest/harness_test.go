@@ -9,8 +9,8 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/qgen-go/qgen/framework"
-	"github.com/qgen-go/qgen/framework/internal/fixture/gen"
 	"github.com/qgen-go/qgen/framework/queuetest"
+	"github.com/qgen-go/qgen/internal/testing/fixture/gen"
 )
 
 var setUp = []func(context.Context, *pgxpool.Pool) error{queuetest.SQL("CREATE TABLE IF NOT EXISTS public.blocked (n bigint PRIMARY KEY)"), gen.Migrate}

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/qgen-go/qgen/framework/internal/engine"
-	"github.com/qgen-go/qgen/internal/admin"
-	"github.com/qgen-go/qgen/internal/plaintext"
+	"github.com/qgen-go/qgen/internal/ops/admin"
+	"github.com/qgen-go/qgen/internal/text/plaintext"
 )
 
 // shown is how many messages a report lists for one chore.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/qgen-go/qgen/framework"
 	"github.com/qgen-go/qgen/framework/internal/outcome"
-	"github.com/qgen-go/qgen/internal/sqlstate"
+	"github.com/qgen-go/qgen/internal/pg/sqlstate"
 )
 
 // firstFailure returns err, or a batch's first failure, or nil if nothing failed. A snooze or a cancellation is no failure.

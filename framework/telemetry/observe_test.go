@@ -10,12 +10,12 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/qgen-go/qgen/framework"
-	"github.com/qgen-go/qgen/framework/internal/fixture/gen"
 	"github.com/qgen-go/qgen/framework/telemetry"
-	"github.com/qgen-go/qgen/internal/check"
-	"github.com/qgen-go/qgen/internal/layout"
-	"github.com/qgen-go/qgen/internal/pgtest"
-	"github.com/qgen-go/qgen/internal/project"
+	"github.com/qgen-go/qgen/internal/compiler/check"
+	"github.com/qgen-go/qgen/internal/compiler/layout"
+	"github.com/qgen-go/qgen/internal/compiler/project"
+	"github.com/qgen-go/qgen/internal/testing/fixture/gen"
+	"github.com/qgen-go/qgen/internal/testing/pgtest"
 )
 
 func (r *rig) observe(worker *framework.Worker, pool *pgxpool.Pool) (stop func()) {
@@ -66,7 +66,7 @@ func TestWorkersFigures(t *testing.T) {
 
 func TestDatabasesFiguresWithAWorkersPrivileges(t *testing.T) {
 	r := newRig(t)
-	p, err := project.Load("../internal/fixture")
+	p, err := project.Load("../../internal/testing/fixture")
 	r.Must(err)
 	schema, err := check.Project(p)
 	r.Must(err)

@@ -3,9 +3,9 @@ package telemetry_test
 import (
 	"testing"
 
-	"github.com/qgen-go/qgen/framework/internal/fixture/gen"
-	"github.com/qgen-go/qgen/internal/pgtest"
-	"github.com/qgen-go/qgen/internal/plan/plantest"
+	"github.com/qgen-go/qgen/internal/testing/fixture/gen"
+	"github.com/qgen-go/qgen/internal/testing/pgtest"
+	"github.com/qgen-go/qgen/internal/testing/plantest"
 )
 
 func TestSnapshotLagRisesUnderTrafficAndFallsOnRelease(t *testing.T) {

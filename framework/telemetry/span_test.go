@@ -15,7 +15,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/qgen-go/qgen/framework"
-	"github.com/qgen-go/qgen/framework/internal/fixture/gen"
+	"github.com/qgen-go/qgen/internal/testing/fixture/gen"
 )
 
 func TestEachAttemptLinksToItsProducer(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/qgen-go/qgen/internal/plan/plantest"
+	"github.com/qgen-go/qgen/internal/testing/plantest"
 )
 
 // typedIn returns a terminal at which text has been typed.

@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/qgen-go/qgen/internal/plan"
+	"github.com/qgen-go/qgen/internal/compiler/plan"
 )
 
 // addConfirmFlags adds the flags that confirm a change to a live queue.

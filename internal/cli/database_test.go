@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/qgen-go/qgen/internal/pgtest"
+	"github.com/qgen-go/qgen/internal/testing/pgtest"
 )
 
 func TestFirstLineNamesWhatIsWrongWithTheURL(t *testing.T) {

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/qgen-go/qgen/internal/dev"
-	"github.com/qgen-go/qgen/internal/project"
+	"github.com/qgen-go/qgen/internal/cli/dev"
+	"github.com/qgen-go/qgen/internal/compiler/project"
 )
 
 func devCommand() *cobra.Command {

@@ -11,11 +11,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/qgen-go/qgen/internal/diag"
-	"github.com/qgen-go/qgen/internal/display"
-	"github.com/qgen-go/qgen/internal/doctor"
-	"github.com/qgen-go/qgen/internal/plaintext"
-	"github.com/qgen-go/qgen/internal/project"
+	"github.com/qgen-go/qgen/internal/compiler/project"
+	"github.com/qgen-go/qgen/internal/ops/doctor"
+	"github.com/qgen-go/qgen/internal/text/diag"
+	"github.com/qgen-go/qgen/internal/text/display"
+	"github.com/qgen-go/qgen/internal/text/plaintext"
 )
 
 func doctorCommand() *cobra.Command {

@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/qgen-go/qgen/internal/display"
-	"github.com/qgen-go/qgen/internal/load"
+	"github.com/qgen-go/qgen/internal/ops/load"
+	"github.com/qgen-go/qgen/internal/text/display"
 )
 
 type enqueueFlags struct {

@@ -7,14 +7,14 @@ import (
 	"testing"
 	"time"
 
-	"github.com/qgen-go/qgen/internal/migrate"
-	"github.com/qgen-go/qgen/internal/pgtest"
+	"github.com/qgen-go/qgen/internal/store/migrate"
+	"github.com/qgen-go/qgen/internal/testing/pgtest"
 )
 
 func TestEnqueueCommand(t *testing.T) {
 	url := pgtest.URL(t)
 	pool := pgtest.Connect(t, url)
-	if err := migrate.Up(t.Context(), pool, "queue", os.DirFS("../../framework/internal/fixture/gen/migrations"), migrate.Options{}); err != nil {
+	if err := migrate.Up(t.Context(), pool, "queue", os.DirFS("../testing/fixture/gen/migrations"), migrate.Options{}); err != nil {
 		t.Fatal(err)
 	}
 	file := filepath.Join(t.TempDir(), "two.CSV")

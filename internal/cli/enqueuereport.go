@@ -8,8 +8,8 @@ import (
 	"os"
 	"time"
 
-	"github.com/qgen-go/qgen/internal/display"
-	"github.com/qgen-go/qgen/internal/load"
+	"github.com/qgen-go/qgen/internal/ops/load"
+	"github.com/qgen-go/qgen/internal/text/display"
 )
 
 // enqueuedJSON is read by scripts: fields may be added, and none changed.

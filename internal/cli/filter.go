@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/qgen-go/qgen/internal/admin"
-	"github.com/qgen-go/qgen/internal/option"
+	"github.com/qgen-go/qgen/internal/compiler/option"
+	"github.com/qgen-go/qgen/internal/ops/admin"
 )
 
 const filterHelp = `A message must meet every filter. --where takes a column, one of = != < <= > >=

@@ -7,11 +7,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/qgen-go/qgen/internal/check"
-	"github.com/qgen-go/qgen/internal/layout"
-	"github.com/qgen-go/qgen/internal/model"
-	"github.com/qgen-go/qgen/internal/plaintext"
-	"github.com/qgen-go/qgen/internal/project"
+	"github.com/qgen-go/qgen/internal/compiler/check"
+	"github.com/qgen-go/qgen/internal/compiler/layout"
+	"github.com/qgen-go/qgen/internal/compiler/project"
+	"github.com/qgen-go/qgen/internal/store/model"
+	"github.com/qgen-go/qgen/internal/text/plaintext"
 )
 
 func grantsCommand() *cobra.Command {

@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/qgen-go/qgen/internal/plaintext"
-	"github.com/qgen-go/qgen/internal/scaffold"
+	"github.com/qgen-go/qgen/internal/cli/scaffold"
+	"github.com/qgen-go/qgen/internal/text/plaintext"
 )
 
 func initCommand() *cobra.Command {

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/qgen-go/qgen/internal/pgtest"
-	"github.com/qgen-go/qgen/internal/plan/plantest"
+	"github.com/qgen-go/qgen/internal/testing/pgtest"
+	"github.com/qgen-go/qgen/internal/testing/plantest"
 )
 
 const someMessages = `INSERT INTO queue.plain (n, note, q_state, q_attempt, q_enqueued_at, q_due_at, q_errors) VALUES

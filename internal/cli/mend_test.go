@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/qgen-go/qgen/internal/plan/plantest"
+	"github.com/qgen-go/qgen/internal/testing/plantest"
 )
 
 func TestMendByID(t *testing.T) {

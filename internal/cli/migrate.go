@@ -14,9 +14,9 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/spf13/cobra"
 
-	"github.com/qgen-go/qgen/internal/migrate"
-	"github.com/qgen-go/qgen/internal/plaintext"
-	"github.com/qgen-go/qgen/internal/project"
+	"github.com/qgen-go/qgen/internal/compiler/project"
+	"github.com/qgen-go/qgen/internal/store/migrate"
+	"github.com/qgen-go/qgen/internal/text/plaintext"
 )
 
 func migrateCommand() *cobra.Command {

@@ -8,9 +8,9 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"github.com/qgen-go/qgen/internal/pgtest"
-	"github.com/qgen-go/qgen/internal/plan/plantest"
-	"github.com/qgen-go/qgen/internal/project"
+	"github.com/qgen-go/qgen/internal/compiler/project"
+	"github.com/qgen-go/qgen/internal/testing/pgtest"
+	"github.com/qgen-go/qgen/internal/testing/plantest"
 )
 
 // migratable writes a project with one queue and its migration.

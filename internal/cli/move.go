@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/qgen-go/qgen/internal/bridge/mover"
-	"github.com/qgen-go/qgen/internal/display"
-	"github.com/qgen-go/qgen/internal/plaintext"
+	"github.com/qgen-go/qgen/internal/river/mover"
+	"github.com/qgen-go/qgen/internal/text/display"
+	"github.com/qgen-go/qgen/internal/text/plaintext"
 )
 
 func moveCommand() *cobra.Command {

@@ -4,8 +4,8 @@ import (
 	"os"
 	"testing"
 
-	"github.com/qgen-go/qgen/internal/bridge/bridgetest"
-	"github.com/qgen-go/qgen/internal/plan/plantest"
+	"github.com/qgen-go/qgen/internal/testing/bridgetest"
+	"github.com/qgen-go/qgen/internal/testing/plantest"
 )
 
 func TestImportSaysThatItIsLoading(t *testing.T) {

@@ -5,9 +5,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/qgen-go/qgen/internal/admin"
-	"github.com/qgen-go/qgen/internal/bridge/mover"
-	"github.com/qgen-go/qgen/internal/model"
+	"github.com/qgen-go/qgen/internal/ops/admin"
+	"github.com/qgen-go/qgen/internal/river/mover"
+	"github.com/qgen-go/qgen/internal/store/model"
 )
 
 // These types are what --json prints, and scripts depend on them. A field may

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/qgen-go/qgen/internal/display"
+	"github.com/qgen-go/qgen/internal/text/display"
 )
 
 func pauseCommand() *cobra.Command {

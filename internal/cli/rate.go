@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/qgen-go/qgen/internal/display"
-	"github.com/qgen-go/qgen/internal/option"
+	"github.com/qgen-go/qgen/internal/compiler/option"
+	"github.com/qgen-go/qgen/internal/text/display"
 )
 
 func rateCommand() *cobra.Command {

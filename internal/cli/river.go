@@ -10,11 +10,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/qgen-go/qgen/internal/bridge/declare"
-	"github.com/qgen-go/qgen/internal/check"
-	"github.com/qgen-go/qgen/internal/diag"
-	"github.com/qgen-go/qgen/internal/plaintext"
-	"github.com/qgen-go/qgen/internal/project"
+	"github.com/qgen-go/qgen/internal/compiler/check"
+	"github.com/qgen-go/qgen/internal/compiler/project"
+	"github.com/qgen-go/qgen/internal/river/declare"
+	"github.com/qgen-go/qgen/internal/text/diag"
+	"github.com/qgen-go/qgen/internal/text/plaintext"
 )
 
 // from is a command whose subcommands name the other queue, of which River is the only one.

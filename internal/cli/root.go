@@ -14,8 +14,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/qgen-go/qgen/internal/diag"
-	"github.com/qgen-go/qgen/internal/plaintext"
+	"github.com/qgen-go/qgen/internal/text/diag"
+	"github.com/qgen-go/qgen/internal/text/plaintext"
 )
 
 // The help lists commands in the order in which they are added.

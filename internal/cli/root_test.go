@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/qgen-go/qgen/internal/diag"
+	"github.com/qgen-go/qgen/internal/text/diag"
 )
 
 func TestCommandLine(t *testing.T) {

@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/qgen-go/qgen/internal/pgtest"
-	"github.com/qgen-go/qgen/internal/plan/plantest"
+	"github.com/qgen-go/qgen/internal/testing/pgtest"
+	"github.com/qgen-go/qgen/internal/testing/plantest"
 )
 
 func TestCommandsOnShards(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/qgen-go/qgen/internal/admin"
+	"github.com/qgen-go/qgen/internal/ops/admin"
 )
 
 // statsPatience keeps a queue whose table is locked from hiding the others.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/qgen-go/qgen/internal/ui"
+	"github.com/qgen-go/qgen/internal/ops/ui"
 )
 
 func uiCommand() *cobra.Command {

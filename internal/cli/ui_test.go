@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/qgen-go/qgen/internal/pgtest"
+	"github.com/qgen-go/qgen/internal/testing/pgtest"
 )
 
 func TestUINeedsATokenBeyondLoopback(t *testing.T) {

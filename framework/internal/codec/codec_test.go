@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/qgen-go/qgen/internal/sqltext"
+	"github.com/qgen-go/qgen/internal/pg/sqltext"
 )
 
 // expectZero checks that a result can be left at its zero value, and that a message can if it has a value in SQL.

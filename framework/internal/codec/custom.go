@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/qgen-go/qgen/internal/sqltext"
+	"github.com/qgen-go/qgen/internal/pg/sqltext"
 )
 
 // Scanner is a pointer to a type that database/sql can convert.

@@ -10,7 +10,7 @@ import (
 	"unicode"
 	"unicode/utf16"
 
-	"github.com/qgen-go/qgen/internal/sqltext"
+	"github.com/qgen-go/qgen/internal/pg/sqltext"
 )
 
 // RawJSON is the codec of json or, if binary is set, of jsonb.

@@ -6,7 +6,7 @@ import (
 	"reflect"
 	"strings"
 
-	"github.com/qgen-go/qgen/internal/sqltext"
+	"github.com/qgen-go/qgen/internal/pg/sqltext"
 )
 
 // leastJSON returns a size that the JSON of v certainly has, without making it. It

@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/qgen-go/qgen/internal/plaintext"
-	"github.com/qgen-go/qgen/internal/sqltext"
+	"github.com/qgen-go/qgen/internal/pg/sqltext"
+	"github.com/qgen-go/qgen/internal/text/plaintext"
 )
 
 // Integer is the codec of smallint, integer and bigint.

@@ -24,8 +24,8 @@ import (
 	"github.com/qgen-go/qgen/framework/internal/outcome"
 	"github.com/qgen-go/qgen/framework/internal/statement"
 	"github.com/qgen-go/qgen/framework/internal/trip"
-	"github.com/qgen-go/qgen/internal/figures"
-	"github.com/qgen-go/qgen/internal/txn"
+	"github.com/qgen-go/qgen/internal/pg/txn"
+	"github.com/qgen-go/qgen/internal/store/figures"
 )
 
 // Build makes the parts that a queue's declaration calls for, and joins them. This is

@@ -16,7 +16,7 @@ import (
 	"github.com/qgen-go/qgen/framework/internal/engine/report"
 	"github.com/qgen-go/qgen/framework/internal/outcome"
 	"github.com/qgen-go/qgen/framework/internal/trip"
-	"github.com/qgen-go/qgen/internal/figures"
+	"github.com/qgen-go/qgen/internal/store/figures"
 )
 
 // Shared is what the queues of one worker have in common.

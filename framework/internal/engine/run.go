@@ -22,8 +22,8 @@ import (
 	"github.com/qgen-go/qgen/framework/internal/engine/report"
 	"github.com/qgen-go/qgen/framework/internal/listen"
 	"github.com/qgen-go/qgen/framework/internal/trip"
-	"github.com/qgen-go/qgen/internal/ablation"
-	"github.com/qgen-go/qgen/internal/notice"
+	"github.com/qgen-go/qgen/internal/store/notice"
+	"github.com/qgen-go/qgen/internal/testing/ablation"
 )
 
 // run is one call of a worker's Run.

@@ -11,7 +11,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/qgen-go/qgen/framework/internal/engine/report"
-	"github.com/qgen-go/qgen/internal/ablation"
+	"github.com/qgen-go/qgen/internal/testing/ablation"
 )
 
 // UsualMaxBytes is the default of Settings.MaxBytes.

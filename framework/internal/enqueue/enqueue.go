@@ -14,8 +14,8 @@ import (
 	"github.com/qgen-go/qgen/framework/internal/codec"
 	"github.com/qgen-go/qgen/framework/internal/engine/fetch/pace"
 	"github.com/qgen-go/qgen/framework/internal/statement"
-	"github.com/qgen-go/qgen/internal/sqlstate"
-	"github.com/qgen-go/qgen/internal/txn"
+	"github.com/qgen-go/qgen/internal/pg/sqlstate"
+	"github.com/qgen-go/qgen/internal/pg/txn"
 )
 
 const (

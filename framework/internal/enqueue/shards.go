@@ -7,7 +7,7 @@ import (
 
 	"github.com/qgen-go/qgen/framework/internal/statement"
 	"github.com/qgen-go/qgen/gen"
-	"github.com/qgen-go/qgen/internal/notice"
+	"github.com/qgen-go/qgen/internal/store/notice"
 )
 
 // addAlone adds one message to a queue with shards, outside any transaction. Citus commits it in one phase.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/qgen-go/qgen/framework/internal/codec"
 	"github.com/qgen-go/qgen/framework/internal/statement"
-	"github.com/qgen-go/qgen/internal/txn"
+	"github.com/qgen-go/qgen/internal/pg/txn"
 )
 
 // Querier is a database/sql pool, connection or transaction, or a wrapper of one.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/qgen-go/qgen/framework/internal/codec"
 	"github.com/qgen-go/qgen/framework/internal/statement"
-	"github.com/qgen-go/qgen/internal/txn"
+	"github.com/qgen-go/qgen/internal/pg/txn"
 )
 
 // Store returns a message in the form in which a schedule or a group keeps it:

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/qgen-go/qgen/framework/internal/backoff"
-	"github.com/qgen-go/qgen/internal/plaintext"
+	"github.com/qgen-go/qgen/internal/text/plaintext"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"github.com/qgen-go/qgen/internal/plaintext"
+	"github.com/qgen-go/qgen/internal/text/plaintext"
 )
 
 // RefusedFollowUp reports whether an error names the table of the on_finish messages.

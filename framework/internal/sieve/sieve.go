@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/qgen-go/qgen/framework/internal/trip"
-	"github.com/qgen-go/qgen/internal/sqlstate"
+	"github.com/qgen-go/qgen/internal/pg/sqlstate"
 )
 
 // Verdict is what a failure shows.

@@ -11,8 +11,8 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/qgen-go/qgen/gen"
-	"github.com/qgen-go/qgen/internal/sqlstate"
-	"github.com/qgen-go/qgen/internal/txn"
+	"github.com/qgen-go/qgen/internal/pg/sqlstate"
+	"github.com/qgen-go/qgen/internal/pg/txn"
 )
 
 const (

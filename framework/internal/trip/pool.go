@@ -10,7 +10,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/qgen-go/qgen/internal/sqlstate"
+	"github.com/qgen-go/qgen/internal/pg/sqlstate"
 )
 
 // refusalWait is how long a pool does without a connection that the server had no room for.

@@ -10,7 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"github.com/qgen-go/qgen/internal/sqlstate"
+	"github.com/qgen-go/qgen/internal/pg/sqlstate"
 )
 
 // ErrQueryMode is a pooler that cannot carry the pool's query mode.

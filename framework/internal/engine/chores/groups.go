@@ -12,7 +12,7 @@ import (
 	"github.com/qgen-go/qgen/framework/internal/engine/loop"
 	"github.com/qgen-go/qgen/framework/internal/statement"
 	"github.com/qgen-go/qgen/framework/internal/trip"
-	"github.com/qgen-go/qgen/internal/sqlstate"
+	"github.com/qgen-go/qgen/internal/pg/sqlstate"
 )
 
 const (

@@ -12,8 +12,8 @@ import (
 	"github.com/qgen-go/qgen/framework/internal/engine/loop"
 	"github.com/qgen-go/qgen/framework/internal/trip"
 	"github.com/qgen-go/qgen/gen"
-	"github.com/qgen-go/qgen/internal/format"
-	"github.com/qgen-go/qgen/internal/sqlstate"
+	"github.com/qgen-go/qgen/internal/pg/sqlstate"
+	"github.com/qgen-go/qgen/internal/store/format"
 )
 
 const migrateHint = "run `qgen migrate`, or call Migrate before the worker starts"

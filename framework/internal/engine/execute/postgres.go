@@ -17,8 +17,8 @@ import (
 	"github.com/qgen-go/qgen/framework/internal/statement"
 	"github.com/qgen-go/qgen/framework/internal/trip"
 	"github.com/qgen-go/qgen/gen"
-	"github.com/qgen-go/qgen/internal/sqlstate"
-	"github.com/qgen-go/qgen/internal/txn"
+	"github.com/qgen-go/qgen/internal/pg/sqlstate"
+	"github.com/qgen-go/qgen/internal/pg/txn"
 )
 
 // stepTimeout limits each of the worker's own steps in a handler's transaction

@@ -11,7 +11,7 @@ import (
 	"github.com/qgen-go/qgen/framework/internal/engine/ledger"
 	"github.com/qgen-go/qgen/framework/internal/outcome"
 	"github.com/qgen-go/qgen/framework/internal/trip"
-	"github.com/qgen-go/qgen/internal/sqlstate"
+	"github.com/qgen-go/qgen/internal/pg/sqlstate"
 )
 
 // outageWait puts off a message whose transaction cannot begin.

@@ -15,7 +15,7 @@ import (
 	"github.com/qgen-go/qgen/framework/internal/engine/report"
 	"github.com/qgen-go/qgen/framework/internal/outcome"
 	"github.com/qgen-go/qgen/framework/internal/statement"
-	"github.com/qgen-go/qgen/internal/ablation"
+	"github.com/qgen-go/qgen/internal/testing/ablation"
 )
 
 const length = time.Second

@@ -10,8 +10,8 @@ import (
 	"github.com/qgen-go/qgen/framework/internal/engine/loop"
 	"github.com/qgen-go/qgen/framework/internal/trip"
 	"github.com/qgen-go/qgen/gen"
-	"github.com/qgen-go/qgen/internal/figures"
-	"github.com/qgen-go/qgen/internal/notice"
+	"github.com/qgen-go/qgen/internal/store/figures"
+	"github.com/qgen-go/qgen/internal/store/notice"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 
 	"github.com/qgen-go/qgen/framework/internal/engine/ledger"
 	"github.com/qgen-go/qgen/framework/internal/outcome"
-	"github.com/qgen-go/qgen/internal/figures"
+	"github.com/qgen-go/qgen/internal/store/figures"
 )
 
 // Tally counts what one queue's loop does. It reads no clock.

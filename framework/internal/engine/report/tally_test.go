@@ -7,7 +7,7 @@ import (
 	"github.com/qgen-go/qgen/framework/internal/engine/ledger"
 	"github.com/qgen-go/qgen/framework/internal/engine/loop/looptest"
 	"github.com/qgen-go/qgen/framework/internal/outcome"
-	"github.com/qgen-go/qgen/internal/figures"
+	"github.com/qgen-go/qgen/internal/store/figures"
 )
 
 func TestReportsAddUpToTheTotal(t *testing.T) {

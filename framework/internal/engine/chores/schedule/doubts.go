@@ -1,6 +1,6 @@
 package schedule
 
-import "github.com/qgen-go/qgen/internal/cronspec"
+import "github.com/qgen-go/qgen/internal/store/cronspec"
 
 // doubts holds the misleading expressions that this worker has warned of.
 // Setting one is not refused: a program that does so at each start would stop.

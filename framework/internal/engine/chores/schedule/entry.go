@@ -8,7 +8,7 @@ import (
 
 	"github.com/qgen-go/qgen/framework/internal/statement"
 	"github.com/qgen-go/qgen/gen"
-	"github.com/qgen-go/qgen/internal/cronspec"
+	"github.com/qgen-go/qgen/internal/store/cronspec"
 )
 
 // Entry is a schedule to be stored.

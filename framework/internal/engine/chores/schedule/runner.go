@@ -12,8 +12,8 @@ import (
 	"github.com/qgen-go/qgen/framework/internal/statement"
 	"github.com/qgen-go/qgen/framework/internal/trip"
 	"github.com/qgen-go/qgen/gen"
-	"github.com/qgen-go/qgen/internal/cronspec"
-	"github.com/qgen-go/qgen/internal/txn"
+	"github.com/qgen-go/qgen/internal/pg/txn"
+	"github.com/qgen-go/qgen/internal/store/cronspec"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 	"github.com/qgen-go/qgen/framework/internal/engine/fetch/anchor"
 	"github.com/qgen-go/qgen/framework/internal/engine/fetch/pace"
 	"github.com/qgen-go/qgen/framework/internal/engine/fetch/wave"
-	"github.com/qgen-go/qgen/internal/ablation"
+	"github.com/qgen-go/qgen/internal/testing/ablation"
 )
 
 const (

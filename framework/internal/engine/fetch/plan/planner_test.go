@@ -6,7 +6,7 @@ import (
 
 	"github.com/qgen-go/qgen/framework/internal/engine/fetch/anchor"
 	"github.com/qgen-go/qgen/framework/internal/engine/fetch/plan"
-	"github.com/qgen-go/qgen/internal/ablation"
+	"github.com/qgen-go/qgen/internal/testing/ablation"
 )
 
 func TestEveryLevelGetsItsRewinds(t *testing.T) {

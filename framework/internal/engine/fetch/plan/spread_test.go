@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/qgen-go/qgen/framework/internal/engine/fetch/anchor"
-	"github.com/qgen-go/qgen/internal/ablation"
+	"github.com/qgen-go/qgen/internal/testing/ablation"
 )
 
 // spreadOver plays a second in which each receive takes a millisecond, and counts those of each shard.

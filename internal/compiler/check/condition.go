@@ -1,0 +1,66 @@
+package check
+
+import (
+	"strings"
+
+	"github.com/qgen-go/qgen/internal/compiler/check/condition"
+	"github.com/qgen-go/qgen/internal/compiler/option"
+)
+
+// checkConditions runs once every queue is built, as a condition can read any.
+func (c *checker) checkConditions() {
+	for _, q := range c.schema.Queues {
+		c.readable.AddQueue(q)
+	}
+	for _, q := range c.schema.Queues {
+		text, declared := q.Options.CancelUnless, c.tables[q.Name].condition
+		if strings.TrimSpace(text) == "" {
+			continue
+		}
+		c.readable.Check(q, func(offset int, message string) {
+			declared.errorf(declared.locate(text, offset), "option %s: %s", option.CancelUnless, message)
+		})
+	}
+}
+
+// optionSite is where an option is set.
+type optionSite struct {
+	site
+	location int32
+}
+
+// locate finds a byte of the option's value in the statement. Within a constant
+// that has escapes or several parts, it settles for the constant's start.
+func (o optionSite) locate(value string, offset int) int32 {
+	doubled := func(text string) string { return strings.ReplaceAll(text, "'", "''") }
+	for _, t := range o.Tokens() {
+		switch {
+		case t.Location <= o.location || t.Text == "=":
+			continue
+		case t.Text == "'"+doubled(value)+"'":
+			return t.Location + 1 + int32(len(doubled(value[:offset])))
+		case strings.HasPrefix(t.Text, "$"):
+			return t.Location + int32((len(t.Text)-len(value))/2+offset)
+		}
+		return t.Location
+	}
+	return o.location
+}
+
+// declarations tells package condition what the checker has collected.
+type declarations struct{ *checker }
+
+func (d declarations) Type(n condition.Name) (labels []string, declared bool) {
+	if t := d.types[n]; t != nil && t.composite == nil {
+		return t.labels, true
+	}
+	return nil, false
+}
+
+func (d declarations) BuiltOnQueue(n condition.Name) bool {
+	return d.hidden[n]
+}
+
+func (d declarations) Unread(n condition.Name) bool { return d.unread[n.Local] }
+
+func (d declarations) Skipped(name string) string { return d.skipped.Cause(name) }

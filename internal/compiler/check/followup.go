@@ -1,0 +1,162 @@
+package check
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/qgen-go/qgen/internal/compiler/option"
+	"github.com/qgen-go/qgen/internal/compiler/parse/pgparse"
+	"github.com/qgen-go/qgen/internal/store/model"
+	"github.com/qgen-go/qgen/internal/text/diag"
+)
+
+// linkFollowUps resolves on_finish. Its insert shares a statement with a whole
+// batch of outcomes, so whatever could make it fail is refused.
+func (c *checker) linkFollowUps() {
+	for _, q := range c.schema.Queues {
+		t := c.tables[q.Name]
+		n, pos, ok := c.reference(t, option.OnFinish)
+		if !ok {
+			continue
+		}
+		refuse := func(format string, args ...any) {
+			c.errs.Addf(pos, "%s: option on_finish: %s", t.subject, fmt.Sprintf(format, args...))
+		}
+		switch i := slices.IndexFunc(c.schema.Queues, func(other *model.Queue) bool { return other.Name == n.Local }); {
+		case n.Namespace != c.schema.Namespace:
+			refuse("%s is outside the queues' namespace; name one of its queues", n)
+		case i >= 0:
+			c.link(q, c.schema.Queues[i], refuse)
+		case !c.unread[n.Local]:
+			refuse("unknown queue %q%s", n.Local, diag.Expected(n.Local, slices.Sorted(maps.Keys(c.tables))))
+		}
+	}
+}
+
+func (c *checker) link(q, target *model.Queue, refuse func(string, ...any)) {
+	chain := []string{q.Name}
+	for next := target; ; next = next.OnFinish.Queue {
+		if chain = append(chain, next.Name); next == q {
+			refuse("%s would never end; remove one link", strings.Join(chain, " -> "))
+			return
+		} else if next.OnFinish == nil {
+			break
+		}
+	}
+	if target.Options.Replace {
+		refuse("%s has on_duplicate = 'replace', which would make a batch of outcomes wait for its twins, or fail on two of one key; use 'skip' there", target.Name)
+	}
+	q.OnFinish = &model.FollowUp{Queue: target}
+	filled := map[string]bool{}
+	for _, col := range target.Columns {
+		if fill, err := fillFor(q, col); err != nil {
+			refuse("%s.%s %v", target.Name, quote(col.Name), err)
+		} else if fill.From != "" {
+			q.OnFinish.Fills, filled[col.Name] = append(q.OnFinish.Fills, fill), true
+		}
+	}
+	for _, check := range target.Checks {
+		used := columnsOf(check)
+		i := slices.IndexFunc(used, func(column string) bool { return filled[column] })
+		if i >= 0 && !slices.ContainsFunc(q.Checks, func(own model.Check) bool { return own.Expr == check.Expr }) {
+			refuse("the check %s of %s could refuse the value of %s; remove it, or give %s the same one", quote(check.Name), target.Name, quote(used[i]), q.Name)
+		}
+	}
+}
+
+// outcome holds the columns that any follow-up can have.
+var outcome = map[string]struct {
+	from     model.Source
+	kind     model.Kind
+	nullable bool
+}{
+	"message_id":  {model.FromID, model.Bigint, false},
+	"final_state": {model.FromState, model.Text, false},
+	"final_error": {model.FromError, model.Text, true},
+}
+
+// fillFor gives a Fill with no source for a column that takes its default.
+func fillFor(q *model.Queue, target *model.Column) (model.Fill, error) {
+	column := named(q.Columns, target.Name)
+	var field *model.Column
+	if q.Result != nil {
+		field = named(q.Result.Fields, target.Name)
+	}
+	fill := model.Fill{Target: target}
+	switch fixed, isFixed := outcome[target.Name]; {
+	case column != nil && field != nil:
+		return fill, errors.New("could come from the message or from the result; rename one of those")
+	case column != nil:
+		fill.From, fill.Column = model.FromMessage, column
+		return fill, fits(target, column.Type, column.Nullable(), "the message's column can be NULL")
+	case field != nil:
+		fill.From, fill.Column = model.FromResult, field
+		return fill, fits(target, field.Type, true, "only a message that is done has a result")
+	case isFixed:
+		fill.From = fixed.from
+		return fill, fits(target, model.Type{Kind: fixed.kind}, fixed.nullable, "a message that is done has no error")
+	case !target.Nullable() && target.Fallback() == "":
+		return fill, errors.New("would have no value; name it after a column of the message or a field of the result, " +
+			"or message_id, final_state or final_error, or give it a DEFAULT")
+	}
+	return fill, nil
+}
+
+func named(columns []*model.Column, name string) *model.Column {
+	if i := slices.IndexFunc(columns, func(c *model.Column) bool { return c.Name == name }); i >= 0 {
+		return columns[i]
+	}
+	return nil
+}
+
+func fits(target *model.Column, from model.Type, nullable bool, whyNull string) error {
+	to := target.Type
+	switch {
+	case to.SQL() == "" || from.SQL() == "": // an unknown type has its own error
+	case to.SQL() != from.SQL() && (to.Domain != nil || !holds(to, from.Resolve())):
+		return fmt.Errorf("is %s, which may not hold every %s; make it %[2]s", to.SQL(), from.SQL())
+	case nullable && !target.Nullable():
+		return fmt.Errorf("is NOT NULL, but %s; let it be NULL", whyNull)
+	}
+	return nil
+}
+
+// holds reports whether every value of from is one of to. Neither is a domain.
+func holds(to, from model.Type) bool {
+	longer := len(to.Modifiers) == 0 || len(from.Modifiers) > 0 && to.Modifiers[0] >= from.Modifiers[0]
+	scale := func(t model.Type) int { return append(slices.Clone(t.Modifiers), 0, 0)[1] }
+	switch {
+	case to.Array != from.Array || to.Enum != from.Enum:
+		return false
+	case from.Kind == model.Text || from.Kind == model.Varchar:
+		return (to.Kind == model.Text || to.Kind == model.Varchar) && longer
+	case to.Kind != from.Kind:
+		return to.Kind == model.Bigint && from.Kind == model.Integer || to.Kind == model.Double && from.Kind == model.Real ||
+			from.Kind == model.Smallint && (to.Kind == model.Integer || to.Kind == model.Bigint)
+	case to.Kind == model.Char:
+		return slices.Equal(to.Modifiers, from.Modifiers)
+	}
+	return longer && (len(to.Modifiers) == 0 || scale(to) == scale(from))
+}
+
+// columnsOf lists the columns that a check reads, or none if it has been refused.
+func columnsOf(check model.Check) []string {
+	tree, err := pgparse.Parse("SELECT " + check.Expr)
+	if err != nil {
+		return nil
+	}
+	var used []string
+	pgparse.Walk(tree, func(m proto.Message) bool {
+		if ref, ok := m.(*pg.ColumnRef); ok {
+			used = append(used, listName(ref.Fields).Local)
+		}
+		return true
+	})
+	return used
+}

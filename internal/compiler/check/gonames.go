@@ -1,0 +1,100 @@
+package check
+
+import (
+	"strings"
+
+	"github.com/qgen-go/qgen/internal/pg/sqltext"
+	"github.com/qgen-go/qgen/internal/store/model"
+	"github.com/qgen-go/qgen/internal/text/diag"
+	"github.com/qgen-go/qgen/internal/text/goname"
+)
+
+// queueSuffixes make the names that the generated package declares for each queue.
+var queueSuffixes = []string{"", "Params", "Handler", "HandlerFunc", "Client", "Queue", "Filter", "Where"}
+
+// claim is what a Go name is derived from. The zero claim is qgen's own.
+type claim struct {
+	pos     diag.Pos
+	subject string
+}
+
+// goScope is a set of Go names that must differ.
+type goScope struct {
+	errs  *diag.List
+	taken map[string]claim
+}
+
+func (c *checker) goScope(own ...string) goScope {
+	s := goScope{&c.errs, map[string]claim{}}
+	for _, name := range own {
+		s.taken[name] = claim{}
+	}
+	return s
+}
+
+// take claims a name, and reports false if it was not free.
+func (s goScope) take(name string, by claim) bool {
+	switch first, taken := s.taken[name]; {
+	case !taken:
+		s.taken[name] = by
+		return true
+	case first == claim{}:
+		s.errs.Addf(by.pos, "%s: needs the Go name %s, which the generated package has for itself; rename it", by.subject, name)
+	default:
+		s.errs.Addf(by.pos, "%s: needs the Go name %s, and so does %s at %s; rename one", by.subject, name, first.subject, first.pos)
+	}
+	return false
+}
+
+// checkGoNames finds the names that would not compile together. It skips the
+// empty ones, which have been refused already.
+func (c *checker) checkGoNames() {
+	pkg := c.goScope(goname.Package...)
+	folded := map[string]claim{}
+	for _, q := range c.schema.Queues {
+		by := claim{q.Pos, name{Namespace: c.schema.Namespace, Local: q.Name}.String()}
+		c.checkFieldNames(by.subject, q.Columns)
+		free := q.GoName != ""
+		for _, suffix := range queueSuffixes {
+			free = free && pkg.take(q.GoName+suffix, by)
+		}
+		if q.Options.KeyRate.Count > 0 {
+			free = free && pkg.take(q.GoName+"Key", by)
+		}
+		if !free {
+			continue
+		}
+		if goname.IsClientMethod(q.GoName) {
+			c.errs.Addf(by.pos, "%s: needs the Go name %s, and the client keeps those that begin with With or Without for its methods; rename it", by.subject, q.GoName)
+		}
+		if first, taken := folded[strings.ToLower(q.GoName)]; taken {
+			c.errs.Addf(by.pos, "%s: its Go name %s differs only in case from that of %s at %s; rename one", by.subject, q.GoName, first.subject, first.pos)
+		}
+		folded[strings.ToLower(q.GoName)] = by
+	}
+	for _, t := range c.composites() {
+		result := t.composite.result
+		c.checkFieldNames(t.subject, result.Fields)
+		if result.GoName != "" {
+			pkg.take(result.GoName, claim{result.Pos, t.subject})
+		}
+	}
+	for _, enum := range c.schema.Enums {
+		subject := name{Namespace: enum.Namespace, Local: enum.Name}.String()
+		if enum.GoName == "" || !pkg.take(enum.GoName, claim{enum.Pos, subject}) {
+			continue
+		}
+		for _, label := range enum.Labels {
+			pkg.take(label.GoName, claim{enum.Pos, subject + " label " + sqltext.String(label.Value)})
+		}
+	}
+}
+
+func (c *checker) checkFieldNames(owner string, columns []*model.Column) {
+	fields := c.goScope()
+	for _, col := range columns {
+		if col.GoName != "" {
+			fields.take(col.GoName, claim{col.Pos, owner + "." + quote(col.Name)})
+		}
+	}
+}

@@ -1,0 +1,71 @@
+package check
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/qgen-go/qgen/internal/compiler/option"
+	"github.com/qgen-go/qgen/internal/compiler/project"
+	"github.com/qgen-go/qgen/internal/store/model"
+	"github.com/qgen-go/qgen/internal/text/diag"
+	"github.com/qgen-go/qgen/internal/text/goname"
+)
+
+// maxColumns leaves room for qgen's own under PostgreSQL's limit of 1600.
+const maxColumns = 1500
+
+func (c *checker) buildQueue(t *table) *model.Queue {
+	q := &model.Queue{Pos: t.Pos(t.relation.Location), Name: t.relation.Relname, Doc: t.doc}
+	if checkQueueName(t.site, t.relation) {
+		q.GoName = goname.Exported(q.Name)
+	}
+	if len(t.columns) > maxColumns {
+		t.errorf(t.relation.Location, "has %d columns, and the limit is %d; gather some in a jsonb column", len(t.columns), maxColumns)
+	}
+	unique := t.uniqueColumns()
+	for _, declared := range t.columns {
+		def := declared.def
+		at := t.column(def.Colname)
+		col := &model.Column{Pos: t.Pos(def.Location), Name: def.Colname, GoName: goname.Exported(def.Colname), Doc: declared.doc, NotNull: declared.notNull}
+		checkColumnName(at, def.Location, col)
+		col.Type, _ = c.resolve(at, def.TypeName)
+		col.Default = c.buildDefault(declared.fallback, col)
+		q.Columns = append(q.Columns, col)
+	}
+	q.Checks = c.buildChecks(q.Name, q.Name, q.Columns, t.checks)
+	t.buildUnique(q, unique)
+	for _, d := range option.Apply(q, t.settings) {
+		c.errs.Addf(d.Pos, "%s: %s", t.subject, d.Message)
+	}
+	c.attachResult(t, q)
+	return q
+}
+
+// attachGoTypes applies the types setting of qgen.yaml.
+func (c *checker) attachGoTypes(overrides []project.TypeOverride) {
+	queues := map[string]*model.Queue{}
+	for _, q := range c.schema.Queues {
+		queues[q.Name] = q
+	}
+	for _, o := range overrides {
+		q := queues[o.Queue]
+		if q == nil {
+			if !c.unread[o.Queue] {
+				c.errs.Addf(o.Pos, "types: unknown queue %q%s", o.Queue, diag.Suggest(o.Queue, slices.Collect(maps.Keys(queues))))
+			}
+			continue
+		}
+		names := make([]string, len(q.Columns))
+		for i, col := range q.Columns {
+			names[i] = col.Name
+		}
+		switch i := slices.Index(names, o.Column); {
+		case i < 0:
+			c.errs.Addf(o.Pos, "types: %s has no column %q%s", o.Queue, o.Column, diag.Expected(o.Column, names))
+		case q.Columns[i].GoType != nil:
+			c.errs.Addf(o.Pos, "types: %s.%s is set twice; remove one", o.Queue, o.Column)
+		default:
+			q.Columns[i].GoType = &o.Type
+		}
+	}
+}

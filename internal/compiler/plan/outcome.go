@@ -1,0 +1,74 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/qgen-go/qgen/internal/pg/sqltext"
+)
+
+// compareResult allows only new fields, which older rows read as zero values.
+func (e *edit) compareResult() {
+	var problem string
+	if (len(e.old.Result) == 0) != (len(e.now.Result) == 0) {
+		problem = "option result changed, and running workers would disagree with new code on whether a message leaves one"
+	}
+	for _, old := range e.old.Result {
+		e.breaking = e.breaking || e.broken[e.typeNow(old.Base)]
+		switch now := find(e.now.Result, old.Name); {
+		case problem != "":
+		case now == nil:
+			problem = fmt.Sprintf("the result's column %s was removed, but running code uses it", old.Name)
+		case e.typeNow(old.Type) != now.Type:
+			problem = fmt.Sprintf("the result's column %s changed from %s to %s, which kept results and running code may not fit", old.Name, old.Type, now.Type)
+		}
+	}
+	if problem != "" {
+		e.breaksOption("result", problem)
+	}
+}
+
+// followTargets makes a queue change with its on_finish target, which its workers
+// insert into. That alters no table of its own, so it goes no further up a chain.
+func followTargets(all []*edit) {
+	targets := map[string]edit{}
+	for _, e := range all {
+		targets[e.now.Name] = *e
+	}
+	for _, e := range all {
+		target := targets[e.now.Options["on_finish"]]
+		if e.old != nil && e.now.has("on_finish") && !e.changed("on_finish") {
+			e.compareFills(&target)
+		}
+		if e.old == nil || !target.bumped {
+			continue
+		}
+		if target.breaking && !e.breaking {
+			e.breaking, e.locked = true, true
+			e.note(e.now.Name, stopsWorkers+", because they enqueue to "+target.now.Name)
+		}
+		e.bumped = true
+	}
+}
+
+// compareFills finds the columns of the on_finish target that no longer get a
+// value. They are matched by name, so a rename of either side would part them silently.
+func (e *edit) compareFills(target *edit) {
+	for _, old := range e.old.Fills {
+		column := cmp.Or(target.columns[old.Column], old.Column)
+		if find(target.now.Fields, column) != nil && !slices.ContainsFunc(e.now.Fills, func(f fill) bool { return f.Column == column }) {
+			e.require(e.now.pos, e.now.Name+":on_finish", fmt.Sprintf("%s would no longer get its value when a message finishes", sqltext.Name(target.now.Name, column)),
+				"Give it the same name as its source, or drop it too")
+		}
+	}
+}
+
+// needsGrants reports whether the edit adds something that a privilege names.
+func (e *edit) needsGrants() bool {
+	gains := func(option string) bool { return e.now.has(option) && e.changed(option) }
+	starts := func(option string) bool { return e.now.has(option) && !e.old.has(option) }
+	return slices.ContainsFunc([]string{"key", "ordered", "unique", "on_duplicate", "on_finish"}, gains) ||
+		slices.ContainsFunc([]string{"key_concurrency", "key_rate", "priorities", "cron", "groups"}, starts) ||
+		e.now.has("key_rate") && e.retypesKey() || e.reshards() || len(without(keys(e.now.Result), keys(e.old.Result))) > 0
+}

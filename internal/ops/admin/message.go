@@ -1,0 +1,141 @@
+package admin
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/qgen-go/qgen/internal/pg/sqltext"
+)
+
+// MaxMessageBytes limits a message that qgen enqueues, as the sum of its values in text form.
+const MaxMessageBytes = sqltext.MaxBytes
+
+// Message is a row of a queue.
+type Message struct {
+	ID          int64      `json:"id"`
+	State       State      `json:"state"`
+	Cancelling  bool       `json:"cancelling"` // it is running, and its handler has been asked to stop
+	Attempt     int        `json:"attempt"`
+	EnqueuedAt  time.Time  `json:"enqueued_at"`
+	DueAt       time.Time  `json:"due_at"`
+	LeasedUntil *time.Time `json:"leased_until"`
+	FinishedAt  *time.Time `json:"finished_at"`
+	Priority    int        `json:"priority"` // zero unless the queue has priorities
+	Group       int64      `json:"group"`    // zero for none
+	Errors      []Failure  `json:"errors"`   // the first, and the last format.RecentErrors
+	// Values and Results hold the text of each of the queue's Columns and Result, or nil for NULL.
+	Values  []*string `json:"values"`
+	Results []*string `json:"results"`
+	// JSON is the message as an object, by column. The [View] gives either this or Values.
+	JSON json.RawMessage `json:"json"`
+	Cut  bool            `json:"-"` // a preview has cut one of its values
+}
+
+// Stamp is the latest time at which the row shows a change of state.
+func (m Message) Stamp() time.Time {
+	times := []time.Time{m.EnqueuedAt}
+	if m.FinishedAt != nil {
+		times = append(times, *m.FinishedAt)
+	}
+	if m.State == Ready {
+		times = append(times, m.DueAt)
+	}
+	for _, f := range m.Errors {
+		times = append(times, f.At)
+	}
+	return slices.MaxFunc(times, time.Time.Compare)
+}
+
+// View is the form in which to read a message. The zero value has its JSON.
+type View struct {
+	Texts bool // Values, in place of JSON
+	// Preview, if set, gives Values and cuts each to so many characters.
+	Preview int
+}
+
+// Failure is why an attempt failed.
+type Failure struct {
+	Attempt int       `json:"attempt"`
+	At      time.Time `json:"at"`
+	Error   string    `json:"error"`
+}
+
+// cut ends the values that go on past the preview with a mark.
+func (v View) cut(m *Message) {
+	for _, value := range slices.Concat(m.Values, m.Results) {
+		if v.Preview > 0 && value != nil && utf8.RuneCountInString(*value) > v.Preview {
+			*value, m.Cut = string([]rune(*value)[:v.Preview])+"...", true
+		}
+	}
+}
+
+// text is the SQL for a column's text, of which a preview reads only the start.
+func (v View) text(c Column) string {
+	name := "m." + sqltext.Name(c.Name)
+	if v.Preview == 0 {
+		return name + "::varchar"
+	}
+	if c.Cast() == "bytea" {
+		name = fmt.Sprintf("substr(%s, 1, %d)", name, v.Preview)
+	}
+	return fmt.Sprintf("left(%s::varchar, %d)", name, v.Preview+1)
+}
+
+// message is the SQL for the Message in row m, with the errors that some SQL gives.
+func (q *Queue) message(v View, failures string) string {
+	texts := func(columns []Column) string {
+		values := make([]string, len(columns))
+		for i, c := range columns {
+			values[i] = v.text(c)
+		}
+		return "ARRAY[" + strings.Join(values, ", ") + "]::text[]"
+	}
+	fields := []string{
+		"'id', m.q_id", "'state', " + q.stateOf(), "'cancelling', m.q_cancel AND m.q_state = 'queued'", "'attempt', m.q_attempt",
+		"'enqueued_at', " + instant("m.q_enqueued_at"), "'due_at', " + instant("m.q_due_at"),
+		"'leased_until', " + instant("m.q_leased_until"), "'finished_at', " + instant("m.q_finished_at"),
+		"'results', " + texts(q.Result), "'errors', " + failures,
+	}
+	if v != (View{}) {
+		fields = append(fields, "'values', "+texts(q.Columns))
+	} else {
+		names := make([]string, len(q.Columns))
+		for i, c := range q.Columns {
+			names[i] = "m." + sqltext.Name(c.Name)
+		}
+		fields = append(fields, "'json', (SELECT to_json(q_own.*) FROM (SELECT "+strings.Join(names, ", ")+") AS q_own)")
+	}
+	if q.Has("priorities") {
+		fields = append(fields, "'priority', m.q_priority")
+	}
+	if q.Has("groups") {
+		fields = append(fields, "'group', m.q_group")
+	}
+	return "json_build_object(" + strings.Join(fields, ", ") + ")"
+}
+
+// Get returns one message, or an error that wraps [ErrNoMessage].
+func (q *Queue) Get(ctx context.Context, id int64, v View) (Message, error) {
+	var p params
+	// With the limit, Citus fetches the row and leaves the rest to the coordinator.
+	sql := fmt.Sprintf("SELECT %s::text FROM (SELECT * FROM %s WHERE q_id = %s LIMIT 1) AS m", q.message(v, "m.q_errors"), q.Table(), p.add(strconv.FormatInt(id, 10), "bigint"))
+	found, err := read[Message](ctx, q, 0, sql, p)
+	if err != nil {
+		return Message{}, err
+	}
+	if len(found) == 0 {
+		why := "one that is done is deleted, unless the queue declares retain"
+		if q.Has("retain") {
+			why = "one that is done is kept for " + q.Options["retain"]
+		}
+		return Message{}, fmt.Errorf("message %d: %w; %s", id, ErrNoMessage, why)
+	}
+	v.cut(&found[0])
+	return found[0], nil
+}

@@ -1,0 +1,144 @@
+// Package ui is the dashboard: pages rendered on the server from what package
+// admin reads. They work with plain links and forms, and a script keeps them live.
+package ui
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/qgen-go/qgen/internal/ops/admin"
+	"github.com/qgen-go/qgen/internal/pg/txn"
+)
+
+const (
+	// patience is how long a page waits for figures before it shows the last that it had.
+	patience = 200 * time.Millisecond
+	// readTimeout ends a page's queries when the database does not answer.
+	readTimeout = 10 * time.Second
+	longestForm = 1 << 20
+)
+
+// Options are those of package dashboard, which documents them.
+type Options struct {
+	ReadOnly bool
+	Token    string
+	Hosts    []string
+	Prefix   string
+}
+
+type server struct {
+	Options
+	db       txn.DB
+	database string
+	routes   *http.ServeMux
+	origins  http.CrossOriginProtection
+
+	standings *cache[queueKey, standing]
+	histories *cache[historyKey, admin.History]
+	backlog   backlog
+}
+
+// New returns the dashboard's handler.
+func New(pool *pgxpool.Pool, options Options) http.Handler {
+	if options.Prefix = strings.Trim(options.Prefix, "/"); options.Prefix != "" {
+		options.Prefix = "/" + options.Prefix
+	}
+	// The pool may be the application's, so figures leave half of it free.
+	slots := make(chan struct{}, min(max(pool.Config().MaxConns/2, 1), 8))
+	s := &server{
+		Options: options, db: txn.Pgx{Beginner: pool}, database: pool.Config().ConnConfig.Database, routes: http.NewServeMux(),
+		standings: newCache[queueKey, standing](slots), histories: newCache[historyKey, admin.History](slots),
+	}
+	const queue = "/q/{namespace}/{name}"
+	s.routes.HandleFunc("GET /{$}", s.read(s.overview))
+	s.routes.HandleFunc("GET /workers", s.read(s.workers))
+	s.routes.HandleFunc("GET /schedules", s.read(s.schedules))
+	s.routes.HandleFunc("GET /runtime", s.read(s.runtime))
+	s.routes.HandleFunc("GET "+queue, s.read(s.queue))
+	s.routes.HandleFunc("GET "+queue+"/m/{id}", s.read(s.message))
+	s.routes.HandleFunc("GET "+queue+"/confirm", s.read(s.confirm))
+	s.routes.HandleFunc("POST "+queue+"/m/{id}", s.write(s.actOnOne))
+	s.routes.HandleFunc("POST "+queue+"/apply", s.write(s.actOnMany))
+	s.routes.HandleFunc("POST "+queue+"/pause", s.write(s.pause(true)))
+	s.routes.HandleFunc("POST "+queue+"/resume", s.write(s.pause(false)))
+	s.routes.HandleFunc("POST "+queue+"/rate", s.write(s.setRate))
+	s.routes.HandleFunc("POST /sign-in", s.signIn)
+	s.routes.HandleFunc("POST /sign-out", s.signOut)
+	s.routes.HandleFunc("GET /static/{file}", serveStatic)
+	s.routes.HandleFunc("GET /", s.read(func(*http.Request) (page, error) { return page{}, errNoPage }))
+	return s
+}
+
+func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if !s.guard(w, r) {
+		return
+	}
+	r = r.Clone(r.Context())
+	r.Body = http.MaxBytesReader(w, r.Body, longestForm)
+	if rest, ok := strings.CutPrefix(r.URL.EscapedPath(), s.root()); ok || r.URL.Path == s.Prefix || r.URL.Path == "" {
+		if !ok {
+			rest = ""
+		}
+		r.URL.RawPath = "/" + rest
+		r.URL.Path, _ = url.PathUnescape(r.URL.RawPath) // it was escaped just above
+	}
+	if !s.signedIn(r) && r.URL.Path != "/sign-in" && !strings.HasPrefix(r.URL.Path, "/static/") {
+		next := ""
+		if r.Method == http.MethodGet {
+			next = r.URL.RequestURI()
+		}
+		s.render(w, r, signInPage(signInForm{Next: next}))
+		return
+	}
+	s.routes.ServeHTTP(w, r)
+}
+
+// root is the overview's address, which all others begin with.
+func (s *server) root() string { return (&url.URL{Path: s.Prefix + "/"}).EscapedPath() }
+
+// read serves a page that changes nothing.
+func (s *server) read(build func(*http.Request) (page, error)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		ctx, cancel := context.WithTimeout(r.Context(), readTimeout)
+		defer cancel()
+		p, err := build(r.WithContext(ctx))
+		if err != nil {
+			p = troublePage(err)
+			p.Live = p.status >= http.StatusInternalServerError
+		}
+		if p.redirect != "" {
+			http.Redirect(w, r, p.redirect, http.StatusSeeOther)
+			return
+		}
+		s.render(w, r, p)
+	}
+}
+
+// open looks up the queue that the path names.
+func (s *server) open(r *http.Request) (*admin.Queue, error) {
+	return admin.Open(r.Context(), s.db, r.PathValue("namespace"), r.PathValue("name"))
+}
+
+// queueKey names a queue or, if it is zero, all of them.
+type queueKey struct{ namespace, name string }
+
+func keyOf(q *admin.Queue) queueKey { return queueKey{q.Namespace, q.Name} }
+
+// link is a text with an address.
+type link struct {
+	Text, URL string
+	Current   bool
+}
+
+func (s *server) queueLink(k queueKey) link {
+	l := link{Text: k.name, URL: s.root() + "q/" + url.PathEscape(k.namespace) + "/" + url.PathEscape(k.name)}
+	if usual := "queue"; k.namespace != usual {
+		l.Text = k.namespace + "." + k.name
+	}
+	return l
+}

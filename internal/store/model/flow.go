@@ -1,0 +1,41 @@
+package model
+
+import "github.com/qgen-go/qgen/internal/text/diag"
+
+// Result is a composite type that handlers return. It is not created in the
+// database: each field is a nullable column of the queue, named by ResultColumn.
+type Result struct {
+	Pos    diag.Pos
+	Name   string
+	GoName string
+	Doc    string
+	Fields []*Column // all NotNull, which is how they look in Go
+}
+
+// ResultColumn is the name of the column that holds a field of the result.
+func ResultColumn(field *Column) string { return "q_result_" + field.Name }
+
+// FollowUp is the message that another queue gets when one finishes.
+type FollowUp struct {
+	Queue *Queue
+	Fills []Fill // its other columns take their defaults
+}
+
+// Fill says where a column of a follow-up gets its value.
+type Fill struct {
+	Target *Column
+	From   Source
+	Column *Column // of the message or of the result, for those sources
+}
+
+// Source is a kind of value that a finished message has.
+type Source string
+
+// The sources.
+const (
+	FromMessage Source = "message"
+	FromResult  Source = "result" // NULL unless the message is done
+	FromID      Source = "id"     // bigint
+	FromState   Source = "state"  // text
+	FromError   Source = "error"  // text; that of the last failure, and NULL if it is done or cancelled
+)

@@ -1,0 +1,93 @@
+//go:build linux
+
+// Command faults runs producers and worker processes against a private
+// PostgreSQL, injects faults on a seeded schedule, and checks qgen's promises
+// against what they recorded. With no flags it is the long run.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"log"
+	"maps"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/qgen-go/qgen/internal/testing/faults/verdict"
+)
+
+// flatAfter is how many faults it takes for a trend to show.
+const flatAfter = 100
+
+func main() {
+	log.SetFlags(0)
+	do := command
+	if text := os.Getenv(roleVariable); text != "" {
+		do = func() error { return work(text) }
+	}
+	if err := do(); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func allKinds() []string { return slices.Sorted(maps.Keys(injectors)) }
+
+func command() (err error) {
+	s := schedule{Patience: time.Minute, Logf: log.Printf}
+	flag.Uint64Var(&s.Seed, "seed", 1, "decides the messages, and the order and lengths of the faults")
+	flag.Int64Var(&s.Messages, "messages", 1_000_000, "go on until so many are acknowledged")
+	flag.IntVar(&s.Faults, "faults", 200, "and until so many faults have ended")
+	kinds := flag.String("kinds", strings.Join(allKinds(), ","), "the faults to choose from")
+	flag.StringVar(&s.Without, "without", "", "take fencing, claim or sweeps out of the workers, to see the checker object")
+	flag.Parse()
+	s.Kinds = strings.Split(*kinds, ",")
+	for _, kind := range s.Kinds {
+		if injectors[kind] == nil {
+			return fmt.Errorf("-kinds: %q is not one of %s", kind, allKinds())
+		}
+	}
+	if _, ok := sabotages[s.Without]; !ok && s.Without != "" {
+		return fmt.Errorf("-without: %q is not fencing, claim or sweeps", s.Without)
+	}
+	if s.Dir, err = os.MkdirTemp("", "qgen-faults-"); err != nil {
+		return err
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	v, gauges, err := perform(ctx, s)
+	for _, g := range gauges {
+		log.Printf("%s, by quarter: %.1f %.1f %.1f %.1f", g.Name, g.Quarter(1), g.Quarter(2), g.Quarter(3), g.Quarter(4))
+		if len(g.Samples) >= flatAfter {
+			v.CheckFlat(g)
+		}
+	}
+	if err == nil {
+		log.Print(summary(v))
+		if len(v.Violations) == 0 {
+			return os.RemoveAll(s.Dir)
+		}
+	}
+	return errors.Join(err, fmt.Errorf("the run failed; its history and the workers' log are in %s", s.Dir))
+}
+
+// summary gives the figures, and the first few violations of each promise.
+func summary(v verdict.Verdict) string {
+	var out strings.Builder
+	fmt.Fprintf(&out, "%d messages acknowledged, %d successes repeated, %d left unknown, %d refused by the database\n",
+		v.Acknowledged, v.Repeated, v.Unknown, v.Refusals)
+	fmt.Fprintf(&out, "work resumed within %.1f s; a killed worker's messages ran again within %.1f s\n", v.Resumed.Seconds(), v.Recovered.Seconds())
+	fmt.Fprintf(&out, "%d violations", len(v.Violations))
+	shown := map[verdict.Promise]int{}
+	for _, violation := range v.Violations {
+		if shown[violation.Promise]++; shown[violation.Promise] <= 8 {
+			fmt.Fprintf(&out, "\n  broken: %s: %s", violation.Promise, violation.Detail)
+		}
+	}
+	return out.String()
+}

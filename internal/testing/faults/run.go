@@ -1,0 +1,160 @@
+//go:build linux
+
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/qgen-go/qgen/internal/testing/faults/history"
+	"github.com/qgen-go/qgen/internal/testing/faults/project/gen"
+	"github.com/qgen-go/qgen/internal/testing/faults/verdict"
+)
+
+// schedule says what a run is to do. It goes on until it has had both its messages and its faults.
+type schedule struct {
+	Seed     uint64
+	Messages int64
+	Faults   int
+	Kinds    []string // of injectors; each comes once before any comes again
+	Without  string   // a key of sabotages, or empty
+	Dir      string   // for the history and the workers' log
+	Patience time.Duration
+	Logf     func(format string, args ...any)
+}
+
+type run struct {
+	schedule
+	random    *rand.Rand
+	cluster   *cluster
+	branch    *branch
+	fleet     *fleet
+	producers *producers
+	history   *history.Reader
+	faults    []verdict.Fault
+	gauges    [3]verdict.Gauge
+	largest   string // tables, with their MB
+	// afterwards, if set, tidies up after a fault once work has resumed.
+	afterwards func() error
+}
+
+// perform carries out a schedule on a server of its own. An error means that there is no verdict.
+func perform(ctx context.Context, s schedule) (v verdict.Verdict, gauges []verdict.Gauge, err error) {
+	r := &run{schedule: s, random: rand.New(rand.NewPCG(s.Seed, 0))}
+	if r.cluster, err = startCluster(ctx); err != nil {
+		return v, nil, err
+	}
+	defer func() { err = errors.Join(err, r.cluster.close()) }()
+	closeAll, err := r.open(ctx)
+	defer closeAll()
+	if err != nil {
+		return v, nil, err
+	}
+	producing, stop := context.WithCancel(ctx)
+	var group sync.WaitGroup
+	for i, stream := range streams {
+		group.Go(func() { r.producers.produce(producing, stream, rand.New(rand.NewPCG(s.Seed, uint64(i+1)))) })
+	}
+	err = r.injectAll(ctx)
+	stop()
+	if group.Wait(); err != nil {
+		return v, nil, err
+	}
+	evidence, err := r.finish(ctx)
+	if err != nil {
+		return v, nil, err
+	}
+	return verdict.Judge(evidence), r.gauges[:], nil
+}
+
+// open migrates, and starts the workers.
+func (r *run) open(ctx context.Context) (closeAll func(), err error) {
+	var closers []func()
+	closeAll = func() {
+		for _, c := range slices.Backward(closers) {
+			c()
+		}
+	}
+	if r.branch, err = openBranch(); err == nil {
+		err = errors.Join(r.branch.apply(ctx, r.cluster.primary.URL()), execute(ctx, r.cluster.primary, "CREATE TABLE public.effects (n bigint)"))
+	}
+	if err != nil {
+		return closeAll, err
+	}
+	p, path := new(producers), filepath.Join(r.Dir, "history")
+	r.fleet = &fleet{role: role{URL: r.cluster.url, History: path, Without: r.Without}, workers: make([]*process, 3)}
+	// pgx takes 15 s to close a silent connection, and its place is taken meanwhile.
+	if p.pool, err = pgxpool.New(ctx, r.cluster.url+"&pool_max_conns=70&connect_timeout=1"); err != nil {
+		return closeAll, err
+	}
+	p.client, r.producers = gen.NewClient(p.pool), p
+	var errs [3]error
+	p.history, errs[0] = history.Append(path)
+	r.history, errs[1] = history.Follow(path)
+	r.fleet.log, errs[2] = os.Create(filepath.Join(r.Dir, "workers.log"))
+	closers = append(closers, p.pool.Close, r.fleet.close, func() { _, _ = p.history.Close(), r.history.Close() })
+	err = errors.Join(errs[:]...)
+	for place := 0; place < len(r.fleet.workers) && err == nil; place++ {
+		err = r.fleet.start(place)
+	}
+	return closeAll, err
+}
+
+// injectAll causes one fault at a time, and lets work resume after each.
+func (r *run) injectAll(ctx context.Context) error {
+	if err := r.awaitResumption(ctx, &verdict.Fault{Ended: time.Now()}); err != nil {
+		return err
+	}
+	var kinds []string
+	for len(r.faults) < r.Faults || r.producers.acknowledged.Load() < r.Messages {
+		if len(kinds) == 0 {
+			kinds = slices.Clone(r.Kinds)
+			r.random.Shuffle(len(kinds), func(i, j int) { kinds[i], kinds[j] = kinds[j], kinds[i] })
+		}
+		r.last(0.2, 1)
+		f := verdict.Fault{Name: kinds[0], Began: time.Now()}
+		kinds = kinds[1:]
+		err := injectors[f.Name](r, ctx, &f)
+		if f.Ended = time.Now(); err == nil {
+			err = r.awaitResumption(ctx, &f)
+		}
+		resumed := time.Since(f.Ended)
+		if r.afterwards != nil {
+			err, r.afterwards = errors.Join(err, r.afterwards()), nil
+		}
+		if f.Killed {
+			time.Sleep(time.Until(f.Began.Add(verdict.RecoverWithin))) // no other fault is to delay its messages
+		}
+		if err = errors.Join(err, r.measure(ctx)); err != nil {
+			return fmt.Errorf("fault %d, %s: %w", len(r.faults)+1, f.Name, err)
+		}
+		r.faults = append(r.faults, f)
+		r.Logf("%s fault %3d: %-12s for %4.1f s, resumed in %3.1f s; %d messages; MB in %s", f.Began.Format("15:04:05.000"), len(r.faults), f.Name,
+			f.Ended.Sub(f.Began).Seconds(), resumed.Seconds(), r.producers.acknowledged.Load(), r.largest)
+	}
+	return nil
+}
+
+// awaitResumption leaves it to the verdict to object if work does not resume.
+func (r *run) awaitResumption(ctx context.Context, f *verdict.Fault) (err error) {
+	if f.Alive, err = r.fleet.alive(); err != nil {
+		return err
+	}
+	resumption := verdict.NewResumption(*f)
+	for ; time.Since(f.Ended) < r.Patience && ctx.Err() == nil; time.Sleep(tick / 2) {
+		events, err := r.history.CatchUp()
+		if err != nil || slices.ContainsFunc(events, resumption.See) {
+			return err
+		}
+	}
+	return ctx.Err()
+}

@@ -1,0 +1,65 @@
+package display
+
+import (
+	"encoding/json"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/qgen-go/qgen/internal/text/plaintext"
+)
+
+func TestWords(t *testing.T) {
+	now := time.Unix(1e9, 0)
+	for _, c := range [][2]string{
+		{Number(999), "999"}, {Number(1234567), "1,234,567"}, {Number(-123456), "-123,456"},
+		{About("5", true), "~5"}, {Many(1, "key"), "1 key"}, {Many(1000, "key"), "1,000 keys"},
+		{plaintext.Either([]string{"a"}), "a"}, {plaintext.Either([]string{"a", "b", "c"}), "a, b or c"},
+		{Duration(-time.Second), "0s"}, {Duration(40 * time.Millisecond), "40ms"}, {Duration(61 * time.Second), "1m1s"},
+		{Duration(time.Hour + time.Second), "1h"}, {Duration(50 * time.Hour), "2d2h"},
+		{Relative(now.Add(time.Minute), now), "in 1m"}, {Relative(now.Add(-time.Minute), now), "1m ago"},
+		{Bytes(8192), "8,192 bytes"}, {Bytes(3 << 30), "3,072 MB"},
+		{Rate(0), "0/s"}, {Rate(100), "100/s"}, {Rate(2.5), "2.5/s"}, {Rate(0.5), "30/m"}, {Rate(1.0 / 3600), "1/h"},
+	} {
+		if c[0] != c[1] {
+			t.Errorf("got %q, want %q", c[0], c[1])
+		}
+	}
+}
+
+func TestTable(t *testing.T) {
+	table := Table{Right: []int{1}}
+	table.Row("日本", "1", "")
+	table.Row("a\tb\x1b", "22", "x")
+	if got, want := table.String(), "日本       1\na\\tb\\x1b  22  x\n"; got != want {
+		t.Errorf("got\n%swant\n%s", got, want)
+	}
+}
+
+func TestJSONHasNoControls(t *testing.T) {
+	const controls = "\x1b\x7f\u009b\u202e\U000e0001\r\t"
+	var out strings.Builder
+	raw := json.RawMessage("\r\t\"\x7f\u009b\"")
+	if err := JSON(&out, []any{"é<" + controls, raw}); err != nil {
+		t.Fatal(err)
+	}
+	var back []string
+	if err := json.Unmarshal([]byte(out.String()), &back); err != nil || back[0] != "é<"+controls || back[1] != "\x7f\u009b" {
+		t.Errorf("read back %q, %v", back, err)
+	}
+	if strings.ContainsAny(out.String(), controls) || !strings.Contains(out.String(), "é<") {
+		t.Errorf("wrote %q", &out)
+	}
+}
+
+func TestNullDeviceIsNoTerminal(t *testing.T) {
+	null, err := os.Open(os.DevNull)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer null.Close()
+	if IsTerminal(null) {
+		t.Error("took the null device for a terminal")
+	}
+}
