@@ -49,38 +49,6 @@ RETURNING (SELECT cardinality(q_ctids) FROM q_due)::integer AS q_locked,
     m.q_id, m.ctid::tid AS q_place, m.q_due_at, m.q_enqueued_at, m.q_attempt, m.q_lapses,
     m.n;
 
--- name: PeekKept :many
-SELECT m.q_due_at
-FROM queue.kept AS m
-WHERE m.q_state = 'queued' AND m.q_due_at > now() AND m.q_due_at <= now() + sqlc.arg(q_within)::interval
-ORDER BY m.q_due_at
-LIMIT 1;
-
--- name: RenewKept :many
-WITH q_input AS MATERIALIZED (
-    SELECT unnest(sqlc.arg(q_ids)::bigint[]) AS q_id, unnest(sqlc.arg(q_tokens)::bigint[]) AS q_token
-), q_held AS MATERIALIZED (
-    SELECT q_row.q_ctid
-    FROM q_input, LATERAL (
-        SELECT m.ctid::tid AS q_ctid, m.q_cancel
-        FROM queue.kept AS m
-        WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued'
-        FOR UPDATE SKIP LOCKED
-    ) AS q_row
-), q_written AS (
-    UPDATE queue.kept AS m
-    SET q_leased_until = clock_timestamp() + sqlc.arg(q_lease)::interval
-    WHERE m.ctid = ANY (ARRAY(SELECT q_ctid FROM q_held))
-    RETURNING m.q_id
-)
-SELECT q_input.q_id::bigint AS q_id,
-    ((SELECT count(*) FROM queue.kept AS m WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued') > 0)::boolean AS q_busy
-FROM q_input
-WHERE q_input.q_id NOT IN (SELECT q_written.q_id FROM q_written);
-
--- name: CancellingKept :many
-SELECT m.q_id FROM queue.kept AS m WHERE m.q_id = ANY (sqlc.arg(q_ids)::bigint[]) AND m.q_cancel;
-
 -- name: FinishKept :many
 -- Stores successes whose rows are still where their lease left them, which
 -- spares an index search for each. Those that it misses go to Complete.
@@ -181,22 +149,6 @@ SELECT q_input.q_id::bigint AS q_id,
     ((SELECT count(*) FROM queue.kept AS m WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued') > 0)::boolean AS q_busy
 FROM q_input
 WHERE q_input.q_id NOT IN (SELECT q_written.q_id FROM q_written);
-
--- name: SweepKept :many
-SELECT m.q_id, m.q_due_at, coalesce(m.q_token, 0)::bigint AS q_token, m.q_leased_until,
-    (m.q_lapses > 1 OR m.q_lapses = 1 AND m.q_attempt + 1 >= sqlc.arg(q_max_attempts)::integer)::boolean AS q_suspect
-FROM queue.kept AS m
-WHERE m.q_state = 'queued'
-      AND (m.q_due_at, m.q_id) >= (sqlc.arg(q_from_due)::timestamptz, sqlc.arg(q_from_id)::bigint)
-      AND m.q_due_at <= least(statement_timestamp(), sqlc.arg(q_until)::timestamptz)
-ORDER BY m.q_due_at, m.q_id
-LIMIT sqlc.arg(q_limit)::integer;
-
--- name: RecheckKept :many
-SELECT m.q_id, m.q_due_at, coalesce(m.q_token, 0)::bigint AS q_token, m.q_leased_until,
-    (m.q_lapses > 1 OR m.q_lapses = 1 AND m.q_attempt + 1 >= sqlc.arg(q_max_attempts)::integer)::boolean AS q_suspect
-FROM queue.kept AS m
-WHERE m.q_id = ANY (sqlc.arg(q_ids)::bigint[]) AND m.q_state::text = 'queued';
 
 -- name: PruneKept :one
 WITH q_old AS MATERIALIZED (

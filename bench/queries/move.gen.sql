@@ -49,13 +49,6 @@ RETURNING (SELECT cardinality(q_ctids) FROM q_due)::integer AS q_locked,
     m.q_id, m.ctid::tid AS q_place, m.q_due_at, m.q_enqueued_at, m.q_attempt, m.q_lapses,
     m.n;
 
--- name: PeekMove :many
-SELECT m.q_due_at
-FROM queue.move AS m
-WHERE m.q_state = 'queued' AND m.q_due_at > now() AND m.q_due_at <= now() + sqlc.arg(q_within)::interval
-ORDER BY m.q_due_at
-LIMIT 1;
-
 -- name: HoldMove :execrows
 -- Runs in a handler's transaction, so that Complete finds no row busy. It alone
 -- waits for a row, and so cannot deadlock with the others.
@@ -63,31 +56,6 @@ SELECT m.q_id FROM queue.move AS m
 WHERE m.q_id = ANY (sqlc.arg(q_ids)::bigint[]) AND m.q_state::text = 'queued'
   AND ((m.q_id, m.q_token) IN (SELECT unnest(sqlc.arg(q_ids)::bigint[]) AS q_id, unnest(sqlc.arg(q_tokens)::bigint[]) AS q_token)) IS TRUE
 FOR UPDATE;
-
--- name: RenewMove :many
-WITH q_input AS MATERIALIZED (
-    SELECT unnest(sqlc.arg(q_ids)::bigint[]) AS q_id, unnest(sqlc.arg(q_tokens)::bigint[]) AS q_token
-), q_held AS MATERIALIZED (
-    SELECT q_row.q_ctid
-    FROM q_input, LATERAL (
-        SELECT m.ctid::tid AS q_ctid, m.q_cancel
-        FROM queue.move AS m
-        WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued'
-        FOR UPDATE SKIP LOCKED
-    ) AS q_row
-), q_written AS (
-    UPDATE queue.move AS m
-    SET q_leased_until = clock_timestamp() + sqlc.arg(q_lease)::interval
-    WHERE m.ctid = ANY (ARRAY(SELECT q_ctid FROM q_held))
-    RETURNING m.q_id
-)
-SELECT q_input.q_id::bigint AS q_id,
-    ((SELECT count(*) FROM queue.move AS m WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued') > 0)::boolean AS q_busy
-FROM q_input
-WHERE q_input.q_id NOT IN (SELECT q_written.q_id FROM q_written);
-
--- name: CancellingMove :many
-SELECT m.q_id FROM queue.move AS m WHERE m.q_id = ANY (sqlc.arg(q_ids)::bigint[]) AND m.q_cancel;
 
 -- name: CompleteMove :many
 WITH q_input AS MATERIALIZED (
@@ -178,19 +146,3 @@ SELECT q_input.q_id::bigint AS q_id,
     ((SELECT count(*) FROM queue.move AS m WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued') > 0)::boolean AS q_busy
 FROM q_input
 WHERE q_input.q_id NOT IN (SELECT q_written.q_id FROM q_written);
-
--- name: SweepMove :many
-SELECT m.q_id, m.q_due_at, coalesce(m.q_token, 0)::bigint AS q_token, m.q_leased_until,
-    (m.q_lapses > 1 OR m.q_lapses = 1 AND m.q_attempt + 1 >= sqlc.arg(q_max_attempts)::integer)::boolean AS q_suspect
-FROM queue.move AS m
-WHERE m.q_state = 'queued'
-      AND (m.q_due_at, m.q_id) >= (sqlc.arg(q_from_due)::timestamptz, sqlc.arg(q_from_id)::bigint)
-      AND m.q_due_at <= least(statement_timestamp(), sqlc.arg(q_until)::timestamptz)
-ORDER BY m.q_due_at, m.q_id
-LIMIT sqlc.arg(q_limit)::integer;
-
--- name: RecheckMove :many
-SELECT m.q_id, m.q_due_at, coalesce(m.q_token, 0)::bigint AS q_token, m.q_leased_until,
-    (m.q_lapses > 1 OR m.q_lapses = 1 AND m.q_attempt + 1 >= sqlc.arg(q_max_attempts)::integer)::boolean AS q_suspect
-FROM queue.move AS m
-WHERE m.q_id = ANY (sqlc.arg(q_ids)::bigint[]) AND m.q_state::text = 'queued';

@@ -49,13 +49,6 @@ RETURNING (SELECT cardinality(q_ctids) FROM q_due)::integer AS q_locked,
     m.q_id, m.ctid::tid AS q_place, m.q_due_at, m.q_enqueued_at, m.q_attempt, m.q_lapses,
     m.n;
 
--- name: PeekSend :many
-SELECT m.q_due_at
-FROM queue.send AS m
-WHERE m.q_state = 'queued' AND m.q_due_at > now() AND m.q_due_at <= now() + sqlc.arg(q_within)::interval
-ORDER BY m.q_due_at
-LIMIT 1;
-
 -- name: ClaimSend :many
 -- The last check before handlers start. It returns the messages that must not.
 WITH q_input AS MATERIALIZED (
@@ -80,31 +73,6 @@ SELECT q_input.q_id::bigint AS q_id,
     ((SELECT count(*) FROM queue.send AS m WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued' AND m.q_cancel IS NULL) > 0)::boolean AS q_busy
 FROM q_input
 WHERE q_input.q_id NOT IN (SELECT q_passed.q_id FROM q_passed);
-
--- name: RenewSend :many
-WITH q_input AS MATERIALIZED (
-    SELECT unnest(sqlc.arg(q_ids)::bigint[]) AS q_id, unnest(sqlc.arg(q_tokens)::bigint[]) AS q_token
-), q_held AS MATERIALIZED (
-    SELECT q_row.q_ctid
-    FROM q_input, LATERAL (
-        SELECT m.ctid::tid AS q_ctid, m.q_cancel
-        FROM queue.send AS m
-        WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued'
-        FOR UPDATE SKIP LOCKED
-    ) AS q_row
-), q_written AS (
-    UPDATE queue.send AS m
-    SET q_leased_until = clock_timestamp() + sqlc.arg(q_lease)::interval
-    WHERE m.ctid = ANY (ARRAY(SELECT q_ctid FROM q_held))
-    RETURNING m.q_id
-)
-SELECT q_input.q_id::bigint AS q_id,
-    ((SELECT count(*) FROM queue.send AS m WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued') > 0)::boolean AS q_busy
-FROM q_input
-WHERE q_input.q_id NOT IN (SELECT q_written.q_id FROM q_written);
-
--- name: CancellingSend :many
-SELECT m.q_id FROM queue.send AS m WHERE m.q_id = ANY (sqlc.arg(q_ids)::bigint[]) AND m.q_cancel;
 
 -- name: FinishSend :many
 -- Stores successes whose rows are still where their lease left them, which
@@ -208,19 +176,3 @@ SELECT q_input.q_id::bigint AS q_id,
     ((SELECT count(*) FROM queue.send AS m WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued') > 0)::boolean AS q_busy
 FROM q_input
 WHERE q_input.q_id NOT IN (SELECT q_written.q_id FROM q_written);
-
--- name: SweepSend :many
-SELECT m.q_id, m.q_due_at, coalesce(m.q_token, 0)::bigint AS q_token, m.q_leased_until,
-    (m.q_lapses > 1 OR m.q_lapses = 1 AND m.q_attempt + 1 >= sqlc.arg(q_max_attempts)::integer)::boolean AS q_suspect
-FROM queue.send AS m
-WHERE m.q_state = 'queued'
-      AND (m.q_due_at, m.q_id) >= (sqlc.arg(q_from_due)::timestamptz, sqlc.arg(q_from_id)::bigint)
-      AND m.q_due_at <= least(statement_timestamp(), sqlc.arg(q_until)::timestamptz)
-ORDER BY m.q_due_at, m.q_id
-LIMIT sqlc.arg(q_limit)::integer;
-
--- name: RecheckSend :many
-SELECT m.q_id, m.q_due_at, coalesce(m.q_token, 0)::bigint AS q_token, m.q_leased_until,
-    (m.q_lapses > 1 OR m.q_lapses = 1 AND m.q_attempt + 1 >= sqlc.arg(q_max_attempts)::integer)::boolean AS q_suspect
-FROM queue.send AS m
-WHERE m.q_id = ANY (sqlc.arg(q_ids)::bigint[]) AND m.q_state::text = 'queued';

@@ -85,18 +85,8 @@ func defineRecordSend() *glue.Queue[RecordSend, RecordSendParams] {
 				return l
 			}), err
 		}
-		w.Peek = func(ctx context.Context, db glue.DB, a glue.Peek) ([]glue.Due, error) {
-			return stmt.New(db).PeekRecordSend(ctx, stmt.PeekRecordSendParams{QWithin: a.Within})
-		}
 		w.Hold = func(ctx context.Context, db glue.DB, a glue.Fence) (int64, error) {
 			return stmt.New(db).HoldRecordSend(ctx, stmt.HoldRecordSendParams{QIds: a.IDs, QTokens: a.Tokens})
-		}
-		w.Renew = func(ctx context.Context, db glue.DB, a glue.Renew) ([]glue.Miss, error) {
-			rows, err := stmt.New(db).RenewRecordSend(ctx, stmt.RenewRecordSendParams{QIds: a.IDs, QTokens: a.Tokens, QLease: a.Lease})
-			return glue.Map(rows, func(r *stmt.RenewRecordSendRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
-		}
-		w.Cancelling = func(ctx context.Context, db glue.DB, ids []int64) ([]int64, error) {
-			return stmt.New(db).CancellingRecordSend(ctx, stmt.CancellingRecordSendParams{QIds: ids})
 		}
 		w.Complete = func(ctx context.Context, db glue.DB, a glue.Complete) ([]glue.Miss, error) {
 			rows, err := stmt.New(db).CompleteRecordSend(ctx, stmt.CompleteRecordSendParams{QIds: a.IDs, QTokens: a.Tokens})
@@ -107,20 +97,6 @@ func defineRecordSend() *glue.Queue[RecordSend, RecordSendParams] {
 				QIds: a.IDs, QTokens: a.Tokens, QStates: a.States, QDelays: a.Delays, QRefunds: a.Refunds, QReturns: a.Returns, QErrors: a.Errors,
 			})
 			return glue.Map(rows, func(r *stmt.RecordRecordSendRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
-		}
-		w.Sweep = func(ctx context.Context, db glue.DB, a glue.Sweep) ([]glue.Live, error) {
-			rows, err := stmt.New(db).SweepRecordSend(ctx, stmt.SweepRecordSendParams{
-				QFromDue: a.FromDue, QFromID: a.FromID, QUntil: a.Until, QLimit: a.Limit, QMaxAttempts: a.MaxAttempts,
-			})
-			return glue.Map(rows, func(r *stmt.SweepRecordSendRow) glue.Live {
-				return glue.Live{ID: r.QID, DueAt: r.QDueAt, Token: r.QToken, LeasedUntil: r.QLeasedUntil, Suspect: r.QSuspect}
-			}), err
-		}
-		w.Recheck = func(ctx context.Context, db glue.DB, a glue.Recheck) ([]glue.Live, error) {
-			rows, err := stmt.New(db).RecheckRecordSend(ctx, stmt.RecheckRecordSendParams{QIds: a.IDs, QMaxAttempts: a.MaxAttempts})
-			return glue.Map(rows, func(r *stmt.RecheckRecordSendRow) glue.Live {
-				return glue.Live{ID: r.QID, DueAt: r.QDueAt, Token: r.QToken, LeasedUntil: r.QLeasedUntil, Suspect: r.QSuspect}
-			}), err
 		}
 		w.Reclaim = func(ctx context.Context, db glue.DB, a glue.Fence) ([]glue.Miss, error) {
 			rows, err := stmt.New(db).ReclaimRecordSend(ctx, stmt.ReclaimRecordSendParams{QIds: a.IDs, QTokens: a.Tokens})

@@ -88,21 +88,11 @@ func defineSendEmail() *glue.Queue[SendEmail, SendEmailParams] {
 				return l
 			}), err
 		}
-		w.Peek = func(ctx context.Context, db glue.DB, a glue.Peek) ([]glue.Due, error) {
-			return stmt.New(db).PeekSendEmail(ctx, stmt.PeekSendEmailParams{QWithin: a.Within})
-		}
 		w.Claim = func(ctx context.Context, db glue.DB, a glue.Fence) ([]glue.Unclaimed, error) {
 			rows, err := stmt.New(db).ClaimSendEmail(ctx, stmt.ClaimSendEmailParams{QIds: a.IDs, QTokens: a.Tokens})
 			return glue.Map(rows, func(r *stmt.ClaimSendEmailRow) glue.Unclaimed {
 				return glue.Unclaimed{Miss: glue.Miss{ID: r.QID, Busy: r.QBusy}, Cancelled: r.QCancelled}
 			}), err
-		}
-		w.Renew = func(ctx context.Context, db glue.DB, a glue.Renew) ([]glue.Miss, error) {
-			rows, err := stmt.New(db).RenewSendEmail(ctx, stmt.RenewSendEmailParams{QIds: a.IDs, QTokens: a.Tokens, QLease: a.Lease})
-			return glue.Map(rows, func(r *stmt.RenewSendEmailRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
-		}
-		w.Cancelling = func(ctx context.Context, db glue.DB, ids []int64) ([]int64, error) {
-			return stmt.New(db).CancellingSendEmail(ctx, stmt.CancellingSendEmailParams{QIds: ids})
 		}
 		w.Complete = func(ctx context.Context, db glue.DB, a glue.Complete) ([]glue.Miss, error) {
 			rows, err := stmt.New(db).CompleteSendEmail(ctx, stmt.CompleteSendEmailParams{QIds: a.IDs, QTokens: a.Tokens, QField1: a.Result(0)})
@@ -115,20 +105,6 @@ func defineSendEmail() *glue.Queue[SendEmail, SendEmailParams] {
 				QDeferrals:  a.Deferrals,
 			})
 			return glue.Map(rows, func(r *stmt.RecordSendEmailRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
-		}
-		w.Sweep = func(ctx context.Context, db glue.DB, a glue.Sweep) ([]glue.Live, error) {
-			rows, err := stmt.New(db).SweepSendEmail(ctx, stmt.SweepSendEmailParams{
-				QFromDue: a.FromDue, QFromID: a.FromID, QUntil: a.Until, QLimit: a.Limit, QMaxAttempts: a.MaxAttempts,
-			})
-			return glue.Map(rows, func(r *stmt.SweepSendEmailRow) glue.Live {
-				return glue.Live{ID: r.QID, DueAt: r.QDueAt, Token: r.QToken, LeasedUntil: r.QLeasedUntil, Suspect: r.QSuspect}
-			}), err
-		}
-		w.Recheck = func(ctx context.Context, db glue.DB, a glue.Recheck) ([]glue.Live, error) {
-			rows, err := stmt.New(db).RecheckSendEmail(ctx, stmt.RecheckSendEmailParams{QIds: a.IDs, QMaxAttempts: a.MaxAttempts})
-			return glue.Map(rows, func(r *stmt.RecheckSendEmailRow) glue.Live {
-				return glue.Live{ID: r.QID, DueAt: r.QDueAt, Token: r.QToken, LeasedUntil: r.QLeasedUntil, Suspect: r.QSuspect}
-			}), err
 		}
 		w.Reclaim = func(ctx context.Context, db glue.DB, a glue.Fence) ([]glue.Miss, error) {
 			rows, err := stmt.New(db).ReclaimSendEmail(ctx, stmt.ReclaimSendEmailParams{QIds: a.IDs, QTokens: a.Tokens})

@@ -67,16 +67,6 @@ func defineBillingCharge() *glue.Queue[BillingCharge, BillingChargeParams] {
 				return l
 			}), err
 		}
-		w.Peek = func(ctx context.Context, db glue.DB, a glue.Peek) ([]glue.Due, error) {
-			return stmt.New(db).PeekBillingCharge(ctx, stmt.PeekBillingChargeParams{QWithin: a.Within})
-		}
-		w.Renew = func(ctx context.Context, db glue.DB, a glue.Renew) ([]glue.Miss, error) {
-			rows, err := stmt.New(db).RenewBillingCharge(ctx, stmt.RenewBillingChargeParams{QIds: a.IDs, QTokens: a.Tokens, QLease: a.Lease})
-			return glue.Map(rows, func(r *stmt.RenewBillingChargeRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
-		}
-		w.Cancelling = func(ctx context.Context, db glue.DB, ids []int64) ([]int64, error) {
-			return stmt.New(db).CancellingBillingCharge(ctx, stmt.CancellingBillingChargeParams{QIds: ids})
-		}
 		w.Finish = func(ctx context.Context, db glue.DB, a glue.Finish) ([]int64, error) {
 			return stmt.New(db).FinishBillingCharge(ctx, stmt.FinishBillingChargeParams{QIds: a.IDs, QTokens: a.Tokens, QPlaces: a.Places})
 		}
@@ -89,20 +79,6 @@ func defineBillingCharge() *glue.Queue[BillingCharge, BillingChargeParams] {
 				QIds: a.IDs, QTokens: a.Tokens, QStates: a.States, QDelays: a.Delays, QRefunds: a.Refunds, QReturns: a.Returns, QErrors: a.Errors,
 			})
 			return glue.Map(rows, func(r *stmt.RecordBillingChargeRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
-		}
-		w.Sweep = func(ctx context.Context, db glue.DB, a glue.Sweep) ([]glue.Live, error) {
-			rows, err := stmt.New(db).SweepBillingCharge(ctx, stmt.SweepBillingChargeParams{
-				QFromDue: a.FromDue, QFromID: a.FromID, QUntil: a.Until, QLimit: a.Limit, QMaxAttempts: a.MaxAttempts,
-			})
-			return glue.Map(rows, func(r *stmt.SweepBillingChargeRow) glue.Live {
-				return glue.Live{ID: r.QID, DueAt: r.QDueAt, Token: r.QToken, LeasedUntil: r.QLeasedUntil, Suspect: r.QSuspect}
-			}), err
-		}
-		w.Recheck = func(ctx context.Context, db glue.DB, a glue.Recheck) ([]glue.Live, error) {
-			rows, err := stmt.New(db).RecheckBillingCharge(ctx, stmt.RecheckBillingChargeParams{QIds: a.IDs, QMaxAttempts: a.MaxAttempts})
-			return glue.Map(rows, func(r *stmt.RecheckBillingChargeRow) glue.Live {
-				return glue.Live{ID: r.QID, DueAt: r.QDueAt, Token: r.QToken, LeasedUntil: r.QLeasedUntil, Suspect: r.QSuspect}
-			}), err
 		}
 		w.Reclaim = func(ctx context.Context, db glue.DB, a glue.Fence) ([]glue.Miss, error) {
 			rows, err := stmt.New(db).ReclaimBillingCharge(ctx, stmt.ReclaimBillingChargeParams{QIds: a.IDs, QTokens: a.Tokens})

@@ -28,8 +28,8 @@ import (
 	"github.com/qgen-go/qgen/internal/store/figures"
 )
 
-// Build makes the parts that a queue's declaration calls for, and joins them. This is
-// the only code that reads its options. The engine works until running ends.
+// Build makes the parts that a queue's declaration calls for, and joins them. No part
+// reads its options after that. The engine works until running ends.
 func Build(running context.Context, shared *Shared, q *Queue, means Means) *Engine {
 	o := &q.Options
 	l := loop.New(running, shared.Host, shared.Log.With("queue", q.Name), means.Rand)
@@ -39,7 +39,7 @@ func Build(running context.Context, shared *Shared, q *Queue, means Means) *Engi
 	}}
 	opens, values := make([]statement.Open, len(q.Shards)), make([]int32, len(q.Shards))
 	for i, shard := range q.Shards {
-		opens[i], values[i] = shard.Open, shard.Value
+		opens[i], values[i], b.tables = shard.Open, shard.Value, append(b.tables, means.Store.Table(shard))
 	}
 	b.routes = l.Routes(opens...)
 
@@ -72,6 +72,7 @@ type builder struct {
 	policy  outcome.Policy
 	loop    *loop.Loop
 	routes  []*loop.Route
+	tables  []Table // by shard, as the routes are
 	ledger  *ledger.Ledger
 	tally   *report.Tally
 	permit  control.Permit
@@ -194,10 +195,10 @@ func (b *builder) fetch(chain *dispatch.Chain) {
 	messages := min(b.slots(), cmp.Or(o.GlobalConcurrency, o.Concurrency)) * size
 	shards := make([]*fetch.Shard, len(b.routes))
 	for i, shard := range b.queue.Shards {
+		table := b.tables[i]
 		planner := plan.New(messages, max(o.Priorities, 1), poll, b.Off)
-		shards[i] = fetch.NewShard(b.routes[i], fetch.Store{Lease: shard.lease, Peek: shard.Peek, Places: shard.Finish != nil}, intake, planner, poll)
-		table := b.Store.Table(shard)
-		shards[i].RetireUnreadable(fetch.UnreadableStore{Sweep: shard.Sweep, Size: table.Size, Seize: table.Seize}, b.rowBytes())
+		shards[i] = fetch.NewShard(b.routes[i], fetch.Store{Lease: shard.lease, Peek: table.Peek, Places: shard.Finish != nil}, intake, planner, poll)
+		shards[i].RetireUnreadable(fetch.UnreadableStore{Sweep: table.Sweep, Size: table.Size, Seize: table.Seize}, b.rowBytes())
 	}
 	b.fetcher = fetch.New(intake, chain, shards, o.Concurrency*size+2*record.MaxBatch, o.Replace)
 	b.permit.Pause.Resumed = b.fetcher.Hint
@@ -237,18 +238,18 @@ func (b *builder) lease(chain *dispatch.Chain) (renewer *lease.Renewer, parts sw
 	var stores []lease.RenewStore
 	var sweepers []*lease.Sweeper
 	for i, shard := range b.queue.Shards {
-		s := b.fetcher.Shards[i]
-		reclaim := lease.ReclaimSettings{Shard: s, Ledger: b.ledger, AtMostOnce: b.policy.AtMostOnce, Before: b.beforeEnds(), Reclaim: shard.Reclaim, States: b.Store.Table(shard).States}
+		s, table := b.fetcher.Shards[i], b.tables[i]
+		reclaim := lease.ReclaimSettings{Shard: s, Ledger: b.ledger, AtMostOnce: b.policy.AtMostOnce, Before: b.beforeEnds(), Reclaim: shard.Reclaim, States: table.States}
 		if o.Delivery == Transactional {
 			reclaim.EndTransactions = b.Store.EndTransactions
 		}
 		reclaimer := lease.NewReclaimer(reclaim)
 		sweeper := lease.NewSweeper(lease.SweepSettings{
-			Shard: s, Ledger: b.ledger, Reclaimer: reclaimer, Sweep: shard.Sweep, Recheck: shard.Recheck,
-			Lease: o.Lease, MaxAttempts: o.MaxAttempts, Empty: b.whenEmpty(s, shard), Passed: b.Stalls.Suspect,
+			Shard: s, Ledger: b.ledger, Reclaimer: reclaimer, Sweep: table.Sweep, Recheck: table.Recheck,
+			Lease: o.Lease, MaxAttempts: o.MaxAttempts, Empty: b.whenEmpty(s, table), Passed: b.Stalls.Suspect,
 		})
 		parts.all = append(parts.all, reclaimer, loop.While(paused, sweeper.WhilePaused(b.rest(3*time.Second))), loop.While(func() bool { return !paused() && reachable(s) }, sweeper))
-		stores, sweepers = append(stores, lease.RenewStore{Route: s.Route, Renew: shard.Renew, Cancelling: shard.Cancelling}), append(sweepers, sweeper)
+		stores, sweepers = append(stores, lease.RenewStore{Route: s.Route, Renew: table.Renew, Cancelling: table.Cancelling}), append(sweepers, sweeper)
 	}
 	renewer = lease.NewRenewer(b.loop, b.ledger, o.Lease, stores, chain.DropCancelled)
 	b.permit.Pause.Looking = renewer.LookForCancellations
@@ -257,9 +258,9 @@ func (b *builder) lease(chain *dispatch.Chain) (renewer *lease.Renewer, parts sw
 }
 
 // whenEmpty lengthens the pauses of a shard that is down to polling, after a sweep has found nothing in it.
-func (b *builder) whenEmpty(s *fetch.Shard, shard Shard) func(cheap bool) {
+func (b *builder) whenEmpty(s *fetch.Shard, table Table) func(cheap bool) {
 	if len(b.routes) == 1 && b.Poll != nil {
-		return b.Poll.Member(s, shard.Sweep).Empty
+		return b.Poll.Member(s, table.Sweep).Empty
 	}
 	return func(bool) {
 		if len(b.routes) > 1 && s.Planner.Idle() {

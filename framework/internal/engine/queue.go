@@ -73,8 +73,8 @@ type Shard struct {
 // NewShard returns a shard of a queue with messages M. Their bodies are each a *M.
 func NewShard[M any](value int32, w statement.Worker[M]) Shard {
 	return Shard{value, statement.Worker[struct{}]{
-		Open: w.Open, Gate: w.Gate, Peek: w.Peek, Renew: w.Renew, Cancelling: w.Cancelling, Finish: w.Finish, Complete: w.Complete, Record: w.Record,
-		Sweep: w.Sweep, Recheck: w.Recheck, Reclaim: w.Reclaim, Prune: w.Prune, Claim: w.Claim, Hold: w.Hold, Promote: w.Promote, Parked: w.Parked, Spent: w.Spent,
+		Open: w.Open, Gate: w.Gate, Finish: w.Finish, Complete: w.Complete, Record: w.Record,
+		Reclaim: w.Reclaim, Prune: w.Prune, Claim: w.Claim, Hold: w.Hold, Promote: w.Promote, Parked: w.Parked, Spent: w.Spent,
 	}, fetch.Typed(w.Lease)}
 }
 

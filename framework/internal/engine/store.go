@@ -11,7 +11,6 @@ import (
 	"github.com/qgen-go/qgen/framework/internal/statement"
 	"github.com/qgen-go/qgen/framework/internal/trip"
 	"github.com/qgen-go/qgen/gen"
-	"github.com/qgen-go/qgen/internal/pg/sqltext"
 )
 
 // Store is the statements of one queue that are not generated for it, as each part takes them.
@@ -33,8 +32,13 @@ type Store struct {
 	Groups  chores.GroupStore
 }
 
-// Table is the rare statements on the rows of one shard.
+// Table is the statements of [statement.Table].
 type Table interface {
+	Peek(context.Context, statement.DB, statement.Peek) ([]statement.Due, error)
+	Renew(context.Context, statement.DB, statement.Renew) ([]statement.Miss, error)
+	Cancelling(context.Context, statement.DB, []int64) ([]int64, error)
+	Sweep(context.Context, statement.DB, statement.Sweep) ([]statement.Live, error)
+	Recheck(context.Context, statement.DB, statement.Recheck) ([]statement.Live, error)
 	States(context.Context, statement.DB, []int64) ([]statement.Standing, error)
 	Size(context.Context, statement.DB, int64) ([]int, error)
 	Seize(context.Context, statement.DB, statement.Seizure) ([]int64, error)
@@ -104,11 +108,11 @@ func gate(namespace, name string, shard Shard) []trip.Step {
 }
 
 func table(namespace string, q *Queue, shard Shard) Table {
-	t := statement.Table{Name: sqltext.Name(namespace, q.Name), Columns: q.Columns, Parks: shard.Parked != nil}
+	shape := statement.Shape{Namespace: namespace, Name: q.Name, Columns: q.Columns, Parks: q.Options.PerKey > 0, Levels: q.Options.Priorities > 1}
 	if shard.Open != nil {
-		t.Pin = fmt.Sprint(" AND m.q_shard = ", shard.Value)
+		shape.Shard = &shard.Value
 	}
-	return t
+	return statement.NewTable(shape)
 }
 
 func endTransactions(attempts statement.Fence) trip.Step {

@@ -42,22 +42,24 @@ type Worker[M any] struct {
 	Open Open                            // nil unless it is a shard
 	Gate func(context.Context, DB) error // nil unless it is a shard that limits each key
 
-	Lease      Func[Lease, []Leased[M]]
+	Lease    Func[Lease, []Leased[M]]
+	Finish   Func[Finish, []int64]
+	Complete Func[Complete, []Miss]
+	Record   Func[Record, []Miss]
+	Reclaim  Func[Fence, []Miss]
+	Prune    Func[Prune, Pruned]      // nil unless the queue retains messages
+	Claim    Func[Fence, []Unclaimed] // nil unless it is at-most-once or has a condition
+	Hold     Func[Fence, int64]       // nil unless it is transactional; counts the rows locked
+	Promote  Func[Promote, int64]     // nil, as is Parked, unless it limits each key
+	Parked   Func[Page, []int64]
+	Spent    Func[[]int64, []int64] // nil unless it has groups
+
+	// Code from the first release's generator sets these. The runtime uses those of [Table].
 	Peek       Func[Peek, []Due]
 	Renew      Func[Renew, []Miss]
-	Cancelling Func[[]int64, []int64] // those of some leased messages that an operator has cancelled
-	Finish     Func[Finish, []int64]
-	Complete   Func[Complete, []Miss]
-	Record     Func[Record, []Miss]
+	Cancelling Func[[]int64, []int64]
 	Sweep      Func[Sweep, []Live]
 	Recheck    Func[Recheck, []Live]
-	Reclaim    Func[Fence, []Miss]
-	Prune      Func[Prune, Pruned]      // nil unless the queue retains messages
-	Claim      Func[Fence, []Unclaimed] // nil unless it is at-most-once or has a condition
-	Hold       Func[Fence, int64]       // nil unless it is transactional; counts the rows locked
-	Promote    Func[Promote, int64]     // nil, as is Parked, unless it limits each key
-	Parked     Func[Page, []int64]
-	Spent      Func[[]int64, []int64] // nil unless it has groups
 }
 
 // Enqueue is Count messages, column by column, in PostgreSQL's text form.

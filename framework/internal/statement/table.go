@@ -3,6 +3,7 @@ package statement
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -10,12 +11,135 @@ import (
 	"github.com/qgen-go/qgen/internal/pg/sqltext"
 )
 
-// Table holds the statements that are rarely run, and need no types of a message's own.
+// Shape is what decides the statements of a [Table].
+type Shape struct {
+	Namespace, Name string
+	Columns         []string
+	Shard           *int32 // nil if the queue has none
+	Parks           bool   // it has q_stage
+	Levels          bool   // it has q_priority
+}
+
+// Table is the statements on one shard's rows that are the same for every queue, and so are not generated.
+// The table is m. Those that find rows are shaped for their index as the generated ones are.
 type Table struct {
-	Name    string // in SQL
-	Columns []string
-	Pin     string // continues a condition on m, to keep it to one shard
-	Parks   bool   // it has q_stage
+	peek, renew, cancelling, sweep, recheck, states, size, seize query
+	levels                                                       bool
+}
+
+// query is a statement whose last parameter is the shard, if there is one.
+type query struct {
+	sql   string
+	shard *int32
+}
+
+// NewTable spells the statements for a shape.
+func NewTable(s Shape) *Table {
+	unparked, admit, size := "", "", "0::bigint"
+	if s.Parks {
+		unparked, admit = " AND m.q_stage <> 1", ", q_stage = 2"
+	}
+	for _, column := range s.Columns {
+		size += " + coalesce(octet_length(convert_to(m." + sqltext.Name(column) + "::text, pg_client_encoding())), 0)"
+	}
+	// spell takes the number of parameters that text has, and whether the level follows them.
+	spell := func(name string, parameters int, leveled bool, text string) query {
+		level, pin := "", ""
+		if leveled && s.Levels {
+			parameters++
+			level = fmt.Sprintf(" AND m.q_priority = $%d::smallint", parameters)
+		}
+		if s.Shard != nil {
+			pin = fmt.Sprintf(" AND m.q_shard = $%d::integer", parameters+1)
+		}
+		return query{"-- name: " + name + "\n" + strings.NewReplacer(
+			"{table}", sqltext.Name(s.Namespace, s.Name)+" AS m", "{pin}", pin, "{unparked}", unparked, "{admit}", admit, "{size}", size,
+			"{waiting}", "m.q_state = 'queued'"+pin+unparked+level,
+			// The cast hides the due index's predicate, or the planner could take that index for a look-up by id.
+			"{queued}", "m.q_state::text = 'queued'"+pin,
+			"{live}", `m.q_id, m.q_due_at, coalesce(m.q_token, 0), m.q_leased_until, m.q_lapses > 1 OR m.q_lapses = 1 AND m.q_attempt + 1 >= $1::integer`,
+		).Replace(text), s.Shard}
+	}
+	return &Table{
+		levels: s.Levels,
+		peek: spell("Peek", 1, true, `SELECT m.q_due_at FROM {table}
+WHERE {waiting} AND m.q_due_at > now() AND m.q_due_at <= now() + $1::interval
+ORDER BY m.q_due_at
+LIMIT 1`),
+		renew: spell("Renew", 3, false, `WITH q_input AS MATERIALIZED (
+    SELECT unnest($1::bigint[]) AS q_id, unnest($2::bigint[]) AS q_token
+), q_held AS MATERIALIZED (
+    SELECT q_row.q_ctid, clock_timestamp() + $3::interval AS q_until
+    FROM q_input, LATERAL (
+        SELECT m.ctid::tid AS q_ctid FROM {table} WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND {queued} FOR UPDATE SKIP LOCKED
+    ) AS q_row
+), q_written AS (
+    UPDATE {table} SET q_leased_until = q_held.q_until FROM q_held WHERE m.ctid = q_held.q_ctid{pin} RETURNING m.q_id
+)
+SELECT q_input.q_id, (SELECT count(*) FROM {table} WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND {queued}) > 0
+FROM q_input
+WHERE q_input.q_id NOT IN (SELECT q_written.q_id FROM q_written)`),
+		cancelling: spell("Cancelling", 1, false, `SELECT m.q_id FROM {table} WHERE m.q_id = ANY ($1::bigint[]) AND m.q_cancel{pin}`),
+		sweep: spell("Sweep", 5, true, `SELECT {live} FROM {table}
+WHERE {waiting} AND (m.q_due_at, m.q_id) >= ($2::timestamptz, $3::bigint) AND m.q_due_at <= least(statement_timestamp(), $4::timestamptz)
+ORDER BY m.q_due_at, m.q_id
+LIMIT $5::integer`),
+		recheck: spell("Recheck", 2, false, `SELECT {live} FROM {table} WHERE m.q_id = ANY ($2::bigint[]) AND {queued}{unparked}`),
+		states:  spell("States", 1, false, `SELECT m.q_id, m.q_state::text FROM {table} WHERE m.q_id = ANY ($1::bigint[]){pin}`),
+		size:    spell("Size", 1, false, `SELECT {size} FROM {table} WHERE m.q_id = $1::bigint{pin}`),
+		seize: spell("Seize", 4, false, `UPDATE {table}
+SET q_token = $3::bigint, q_leased_until = now() + $4::interval, q_attempt = m.q_attempt + 1{admit}
+WHERE m.q_id = $1::bigint AND m.q_due_at = $2::timestamptz AND m.q_token IS NULL AND m.q_finished_at IS NULL{pin}
+RETURNING m.q_id`),
+	}
+}
+
+func collect[T any](ctx context.Context, db DB, q query, read pgx.RowToFunc[T], args ...any) ([]T, error) {
+	if q.shard != nil {
+		args = append(args, *q.shard)
+	}
+	rows, err := db.Query(ctx, q.sql, args...)
+	if err != nil {
+		return nil, err
+	}
+	return pgx.CollectRows(rows, read)
+}
+
+func (t *Table) atLevel(level int16, args ...any) []any {
+	if t.levels {
+		return append(args, level)
+	}
+	return args
+}
+
+func scanLive(row pgx.CollectableRow) (l Live, err error) {
+	err = row.Scan(&l.ID, &l.DueAt, &l.Token, &l.LeasedUntil, &l.Suspect)
+	return l, err
+}
+
+// Peek gives the time of the next delayed message, if that is soon.
+func (t *Table) Peek(ctx context.Context, db DB, a Peek) ([]Due, error) {
+	return collect(ctx, db, t.peek, pgx.RowTo[Due], t.atLevel(a.Level, a.Within)...)
+}
+
+// Renew extends the leases whose tokens hold and whose rows are not locked, and returns the rest.
+func (t *Table) Renew(ctx context.Context, db DB, a Renew) ([]Miss, error) {
+	return collect(ctx, db, t.renew, pgx.RowToStructByPos[Miss], a.IDs, a.Tokens, a.Lease)
+}
+
+// Cancelling picks those of some leased messages that an operator has cancelled.
+func (t *Table) Cancelling(ctx context.Context, db DB, ids []int64) ([]int64, error) {
+	return collect(ctx, db, t.cancelling, pgx.RowTo[int64], ids)
+}
+
+// Sweep lists the queued rows of a span, in order.
+func (t *Table) Sweep(ctx context.Context, db DB, a Sweep) ([]Live, error) {
+	return collect(ctx, db, t.sweep, scanLive, t.atLevel(a.Level, a.MaxAttempts, a.FromDue, a.FromID, a.Until, a.Limit)...)
+}
+
+// Recheck lists those of some rows that are still queued.
+func (t *Table) Recheck(ctx context.Context, db DB, a Recheck) ([]Live, error) {
+	return collect(ctx, db, t.recheck, scanLive, a.MaxAttempts, a.IDs)
 }
 
 // Standing is a message's q_state.
@@ -25,18 +149,13 @@ type Standing struct {
 }
 
 // States reads the states of messages.
-func (t Table) States(ctx context.Context, db DB, ids []int64) ([]Standing, error) {
-	return collect(ctx, db, pgx.RowToStructByPos[Standing],
-		fmt.Sprintf("SELECT m.q_id, m.q_state::text FROM %s AS m WHERE m.q_id = ANY ($1::bigint[])%s", t.Name, t.Pin), ids)
+func (t *Table) States(ctx context.Context, db DB, ids []int64) ([]Standing, error) {
+	return collect(ctx, db, t.states, pgx.RowToStructByPos[Standing], ids)
 }
 
 // Size measures a message's columns as text, if it is there. It fails, as a lease would, for text that cannot be converted.
-func (t Table) Size(ctx context.Context, db DB, id int64) ([]int, error) {
-	size := "0::bigint"
-	for _, column := range t.Columns {
-		size += " + coalesce(octet_length(convert_to(m." + sqltext.Name(column) + "::text, pg_client_encoding())), 0)"
-	}
-	return collect(ctx, db, pgx.RowTo[int], fmt.Sprintf("SELECT %s FROM %s AS m WHERE m.q_id = $1::bigint%s", size, t.Name, t.Pin), id)
+func (t *Table) Size(ctx context.Context, db DB, id int64) ([]int, error) {
+	return collect(ctx, db, t.size, pgx.RowTo[int], id)
 }
 
 // Seizure leases one message as a sweep saw it, without reading it.
@@ -47,21 +166,6 @@ type Seizure struct {
 
 // Seize gives the message the seizure's token, and returns its id if it was still free.
 // It is admitted whatever its key's line, so that it blocks the key once it is dead.
-func (t Table) Seize(ctx context.Context, db DB, s Seizure) ([]int64, error) {
-	admit := ""
-	if t.Parks {
-		admit = ", q_stage = 2"
-	}
-	return collect(ctx, db, pgx.RowTo[int64], fmt.Sprintf(`UPDATE %s AS m
-SET q_token = $3::bigint, q_leased_until = now() + $4::interval, q_attempt = m.q_attempt + 1%s
-WHERE m.q_id = $1::bigint AND m.q_due_at = $2::timestamptz AND m.q_token IS NULL AND m.q_finished_at IS NULL%s
-RETURNING m.q_id`, t.Name, admit, t.Pin), s.ID, s.DueAt, s.Token, s.Lease)
-}
-
-func collect[T any](ctx context.Context, db DB, read pgx.RowToFunc[T], sql string, args ...any) ([]T, error) {
-	rows, err := db.Query(ctx, sql, args...)
-	if err != nil {
-		return nil, err
-	}
-	return pgx.CollectRows(rows, read)
+func (t *Table) Seize(ctx context.Context, db DB, s Seizure) ([]int64, error) {
+	return collect(ctx, db, t.seize, pgx.RowTo[int64], s.ID, s.DueAt, s.Token, s.Lease)
 }

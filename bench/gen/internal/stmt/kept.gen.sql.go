@@ -10,34 +10,6 @@ import (
 	"time"
 )
 
-const cancellingKept = `-- name: CancellingKept :many
-SELECT m.q_id FROM queue.kept AS m WHERE m.q_id = ANY ($1::bigint[]) AND m.q_cancel
-`
-
-type CancellingKeptParams struct {
-	QIds []int64
-}
-
-func (q *Queries) CancellingKept(ctx context.Context, arg CancellingKeptParams) ([]int64, error) {
-	rows, err := q.db.Query(ctx, cancellingKept, arg.QIds)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []int64
-	for rows.Next() {
-		var q_id int64
-		if err := rows.Scan(&q_id); err != nil {
-			return nil, err
-		}
-		items = append(items, q_id)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const completeKept = `-- name: CompleteKept :many
 WITH q_input AS MATERIALIZED (
     SELECT unnest($1::bigint[]) AS q_id, unnest($2::bigint[]) AS q_token
@@ -303,38 +275,6 @@ func (q *Queries) LeaseKept(ctx context.Context, arg LeaseKeptParams) ([]LeaseKe
 	return items, nil
 }
 
-const peekKept = `-- name: PeekKept :many
-SELECT m.q_due_at
-FROM queue.kept AS m
-WHERE m.q_state = 'queued' AND m.q_due_at > now() AND m.q_due_at <= now() + $1::interval
-ORDER BY m.q_due_at
-LIMIT 1
-`
-
-type PeekKeptParams struct {
-	QWithin time.Duration
-}
-
-func (q *Queries) PeekKept(ctx context.Context, arg PeekKeptParams) ([]pgtype.Timestamptz, error) {
-	rows, err := q.db.Query(ctx, peekKept, arg.QWithin)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []pgtype.Timestamptz
-	for rows.Next() {
-		var q_due_at pgtype.Timestamptz
-		if err := rows.Scan(&q_due_at); err != nil {
-			return nil, err
-		}
-		items = append(items, q_due_at)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const pruneKept = `-- name: PruneKept :one
 WITH q_old AS MATERIALIZED (
     SELECT m.ctid::tid AS q_ctid
@@ -369,52 +309,6 @@ func (q *Queries) PruneKept(ctx context.Context, arg PruneKeptParams) (PruneKept
 	var i PruneKeptRow
 	err := row.Scan(&i.QCount, &i.QLast)
 	return i, err
-}
-
-const recheckKept = `-- name: RecheckKept :many
-SELECT m.q_id, m.q_due_at, coalesce(m.q_token, 0)::bigint AS q_token, m.q_leased_until,
-    (m.q_lapses > 1 OR m.q_lapses = 1 AND m.q_attempt + 1 >= $1::integer)::boolean AS q_suspect
-FROM queue.kept AS m
-WHERE m.q_id = ANY ($2::bigint[]) AND m.q_state::text = 'queued'
-`
-
-type RecheckKeptParams struct {
-	QMaxAttempts int32
-	QIds         []int64
-}
-
-type RecheckKeptRow struct {
-	QID          int64
-	QDueAt       pgtype.Timestamptz
-	QToken       int64
-	QLeasedUntil pgtype.Timestamptz
-	QSuspect     bool
-}
-
-func (q *Queries) RecheckKept(ctx context.Context, arg RecheckKeptParams) ([]RecheckKeptRow, error) {
-	rows, err := q.db.Query(ctx, recheckKept, arg.QMaxAttempts, arg.QIds)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []RecheckKeptRow
-	for rows.Next() {
-		var i RecheckKeptRow
-		if err := rows.Scan(
-			&i.QID,
-			&i.QDueAt,
-			&i.QToken,
-			&i.QLeasedUntil,
-			&i.QSuspect,
-		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
 }
 
 const reclaimKept = `-- name: ReclaimKept :many
@@ -551,119 +445,6 @@ func (q *Queries) RecordKept(ctx context.Context, arg RecordKeptParams) ([]Recor
 	for rows.Next() {
 		var i RecordKeptRow
 		if err := rows.Scan(&i.QID, &i.QBusy); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const renewKept = `-- name: RenewKept :many
-WITH q_input AS MATERIALIZED (
-    SELECT unnest($1::bigint[]) AS q_id, unnest($2::bigint[]) AS q_token
-), q_held AS MATERIALIZED (
-    SELECT q_row.q_ctid
-    FROM q_input, LATERAL (
-        SELECT m.ctid::tid AS q_ctid, m.q_cancel
-        FROM queue.kept AS m
-        WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued'
-        FOR UPDATE SKIP LOCKED
-    ) AS q_row
-), q_written AS (
-    UPDATE queue.kept AS m
-    SET q_leased_until = clock_timestamp() + $3::interval
-    WHERE m.ctid = ANY (ARRAY(SELECT q_ctid FROM q_held))
-    RETURNING m.q_id
-)
-SELECT q_input.q_id::bigint AS q_id,
-    ((SELECT count(*) FROM queue.kept AS m WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued') > 0)::boolean AS q_busy
-FROM q_input
-WHERE q_input.q_id NOT IN (SELECT q_written.q_id FROM q_written)
-`
-
-type RenewKeptParams struct {
-	QIds    []int64
-	QTokens []int64
-	QLease  time.Duration
-}
-
-type RenewKeptRow struct {
-	QID   int64
-	QBusy bool
-}
-
-func (q *Queries) RenewKept(ctx context.Context, arg RenewKeptParams) ([]RenewKeptRow, error) {
-	rows, err := q.db.Query(ctx, renewKept, arg.QIds, arg.QTokens, arg.QLease)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []RenewKeptRow
-	for rows.Next() {
-		var i RenewKeptRow
-		if err := rows.Scan(&i.QID, &i.QBusy); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const sweepKept = `-- name: SweepKept :many
-SELECT m.q_id, m.q_due_at, coalesce(m.q_token, 0)::bigint AS q_token, m.q_leased_until,
-    (m.q_lapses > 1 OR m.q_lapses = 1 AND m.q_attempt + 1 >= $1::integer)::boolean AS q_suspect
-FROM queue.kept AS m
-WHERE m.q_state = 'queued'
-      AND (m.q_due_at, m.q_id) >= ($2::timestamptz, $3::bigint)
-      AND m.q_due_at <= least(statement_timestamp(), $4::timestamptz)
-ORDER BY m.q_due_at, m.q_id
-LIMIT $5::integer
-`
-
-type SweepKeptParams struct {
-	QMaxAttempts int32
-	QFromDue     pgtype.Timestamptz
-	QFromID      int64
-	QUntil       pgtype.Timestamptz
-	QLimit       int32
-}
-
-type SweepKeptRow struct {
-	QID          int64
-	QDueAt       pgtype.Timestamptz
-	QToken       int64
-	QLeasedUntil pgtype.Timestamptz
-	QSuspect     bool
-}
-
-func (q *Queries) SweepKept(ctx context.Context, arg SweepKeptParams) ([]SweepKeptRow, error) {
-	rows, err := q.db.Query(ctx, sweepKept,
-		arg.QMaxAttempts,
-		arg.QFromDue,
-		arg.QFromID,
-		arg.QUntil,
-		arg.QLimit,
-	)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []SweepKeptRow
-	for rows.Next() {
-		var i SweepKeptRow
-		if err := rows.Scan(
-			&i.QID,
-			&i.QDueAt,
-			&i.QToken,
-			&i.QLeasedUntil,
-			&i.QSuspect,
-		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)

@@ -10,34 +10,6 @@ import (
 	"time"
 )
 
-const cancellingKeyed = `-- name: CancellingKeyed :many
-SELECT m.q_id FROM queue.keyed AS m WHERE m.q_id = ANY ($1::bigint[]) AND m.q_cancel
-`
-
-type CancellingKeyedParams struct {
-	QIds []int64
-}
-
-func (q *Queries) CancellingKeyed(ctx context.Context, arg CancellingKeyedParams) ([]int64, error) {
-	rows, err := q.db.Query(ctx, cancellingKeyed, arg.QIds)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []int64
-	for rows.Next() {
-		var q_id int64
-		if err := rows.Scan(&q_id); err != nil {
-			return nil, err
-		}
-		items = append(items, q_id)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const completeKeyed = `-- name: CompleteKeyed :many
 WITH q_input AS MATERIALIZED (
     SELECT unnest($1::bigint[]) AS q_id, unnest($2::bigint[]) AS q_token
@@ -380,38 +352,6 @@ func (q *Queries) ParkedKeyed(ctx context.Context, arg ParkedKeyedParams) ([]int
 	return items, nil
 }
 
-const peekKeyed = `-- name: PeekKeyed :many
-SELECT m.q_due_at
-FROM queue.keyed AS m
-WHERE m.q_state = 'queued' AND m.q_stage <> 1 AND m.q_due_at > now() AND m.q_due_at <= now() + $1::interval
-ORDER BY m.q_due_at
-LIMIT 1
-`
-
-type PeekKeyedParams struct {
-	QWithin time.Duration
-}
-
-func (q *Queries) PeekKeyed(ctx context.Context, arg PeekKeyedParams) ([]pgtype.Timestamptz, error) {
-	rows, err := q.db.Query(ctx, peekKeyed, arg.QWithin)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []pgtype.Timestamptz
-	for rows.Next() {
-		var q_due_at pgtype.Timestamptz
-		if err := rows.Scan(&q_due_at); err != nil {
-			return nil, err
-		}
-		items = append(items, q_due_at)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const promoteKeyed = `-- name: PromoteKeyed :execrows
 UPDATE queue.keyed AS m
 SET q_stage = 2, q_due_at = greatest(m.q_due_at, clock_timestamp())
@@ -445,52 +385,6 @@ func (q *Queries) PromoteKeyed(ctx context.Context, arg PromoteKeyedParams) (int
 		return 0, err
 	}
 	return result.RowsAffected(), nil
-}
-
-const recheckKeyed = `-- name: RecheckKeyed :many
-SELECT m.q_id, m.q_due_at, coalesce(m.q_token, 0)::bigint AS q_token, m.q_leased_until,
-    (m.q_lapses > 1 OR m.q_lapses = 1 AND m.q_attempt + 1 >= $1::integer)::boolean AS q_suspect
-FROM queue.keyed AS m
-WHERE m.q_id = ANY ($2::bigint[]) AND m.q_state::text = 'queued' AND m.q_stage <> 1
-`
-
-type RecheckKeyedParams struct {
-	QMaxAttempts int32
-	QIds         []int64
-}
-
-type RecheckKeyedRow struct {
-	QID          int64
-	QDueAt       pgtype.Timestamptz
-	QToken       int64
-	QLeasedUntil pgtype.Timestamptz
-	QSuspect     bool
-}
-
-func (q *Queries) RecheckKeyed(ctx context.Context, arg RecheckKeyedParams) ([]RecheckKeyedRow, error) {
-	rows, err := q.db.Query(ctx, recheckKeyed, arg.QMaxAttempts, arg.QIds)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []RecheckKeyedRow
-	for rows.Next() {
-		var i RecheckKeyedRow
-		if err := rows.Scan(
-			&i.QID,
-			&i.QDueAt,
-			&i.QToken,
-			&i.QLeasedUntil,
-			&i.QSuspect,
-		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
 }
 
 const reclaimKeyed = `-- name: ReclaimKeyed :many
@@ -629,119 +523,6 @@ func (q *Queries) RecordKeyed(ctx context.Context, arg RecordKeyedParams) ([]Rec
 	for rows.Next() {
 		var i RecordKeyedRow
 		if err := rows.Scan(&i.QID, &i.QBusy); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const renewKeyed = `-- name: RenewKeyed :many
-WITH q_input AS MATERIALIZED (
-    SELECT unnest($1::bigint[]) AS q_id, unnest($2::bigint[]) AS q_token
-), q_held AS MATERIALIZED (
-    SELECT q_row.q_ctid
-    FROM q_input, LATERAL (
-        SELECT m.ctid::tid AS q_ctid, m.q_cancel
-        FROM queue.keyed AS m
-        WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued'
-        FOR UPDATE SKIP LOCKED
-    ) AS q_row
-), q_written AS (
-    UPDATE queue.keyed AS m
-    SET q_leased_until = clock_timestamp() + $3::interval
-    WHERE m.ctid = ANY (ARRAY(SELECT q_ctid FROM q_held))
-    RETURNING m.q_id
-)
-SELECT q_input.q_id::bigint AS q_id,
-    ((SELECT count(*) FROM queue.keyed AS m WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued') > 0)::boolean AS q_busy
-FROM q_input
-WHERE q_input.q_id NOT IN (SELECT q_written.q_id FROM q_written)
-`
-
-type RenewKeyedParams struct {
-	QIds    []int64
-	QTokens []int64
-	QLease  time.Duration
-}
-
-type RenewKeyedRow struct {
-	QID   int64
-	QBusy bool
-}
-
-func (q *Queries) RenewKeyed(ctx context.Context, arg RenewKeyedParams) ([]RenewKeyedRow, error) {
-	rows, err := q.db.Query(ctx, renewKeyed, arg.QIds, arg.QTokens, arg.QLease)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []RenewKeyedRow
-	for rows.Next() {
-		var i RenewKeyedRow
-		if err := rows.Scan(&i.QID, &i.QBusy); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const sweepKeyed = `-- name: SweepKeyed :many
-SELECT m.q_id, m.q_due_at, coalesce(m.q_token, 0)::bigint AS q_token, m.q_leased_until,
-    (m.q_lapses > 1 OR m.q_lapses = 1 AND m.q_attempt + 1 >= $1::integer)::boolean AS q_suspect
-FROM queue.keyed AS m
-WHERE m.q_state = 'queued' AND m.q_stage <> 1
-      AND (m.q_due_at, m.q_id) >= ($2::timestamptz, $3::bigint)
-      AND m.q_due_at <= least(statement_timestamp(), $4::timestamptz)
-ORDER BY m.q_due_at, m.q_id
-LIMIT $5::integer
-`
-
-type SweepKeyedParams struct {
-	QMaxAttempts int32
-	QFromDue     pgtype.Timestamptz
-	QFromID      int64
-	QUntil       pgtype.Timestamptz
-	QLimit       int32
-}
-
-type SweepKeyedRow struct {
-	QID          int64
-	QDueAt       pgtype.Timestamptz
-	QToken       int64
-	QLeasedUntil pgtype.Timestamptz
-	QSuspect     bool
-}
-
-func (q *Queries) SweepKeyed(ctx context.Context, arg SweepKeyedParams) ([]SweepKeyedRow, error) {
-	rows, err := q.db.Query(ctx, sweepKeyed,
-		arg.QMaxAttempts,
-		arg.QFromDue,
-		arg.QFromID,
-		arg.QUntil,
-		arg.QLimit,
-	)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []SweepKeyedRow
-	for rows.Next() {
-		var i SweepKeyedRow
-		if err := rows.Scan(
-			&i.QID,
-			&i.QDueAt,
-			&i.QToken,
-			&i.QLeasedUntil,
-			&i.QSuspect,
-		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)

@@ -35,8 +35,8 @@ type grant struct {
 	expires anchor.Stamp
 }
 
-// rareTable leaves out what no scenario needs.
-type rareTable struct {
+// readableTable has no message that is too large to read.
+type readableTable struct {
 	statements
 	sizes
 }
@@ -62,7 +62,9 @@ func (c *controlTables) store() engine.Store {
 		Gate: func(s engine.Shard) []trip.Step {
 			return []trip.Step{trip.Call(model(c.gate), int(s.Value), new(bool))}
 		},
-		Table:           func(s engine.Shard) engine.Table { return rareTable{statements: statements{c.scenario, int(s.Value)}} },
+		Table: func(s engine.Shard) engine.Table {
+			return readableTable{statements: statements{c.scenario, int(s.Value)}}
+		},
 		EndTransactions: func(statement.Fence) trip.Step { return looptest.Nothing },
 		Rate:            dispatch.Rate{Ensure: looptest.Nothing, Reserve: model(c.reserve)},
 		KeyRate:         dispatch.KeyRate{Lock: looptest.Nothing, Forget: looptest.Nothing, Reserve: model(c.reserveKeys)},

@@ -26,8 +26,8 @@ func model[Args, Result any](run func(*transaction, Args) (Result, error)) state
 
 func (s statements) worker() statement.Worker[body] {
 	w := statement.Worker[body]{
-		Lease: model(s.lease), Peek: model(s.peek), Renew: model(s.renew), Cancelling: model(s.cancelling), Complete: model(s.complete),
-		Record: model(s.record), Sweep: model(s.sweep), Recheck: model(s.recheck), Reclaim: model(s.reclaim), Spent: model(s.spent),
+		Lease: model(s.lease), Complete: model(s.complete),
+		Record: model(s.record), Reclaim: model(s.reclaim), Spent: model(s.spent),
 	}
 	if s.OnFinish == "" && s.Delivery != engine.Transactional {
 		w.Finish = model(s.finish)
@@ -119,7 +119,8 @@ func (s statements) parked(tx *transaction, _ statement.Page) (keys []int64, _ e
 	return slices.Compact(keys), nil
 }
 
-func (s statements) peek(tx *transaction, a statement.Peek) ([]statement.Due, error) {
+func (s statements) Peek(ctx context.Context, _ statement.DB, a statement.Peek) ([]statement.Due, error) {
+	tx := transactionOf(ctx)
 	now, next := tx.table.world.Clock(), anchor.Dusk
 	for _, r := range tx.rows(s.shard, func(r *row) bool { return r.state == outcome.Queued && r.due > now && r.due <= now.Add(a.Within) }) {
 		next = min(next, r.due)
@@ -166,7 +167,8 @@ func (s statements) end(tx *transaction, r *row, state outcome.State, unfollowed
 	return nil
 }
 
-func (s statements) renew(tx *transaction, a statement.Renew) ([]statement.Miss, error) {
+func (s statements) Renew(ctx context.Context, _ statement.DB, a statement.Renew) ([]statement.Miss, error) {
+	tx := transactionOf(ctx)
 	return s.fenced(tx, a.Fence, queued, func(_ int, r *row) (bool, error) {
 		if s.planted != noRenewal {
 			tx.write(r).until = tx.table.world.Clock().Add(a.Lease)
@@ -175,7 +177,8 @@ func (s statements) renew(tx *transaction, a statement.Renew) ([]statement.Miss,
 	})
 }
 
-func (s statements) cancelling(tx *transaction, ids []int64) ([]int64, error) {
+func (s statements) Cancelling(ctx context.Context, _ statement.DB, ids []int64) ([]int64, error) {
+	tx := transactionOf(ctx)
 	return slices.DeleteFunc(slices.Clone(ids), func(id int64) bool { return !tx.byID(id).cancel }), nil
 }
 
@@ -264,14 +267,16 @@ func (s statements) live(rows []*row) (live []statement.Live) {
 	return live
 }
 
-func (s statements) sweep(tx *transaction, a statement.Sweep) ([]statement.Live, error) {
+func (s statements) Sweep(ctx context.Context, _ statement.DB, a statement.Sweep) ([]statement.Live, error) {
+	tx := transactionOf(ctx)
 	if s.planted == noSweeps {
 		return nil, nil
 	}
 	return s.live(s.inSpan(tx, a.Span)), nil
 }
 
-func (s statements) recheck(tx *transaction, a statement.Recheck) ([]statement.Live, error) {
+func (s statements) Recheck(ctx context.Context, _ statement.DB, a statement.Recheck) ([]statement.Live, error) {
+	tx := transactionOf(ctx)
 	return s.live(tx.rows(s.shard, func(r *row) bool { return queued(r) && r.stage != parked && slices.Contains(a.IDs, r.id) })), nil
 }
 
@@ -281,7 +286,6 @@ func (s statements) spent(tx *transaction, groups []int64) ([]int64, error) {
 	}), nil
 }
 
-// States implements [engine.Table].
 func (s statements) States(ctx context.Context, _ statement.DB, ids []int64) (states []statement.Standing, _ error) {
 	for _, id := range ids {
 		states = append(states, statement.Standing{ID: id, State: string(transactionOf(ctx).byID(id).state)})

@@ -10,34 +10,6 @@ import (
 	"time"
 )
 
-const cancellingSendEmail = `-- name: CancellingSendEmail :many
-SELECT m.q_id FROM queue.send_email AS m WHERE m.q_id = ANY ($1::bigint[]) AND m.q_cancel
-`
-
-type CancellingSendEmailParams struct {
-	QIds []int64
-}
-
-func (q *Queries) CancellingSendEmail(ctx context.Context, arg CancellingSendEmailParams) ([]int64, error) {
-	rows, err := q.db.Query(ctx, cancellingSendEmail, arg.QIds)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []int64
-	for rows.Next() {
-		var q_id int64
-		if err := rows.Scan(&q_id); err != nil {
-			return nil, err
-		}
-		items = append(items, q_id)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const claimSendEmail = `-- name: ClaimSendEmail :many
 WITH q_input AS MATERIALIZED (
     SELECT unnest($1::bigint[]) AS q_id, unnest($2::bigint[]) AS q_token
@@ -425,38 +397,6 @@ func (q *Queries) LeaseSendEmail(ctx context.Context, arg LeaseSendEmailParams) 
 	return items, nil
 }
 
-const peekSendEmail = `-- name: PeekSendEmail :many
-SELECT m.q_due_at
-FROM queue.send_email AS m
-WHERE m.q_state = 'queued' AND m.q_due_at > now() AND m.q_due_at <= now() + $1::interval
-ORDER BY m.q_due_at
-LIMIT 1
-`
-
-type PeekSendEmailParams struct {
-	QWithin time.Duration
-}
-
-func (q *Queries) PeekSendEmail(ctx context.Context, arg PeekSendEmailParams) ([]pgtype.Timestamptz, error) {
-	rows, err := q.db.Query(ctx, peekSendEmail, arg.QWithin)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []pgtype.Timestamptz
-	for rows.Next() {
-		var q_due_at pgtype.Timestamptz
-		if err := rows.Scan(&q_due_at); err != nil {
-			return nil, err
-		}
-		items = append(items, q_due_at)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const pruneSendEmail = `-- name: PruneSendEmail :one
 WITH q_old AS MATERIALIZED (
     SELECT m.ctid::tid AS q_ctid
@@ -509,52 +449,6 @@ func (q *Queries) RecallSendEmail(ctx context.Context, arg RecallSendEmailParams
 		return 0, err
 	}
 	return result.RowsAffected(), nil
-}
-
-const recheckSendEmail = `-- name: RecheckSendEmail :many
-SELECT m.q_id, m.q_due_at, coalesce(m.q_token, 0)::bigint AS q_token, m.q_leased_until,
-    (m.q_lapses > 1 OR m.q_lapses = 1 AND m.q_attempt + 1 >= $1::integer)::boolean AS q_suspect
-FROM queue.send_email AS m
-WHERE m.q_id = ANY ($2::bigint[]) AND m.q_state::text = 'queued'
-`
-
-type RecheckSendEmailParams struct {
-	QMaxAttempts int32
-	QIds         []int64
-}
-
-type RecheckSendEmailRow struct {
-	QID          int64
-	QDueAt       pgtype.Timestamptz
-	QToken       int64
-	QLeasedUntil pgtype.Timestamptz
-	QSuspect     bool
-}
-
-func (q *Queries) RecheckSendEmail(ctx context.Context, arg RecheckSendEmailParams) ([]RecheckSendEmailRow, error) {
-	rows, err := q.db.Query(ctx, recheckSendEmail, arg.QMaxAttempts, arg.QIds)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []RecheckSendEmailRow
-	for rows.Next() {
-		var i RecheckSendEmailRow
-		if err := rows.Scan(
-			&i.QID,
-			&i.QDueAt,
-			&i.QToken,
-			&i.QLeasedUntil,
-			&i.QSuspect,
-		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
 }
 
 const reclaimSendEmail = `-- name: ReclaimSendEmail :many
@@ -728,60 +622,6 @@ func (q *Queries) RecordSendEmail(ctx context.Context, arg RecordSendEmailParams
 	return items, nil
 }
 
-const renewSendEmail = `-- name: RenewSendEmail :many
-WITH q_input AS MATERIALIZED (
-    SELECT unnest($1::bigint[]) AS q_id, unnest($2::bigint[]) AS q_token
-), q_held AS MATERIALIZED (
-    SELECT q_row.q_ctid
-    FROM q_input, LATERAL (
-        SELECT m.ctid::tid AS q_ctid, m.q_cancel
-        FROM queue.send_email AS m
-        WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued'
-        FOR UPDATE SKIP LOCKED
-    ) AS q_row
-), q_written AS (
-    UPDATE queue.send_email AS m
-    SET q_leased_until = clock_timestamp() + $3::interval
-    WHERE m.ctid = ANY (ARRAY(SELECT q_ctid FROM q_held))
-    RETURNING m.q_id
-)
-SELECT q_input.q_id::bigint AS q_id,
-    ((SELECT count(*) FROM queue.send_email AS m WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued') > 0)::boolean AS q_busy
-FROM q_input
-WHERE q_input.q_id NOT IN (SELECT q_written.q_id FROM q_written)
-`
-
-type RenewSendEmailParams struct {
-	QIds    []int64
-	QTokens []int64
-	QLease  time.Duration
-}
-
-type RenewSendEmailRow struct {
-	QID   int64
-	QBusy bool
-}
-
-func (q *Queries) RenewSendEmail(ctx context.Context, arg RenewSendEmailParams) ([]RenewSendEmailRow, error) {
-	rows, err := q.db.Query(ctx, renewSendEmail, arg.QIds, arg.QTokens, arg.QLease)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []RenewSendEmailRow
-	for rows.Next() {
-		var i RenewSendEmailRow
-		if err := rows.Scan(&i.QID, &i.QBusy); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const spentSendEmail = `-- name: SpentSendEmail :many
 SELECT q_input.q_group::bigint AS q_group
 FROM (SELECT unnest($1::bigint[]) AS q_group) AS q_input
@@ -811,65 +651,6 @@ func (q *Queries) SpentSendEmail(ctx context.Context, arg SpentSendEmailParams) 
 			return nil, err
 		}
 		items = append(items, q_group)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const sweepSendEmail = `-- name: SweepSendEmail :many
-SELECT m.q_id, m.q_due_at, coalesce(m.q_token, 0)::bigint AS q_token, m.q_leased_until,
-    (m.q_lapses > 1 OR m.q_lapses = 1 AND m.q_attempt + 1 >= $1::integer)::boolean AS q_suspect
-FROM queue.send_email AS m
-WHERE m.q_state = 'queued'
-      AND (m.q_due_at, m.q_id) >= ($2::timestamptz, $3::bigint)
-      AND m.q_due_at <= least(statement_timestamp(), $4::timestamptz)
-ORDER BY m.q_due_at, m.q_id
-LIMIT $5::integer
-`
-
-type SweepSendEmailParams struct {
-	QMaxAttempts int32
-	QFromDue     pgtype.Timestamptz
-	QFromID      int64
-	QUntil       pgtype.Timestamptz
-	QLimit       int32
-}
-
-type SweepSendEmailRow struct {
-	QID          int64
-	QDueAt       pgtype.Timestamptz
-	QToken       int64
-	QLeasedUntil pgtype.Timestamptz
-	QSuspect     bool
-}
-
-func (q *Queries) SweepSendEmail(ctx context.Context, arg SweepSendEmailParams) ([]SweepSendEmailRow, error) {
-	rows, err := q.db.Query(ctx, sweepSendEmail,
-		arg.QMaxAttempts,
-		arg.QFromDue,
-		arg.QFromID,
-		arg.QUntil,
-		arg.QLimit,
-	)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []SweepSendEmailRow
-	for rows.Next() {
-		var i SweepSendEmailRow
-		if err := rows.Scan(
-			&i.QID,
-			&i.QDueAt,
-			&i.QToken,
-			&i.QLeasedUntil,
-			&i.QSuspect,
-		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

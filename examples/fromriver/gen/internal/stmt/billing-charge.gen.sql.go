@@ -10,34 +10,6 @@ import (
 	"time"
 )
 
-const cancellingBillingCharge = `-- name: CancellingBillingCharge :many
-SELECT m.q_id FROM queue.billing_charge AS m WHERE m.q_id = ANY ($1::bigint[]) AND m.q_cancel
-`
-
-type CancellingBillingChargeParams struct {
-	QIds []int64
-}
-
-func (q *Queries) CancellingBillingCharge(ctx context.Context, arg CancellingBillingChargeParams) ([]int64, error) {
-	rows, err := q.db.Query(ctx, cancellingBillingCharge, arg.QIds)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []int64
-	for rows.Next() {
-		var q_id int64
-		if err := rows.Scan(&q_id); err != nil {
-			return nil, err
-		}
-		items = append(items, q_id)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const completeBillingCharge = `-- name: CompleteBillingCharge :many
 WITH q_input AS MATERIALIZED (
     SELECT unnest($1::bigint[]) AS q_id, unnest($2::bigint[]) AS q_token
@@ -290,38 +262,6 @@ func (q *Queries) LeaseBillingCharge(ctx context.Context, arg LeaseBillingCharge
 	return items, nil
 }
 
-const peekBillingCharge = `-- name: PeekBillingCharge :many
-SELECT m.q_due_at
-FROM queue.billing_charge AS m
-WHERE m.q_state = 'queued' AND m.q_due_at > now() AND m.q_due_at <= now() + $1::interval
-ORDER BY m.q_due_at
-LIMIT 1
-`
-
-type PeekBillingChargeParams struct {
-	QWithin time.Duration
-}
-
-func (q *Queries) PeekBillingCharge(ctx context.Context, arg PeekBillingChargeParams) ([]pgtype.Timestamptz, error) {
-	rows, err := q.db.Query(ctx, peekBillingCharge, arg.QWithin)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []pgtype.Timestamptz
-	for rows.Next() {
-		var q_due_at pgtype.Timestamptz
-		if err := rows.Scan(&q_due_at); err != nil {
-			return nil, err
-		}
-		items = append(items, q_due_at)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const pruneBillingCharge = `-- name: PruneBillingCharge :one
 WITH q_old AS MATERIALIZED (
     SELECT m.ctid::tid AS q_ctid
@@ -356,52 +296,6 @@ func (q *Queries) PruneBillingCharge(ctx context.Context, arg PruneBillingCharge
 	var i PruneBillingChargeRow
 	err := row.Scan(&i.QCount, &i.QLast)
 	return i, err
-}
-
-const recheckBillingCharge = `-- name: RecheckBillingCharge :many
-SELECT m.q_id, m.q_due_at, coalesce(m.q_token, 0)::bigint AS q_token, m.q_leased_until,
-    (m.q_lapses > 1 OR m.q_lapses = 1 AND m.q_attempt + 1 >= $1::integer)::boolean AS q_suspect
-FROM queue.billing_charge AS m
-WHERE m.q_id = ANY ($2::bigint[]) AND m.q_state::text = 'queued'
-`
-
-type RecheckBillingChargeParams struct {
-	QMaxAttempts int32
-	QIds         []int64
-}
-
-type RecheckBillingChargeRow struct {
-	QID          int64
-	QDueAt       pgtype.Timestamptz
-	QToken       int64
-	QLeasedUntil pgtype.Timestamptz
-	QSuspect     bool
-}
-
-func (q *Queries) RecheckBillingCharge(ctx context.Context, arg RecheckBillingChargeParams) ([]RecheckBillingChargeRow, error) {
-	rows, err := q.db.Query(ctx, recheckBillingCharge, arg.QMaxAttempts, arg.QIds)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []RecheckBillingChargeRow
-	for rows.Next() {
-		var i RecheckBillingChargeRow
-		if err := rows.Scan(
-			&i.QID,
-			&i.QDueAt,
-			&i.QToken,
-			&i.QLeasedUntil,
-			&i.QSuspect,
-		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
 }
 
 const reclaimBillingCharge = `-- name: ReclaimBillingCharge :many
@@ -538,119 +432,6 @@ func (q *Queries) RecordBillingCharge(ctx context.Context, arg RecordBillingChar
 	for rows.Next() {
 		var i RecordBillingChargeRow
 		if err := rows.Scan(&i.QID, &i.QBusy); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const renewBillingCharge = `-- name: RenewBillingCharge :many
-WITH q_input AS MATERIALIZED (
-    SELECT unnest($1::bigint[]) AS q_id, unnest($2::bigint[]) AS q_token
-), q_held AS MATERIALIZED (
-    SELECT q_row.q_ctid
-    FROM q_input, LATERAL (
-        SELECT m.ctid::tid AS q_ctid, m.q_cancel
-        FROM queue.billing_charge AS m
-        WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued'
-        FOR UPDATE SKIP LOCKED
-    ) AS q_row
-), q_written AS (
-    UPDATE queue.billing_charge AS m
-    SET q_leased_until = clock_timestamp() + $3::interval
-    WHERE m.ctid = ANY (ARRAY(SELECT q_ctid FROM q_held))
-    RETURNING m.q_id
-)
-SELECT q_input.q_id::bigint AS q_id,
-    ((SELECT count(*) FROM queue.billing_charge AS m WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued') > 0)::boolean AS q_busy
-FROM q_input
-WHERE q_input.q_id NOT IN (SELECT q_written.q_id FROM q_written)
-`
-
-type RenewBillingChargeParams struct {
-	QIds    []int64
-	QTokens []int64
-	QLease  time.Duration
-}
-
-type RenewBillingChargeRow struct {
-	QID   int64
-	QBusy bool
-}
-
-func (q *Queries) RenewBillingCharge(ctx context.Context, arg RenewBillingChargeParams) ([]RenewBillingChargeRow, error) {
-	rows, err := q.db.Query(ctx, renewBillingCharge, arg.QIds, arg.QTokens, arg.QLease)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []RenewBillingChargeRow
-	for rows.Next() {
-		var i RenewBillingChargeRow
-		if err := rows.Scan(&i.QID, &i.QBusy); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const sweepBillingCharge = `-- name: SweepBillingCharge :many
-SELECT m.q_id, m.q_due_at, coalesce(m.q_token, 0)::bigint AS q_token, m.q_leased_until,
-    (m.q_lapses > 1 OR m.q_lapses = 1 AND m.q_attempt + 1 >= $1::integer)::boolean AS q_suspect
-FROM queue.billing_charge AS m
-WHERE m.q_state = 'queued'
-      AND (m.q_due_at, m.q_id) >= ($2::timestamptz, $3::bigint)
-      AND m.q_due_at <= least(statement_timestamp(), $4::timestamptz)
-ORDER BY m.q_due_at, m.q_id
-LIMIT $5::integer
-`
-
-type SweepBillingChargeParams struct {
-	QMaxAttempts int32
-	QFromDue     pgtype.Timestamptz
-	QFromID      int64
-	QUntil       pgtype.Timestamptz
-	QLimit       int32
-}
-
-type SweepBillingChargeRow struct {
-	QID          int64
-	QDueAt       pgtype.Timestamptz
-	QToken       int64
-	QLeasedUntil pgtype.Timestamptz
-	QSuspect     bool
-}
-
-func (q *Queries) SweepBillingCharge(ctx context.Context, arg SweepBillingChargeParams) ([]SweepBillingChargeRow, error) {
-	rows, err := q.db.Query(ctx, sweepBillingCharge,
-		arg.QMaxAttempts,
-		arg.QFromDue,
-		arg.QFromID,
-		arg.QUntil,
-		arg.QLimit,
-	)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []SweepBillingChargeRow
-	for rows.Next() {
-		var i SweepBillingChargeRow
-		if err := rows.Scan(
-			&i.QID,
-			&i.QDueAt,
-			&i.QToken,
-			&i.QLeasedUntil,
-			&i.QSuspect,
-		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)

@@ -10,34 +10,6 @@ import (
 	"time"
 )
 
-const cancellingDeliver = `-- name: CancellingDeliver :many
-SELECT m.q_id FROM queue.deliver AS m WHERE m.q_id = ANY ($1::bigint[]) AND m.q_cancel
-`
-
-type CancellingDeliverParams struct {
-	QIds []int64
-}
-
-func (q *Queries) CancellingDeliver(ctx context.Context, arg CancellingDeliverParams) ([]int64, error) {
-	rows, err := q.db.Query(ctx, cancellingDeliver, arg.QIds)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []int64
-	for rows.Next() {
-		var q_id int64
-		if err := rows.Scan(&q_id); err != nil {
-			return nil, err
-		}
-		items = append(items, q_id)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const completeDeliver = `-- name: CompleteDeliver :many
 WITH q_input AS MATERIALIZED (
     SELECT unnest($1::bigint[]) AS q_id, unnest($2::bigint[]) AS q_token
@@ -390,38 +362,6 @@ func (q *Queries) ParkedDeliver(ctx context.Context, arg ParkedDeliverParams) ([
 	return items, nil
 }
 
-const peekDeliver = `-- name: PeekDeliver :many
-SELECT m.q_due_at
-FROM queue.deliver AS m
-WHERE m.q_state = 'queued' AND m.q_stage <> 1 AND m.q_due_at > now() AND m.q_due_at <= now() + $1::interval
-ORDER BY m.q_due_at
-LIMIT 1
-`
-
-type PeekDeliverParams struct {
-	QWithin time.Duration
-}
-
-func (q *Queries) PeekDeliver(ctx context.Context, arg PeekDeliverParams) ([]pgtype.Timestamptz, error) {
-	rows, err := q.db.Query(ctx, peekDeliver, arg.QWithin)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []pgtype.Timestamptz
-	for rows.Next() {
-		var q_due_at pgtype.Timestamptz
-		if err := rows.Scan(&q_due_at); err != nil {
-			return nil, err
-		}
-		items = append(items, q_due_at)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const promoteDeliver = `-- name: PromoteDeliver :execrows
 UPDATE queue.deliver AS m
 SET q_stage = 2, q_due_at = greatest(m.q_due_at, clock_timestamp())
@@ -455,52 +395,6 @@ func (q *Queries) PromoteDeliver(ctx context.Context, arg PromoteDeliverParams) 
 		return 0, err
 	}
 	return result.RowsAffected(), nil
-}
-
-const recheckDeliver = `-- name: RecheckDeliver :many
-SELECT m.q_id, m.q_due_at, coalesce(m.q_token, 0)::bigint AS q_token, m.q_leased_until,
-    (m.q_lapses > 1 OR m.q_lapses = 1 AND m.q_attempt + 1 >= $1::integer)::boolean AS q_suspect
-FROM queue.deliver AS m
-WHERE m.q_id = ANY ($2::bigint[]) AND m.q_state::text = 'queued' AND m.q_stage <> 1
-`
-
-type RecheckDeliverParams struct {
-	QMaxAttempts int32
-	QIds         []int64
-}
-
-type RecheckDeliverRow struct {
-	QID          int64
-	QDueAt       pgtype.Timestamptz
-	QToken       int64
-	QLeasedUntil pgtype.Timestamptz
-	QSuspect     bool
-}
-
-func (q *Queries) RecheckDeliver(ctx context.Context, arg RecheckDeliverParams) ([]RecheckDeliverRow, error) {
-	rows, err := q.db.Query(ctx, recheckDeliver, arg.QMaxAttempts, arg.QIds)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []RecheckDeliverRow
-	for rows.Next() {
-		var i RecheckDeliverRow
-		if err := rows.Scan(
-			&i.QID,
-			&i.QDueAt,
-			&i.QToken,
-			&i.QLeasedUntil,
-			&i.QSuspect,
-		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
 }
 
 const reclaimDeliver = `-- name: ReclaimDeliver :many
@@ -639,119 +533,6 @@ func (q *Queries) RecordDeliver(ctx context.Context, arg RecordDeliverParams) ([
 	for rows.Next() {
 		var i RecordDeliverRow
 		if err := rows.Scan(&i.QID, &i.QBusy); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const renewDeliver = `-- name: RenewDeliver :many
-WITH q_input AS MATERIALIZED (
-    SELECT unnest($1::bigint[]) AS q_id, unnest($2::bigint[]) AS q_token
-), q_held AS MATERIALIZED (
-    SELECT q_row.q_ctid
-    FROM q_input, LATERAL (
-        SELECT m.ctid::tid AS q_ctid, m.q_cancel
-        FROM queue.deliver AS m
-        WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued'
-        FOR UPDATE SKIP LOCKED
-    ) AS q_row
-), q_written AS (
-    UPDATE queue.deliver AS m
-    SET q_leased_until = clock_timestamp() + $3::interval
-    WHERE m.ctid = ANY (ARRAY(SELECT q_ctid FROM q_held))
-    RETURNING m.q_id
-)
-SELECT q_input.q_id::bigint AS q_id,
-    ((SELECT count(*) FROM queue.deliver AS m WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued') > 0)::boolean AS q_busy
-FROM q_input
-WHERE q_input.q_id NOT IN (SELECT q_written.q_id FROM q_written)
-`
-
-type RenewDeliverParams struct {
-	QIds    []int64
-	QTokens []int64
-	QLease  time.Duration
-}
-
-type RenewDeliverRow struct {
-	QID   int64
-	QBusy bool
-}
-
-func (q *Queries) RenewDeliver(ctx context.Context, arg RenewDeliverParams) ([]RenewDeliverRow, error) {
-	rows, err := q.db.Query(ctx, renewDeliver, arg.QIds, arg.QTokens, arg.QLease)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []RenewDeliverRow
-	for rows.Next() {
-		var i RenewDeliverRow
-		if err := rows.Scan(&i.QID, &i.QBusy); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const sweepDeliver = `-- name: SweepDeliver :many
-SELECT m.q_id, m.q_due_at, coalesce(m.q_token, 0)::bigint AS q_token, m.q_leased_until,
-    (m.q_lapses > 1 OR m.q_lapses = 1 AND m.q_attempt + 1 >= $1::integer)::boolean AS q_suspect
-FROM queue.deliver AS m
-WHERE m.q_state = 'queued' AND m.q_stage <> 1
-      AND (m.q_due_at, m.q_id) >= ($2::timestamptz, $3::bigint)
-      AND m.q_due_at <= least(statement_timestamp(), $4::timestamptz)
-ORDER BY m.q_due_at, m.q_id
-LIMIT $5::integer
-`
-
-type SweepDeliverParams struct {
-	QMaxAttempts int32
-	QFromDue     pgtype.Timestamptz
-	QFromID      int64
-	QUntil       pgtype.Timestamptz
-	QLimit       int32
-}
-
-type SweepDeliverRow struct {
-	QID          int64
-	QDueAt       pgtype.Timestamptz
-	QToken       int64
-	QLeasedUntil pgtype.Timestamptz
-	QSuspect     bool
-}
-
-func (q *Queries) SweepDeliver(ctx context.Context, arg SweepDeliverParams) ([]SweepDeliverRow, error) {
-	rows, err := q.db.Query(ctx, sweepDeliver,
-		arg.QMaxAttempts,
-		arg.QFromDue,
-		arg.QFromID,
-		arg.QUntil,
-		arg.QLimit,
-	)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []SweepDeliverRow
-	for rows.Next() {
-		var i SweepDeliverRow
-		if err := rows.Scan(
-			&i.QID,
-			&i.QDueAt,
-			&i.QToken,
-			&i.QLeasedUntil,
-			&i.QSuspect,
-		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)

@@ -78,18 +78,8 @@ func defineLedger() *glue.Queue[Ledger, LedgerParams] {
 				return l
 			}), err
 		}
-		w.Peek = func(ctx context.Context, db glue.DB, a glue.Peek) ([]glue.Due, error) {
-			return stmt.New(db).PeekLedger(ctx, stmt.PeekLedgerParams{QWithin: a.Within})
-		}
 		w.Hold = func(ctx context.Context, db glue.DB, a glue.Fence) (int64, error) {
 			return stmt.New(db).HoldLedger(ctx, stmt.HoldLedgerParams{QIds: a.IDs, QTokens: a.Tokens})
-		}
-		w.Renew = func(ctx context.Context, db glue.DB, a glue.Renew) ([]glue.Miss, error) {
-			rows, err := stmt.New(db).RenewLedger(ctx, stmt.RenewLedgerParams{QIds: a.IDs, QTokens: a.Tokens, QLease: a.Lease})
-			return glue.Map(rows, func(r *stmt.RenewLedgerRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
-		}
-		w.Cancelling = func(ctx context.Context, db glue.DB, ids []int64) ([]int64, error) {
-			return stmt.New(db).CancellingLedger(ctx, stmt.CancellingLedgerParams{QIds: ids})
 		}
 		w.Complete = func(ctx context.Context, db glue.DB, a glue.Complete) ([]glue.Miss, error) {
 			rows, err := stmt.New(db).CompleteLedger(ctx, stmt.CompleteLedgerParams{QIds: a.IDs, QTokens: a.Tokens})
@@ -101,20 +91,6 @@ func defineLedger() *glue.Queue[Ledger, LedgerParams] {
 				QUnfollowed: a.Unfollowed,
 			})
 			return glue.Map(rows, func(r *stmt.RecordLedgerRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
-		}
-		w.Sweep = func(ctx context.Context, db glue.DB, a glue.Sweep) ([]glue.Live, error) {
-			rows, err := stmt.New(db).SweepLedger(ctx, stmt.SweepLedgerParams{
-				QFromDue: a.FromDue, QFromID: a.FromID, QUntil: a.Until, QLimit: a.Limit, QMaxAttempts: a.MaxAttempts,
-			})
-			return glue.Map(rows, func(r *stmt.SweepLedgerRow) glue.Live {
-				return glue.Live{ID: r.QID, DueAt: r.QDueAt, Token: r.QToken, LeasedUntil: r.QLeasedUntil, Suspect: r.QSuspect}
-			}), err
-		}
-		w.Recheck = func(ctx context.Context, db glue.DB, a glue.Recheck) ([]glue.Live, error) {
-			rows, err := stmt.New(db).RecheckLedger(ctx, stmt.RecheckLedgerParams{QIds: a.IDs, QMaxAttempts: a.MaxAttempts})
-			return glue.Map(rows, func(r *stmt.RecheckLedgerRow) glue.Live {
-				return glue.Live{ID: r.QID, DueAt: r.QDueAt, Token: r.QToken, LeasedUntil: r.QLeasedUntil, Suspect: r.QSuspect}
-			}), err
 		}
 		w.Reclaim = func(ctx context.Context, db glue.DB, a glue.Fence) ([]glue.Miss, error) {
 			rows, err := stmt.New(db).ReclaimLedger(ctx, stmt.ReclaimLedgerParams{QIds: a.IDs, QTokens: a.Tokens})

@@ -81,16 +81,6 @@ func defineMember() *glue.Queue[Member, MemberParams] {
 				return l
 			}), err
 		}
-		w.Peek = func(ctx context.Context, db glue.DB, a glue.Peek) ([]glue.Due, error) {
-			return stmt.New(db).PeekMember(ctx, stmt.PeekMemberParams{QWithin: a.Within})
-		}
-		w.Renew = func(ctx context.Context, db glue.DB, a glue.Renew) ([]glue.Miss, error) {
-			rows, err := stmt.New(db).RenewMember(ctx, stmt.RenewMemberParams{QIds: a.IDs, QTokens: a.Tokens, QLease: a.Lease})
-			return glue.Map(rows, func(r *stmt.RenewMemberRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
-		}
-		w.Cancelling = func(ctx context.Context, db glue.DB, ids []int64) ([]int64, error) {
-			return stmt.New(db).CancellingMember(ctx, stmt.CancellingMemberParams{QIds: ids})
-		}
 		w.Finish = func(ctx context.Context, db glue.DB, a glue.Finish) ([]int64, error) {
 			return stmt.New(db).FinishMember(ctx, stmt.FinishMemberParams{QIds: a.IDs, QTokens: a.Tokens, QPlaces: a.Places})
 		}
@@ -103,20 +93,6 @@ func defineMember() *glue.Queue[Member, MemberParams] {
 				QIds: a.IDs, QTokens: a.Tokens, QStates: a.States, QDelays: a.Delays, QRefunds: a.Refunds, QReturns: a.Returns, QErrors: a.Errors,
 			})
 			return glue.Map(rows, func(r *stmt.RecordMemberRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
-		}
-		w.Sweep = func(ctx context.Context, db glue.DB, a glue.Sweep) ([]glue.Live, error) {
-			rows, err := stmt.New(db).SweepMember(ctx, stmt.SweepMemberParams{
-				QFromDue: a.FromDue, QFromID: a.FromID, QUntil: a.Until, QLimit: a.Limit, QMaxAttempts: a.MaxAttempts,
-			})
-			return glue.Map(rows, func(r *stmt.SweepMemberRow) glue.Live {
-				return glue.Live{ID: r.QID, DueAt: r.QDueAt, Token: r.QToken, LeasedUntil: r.QLeasedUntil, Suspect: r.QSuspect}
-			}), err
-		}
-		w.Recheck = func(ctx context.Context, db glue.DB, a glue.Recheck) ([]glue.Live, error) {
-			rows, err := stmt.New(db).RecheckMember(ctx, stmt.RecheckMemberParams{QIds: a.IDs, QMaxAttempts: a.MaxAttempts})
-			return glue.Map(rows, func(r *stmt.RecheckMemberRow) glue.Live {
-				return glue.Live{ID: r.QID, DueAt: r.QDueAt, Token: r.QToken, LeasedUntil: r.QLeasedUntil, Suspect: r.QSuspect}
-			}), err
 		}
 		w.Reclaim = func(ctx context.Context, db glue.DB, a glue.Fence) ([]glue.Miss, error) {
 			rows, err := stmt.New(db).ReclaimMember(ctx, stmt.ReclaimMemberParams{QIds: a.IDs, QTokens: a.Tokens})

@@ -70,16 +70,6 @@ func definePlain() *glue.Queue[Plain, PlainParams] {
 				return l
 			}), err
 		}
-		w.Peek = func(ctx context.Context, db glue.DB, a glue.Peek) ([]glue.Due, error) {
-			return stmt.New(db).PeekPlain(ctx, stmt.PeekPlainParams{QWithin: a.Within})
-		}
-		w.Renew = func(ctx context.Context, db glue.DB, a glue.Renew) ([]glue.Miss, error) {
-			rows, err := stmt.New(db).RenewPlain(ctx, stmt.RenewPlainParams{QIds: a.IDs, QTokens: a.Tokens, QLease: a.Lease})
-			return glue.Map(rows, func(r *stmt.RenewPlainRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
-		}
-		w.Cancelling = func(ctx context.Context, db glue.DB, ids []int64) ([]int64, error) {
-			return stmt.New(db).CancellingPlain(ctx, stmt.CancellingPlainParams{QIds: ids})
-		}
 		w.Finish = func(ctx context.Context, db glue.DB, a glue.Finish) ([]int64, error) {
 			return stmt.New(db).FinishPlain(ctx, stmt.FinishPlainParams{QIds: a.IDs, QTokens: a.Tokens, QPlaces: a.Places})
 		}
@@ -92,20 +82,6 @@ func definePlain() *glue.Queue[Plain, PlainParams] {
 				QIds: a.IDs, QTokens: a.Tokens, QStates: a.States, QDelays: a.Delays, QRefunds: a.Refunds, QReturns: a.Returns, QErrors: a.Errors,
 			})
 			return glue.Map(rows, func(r *stmt.RecordPlainRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
-		}
-		w.Sweep = func(ctx context.Context, db glue.DB, a glue.Sweep) ([]glue.Live, error) {
-			rows, err := stmt.New(db).SweepPlain(ctx, stmt.SweepPlainParams{
-				QFromDue: a.FromDue, QFromID: a.FromID, QUntil: a.Until, QLimit: a.Limit, QMaxAttempts: a.MaxAttempts,
-			})
-			return glue.Map(rows, func(r *stmt.SweepPlainRow) glue.Live {
-				return glue.Live{ID: r.QID, DueAt: r.QDueAt, Token: r.QToken, LeasedUntil: r.QLeasedUntil, Suspect: r.QSuspect}
-			}), err
-		}
-		w.Recheck = func(ctx context.Context, db glue.DB, a glue.Recheck) ([]glue.Live, error) {
-			rows, err := stmt.New(db).RecheckPlain(ctx, stmt.RecheckPlainParams{QIds: a.IDs, QMaxAttempts: a.MaxAttempts})
-			return glue.Map(rows, func(r *stmt.RecheckPlainRow) glue.Live {
-				return glue.Live{ID: r.QID, DueAt: r.QDueAt, Token: r.QToken, LeasedUntil: r.QLeasedUntil, Suspect: r.QSuspect}
-			}), err
 		}
 		w.Reclaim = func(ctx context.Context, db glue.DB, a glue.Fence) ([]glue.Miss, error) {
 			rows, err := stmt.New(db).ReclaimPlain(ctx, stmt.ReclaimPlainParams{QIds: a.IDs, QTokens: a.Tokens})

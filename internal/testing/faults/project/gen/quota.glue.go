@@ -92,16 +92,6 @@ func defineQuota() *glue.Queue[Quota, QuotaParams] {
 				return l
 			}), err
 		}
-		w.Peek = func(ctx context.Context, db glue.DB, a glue.Peek) ([]glue.Due, error) {
-			return stmt.New(db).PeekQuota(ctx, stmt.PeekQuotaParams{QWithin: a.Within})
-		}
-		w.Renew = func(ctx context.Context, db glue.DB, a glue.Renew) ([]glue.Miss, error) {
-			rows, err := stmt.New(db).RenewQuota(ctx, stmt.RenewQuotaParams{QIds: a.IDs, QTokens: a.Tokens, QLease: a.Lease})
-			return glue.Map(rows, func(r *stmt.RenewQuotaRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
-		}
-		w.Cancelling = func(ctx context.Context, db glue.DB, ids []int64) ([]int64, error) {
-			return stmt.New(db).CancellingQuota(ctx, stmt.CancellingQuotaParams{QIds: ids})
-		}
 		w.Complete = func(ctx context.Context, db glue.DB, a glue.Complete) ([]glue.Miss, error) {
 			rows, err := stmt.New(db).CompleteQuota(ctx, stmt.CompleteQuotaParams{QIds: a.IDs, QTokens: a.Tokens})
 			return glue.Map(rows, func(r *stmt.CompleteQuotaRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
@@ -113,20 +103,6 @@ func defineQuota() *glue.Queue[Quota, QuotaParams] {
 				QDeferrals:  a.Deferrals,
 			})
 			return glue.Map(rows, func(r *stmt.RecordQuotaRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
-		}
-		w.Sweep = func(ctx context.Context, db glue.DB, a glue.Sweep) ([]glue.Live, error) {
-			rows, err := stmt.New(db).SweepQuota(ctx, stmt.SweepQuotaParams{
-				QFromDue: a.FromDue, QFromID: a.FromID, QUntil: a.Until, QLimit: a.Limit, QMaxAttempts: a.MaxAttempts,
-			})
-			return glue.Map(rows, func(r *stmt.SweepQuotaRow) glue.Live {
-				return glue.Live{ID: r.QID, DueAt: r.QDueAt, Token: r.QToken, LeasedUntil: r.QLeasedUntil, Suspect: r.QSuspect}
-			}), err
-		}
-		w.Recheck = func(ctx context.Context, db glue.DB, a glue.Recheck) ([]glue.Live, error) {
-			rows, err := stmt.New(db).RecheckQuota(ctx, stmt.RecheckQuotaParams{QIds: a.IDs, QMaxAttempts: a.MaxAttempts})
-			return glue.Map(rows, func(r *stmt.RecheckQuotaRow) glue.Live {
-				return glue.Live{ID: r.QID, DueAt: r.QDueAt, Token: r.QToken, LeasedUntil: r.QLeasedUntil, Suspect: r.QSuspect}
-			}), err
 		}
 		w.Reclaim = func(ctx context.Context, db glue.DB, a glue.Fence) ([]glue.Miss, error) {
 			rows, err := stmt.New(db).ReclaimQuota(ctx, stmt.ReclaimQuotaParams{QIds: a.IDs, QTokens: a.Tokens})

@@ -79,16 +79,6 @@ func defineSerial() *glue.Queue[Serial, SerialParams] {
 				return l
 			}), err
 		}
-		w.Peek = func(ctx context.Context, db glue.DB, a glue.Peek) ([]glue.Due, error) {
-			return stmt.New(db).PeekSerial(ctx, stmt.PeekSerialParams{QWithin: a.Within})
-		}
-		w.Renew = func(ctx context.Context, db glue.DB, a glue.Renew) ([]glue.Miss, error) {
-			rows, err := stmt.New(db).RenewSerial(ctx, stmt.RenewSerialParams{QIds: a.IDs, QTokens: a.Tokens, QLease: a.Lease})
-			return glue.Map(rows, func(r *stmt.RenewSerialRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
-		}
-		w.Cancelling = func(ctx context.Context, db glue.DB, ids []int64) ([]int64, error) {
-			return stmt.New(db).CancellingSerial(ctx, stmt.CancellingSerialParams{QIds: ids})
-		}
 		w.Finish = func(ctx context.Context, db glue.DB, a glue.Finish) ([]int64, error) {
 			return stmt.New(db).FinishSerial(ctx, stmt.FinishSerialParams{QIds: a.IDs, QTokens: a.Tokens, QPlaces: a.Places})
 		}
@@ -101,20 +91,6 @@ func defineSerial() *glue.Queue[Serial, SerialParams] {
 				QIds: a.IDs, QTokens: a.Tokens, QStates: a.States, QDelays: a.Delays, QRefunds: a.Refunds, QReturns: a.Returns, QErrors: a.Errors,
 			})
 			return glue.Map(rows, func(r *stmt.RecordSerialRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
-		}
-		w.Sweep = func(ctx context.Context, db glue.DB, a glue.Sweep) ([]glue.Live, error) {
-			rows, err := stmt.New(db).SweepSerial(ctx, stmt.SweepSerialParams{
-				QFromDue: a.FromDue, QFromID: a.FromID, QUntil: a.Until, QLimit: a.Limit, QMaxAttempts: a.MaxAttempts,
-			})
-			return glue.Map(rows, func(r *stmt.SweepSerialRow) glue.Live {
-				return glue.Live{ID: r.QID, DueAt: r.QDueAt, Token: r.QToken, LeasedUntil: r.QLeasedUntil, Suspect: r.QSuspect}
-			}), err
-		}
-		w.Recheck = func(ctx context.Context, db glue.DB, a glue.Recheck) ([]glue.Live, error) {
-			rows, err := stmt.New(db).RecheckSerial(ctx, stmt.RecheckSerialParams{QIds: a.IDs, QMaxAttempts: a.MaxAttempts})
-			return glue.Map(rows, func(r *stmt.RecheckSerialRow) glue.Live {
-				return glue.Live{ID: r.QID, DueAt: r.QDueAt, Token: r.QToken, LeasedUntil: r.QLeasedUntil, Suspect: r.QSuspect}
-			}), err
 		}
 		w.Reclaim = func(ctx context.Context, db glue.DB, a glue.Fence) ([]glue.Miss, error) {
 			rows, err := stmt.New(db).ReclaimSerial(ctx, stmt.ReclaimSerialParams{QIds: a.IDs, QTokens: a.Tokens})

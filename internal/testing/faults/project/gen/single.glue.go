@@ -67,16 +67,6 @@ func defineSingle() *glue.Queue[Single, SingleParams] {
 				return l
 			}), err
 		}
-		w.Peek = func(ctx context.Context, db glue.DB, a glue.Peek) ([]glue.Due, error) {
-			return stmt.New(db).PeekSingle(ctx, stmt.PeekSingleParams{QWithin: a.Within})
-		}
-		w.Renew = func(ctx context.Context, db glue.DB, a glue.Renew) ([]glue.Miss, error) {
-			rows, err := stmt.New(db).RenewSingle(ctx, stmt.RenewSingleParams{QIds: a.IDs, QTokens: a.Tokens, QLease: a.Lease})
-			return glue.Map(rows, func(r *stmt.RenewSingleRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
-		}
-		w.Cancelling = func(ctx context.Context, db glue.DB, ids []int64) ([]int64, error) {
-			return stmt.New(db).CancellingSingle(ctx, stmt.CancellingSingleParams{QIds: ids})
-		}
 		w.Finish = func(ctx context.Context, db glue.DB, a glue.Finish) ([]int64, error) {
 			return stmt.New(db).FinishSingle(ctx, stmt.FinishSingleParams{QIds: a.IDs, QTokens: a.Tokens, QPlaces: a.Places})
 		}
@@ -89,20 +79,6 @@ func defineSingle() *glue.Queue[Single, SingleParams] {
 				QIds: a.IDs, QTokens: a.Tokens, QStates: a.States, QDelays: a.Delays, QRefunds: a.Refunds, QReturns: a.Returns, QErrors: a.Errors,
 			})
 			return glue.Map(rows, func(r *stmt.RecordSingleRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
-		}
-		w.Sweep = func(ctx context.Context, db glue.DB, a glue.Sweep) ([]glue.Live, error) {
-			rows, err := stmt.New(db).SweepSingle(ctx, stmt.SweepSingleParams{
-				QFromDue: a.FromDue, QFromID: a.FromID, QUntil: a.Until, QLimit: a.Limit, QMaxAttempts: a.MaxAttempts,
-			})
-			return glue.Map(rows, func(r *stmt.SweepSingleRow) glue.Live {
-				return glue.Live{ID: r.QID, DueAt: r.QDueAt, Token: r.QToken, LeasedUntil: r.QLeasedUntil, Suspect: r.QSuspect}
-			}), err
-		}
-		w.Recheck = func(ctx context.Context, db glue.DB, a glue.Recheck) ([]glue.Live, error) {
-			rows, err := stmt.New(db).RecheckSingle(ctx, stmt.RecheckSingleParams{QIds: a.IDs, QMaxAttempts: a.MaxAttempts})
-			return glue.Map(rows, func(r *stmt.RecheckSingleRow) glue.Live {
-				return glue.Live{ID: r.QID, DueAt: r.QDueAt, Token: r.QToken, LeasedUntil: r.QLeasedUntil, Suspect: r.QSuspect}
-			}), err
 		}
 		w.Reclaim = func(ctx context.Context, db glue.DB, a glue.Fence) ([]glue.Miss, error) {
 			rows, err := stmt.New(db).ReclaimSingle(ctx, stmt.ReclaimSingleParams{QIds: a.IDs, QTokens: a.Tokens})

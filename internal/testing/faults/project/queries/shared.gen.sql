@@ -139,39 +139,6 @@ WITH RECURSIVE q_keys AS (
 )
 SELECT q_keys.q_key::bigint AS q_key FROM q_keys WHERE q_keys.q_key IS NOT NULL LIMIT sqlc.arg(q_limit)::integer;
 
--- name: PeekShared :many
-SELECT m.q_due_at
-FROM queue.shared AS m
-WHERE m.q_state = 'queued' AND m.q_shard = sqlc.arg(q_shard)::integer AND m.q_stage <> 1 AND m.q_due_at > now() AND m.q_due_at <= now() + sqlc.arg(q_within)::interval
-ORDER BY m.q_due_at
-LIMIT 1;
-
--- name: RenewShared :many
-WITH q_input AS MATERIALIZED (
-    SELECT unnest(sqlc.arg(q_ids)::bigint[]) AS q_id, unnest(sqlc.arg(q_tokens)::bigint[]) AS q_token
-), q_held AS MATERIALIZED (
-    SELECT q_row.q_ctid, clock_timestamp() + sqlc.arg(q_lease)::interval AS q_until
-    FROM q_input, LATERAL (
-        SELECT m.ctid::tid AS q_ctid, m.q_cancel
-        FROM queue.shared AS m
-        WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued' AND m.q_shard = sqlc.arg(q_shard)::integer
-        FOR UPDATE SKIP LOCKED
-    ) AS q_row
-), q_written AS (
-    UPDATE queue.shared AS m
-    SET q_leased_until = q_held.q_until
-    FROM q_held
-    WHERE m.ctid = q_held.q_ctid AND m.q_shard = sqlc.arg(q_shard)::integer
-    RETURNING m.q_id
-)
-SELECT q_input.q_id::bigint AS q_id,
-    ((SELECT count(*) FROM queue.shared AS m WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued' AND m.q_shard = sqlc.arg(q_shard)::integer) > 0)::boolean AS q_busy
-FROM q_input
-WHERE q_input.q_id NOT IN (SELECT q_written.q_id FROM q_written);
-
--- name: CancellingShared :many
-SELECT m.q_id FROM queue.shared AS m WHERE m.q_id = ANY (sqlc.arg(q_ids)::bigint[]) AND m.q_cancel AND m.q_shard = sqlc.arg(q_shard)::integer;
-
 -- name: FinishShared :many
 -- Stores successes whose rows are still where their lease left them, and not locked. Those that it misses go to Complete.
 WITH q_placed AS MATERIALIZED (
@@ -275,19 +242,3 @@ SELECT q_input.q_id::bigint AS q_id,
     ((SELECT count(*) FROM queue.shared AS m WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued' AND m.q_shard = sqlc.arg(q_shard)::integer) > 0)::boolean AS q_busy
 FROM q_input
 WHERE q_input.q_id NOT IN (SELECT q_written.q_id FROM q_written);
-
--- name: SweepShared :many
-SELECT m.q_id, m.q_due_at, coalesce(m.q_token, 0)::bigint AS q_token, m.q_leased_until,
-    (m.q_lapses > 1 OR m.q_lapses = 1 AND m.q_attempt + 1 >= sqlc.arg(q_max_attempts)::integer)::boolean AS q_suspect
-FROM queue.shared AS m
-WHERE m.q_state = 'queued' AND m.q_shard = sqlc.arg(q_shard)::integer AND m.q_stage <> 1
-      AND (m.q_due_at, m.q_id) >= (sqlc.arg(q_from_due)::timestamptz, sqlc.arg(q_from_id)::bigint)
-      AND m.q_due_at <= least(statement_timestamp(), sqlc.arg(q_until)::timestamptz)
-ORDER BY m.q_due_at, m.q_id
-LIMIT sqlc.arg(q_limit)::integer;
-
--- name: RecheckShared :many
-SELECT m.q_id, m.q_due_at, coalesce(m.q_token, 0)::bigint AS q_token, m.q_leased_until,
-    (m.q_lapses > 1 OR m.q_lapses = 1 AND m.q_attempt + 1 >= sqlc.arg(q_max_attempts)::integer)::boolean AS q_suspect
-FROM queue.shared AS m
-WHERE m.q_id = ANY (sqlc.arg(q_ids)::bigint[]) AND m.q_state::text = 'queued' AND m.q_shard = sqlc.arg(q_shard)::integer AND m.q_stage <> 1;

@@ -10,34 +10,6 @@ import (
 	"time"
 )
 
-const cancellingMember = `-- name: CancellingMember :many
-SELECT m.q_id FROM queue.member AS m WHERE m.q_id = ANY ($1::bigint[]) AND m.q_cancel
-`
-
-type CancellingMemberParams struct {
-	QIds []int64
-}
-
-func (q *Queries) CancellingMember(ctx context.Context, arg CancellingMemberParams) ([]int64, error) {
-	rows, err := q.db.Query(ctx, cancellingMember, arg.QIds)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []int64
-	for rows.Next() {
-		var q_id int64
-		if err := rows.Scan(&q_id); err != nil {
-			return nil, err
-		}
-		items = append(items, q_id)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const completeMember = `-- name: CompleteMember :many
 WITH q_input AS MATERIALIZED (
     SELECT unnest($1::bigint[]) AS q_id, unnest($2::bigint[]) AS q_token
@@ -345,84 +317,6 @@ func (q *Queries) LeaseMember(ctx context.Context, arg LeaseMemberParams) ([]Lea
 	return items, nil
 }
 
-const peekMember = `-- name: PeekMember :many
-SELECT m.q_due_at
-FROM queue.member AS m
-WHERE m.q_state = 'queued' AND m.q_due_at > now() AND m.q_due_at <= now() + $1::interval
-ORDER BY m.q_due_at
-LIMIT 1
-`
-
-type PeekMemberParams struct {
-	QWithin time.Duration
-}
-
-func (q *Queries) PeekMember(ctx context.Context, arg PeekMemberParams) ([]pgtype.Timestamptz, error) {
-	rows, err := q.db.Query(ctx, peekMember, arg.QWithin)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []pgtype.Timestamptz
-	for rows.Next() {
-		var q_due_at pgtype.Timestamptz
-		if err := rows.Scan(&q_due_at); err != nil {
-			return nil, err
-		}
-		items = append(items, q_due_at)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const recheckMember = `-- name: RecheckMember :many
-SELECT m.q_id, m.q_due_at, coalesce(m.q_token, 0)::bigint AS q_token, m.q_leased_until,
-    (m.q_lapses > 1 OR m.q_lapses = 1 AND m.q_attempt + 1 >= $1::integer)::boolean AS q_suspect
-FROM queue.member AS m
-WHERE m.q_id = ANY ($2::bigint[]) AND m.q_state::text = 'queued'
-`
-
-type RecheckMemberParams struct {
-	QMaxAttempts int32
-	QIds         []int64
-}
-
-type RecheckMemberRow struct {
-	QID          int64
-	QDueAt       pgtype.Timestamptz
-	QToken       int64
-	QLeasedUntil pgtype.Timestamptz
-	QSuspect     bool
-}
-
-func (q *Queries) RecheckMember(ctx context.Context, arg RecheckMemberParams) ([]RecheckMemberRow, error) {
-	rows, err := q.db.Query(ctx, recheckMember, arg.QMaxAttempts, arg.QIds)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []RecheckMemberRow
-	for rows.Next() {
-		var i RecheckMemberRow
-		if err := rows.Scan(
-			&i.QID,
-			&i.QDueAt,
-			&i.QToken,
-			&i.QLeasedUntil,
-			&i.QSuspect,
-		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const reclaimMember = `-- name: ReclaimMember :many
 WITH q_input AS MATERIALIZED (
     SELECT unnest($1::bigint[]) AS q_id, unnest($2::bigint[]) AS q_token
@@ -567,60 +461,6 @@ func (q *Queries) RecordMember(ctx context.Context, arg RecordMemberParams) ([]R
 	return items, nil
 }
 
-const renewMember = `-- name: RenewMember :many
-WITH q_input AS MATERIALIZED (
-    SELECT unnest($1::bigint[]) AS q_id, unnest($2::bigint[]) AS q_token
-), q_held AS MATERIALIZED (
-    SELECT q_row.q_ctid
-    FROM q_input, LATERAL (
-        SELECT m.ctid::tid AS q_ctid, m.q_cancel
-        FROM queue.member AS m
-        WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued'
-        FOR UPDATE SKIP LOCKED
-    ) AS q_row
-), q_written AS (
-    UPDATE queue.member AS m
-    SET q_leased_until = clock_timestamp() + $3::interval
-    WHERE m.ctid = ANY (ARRAY(SELECT q_ctid FROM q_held))
-    RETURNING m.q_id
-)
-SELECT q_input.q_id::bigint AS q_id,
-    ((SELECT count(*) FROM queue.member AS m WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued') > 0)::boolean AS q_busy
-FROM q_input
-WHERE q_input.q_id NOT IN (SELECT q_written.q_id FROM q_written)
-`
-
-type RenewMemberParams struct {
-	QIds    []int64
-	QTokens []int64
-	QLease  time.Duration
-}
-
-type RenewMemberRow struct {
-	QID   int64
-	QBusy bool
-}
-
-func (q *Queries) RenewMember(ctx context.Context, arg RenewMemberParams) ([]RenewMemberRow, error) {
-	rows, err := q.db.Query(ctx, renewMember, arg.QIds, arg.QTokens, arg.QLease)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []RenewMemberRow
-	for rows.Next() {
-		var i RenewMemberRow
-		if err := rows.Scan(&i.QID, &i.QBusy); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const spentMember = `-- name: SpentMember :many
 SELECT q_input.q_group::bigint AS q_group
 FROM (SELECT unnest($1::bigint[]) AS q_group) AS q_input
@@ -650,65 +490,6 @@ func (q *Queries) SpentMember(ctx context.Context, arg SpentMemberParams) ([]int
 			return nil, err
 		}
 		items = append(items, q_group)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const sweepMember = `-- name: SweepMember :many
-SELECT m.q_id, m.q_due_at, coalesce(m.q_token, 0)::bigint AS q_token, m.q_leased_until,
-    (m.q_lapses > 1 OR m.q_lapses = 1 AND m.q_attempt + 1 >= $1::integer)::boolean AS q_suspect
-FROM queue.member AS m
-WHERE m.q_state = 'queued'
-      AND (m.q_due_at, m.q_id) >= ($2::timestamptz, $3::bigint)
-      AND m.q_due_at <= least(statement_timestamp(), $4::timestamptz)
-ORDER BY m.q_due_at, m.q_id
-LIMIT $5::integer
-`
-
-type SweepMemberParams struct {
-	QMaxAttempts int32
-	QFromDue     pgtype.Timestamptz
-	QFromID      int64
-	QUntil       pgtype.Timestamptz
-	QLimit       int32
-}
-
-type SweepMemberRow struct {
-	QID          int64
-	QDueAt       pgtype.Timestamptz
-	QToken       int64
-	QLeasedUntil pgtype.Timestamptz
-	QSuspect     bool
-}
-
-func (q *Queries) SweepMember(ctx context.Context, arg SweepMemberParams) ([]SweepMemberRow, error) {
-	rows, err := q.db.Query(ctx, sweepMember,
-		arg.QMaxAttempts,
-		arg.QFromDue,
-		arg.QFromID,
-		arg.QUntil,
-		arg.QLimit,
-	)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []SweepMemberRow
-	for rows.Next() {
-		var i SweepMemberRow
-		if err := rows.Scan(
-			&i.QID,
-			&i.QDueAt,
-			&i.QToken,
-			&i.QLeasedUntil,
-			&i.QSuspect,
-		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

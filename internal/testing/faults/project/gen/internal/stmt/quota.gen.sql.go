@@ -10,34 +10,6 @@ import (
 	"time"
 )
 
-const cancellingQuota = `-- name: CancellingQuota :many
-SELECT m.q_id FROM queue.quota AS m WHERE m.q_id = ANY ($1::bigint[]) AND m.q_cancel
-`
-
-type CancellingQuotaParams struct {
-	QIds []int64
-}
-
-func (q *Queries) CancellingQuota(ctx context.Context, arg CancellingQuotaParams) ([]int64, error) {
-	rows, err := q.db.Query(ctx, cancellingQuota, arg.QIds)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []int64
-	for rows.Next() {
-		var q_id int64
-		if err := rows.Scan(&q_id); err != nil {
-			return nil, err
-		}
-		items = append(items, q_id)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const completeQuota = `-- name: CompleteQuota :many
 WITH q_input AS MATERIALIZED (
     SELECT unnest($1::bigint[]) AS q_id, unnest($2::bigint[]) AS q_token
@@ -321,38 +293,6 @@ func (q *Queries) LeaseQuota(ctx context.Context, arg LeaseQuotaParams) ([]Lease
 	return items, nil
 }
 
-const peekQuota = `-- name: PeekQuota :many
-SELECT m.q_due_at
-FROM queue.quota AS m
-WHERE m.q_state = 'queued' AND m.q_due_at > now() AND m.q_due_at <= now() + $1::interval
-ORDER BY m.q_due_at
-LIMIT 1
-`
-
-type PeekQuotaParams struct {
-	QWithin time.Duration
-}
-
-func (q *Queries) PeekQuota(ctx context.Context, arg PeekQuotaParams) ([]pgtype.Timestamptz, error) {
-	rows, err := q.db.Query(ctx, peekQuota, arg.QWithin)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []pgtype.Timestamptz
-	for rows.Next() {
-		var q_due_at pgtype.Timestamptz
-		if err := rows.Scan(&q_due_at); err != nil {
-			return nil, err
-		}
-		items = append(items, q_due_at)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const recallQuota = `-- name: RecallQuota :execrows
 UPDATE queue.quota AS m SET q_due_at = statement_timestamp(), q_deferred = false
 WHERE m.q_key = $1::bigint AND m.q_deferred AND m.q_state = 'queued' AND m.q_due_at > statement_timestamp()
@@ -369,52 +309,6 @@ func (q *Queries) RecallQuota(ctx context.Context, arg RecallQuotaParams) (int64
 		return 0, err
 	}
 	return result.RowsAffected(), nil
-}
-
-const recheckQuota = `-- name: RecheckQuota :many
-SELECT m.q_id, m.q_due_at, coalesce(m.q_token, 0)::bigint AS q_token, m.q_leased_until,
-    (m.q_lapses > 1 OR m.q_lapses = 1 AND m.q_attempt + 1 >= $1::integer)::boolean AS q_suspect
-FROM queue.quota AS m
-WHERE m.q_id = ANY ($2::bigint[]) AND m.q_state::text = 'queued'
-`
-
-type RecheckQuotaParams struct {
-	QMaxAttempts int32
-	QIds         []int64
-}
-
-type RecheckQuotaRow struct {
-	QID          int64
-	QDueAt       pgtype.Timestamptz
-	QToken       int64
-	QLeasedUntil pgtype.Timestamptz
-	QSuspect     bool
-}
-
-func (q *Queries) RecheckQuota(ctx context.Context, arg RecheckQuotaParams) ([]RecheckQuotaRow, error) {
-	rows, err := q.db.Query(ctx, recheckQuota, arg.QMaxAttempts, arg.QIds)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []RecheckQuotaRow
-	for rows.Next() {
-		var i RecheckQuotaRow
-		if err := rows.Scan(
-			&i.QID,
-			&i.QDueAt,
-			&i.QToken,
-			&i.QLeasedUntil,
-			&i.QSuspect,
-		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
 }
 
 const reclaimQuota = `-- name: ReclaimQuota :many
@@ -574,119 +468,6 @@ func (q *Queries) RecordQuota(ctx context.Context, arg RecordQuotaParams) ([]Rec
 	for rows.Next() {
 		var i RecordQuotaRow
 		if err := rows.Scan(&i.QID, &i.QBusy); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const renewQuota = `-- name: RenewQuota :many
-WITH q_input AS MATERIALIZED (
-    SELECT unnest($1::bigint[]) AS q_id, unnest($2::bigint[]) AS q_token
-), q_held AS MATERIALIZED (
-    SELECT q_row.q_ctid
-    FROM q_input, LATERAL (
-        SELECT m.ctid::tid AS q_ctid, m.q_cancel
-        FROM queue.quota AS m
-        WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued'
-        FOR UPDATE SKIP LOCKED
-    ) AS q_row
-), q_written AS (
-    UPDATE queue.quota AS m
-    SET q_leased_until = clock_timestamp() + $3::interval
-    WHERE m.ctid = ANY (ARRAY(SELECT q_ctid FROM q_held))
-    RETURNING m.q_id
-)
-SELECT q_input.q_id::bigint AS q_id,
-    ((SELECT count(*) FROM queue.quota AS m WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued') > 0)::boolean AS q_busy
-FROM q_input
-WHERE q_input.q_id NOT IN (SELECT q_written.q_id FROM q_written)
-`
-
-type RenewQuotaParams struct {
-	QIds    []int64
-	QTokens []int64
-	QLease  time.Duration
-}
-
-type RenewQuotaRow struct {
-	QID   int64
-	QBusy bool
-}
-
-func (q *Queries) RenewQuota(ctx context.Context, arg RenewQuotaParams) ([]RenewQuotaRow, error) {
-	rows, err := q.db.Query(ctx, renewQuota, arg.QIds, arg.QTokens, arg.QLease)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []RenewQuotaRow
-	for rows.Next() {
-		var i RenewQuotaRow
-		if err := rows.Scan(&i.QID, &i.QBusy); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const sweepQuota = `-- name: SweepQuota :many
-SELECT m.q_id, m.q_due_at, coalesce(m.q_token, 0)::bigint AS q_token, m.q_leased_until,
-    (m.q_lapses > 1 OR m.q_lapses = 1 AND m.q_attempt + 1 >= $1::integer)::boolean AS q_suspect
-FROM queue.quota AS m
-WHERE m.q_state = 'queued'
-      AND (m.q_due_at, m.q_id) >= ($2::timestamptz, $3::bigint)
-      AND m.q_due_at <= least(statement_timestamp(), $4::timestamptz)
-ORDER BY m.q_due_at, m.q_id
-LIMIT $5::integer
-`
-
-type SweepQuotaParams struct {
-	QMaxAttempts int32
-	QFromDue     pgtype.Timestamptz
-	QFromID      int64
-	QUntil       pgtype.Timestamptz
-	QLimit       int32
-}
-
-type SweepQuotaRow struct {
-	QID          int64
-	QDueAt       pgtype.Timestamptz
-	QToken       int64
-	QLeasedUntil pgtype.Timestamptz
-	QSuspect     bool
-}
-
-func (q *Queries) SweepQuota(ctx context.Context, arg SweepQuotaParams) ([]SweepQuotaRow, error) {
-	rows, err := q.db.Query(ctx, sweepQuota,
-		arg.QMaxAttempts,
-		arg.QFromDue,
-		arg.QFromID,
-		arg.QUntil,
-		arg.QLimit,
-	)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []SweepQuotaRow
-	for rows.Next() {
-		var i SweepQuotaRow
-		if err := rows.Scan(
-			&i.QID,
-			&i.QDueAt,
-			&i.QToken,
-			&i.QLeasedUntil,
-			&i.QSuspect,
-		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)

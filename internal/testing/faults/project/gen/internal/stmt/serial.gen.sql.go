@@ -10,34 +10,6 @@ import (
 	"time"
 )
 
-const cancellingSerial = `-- name: CancellingSerial :many
-SELECT m.q_id FROM queue.serial AS m WHERE m.q_id = ANY ($1::bigint[]) AND m.q_cancel
-`
-
-type CancellingSerialParams struct {
-	QIds []int64
-}
-
-func (q *Queries) CancellingSerial(ctx context.Context, arg CancellingSerialParams) ([]int64, error) {
-	rows, err := q.db.Query(ctx, cancellingSerial, arg.QIds)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []int64
-	for rows.Next() {
-		var q_id int64
-		if err := rows.Scan(&q_id); err != nil {
-			return nil, err
-		}
-		items = append(items, q_id)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const completeSerial = `-- name: CompleteSerial :many
 WITH q_input AS MATERIALIZED (
     SELECT unnest($1::bigint[]) AS q_id, unnest($2::bigint[]) AS q_token
@@ -390,38 +362,6 @@ func (q *Queries) ParkedSerial(ctx context.Context, arg ParkedSerialParams) ([]i
 	return items, nil
 }
 
-const peekSerial = `-- name: PeekSerial :many
-SELECT m.q_due_at
-FROM queue.serial AS m
-WHERE m.q_state = 'queued' AND m.q_stage <> 1 AND m.q_due_at > now() AND m.q_due_at <= now() + $1::interval
-ORDER BY m.q_due_at
-LIMIT 1
-`
-
-type PeekSerialParams struct {
-	QWithin time.Duration
-}
-
-func (q *Queries) PeekSerial(ctx context.Context, arg PeekSerialParams) ([]pgtype.Timestamptz, error) {
-	rows, err := q.db.Query(ctx, peekSerial, arg.QWithin)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []pgtype.Timestamptz
-	for rows.Next() {
-		var q_due_at pgtype.Timestamptz
-		if err := rows.Scan(&q_due_at); err != nil {
-			return nil, err
-		}
-		items = append(items, q_due_at)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const promoteSerial = `-- name: PromoteSerial :execrows
 UPDATE queue.serial AS m
 SET q_stage = 2, q_due_at = greatest(m.q_due_at, clock_timestamp())
@@ -455,52 +395,6 @@ func (q *Queries) PromoteSerial(ctx context.Context, arg PromoteSerialParams) (i
 		return 0, err
 	}
 	return result.RowsAffected(), nil
-}
-
-const recheckSerial = `-- name: RecheckSerial :many
-SELECT m.q_id, m.q_due_at, coalesce(m.q_token, 0)::bigint AS q_token, m.q_leased_until,
-    (m.q_lapses > 1 OR m.q_lapses = 1 AND m.q_attempt + 1 >= $1::integer)::boolean AS q_suspect
-FROM queue.serial AS m
-WHERE m.q_id = ANY ($2::bigint[]) AND m.q_state::text = 'queued' AND m.q_stage <> 1
-`
-
-type RecheckSerialParams struct {
-	QMaxAttempts int32
-	QIds         []int64
-}
-
-type RecheckSerialRow struct {
-	QID          int64
-	QDueAt       pgtype.Timestamptz
-	QToken       int64
-	QLeasedUntil pgtype.Timestamptz
-	QSuspect     bool
-}
-
-func (q *Queries) RecheckSerial(ctx context.Context, arg RecheckSerialParams) ([]RecheckSerialRow, error) {
-	rows, err := q.db.Query(ctx, recheckSerial, arg.QMaxAttempts, arg.QIds)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []RecheckSerialRow
-	for rows.Next() {
-		var i RecheckSerialRow
-		if err := rows.Scan(
-			&i.QID,
-			&i.QDueAt,
-			&i.QToken,
-			&i.QLeasedUntil,
-			&i.QSuspect,
-		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
 }
 
 const reclaimSerial = `-- name: ReclaimSerial :many
@@ -639,119 +533,6 @@ func (q *Queries) RecordSerial(ctx context.Context, arg RecordSerialParams) ([]R
 	for rows.Next() {
 		var i RecordSerialRow
 		if err := rows.Scan(&i.QID, &i.QBusy); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const renewSerial = `-- name: RenewSerial :many
-WITH q_input AS MATERIALIZED (
-    SELECT unnest($1::bigint[]) AS q_id, unnest($2::bigint[]) AS q_token
-), q_held AS MATERIALIZED (
-    SELECT q_row.q_ctid
-    FROM q_input, LATERAL (
-        SELECT m.ctid::tid AS q_ctid, m.q_cancel
-        FROM queue.serial AS m
-        WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued'
-        FOR UPDATE SKIP LOCKED
-    ) AS q_row
-), q_written AS (
-    UPDATE queue.serial AS m
-    SET q_leased_until = clock_timestamp() + $3::interval
-    WHERE m.ctid = ANY (ARRAY(SELECT q_ctid FROM q_held))
-    RETURNING m.q_id
-)
-SELECT q_input.q_id::bigint AS q_id,
-    ((SELECT count(*) FROM queue.serial AS m WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued') > 0)::boolean AS q_busy
-FROM q_input
-WHERE q_input.q_id NOT IN (SELECT q_written.q_id FROM q_written)
-`
-
-type RenewSerialParams struct {
-	QIds    []int64
-	QTokens []int64
-	QLease  time.Duration
-}
-
-type RenewSerialRow struct {
-	QID   int64
-	QBusy bool
-}
-
-func (q *Queries) RenewSerial(ctx context.Context, arg RenewSerialParams) ([]RenewSerialRow, error) {
-	rows, err := q.db.Query(ctx, renewSerial, arg.QIds, arg.QTokens, arg.QLease)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []RenewSerialRow
-	for rows.Next() {
-		var i RenewSerialRow
-		if err := rows.Scan(&i.QID, &i.QBusy); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const sweepSerial = `-- name: SweepSerial :many
-SELECT m.q_id, m.q_due_at, coalesce(m.q_token, 0)::bigint AS q_token, m.q_leased_until,
-    (m.q_lapses > 1 OR m.q_lapses = 1 AND m.q_attempt + 1 >= $1::integer)::boolean AS q_suspect
-FROM queue.serial AS m
-WHERE m.q_state = 'queued' AND m.q_stage <> 1
-      AND (m.q_due_at, m.q_id) >= ($2::timestamptz, $3::bigint)
-      AND m.q_due_at <= least(statement_timestamp(), $4::timestamptz)
-ORDER BY m.q_due_at, m.q_id
-LIMIT $5::integer
-`
-
-type SweepSerialParams struct {
-	QMaxAttempts int32
-	QFromDue     pgtype.Timestamptz
-	QFromID      int64
-	QUntil       pgtype.Timestamptz
-	QLimit       int32
-}
-
-type SweepSerialRow struct {
-	QID          int64
-	QDueAt       pgtype.Timestamptz
-	QToken       int64
-	QLeasedUntil pgtype.Timestamptz
-	QSuspect     bool
-}
-
-func (q *Queries) SweepSerial(ctx context.Context, arg SweepSerialParams) ([]SweepSerialRow, error) {
-	rows, err := q.db.Query(ctx, sweepSerial,
-		arg.QMaxAttempts,
-		arg.QFromDue,
-		arg.QFromID,
-		arg.QUntil,
-		arg.QLimit,
-	)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []SweepSerialRow
-	for rows.Next() {
-		var i SweepSerialRow
-		if err := rows.Scan(
-			&i.QID,
-			&i.QDueAt,
-			&i.QToken,
-			&i.QLeasedUntil,
-			&i.QSuspect,
-		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)

@@ -130,35 +130,6 @@ func (q *Queries) AddShared(ctx context.Context, arg AddSharedParams) ([]AddShar
 	return items, nil
 }
 
-const cancellingShared = `-- name: CancellingShared :many
-SELECT m.q_id FROM queue.shared AS m WHERE m.q_id = ANY ($1::bigint[]) AND m.q_cancel AND m.q_shard = $2::integer
-`
-
-type CancellingSharedParams struct {
-	QIds   []int64
-	QShard int32
-}
-
-func (q *Queries) CancellingShared(ctx context.Context, arg CancellingSharedParams) ([]int64, error) {
-	rows, err := q.db.Query(ctx, cancellingShared, arg.QIds, arg.QShard)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []int64
-	for rows.Next() {
-		var q_id int64
-		if err := rows.Scan(&q_id); err != nil {
-			return nil, err
-		}
-		items = append(items, q_id)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const completeShared = `-- name: CompleteShared :many
 WITH q_input AS MATERIALIZED (
     SELECT unnest($2::bigint[]) AS q_id, unnest($3::bigint[]) AS q_token
@@ -474,39 +445,6 @@ func (q *Queries) ParkedShared(ctx context.Context, arg ParkedSharedParams) ([]i
 	return items, nil
 }
 
-const peekShared = `-- name: PeekShared :many
-SELECT m.q_due_at
-FROM queue.shared AS m
-WHERE m.q_state = 'queued' AND m.q_shard = $1::integer AND m.q_stage <> 1 AND m.q_due_at > now() AND m.q_due_at <= now() + $2::interval
-ORDER BY m.q_due_at
-LIMIT 1
-`
-
-type PeekSharedParams struct {
-	QShard  int32
-	QWithin time.Duration
-}
-
-func (q *Queries) PeekShared(ctx context.Context, arg PeekSharedParams) ([]pgtype.Timestamptz, error) {
-	rows, err := q.db.Query(ctx, peekShared, arg.QShard, arg.QWithin)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []pgtype.Timestamptz
-	for rows.Next() {
-		var q_due_at pgtype.Timestamptz
-		if err := rows.Scan(&q_due_at); err != nil {
-			return nil, err
-		}
-		items = append(items, q_due_at)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const promoteShared = `-- name: PromoteShared :execrows
 WITH q_next AS MATERIALIZED (
     SELECT ARRAY(
@@ -546,53 +484,6 @@ func (q *Queries) PromoteShared(ctx context.Context, arg PromoteSharedParams) (i
 		return 0, err
 	}
 	return result.RowsAffected(), nil
-}
-
-const recheckShared = `-- name: RecheckShared :many
-SELECT m.q_id, m.q_due_at, coalesce(m.q_token, 0)::bigint AS q_token, m.q_leased_until,
-    (m.q_lapses > 1 OR m.q_lapses = 1 AND m.q_attempt + 1 >= $1::integer)::boolean AS q_suspect
-FROM queue.shared AS m
-WHERE m.q_id = ANY ($2::bigint[]) AND m.q_state::text = 'queued' AND m.q_shard = $3::integer AND m.q_stage <> 1
-`
-
-type RecheckSharedParams struct {
-	QMaxAttempts int32
-	QIds         []int64
-	QShard       int32
-}
-
-type RecheckSharedRow struct {
-	QID          int64
-	QDueAt       pgtype.Timestamptz
-	QToken       int64
-	QLeasedUntil pgtype.Timestamptz
-	QSuspect     bool
-}
-
-func (q *Queries) RecheckShared(ctx context.Context, arg RecheckSharedParams) ([]RecheckSharedRow, error) {
-	rows, err := q.db.Query(ctx, recheckShared, arg.QMaxAttempts, arg.QIds, arg.QShard)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []RecheckSharedRow
-	for rows.Next() {
-		var i RecheckSharedRow
-		if err := rows.Scan(
-			&i.QID,
-			&i.QDueAt,
-			&i.QToken,
-			&i.QLeasedUntil,
-			&i.QSuspect,
-		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
 }
 
 const reclaimShared = `-- name: ReclaimShared :many
@@ -733,128 +624,6 @@ func (q *Queries) RecordShared(ctx context.Context, arg RecordSharedParams) ([]R
 	for rows.Next() {
 		var i RecordSharedRow
 		if err := rows.Scan(&i.QID, &i.QBusy); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const renewShared = `-- name: RenewShared :many
-WITH q_input AS MATERIALIZED (
-    SELECT unnest($2::bigint[]) AS q_id, unnest($3::bigint[]) AS q_token
-), q_held AS MATERIALIZED (
-    SELECT q_row.q_ctid, clock_timestamp() + $4::interval AS q_until
-    FROM q_input, LATERAL (
-        SELECT m.ctid::tid AS q_ctid, m.q_cancel
-        FROM queue.shared AS m
-        WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued' AND m.q_shard = $1::integer
-        FOR UPDATE SKIP LOCKED
-    ) AS q_row
-), q_written AS (
-    UPDATE queue.shared AS m
-    SET q_leased_until = q_held.q_until
-    FROM q_held
-    WHERE m.ctid = q_held.q_ctid AND m.q_shard = $1::integer
-    RETURNING m.q_id
-)
-SELECT q_input.q_id::bigint AS q_id,
-    ((SELECT count(*) FROM queue.shared AS m WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued' AND m.q_shard = $1::integer) > 0)::boolean AS q_busy
-FROM q_input
-WHERE q_input.q_id NOT IN (SELECT q_written.q_id FROM q_written)
-`
-
-type RenewSharedParams struct {
-	QShard  int32
-	QIds    []int64
-	QTokens []int64
-	QLease  time.Duration
-}
-
-type RenewSharedRow struct {
-	QID   int64
-	QBusy bool
-}
-
-func (q *Queries) RenewShared(ctx context.Context, arg RenewSharedParams) ([]RenewSharedRow, error) {
-	rows, err := q.db.Query(ctx, renewShared,
-		arg.QShard,
-		arg.QIds,
-		arg.QTokens,
-		arg.QLease,
-	)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []RenewSharedRow
-	for rows.Next() {
-		var i RenewSharedRow
-		if err := rows.Scan(&i.QID, &i.QBusy); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const sweepShared = `-- name: SweepShared :many
-SELECT m.q_id, m.q_due_at, coalesce(m.q_token, 0)::bigint AS q_token, m.q_leased_until,
-    (m.q_lapses > 1 OR m.q_lapses = 1 AND m.q_attempt + 1 >= $1::integer)::boolean AS q_suspect
-FROM queue.shared AS m
-WHERE m.q_state = 'queued' AND m.q_shard = $2::integer AND m.q_stage <> 1
-      AND (m.q_due_at, m.q_id) >= ($3::timestamptz, $4::bigint)
-      AND m.q_due_at <= least(statement_timestamp(), $5::timestamptz)
-ORDER BY m.q_due_at, m.q_id
-LIMIT $6::integer
-`
-
-type SweepSharedParams struct {
-	QMaxAttempts int32
-	QShard       int32
-	QFromDue     pgtype.Timestamptz
-	QFromID      int64
-	QUntil       pgtype.Timestamptz
-	QLimit       int32
-}
-
-type SweepSharedRow struct {
-	QID          int64
-	QDueAt       pgtype.Timestamptz
-	QToken       int64
-	QLeasedUntil pgtype.Timestamptz
-	QSuspect     bool
-}
-
-func (q *Queries) SweepShared(ctx context.Context, arg SweepSharedParams) ([]SweepSharedRow, error) {
-	rows, err := q.db.Query(ctx, sweepShared,
-		arg.QMaxAttempts,
-		arg.QShard,
-		arg.QFromDue,
-		arg.QFromID,
-		arg.QUntil,
-		arg.QLimit,
-	)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []SweepSharedRow
-	for rows.Next() {
-		var i SweepSharedRow
-		if err := rows.Scan(
-			&i.QID,
-			&i.QDueAt,
-			&i.QToken,
-			&i.QLeasedUntil,
-			&i.QSuspect,
-		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)

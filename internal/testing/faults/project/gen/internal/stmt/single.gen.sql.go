@@ -10,34 +10,6 @@ import (
 	"time"
 )
 
-const cancellingSingle = `-- name: CancellingSingle :many
-SELECT m.q_id FROM queue.single AS m WHERE m.q_id = ANY ($1::bigint[]) AND m.q_cancel
-`
-
-type CancellingSingleParams struct {
-	QIds []int64
-}
-
-func (q *Queries) CancellingSingle(ctx context.Context, arg CancellingSingleParams) ([]int64, error) {
-	rows, err := q.db.Query(ctx, cancellingSingle, arg.QIds)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []int64
-	for rows.Next() {
-		var q_id int64
-		if err := rows.Scan(&q_id); err != nil {
-			return nil, err
-		}
-		items = append(items, q_id)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const completeSingle = `-- name: CompleteSingle :many
 WITH q_input AS MATERIALIZED (
     SELECT unnest($1::bigint[]) AS q_id, unnest($2::bigint[]) AS q_token
@@ -290,38 +262,6 @@ func (q *Queries) LeaseSingle(ctx context.Context, arg LeaseSingleParams) ([]Lea
 	return items, nil
 }
 
-const peekSingle = `-- name: PeekSingle :many
-SELECT m.q_due_at
-FROM queue.single AS m
-WHERE m.q_state = 'queued' AND m.q_due_at > now() AND m.q_due_at <= now() + $1::interval
-ORDER BY m.q_due_at
-LIMIT 1
-`
-
-type PeekSingleParams struct {
-	QWithin time.Duration
-}
-
-func (q *Queries) PeekSingle(ctx context.Context, arg PeekSingleParams) ([]pgtype.Timestamptz, error) {
-	rows, err := q.db.Query(ctx, peekSingle, arg.QWithin)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []pgtype.Timestamptz
-	for rows.Next() {
-		var q_due_at pgtype.Timestamptz
-		if err := rows.Scan(&q_due_at); err != nil {
-			return nil, err
-		}
-		items = append(items, q_due_at)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const pruneSingle = `-- name: PruneSingle :one
 WITH q_old AS MATERIALIZED (
     SELECT m.ctid::tid AS q_ctid
@@ -356,52 +296,6 @@ func (q *Queries) PruneSingle(ctx context.Context, arg PruneSingleParams) (Prune
 	var i PruneSingleRow
 	err := row.Scan(&i.QCount, &i.QLast)
 	return i, err
-}
-
-const recheckSingle = `-- name: RecheckSingle :many
-SELECT m.q_id, m.q_due_at, coalesce(m.q_token, 0)::bigint AS q_token, m.q_leased_until,
-    (m.q_lapses > 1 OR m.q_lapses = 1 AND m.q_attempt + 1 >= $1::integer)::boolean AS q_suspect
-FROM queue.single AS m
-WHERE m.q_id = ANY ($2::bigint[]) AND m.q_state::text = 'queued'
-`
-
-type RecheckSingleParams struct {
-	QMaxAttempts int32
-	QIds         []int64
-}
-
-type RecheckSingleRow struct {
-	QID          int64
-	QDueAt       pgtype.Timestamptz
-	QToken       int64
-	QLeasedUntil pgtype.Timestamptz
-	QSuspect     bool
-}
-
-func (q *Queries) RecheckSingle(ctx context.Context, arg RecheckSingleParams) ([]RecheckSingleRow, error) {
-	rows, err := q.db.Query(ctx, recheckSingle, arg.QMaxAttempts, arg.QIds)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []RecheckSingleRow
-	for rows.Next() {
-		var i RecheckSingleRow
-		if err := rows.Scan(
-			&i.QID,
-			&i.QDueAt,
-			&i.QToken,
-			&i.QLeasedUntil,
-			&i.QSuspect,
-		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
 }
 
 const reclaimSingle = `-- name: ReclaimSingle :many
@@ -538,119 +432,6 @@ func (q *Queries) RecordSingle(ctx context.Context, arg RecordSingleParams) ([]R
 	for rows.Next() {
 		var i RecordSingleRow
 		if err := rows.Scan(&i.QID, &i.QBusy); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const renewSingle = `-- name: RenewSingle :many
-WITH q_input AS MATERIALIZED (
-    SELECT unnest($1::bigint[]) AS q_id, unnest($2::bigint[]) AS q_token
-), q_held AS MATERIALIZED (
-    SELECT q_row.q_ctid
-    FROM q_input, LATERAL (
-        SELECT m.ctid::tid AS q_ctid, m.q_cancel
-        FROM queue.single AS m
-        WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued'
-        FOR UPDATE SKIP LOCKED
-    ) AS q_row
-), q_written AS (
-    UPDATE queue.single AS m
-    SET q_leased_until = clock_timestamp() + $3::interval
-    WHERE m.ctid = ANY (ARRAY(SELECT q_ctid FROM q_held))
-    RETURNING m.q_id
-)
-SELECT q_input.q_id::bigint AS q_id,
-    ((SELECT count(*) FROM queue.single AS m WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued') > 0)::boolean AS q_busy
-FROM q_input
-WHERE q_input.q_id NOT IN (SELECT q_written.q_id FROM q_written)
-`
-
-type RenewSingleParams struct {
-	QIds    []int64
-	QTokens []int64
-	QLease  time.Duration
-}
-
-type RenewSingleRow struct {
-	QID   int64
-	QBusy bool
-}
-
-func (q *Queries) RenewSingle(ctx context.Context, arg RenewSingleParams) ([]RenewSingleRow, error) {
-	rows, err := q.db.Query(ctx, renewSingle, arg.QIds, arg.QTokens, arg.QLease)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []RenewSingleRow
-	for rows.Next() {
-		var i RenewSingleRow
-		if err := rows.Scan(&i.QID, &i.QBusy); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const sweepSingle = `-- name: SweepSingle :many
-SELECT m.q_id, m.q_due_at, coalesce(m.q_token, 0)::bigint AS q_token, m.q_leased_until,
-    (m.q_lapses > 1 OR m.q_lapses = 1 AND m.q_attempt + 1 >= $1::integer)::boolean AS q_suspect
-FROM queue.single AS m
-WHERE m.q_state = 'queued'
-      AND (m.q_due_at, m.q_id) >= ($2::timestamptz, $3::bigint)
-      AND m.q_due_at <= least(statement_timestamp(), $4::timestamptz)
-ORDER BY m.q_due_at, m.q_id
-LIMIT $5::integer
-`
-
-type SweepSingleParams struct {
-	QMaxAttempts int32
-	QFromDue     pgtype.Timestamptz
-	QFromID      int64
-	QUntil       pgtype.Timestamptz
-	QLimit       int32
-}
-
-type SweepSingleRow struct {
-	QID          int64
-	QDueAt       pgtype.Timestamptz
-	QToken       int64
-	QLeasedUntil pgtype.Timestamptz
-	QSuspect     bool
-}
-
-func (q *Queries) SweepSingle(ctx context.Context, arg SweepSingleParams) ([]SweepSingleRow, error) {
-	rows, err := q.db.Query(ctx, sweepSingle,
-		arg.QMaxAttempts,
-		arg.QFromDue,
-		arg.QFromID,
-		arg.QUntil,
-		arg.QLimit,
-	)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []SweepSingleRow
-	for rows.Next() {
-		var i SweepSingleRow
-		if err := rows.Scan(
-			&i.QID,
-			&i.QDueAt,
-			&i.QToken,
-			&i.QLeasedUntil,
-			&i.QSuspect,
-		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
