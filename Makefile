@@ -1,7 +1,7 @@
 # `make` regenerates, lints and tests.
 
 MODULES  := . bench internal/testing/tooltest
-PROJECTS := $(wildcard examples/*) internal/testing/fixture framework/fromriver/internal/fixture internal/testing/faults/project bench
+PROJECTS := $(wildcard examples/*) $(addprefix internal/testing/fixture/,. faults river) bench
 GOLANGCI ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
 # The oldest and the newest PostgreSQL. Tests that run as root start it as another user, who must be able to read it.

@@ -19,9 +19,9 @@ import (
 
 	"github.com/qgen-go/qgen/framework"
 	"github.com/qgen-go/qgen/framework/fromriver"
-	"github.com/qgen-go/qgen/framework/fromriver/internal/fixture/gen"
-	"github.com/qgen-go/qgen/framework/fromriver/internal/fixture/jobs"
 	"github.com/qgen-go/qgen/framework/queuetest"
+	"github.com/qgen-go/qgen/internal/testing/fixture/river/gen"
+	"github.com/qgen-go/qgen/internal/testing/fixture/river/jobs"
 )
 
 // inRiver has River's own client work a job until it is completed or discarded, and returns its row.

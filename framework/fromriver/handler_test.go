@@ -14,8 +14,8 @@ import (
 	"github.com/riverqueue/river/rivertype"
 
 	"github.com/qgen-go/qgen/framework/fromriver"
-	"github.com/qgen-go/qgen/framework/fromriver/internal/fixture/gen"
-	"github.com/qgen-go/qgen/framework/fromriver/internal/fixture/jobs"
+	"github.com/qgen-go/qgen/internal/testing/fixture/river/gen"
+	"github.com/qgen-go/qgen/internal/testing/fixture/river/jobs"
 )
 
 type countJob = river.Job[jobs.Count]

@@ -13,9 +13,9 @@ import (
 
 	"github.com/qgen-go/qgen/framework"
 	"github.com/qgen-go/qgen/framework/fromriver"
-	"github.com/qgen-go/qgen/framework/fromriver/internal/fixture/gen"
 	"github.com/qgen-go/qgen/framework/queuetest"
 	"github.com/qgen-go/qgen/internal/testing/bridgetest"
+	"github.com/qgen-go/qgen/internal/testing/fixture/river/gen"
 	"github.com/qgen-go/qgen/internal/testing/pgtest"
 	"github.com/qgen-go/qgen/internal/testing/plantest"
 )

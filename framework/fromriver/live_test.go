@@ -18,8 +18,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/qgen-go/qgen/framework/fromriver"
-	"github.com/qgen-go/qgen/framework/fromriver/internal/fixture/gen"
-	"github.com/qgen-go/qgen/framework/fromriver/internal/fixture/jobs"
+	"github.com/qgen-go/qgen/internal/testing/fixture/river/gen"
+	"github.com/qgen-go/qgen/internal/testing/fixture/river/jobs"
 )
 
 // moverVariable makes the test binary a mover, which prints its progress until it is killed.

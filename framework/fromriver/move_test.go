@@ -17,8 +17,8 @@ import (
 
 	"github.com/qgen-go/qgen/framework"
 	"github.com/qgen-go/qgen/framework/fromriver"
-	"github.com/qgen-go/qgen/framework/fromriver/internal/fixture/gen"
-	"github.com/qgen-go/qgen/framework/fromriver/internal/fixture/jobs"
+	"github.com/qgen-go/qgen/internal/testing/fixture/river/gen"
+	"github.com/qgen-go/qgen/internal/testing/fixture/river/jobs"
 )
 
 func TestWorkerGetsTheArgumentsThatRiverWouldGiveIt(t *testing.T) {

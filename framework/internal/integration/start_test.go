@@ -103,7 +103,7 @@ func (r *rig) asRole(grants func(role string) string) *pgxpool.Pool {
 
 func TestPrintedGrantsAreEnough(t *testing.T) {
 	r := newRig(t)
-	p, err := project.Load("internal/fixture")
+	p, err := project.Load("../../../internal/testing/fixture")
 	r.Must(err)
 	schema, err := check.Project(p)
 	r.Must(err)

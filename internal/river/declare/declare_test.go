@@ -40,7 +40,7 @@ func read(t *testing.T, dir, pattern string) *Import {
 // Those projects' own tests move and run jobs with these declarations.
 func TestProjectsHaveWhatIsImported(t *testing.T) {
 	t.Parallel()
-	for _, dir := range []string{"../../../examples/fromriver", "../../../framework/fromriver/internal/fixture"} {
+	for _, dir := range []string{"../../../examples/fromriver", "../../testing/fixture/river"} {
 		for _, q := range read(t, dir, "./jobs").Queues {
 			compare(t, filepath.Join(dir, "schema", q.Name+".sql"), q.SQL("queue"))
 		}

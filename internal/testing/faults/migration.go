@@ -15,8 +15,8 @@ import (
 	"github.com/qgen-go/qgen/internal/compiler/check"
 	"github.com/qgen-go/qgen/internal/compiler/plan"
 	"github.com/qgen-go/qgen/internal/store/migrate"
-	"github.com/qgen-go/qgen/internal/testing/faults/project"
 	"github.com/qgen-go/qgen/internal/testing/faults/verdict"
+	project "github.com/qgen-go/qgen/internal/testing/fixture/faults"
 )
 
 // branch is the project as a developer goes on changing it, ahead of the workers' code.

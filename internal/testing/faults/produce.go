@@ -15,8 +15,8 @@ import (
 
 	"github.com/qgen-go/qgen/framework"
 	"github.com/qgen-go/qgen/internal/testing/faults/history"
-	"github.com/qgen-go/qgen/internal/testing/faults/project/gen"
 	"github.com/qgen-go/qgen/internal/testing/faults/verdict"
+	"github.com/qgen-go/qgen/internal/testing/fixture/faults/gen"
 )
 
 // A producer makes one call in each tick, and gives it up after callTimeout.

@@ -16,8 +16,8 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/qgen-go/qgen/internal/testing/faults/history"
-	"github.com/qgen-go/qgen/internal/testing/faults/project/gen"
 	"github.com/qgen-go/qgen/internal/testing/faults/verdict"
+	"github.com/qgen-go/qgen/internal/testing/fixture/faults/gen"
 )
 
 // schedule says what a run is to do. It goes on until it has had both its messages and its faults.

@@ -18,7 +18,7 @@ import (
 
 	"github.com/qgen-go/qgen/framework"
 	"github.com/qgen-go/qgen/internal/testing/faults/history"
-	"github.com/qgen-go/qgen/internal/testing/faults/project/gen"
+	"github.com/qgen-go/qgen/internal/testing/fixture/faults/gen"
 )
 
 // roleVariable makes this program a worker.
