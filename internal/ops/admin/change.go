@@ -24,18 +24,66 @@ const (
 // changer does one action to chunks of messages, and keeps count.
 type changer struct {
 	queue    *Queue
+	searcher *searcher
 	action   Action
 	followUp *Queue // nil if the action has none
 	tally    Tally
 	locked   []int64
 }
 
-func (q *Queue) newChanger(ctx context.Context, s *Selection) (c *changer, err error) {
-	c = &changer{queue: q, action: s.action}
-	if err = q.check(ctx, s.filter); err == nil && q.Has("on_finish") && (s.action == Cancel || s.action == MarkDone) {
+func newChanger(ctx context.Context, q *Queue, s *Selection) (c *changer, err error) {
+	c = &changer{queue: q, searcher: newSearcher(q), action: s.action}
+	if err = c.searcher.check(ctx, s.filter); err == nil && q.Has("on_finish") && (s.action == Cancel || s.action == MarkDone) {
 		c.followUp, err = Open(ctx, q.db, q.Namespace, q.Options["on_finish"])
 	}
 	return c, err
+}
+
+// run changes the messages of a selection, and calls progress, if it is not nil, after each chunk.
+func (c *changer) run(ctx context.Context, s *Selection, progress func(Tally)) (err error) {
+	stages, parts := s.filter.stages(), c.searcher.parts
+	do := func(b batch) error {
+		if b.part >= len(parts) {
+			return errDamaged
+		}
+		err := c.chunk(ctx, stages[b.stage], parts[b.part], b.ids)
+		if progress != nil {
+			progress(c.tally)
+		}
+		return err
+	}
+	if s.named {
+		err = s.each(do)
+	} else {
+		err = c.searcher.batches(ctx, s.filter, do)
+	}
+	switch {
+	case err == nil && len(c.locked) > 0:
+		err = refuse("other transactions kept %d of the messages locked, such as %d, and those were left as they are; try again once they have ended. "+
+			"A transactional handler at repeatable read or serializable locks its message until it returns or times out", len(c.locked), c.locked[0])
+	case err == nil && s.erases:
+		err = c.noteLeft(ctx, s.filter)
+	}
+	return err
+}
+
+// noteLeft finds the messages that a purge has not deleted, of those that were enqueued before it.
+func (c *changer) noteLeft(ctx context.Context, f Filter) error {
+	if f.EnqueuedBefore.IsZero() || f.EnqueuedBefore.After(f.AsOf) {
+		f.EnqueuedBefore = f.AsOf
+	}
+	f.States, f.AsOf = append(slices.Clone(f.States), Running), time.Time{}
+	return scan(ctx, c.searcher, f, "json_build_object('id', m.q_id, 'state', "+c.searcher.layout.stateOf()+")", func(_, _ int, left []Message) error {
+		for _, m := range left {
+			switch {
+			case m.State == Running:
+				c.tally.Left.add(m.ID, "is running; cancel it, and purge it once it has ended")
+			case !slices.ContainsFunc(c.tally.Refused.First, func(n Note) bool { return n.ID == m.ID }):
+				c.tally.Left.add(m.ID, "became %s meanwhile; purge again to delete it", m.State)
+			}
+		}
+		return nil
+	})
 }
 
 // chunk changes those of some rows that still match.
@@ -87,7 +135,7 @@ func (c *changer) change(ctx context.Context, f Filter, part Part, end ending) (
 	var locked []int64
 	var running []bool
 	transaction := func(db gen.DBTX) (err error) {
-		if locked, busy, err = q.lock(ctx, db, f, part); err != nil || len(locked) == 0 {
+		if locked, busy, err = c.lock(ctx, db, f, part); err != nil || len(locked) == 0 {
 			running = nil
 			return err
 		}
@@ -128,13 +176,13 @@ func (c *changer) change(ctx context.Context, f Filter, part Part, end ending) (
 }
 
 // lock takes the rows that match, and tells them from those that another transaction holds.
-func (q *Queue) lock(ctx context.Context, db gen.DBTX, f Filter, part Part) (locked, busy []int64, err error) {
+func (c *changer) lock(ctx context.Context, db gen.DBTX, f Filter, part Part) (locked, busy []int64, err error) {
 	var p params
-	match, err := q.matches(f, &p)
+	match, err := c.searcher.matcher.matches(f, &p)
 	if err != nil {
 		return nil, nil, err
 	}
-	matching := fmt.Sprintf("SELECT m.q_id::text FROM %s AS m WHERE %s", q.Table(), and(part.pin, match, q.in(f.States...)))
+	matching := fmt.Sprintf("SELECT m.q_id::text FROM %s AS m WHERE %s", c.queue.Table(), and(part.pin, match, c.searcher.layout.in(f.States...)))
 	if locked, err = query[int64](ctx, db, matching+" FOR UPDATE SKIP LOCKED", p); err != nil || len(locked) == len(f.IDs) {
 		return locked, nil, err
 	}

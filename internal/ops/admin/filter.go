@@ -1,13 +1,9 @@
 package admin
 
 import (
-	"context"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/qgen-go/qgen/internal/pg/sqlstate"
-	"github.com/qgen-go/qgen/internal/pg/sqltext"
 )
 
 // Filter chooses messages. A message must meet every part that is set.
@@ -45,9 +41,7 @@ const (
 	NotNull  Op = "is not null"
 )
 
-// ParseCondition reads the forms "n=5", "name~smith" and "note is null". All
-// after the operator is the value, but for spaces at its ends.
-func (q *Queue) ParseCondition(text string) (Condition, error) {
+func parseCondition(q *Queue, text string) (Condition, error) {
 	text = strings.TrimSpace(text)
 	var found Condition
 	for _, c := range slices.Concat(q.Columns, q.Result) {
@@ -79,102 +73,28 @@ func (q *Queue) ParseCondition(text string) (Condition, error) {
 	return found, refuse("%q is not a condition; write a column, one of = != < <= > >= ~ and a value, as in id=5, or a column and \"is null\"", text)
 }
 
-// matches is the SQL for all of a filter but its states.
-func (q *Queue) matches(f Filter, p *params) (string, error) {
-	var parts []string
+// stages divides a filter into one for all of its unfinished states, among which a
+// message moves by itself, and one for each other. Ids are looked up together.
+func (f Filter) stages() (stages []Filter) {
 	if len(f.IDs) > 0 {
-		parts = append(parts, p.ids(f.IDs))
+		return []Filter{f}
 	}
-	for _, c := range f.Where {
-		part, err := q.condition(c, p)
-		if err != nil {
-			return "", err
+	stage := f
+	if stage.States = slices.DeleteFunc(slices.Clone(f.States), State.finished); len(stage.States) > 0 {
+		stages = append(stages, stage)
+	}
+	for _, s := range f.States {
+		if stage.States = []State{s}; s.finished() {
+			stages = append(stages, stage)
 		}
-		parts = append(parts, part)
 	}
-	if f.Error != "" {
-		parts = append(parts, contains("m.q_errors -> -1 ->> 'error'", f.Error, p))
-	}
-	if !f.EnqueuedBefore.IsZero() {
-		parts = append(parts, "m.q_enqueued_at < "+p.time(f.EnqueuedBefore))
-	}
-	if !f.EnqueuedAfter.IsZero() {
-		parts = append(parts, "m.q_enqueued_at > "+p.time(f.EnqueuedAfter))
-	}
-	if !f.AsOf.IsZero() {
-		parts = append(parts, lastChange(f.States)+" <= "+p.time(f.AsOf))
-	}
-	return and(parts...), nil
+	return stages
 }
 
-// lastChange is the SQL for the time before which the row m cannot have been in one
-// of some states. Among several unfinished ones, a message moves without leaving them.
-func lastChange(states []State) string {
-	times := "m.q_enqueued_at, m.q_finished_at"
-	if len(states) == 1 && !states[0].finished() {
-		if times += ", (m.q_errors -> -1 ->> 'at')::timestamptz"; states[0] == Ready {
-			times += ", m.q_due_at"
-		}
+// legs are the states to walk in turn. The empty one stands for a walk by id.
+func (f Filter) legs() []State {
+	if len(f.States) == 0 || len(f.IDs) > 0 {
+		return []State{""}
 	}
-	return "greatest(" + times + ")"
-}
-
-func contains(text, part string, p *params) string {
-	return "strpos(lower(" + text + "), lower(" + p.add(part, "text") + ")) > 0"
-}
-
-func (q *Queue) condition(c Condition, p *params) (string, error) {
-	column, err := q.column(c.Column)
-	if err != nil {
-		return "", err
-	}
-	name := "m." + sqltext.Name(column.Name)
-	if column.Base == "json" {
-		column.Base = "jsonb" // json has no comparisons
-		name += "::" + column.Cast()
-	} else if column.Labels != nil {
-		name += "::" + column.Cast() // a domain over an enum has none either
-	}
-	switch c.Op {
-	case IsNull, NotNull:
-		return name + " " + string(c.Op), nil
-	case Contains:
-		return contains(name+"::text", c.Value, p), nil
-	case NotEqual:
-		return name + " IS DISTINCT FROM " + p.add(c.Value, column.Cast()), nil
-	case Equal, Less, AtMost, Greater, AtLeast:
-		return name + " " + string(c.Op) + " " + p.add(c.Value, column.Cast()), nil
-	}
-	return "", refuse("%q is not a comparison", c.Op)
-}
-
-// check refuses a filter that names what there is not, or has a value that is not of its column's type.
-func (q *Queue) check(ctx context.Context, f Filter) error {
-	if err := checkStates(f.States); err != nil {
-		return err
-	}
-	for _, c := range f.Where {
-		column, err := q.column(c.Column)
-		if err != nil {
-			return err
-		}
-		if c.Op == IsNull || c.Op == NotNull {
-			continue
-		}
-		if c.Op == Contains {
-			column = Column{Base: "text", Type: "text"}
-		}
-		var p params
-		sql := "SELECT (" + p.add(c.Value, column.Cast()) + " IS NULL)::text"
-		const badData = "22"
-		if _, err = read[bool](ctx, q, 0, sql, p); sqlstate.Class(err) == badData || sqlstate.Code(err) == sqlstate.SyntaxError {
-			if column.Labels != nil {
-				return refuse("column %q takes one of %q, not %q", c.Column, column.Labels, c.Value)
-			}
-			return refuse("column %q takes a value of type %s, and %q is not one", c.Column, column.Type, c.Value)
-		} else if err != nil {
-			return err
-		}
-	}
-	return nil
+	return slices.DeleteFunc(States(), func(s State) bool { return !slices.Contains(f.States, s) })
 }

@@ -28,18 +28,6 @@ func Workers(ctx context.Context, db gen.DBTX) ([]Worker, error) {
 	return decode[Worker](gen.New(db).Workers(ctx))
 }
 
-// Serving returns what each of the workers that serve the queue is doing in it.
-func (q *Queue) Serving(workers []Worker) (serving []figures.Serving) {
-	for _, w := range workers {
-		for _, s := range w.Queues {
-			if w.Namespace == q.Namespace && s.Queue == q.Name {
-				serving = append(serving, s)
-			}
-		}
-	}
-	return serving
-}
-
 // History is what workers did in the steps of a stretch of time.
 type History struct {
 	Since time.Time // by the database's clock
@@ -103,16 +91,4 @@ func Schedules(ctx context.Context, db gen.DBTX, most int) ([]Schedule, error) {
 type Rate struct {
 	PerSecond float64       // set at run time, or zero
 	Throttled time.Duration // how much longer a handler's Throttled holds the queue
-}
-
-// Rate returns what is stored of the queue's rate.
-func (q *Queue) Rate(ctx context.Context) (Rate, error) {
-	if !q.Has("rate") {
-		return Rate{}, nil
-	}
-	rows, err := gen.New(q.db).StoredRate(ctx, gen.StoredRateParams{Namespace: q.Namespace, Name: q.Name})
-	if err != nil || len(rows) == 0 {
-		return Rate{}, err
-	}
-	return Rate{rows[0].PerSecond, time.Duration(rows[0].ThrottledSeconds * float64(time.Second))}, nil
 }

@@ -27,9 +27,14 @@ type Insertion struct {
 	Replace bool
 }
 
-// Insert adds messages through pgx. It returns the id of each, or zero for one that had a twin.
-func (q *Queue) Insert(ctx context.Context, db gen.DBTX, in Insertion) ([]int64, error) {
-	db = txn.Replanned(db)
+// inserter writes one Insertion to a queue.
+type inserter struct {
+	Insertion
+	queue *Queue
+}
+
+func (in inserter) insert(ctx context.Context, db gen.DBTX) ([]int64, error) {
+	q, db := in.queue, txn.Replanned(db)
 	// Ids are drawn in the order of the input, whatever order the rows are written in.
 	rows, _ := db.Query(ctx, fmt.Sprintf("SELECT nextval((SELECT pg_get_serial_sequence(%s, 'q_id')::regclass)) FROM generate_series(1, %d) ORDER BY 1",
 		sqltext.String(q.Table()), len(in.Rows)))
@@ -45,7 +50,7 @@ func (q *Queue) Insert(ctx context.Context, db gen.DBTX, in Insertion) ([]int64,
 		}
 		args = append(args, column)
 	}
-	rows, _ = db.Query(ctx, q.insertion(in), args...)
+	rows, _ = db.Query(ctx, in.statement(), args...)
 	written, err := pgx.CollectRows(rows, pgx.RowTo[int64])
 	if err != nil {
 		return nil, err
@@ -62,7 +67,8 @@ func (q *Queue) Insert(ctx context.Context, db gen.DBTX, in Insertion) ([]int64,
 	return ids, nil
 }
 
-func (q *Queue) insertion(in Insertion) string {
+func (in inserter) statement() string {
+	q := in.queue
 	var names []string
 	texts, inputs := []string{"unnest($1::bigint[]) AS q_id"}, []string{"q_text.q_id"}
 	for i, c := range slices.Concat(q.Columns, in.Own) {
@@ -87,14 +93,15 @@ func (q *Queue) insertion(in Insertion) string {
 		}
 		columns, values = columns+", "+shard.Column, values+", "+shard.Of(len(q.Shards()), by)
 	}
-	distinct, conflict := q.twins(names, in.Replace)
+	distinct, conflict := in.twins(names)
 	return fmt.Sprintf("INSERT INTO %s (%s) SELECT %s %s FROM (SELECT %s FROM (SELECT %s) AS q_text) AS q_input %s RETURNING q_id",
 		q.Table(), columns, distinct, values, strings.Join(inputs, ", "), strings.Join(texts, ", "), conflict)
 }
 
 // twins returns the clauses that skip or replace duplicates. Rows are written
 // in the order of their keys, so that producers of the same keys do not deadlock.
-func (q *Queue) twins(names []string, replace bool) (distinct, conflict string) {
+func (in inserter) twins(names []string) (distinct, conflict string) {
+	q := in.queue
 	key := q.Options["unique"]
 	if key == "" {
 		return "", ""
@@ -106,7 +113,7 @@ func (q *Queue) twins(names []string, replace bool) (distinct, conflict string) 
 	if !q.Has("unique_while") {
 		target += " WHERE q_state IN ('queued', 'unknown')"
 	}
-	if !replace || !q.Has("on_duplicate") {
+	if !in.Replace || !q.Has("on_duplicate") {
 		return "", "ORDER BY " + key + ", q_id " + target + " DO NOTHING"
 	}
 	set := "q_enqueued_at = excluded.q_enqueued_at, q_attempt = 0, q_lapses = 0, q_errors = NULL, q_cancel = NULL, q_replaced = true"

@@ -4,11 +4,9 @@ import (
 	"context"
 	"encoding/base64"
 	"encoding/json"
-	"fmt"
+	"errors"
 	"slices"
 	"time"
-
-	"github.com/qgen-go/qgen/internal/pg/sqltext"
 )
 
 // A statement of a list returns about mostListed messages at most, of up to largeBytes. A larger one is read alone.
@@ -37,132 +35,128 @@ type Listing struct {
 	Partial bool
 }
 
-// cursor is a place in a list: a state, a part, and the keys of the last row passed in its walk.
-type cursor struct {
-	State State    `json:"s"`
-	Part  int      `json:"p,omitempty"`
-	Keys  []string `json:"k"`
-	// Unkeyed says that the unique key was no quicker than this walk.
-	Unkeyed bool `json:"u,omitempty"`
+// lister fills one page.
+type lister struct {
+	searcher *searcher
+	filter   Filter
+	page     Page
+	legs     []State
+	// The SQL for a message that is listed, and for a large one that is read alone.
+	brief, whole string
+
+	at    cursor
+	room  int
+	found Listing
 }
 
-func (c cursor) String() string {
-	text, _ := json.Marshal(c) // strings always encode
-	return base64.RawURLEncoding.EncodeToString(text)
+func newLister(q *Queue, f Filter, page Page) *lister {
+	return &lister{
+		searcher: newSearcher(q), filter: f, page: page, legs: f.legs(),
+		brief: page.listed(q), whole: page.message(q, "m.q_errors"), room: page.Limit,
+	}
 }
 
-var errCursor = refuse("the cursor is not from a list with this filter; start again without it")
+func (l *lister) list(ctx context.Context) (Listing, error) {
+	if err := l.start(ctx); err != nil {
+		return Listing{}, err
+	}
+	if none, err := l.narrowToKey(ctx); none || err != nil {
+		return Listing{}, err
+	}
+	if err := l.fill(ctx); err != nil {
+		return Listing{}, err
+	}
+	return l.found, nil
+}
 
-// List returns the messages that match, state by state. Those that are still to
-// run come in the order in which they are due, and done ones as they finished.
-// The others, and all if the filter names no state, come by id. Each shard's come in turn.
-func (q *Queue) List(ctx context.Context, f Filter, page Page) (found Listing, err error) {
-	if page.Limit < 1 {
-		return found, refuse("a page holds at least 1 message, not %d", page.Limit)
+// start checks the request, and goes to where the last page ended.
+func (l *lister) start(ctx context.Context) error {
+	if l.page.Limit < 1 {
+		return refuse("a page holds at least 1 message, not %d", l.page.Limit)
 	}
-	if err := q.check(ctx, f); err != nil {
-		return found, err
+	if err := l.searcher.check(ctx, l.filter); err != nil {
+		return err
 	}
-	states, parts := q.legs(f), len(q.Parts())
-	at := cursor{State: states[0]}
-	if page.Cursor != "" {
-		text, err := base64.RawURLEncoding.DecodeString(page.Cursor)
-		if err != nil || json.Unmarshal(text, &at) != nil || !slices.Contains(states, at.State) || at.Part < 0 || at.Part >= parts {
-			return found, errCursor
-		}
+	if l.at.State = l.legs[0]; l.page.Cursor == "" {
+		return nil
 	}
-	if none, err := q.narrowToKey(ctx, &f, &at, page.Budget); none || err != nil {
-		return found, err
+	text, err := base64.RawURLEncoding.DecodeString(l.page.Cursor)
+	if err != nil || json.Unmarshal(text, &l.at) != nil || !slices.Contains(l.legs, l.at.State) || l.at.Part < 0 || l.at.Part >= len(l.searcher.parts) {
+		return errCursor
 	}
-	if page.Each == nil {
-		page.Each = func(m Message) error {
-			found.Messages = append(found.Messages, m)
-			return nil
-		}
+	return nil
+}
+
+// narrowToKey gives a list by id the ids that it would find, if it is of one key's
+// messages. If that takes too long, the cursor keeps later pages from trying again.
+func (l *lister) narrowToKey(ctx context.Context) (none bool, err error) {
+	f, unique := l.filter, l.searcher.unique
+	if len(f.States) > 0 || len(f.IDs) > 0 || l.at.Unkeyed || unique.fixedBy(f) == nil || unique.covers(nil) {
+		return false, nil
 	}
-	for began, room := time.Now(), page.Limit; ; {
+	ids, err := l.searcher.findByKey(ctx, f, l.page.Budget)
+	if l.at.Unkeyed = errors.Is(err, errEnough); l.at.Unkeyed {
+		return false, nil
+	}
+	l.filter.IDs = ids
+	return len(ids) == 0, err
+}
+
+// fill searches until the page is full, the list has ended or the budget is spent.
+func (l *lister) fill(ctx context.Context) error {
+	for began := time.Now(); ; {
 		// One more than is wanted shows whether there is a next page.
-		wanted := min(room, mostListed) + 1
-		rows, err := search[listed](ctx, q, f, at, q.listed(page.View), wanted)
+		wanted := min(l.room, mostListed) + 1
+		rows, err := search[listed](ctx, l.searcher, l.filter, l.at, l.brief, wanted)
 		if err != nil {
-			return Listing{}, err
+			return err
 		}
 		for _, row := range rows {
 			if row.Match != nil {
-				if room == 0 {
-					found.Next = at.String()
-					return found, nil
+				if l.room == 0 {
+					l.found.Next = l.at.String()
+					return nil
 				}
-				if passed, err := q.pass(ctx, f, at, page, *row.Match); err != nil {
-					return Listing{}, err
-				} else if passed {
-					room--
+				if err := l.add(ctx, *row.Match); err != nil {
+					return err
 				}
 			}
-			at.Keys = row.Keys
+			l.at.Keys = row.Keys
 		}
-		if over := ended(rows, wanted); over && at.Part+1 < parts {
-			at.Part, at.Keys = at.Part+1, nil
+		if over := ended(rows, wanted); over && l.at.Part+1 < len(l.searcher.parts) {
+			l.at.Part, l.at.Keys = l.at.Part+1, nil
 			continue // many small shards must not pass for a large queue
 		} else if over {
-			next := slices.Index(states, at.State) + 1
-			if next == len(states) {
-				return found, nil
+			next := slices.Index(l.legs, l.at.State) + 1
+			if next == len(l.legs) {
+				return nil
 			}
-			at = cursor{State: states[next]}
+			l.at = cursor{State: l.legs[next]}
 		}
-		if page.Budget > 0 && time.Since(began) > page.Budget {
-			found.Next, found.Partial = at.String(), room > 0
-			return found, nil
+		if l.page.Budget > 0 && time.Since(began) > l.page.Budget {
+			l.found.Next, l.found.Partial = l.at.String(), l.room > 0
+			return nil
 		}
 	}
 }
 
-// listed is a message or, if it is large, only its id.
-type listed struct {
-	Message
-	Large bool `json:"large"`
-}
-
-// listed is the SQL for that.
-func (q *Queue) listed(v View) string {
-	if v.Preview > 0 {
-		return q.message(v, "jsonb_path_query_array(m.q_errors, '$[last]')")
-	}
-	// Most large ones show without being read. The offset has the others built once.
-	stored := "0"
-	for _, c := range q.Columns {
-		size := "pg_column_size"
-		if c.Cast() == "text" || c.Cast() == "bytea" {
-			size = "octet_length"
-		}
-		stored += fmt.Sprintf(" + coalesce(%s(m.%s), 0)::bigint", size, sqltext.Name(c.Name))
-	}
-	return fmt.Sprintf(`coalesce(CASE WHEN %s <= %[2]d THEN (
-    SELECT q_whole FROM (SELECT %[3]s AS q_whole OFFSET 0) AS q_built WHERE octet_length(q_whole::text) <= %[2]d
-) END, json_build_object('id', m.q_id, 'large', true))`, stored, largeBytes, q.message(v, "m.q_errors"))
-}
-
-// pass gives a page one message. A large one is read now, unless it has ceased to match.
-func (q *Queue) pass(ctx context.Context, f Filter, at cursor, page Page, m listed) (passed bool, err error) {
+// add gives the page one message. A large one is read now, unless it has ceased to match.
+func (l *lister) add(ctx context.Context, m listed) error {
 	if m.Large {
-		if f.IDs = []int64{m.ID}; at.State != "" {
-			f.States = []State{at.State}
+		f := l.filter
+		if f.IDs = []int64{m.ID}; l.at.State != "" {
+			f.States = []State{l.at.State}
 		}
-		rows, err := search[Message](ctx, q, f, cursor{Part: at.Part}, q.message(page.View, "m.q_errors"), 1)
+		rows, err := search[Message](ctx, l.searcher, f, cursor{Part: l.at.Part}, l.whole, 1)
 		if err != nil || len(rows) == 0 {
-			return false, err
+			return err
 		}
 		m.Message = *rows[0].Match
 	}
-	page.cut(&m.Message)
-	return true, page.Each(m.Message)
-}
-
-// legs are the states to walk in turn. The empty one stands for a walk by id.
-func (q *Queue) legs(f Filter) []State {
-	if len(f.States) == 0 || len(f.IDs) > 0 {
-		return []State{""}
+	l.page.cut(&m.Message)
+	if l.room--; l.page.Each != nil {
+		return l.page.Each(m.Message)
 	}
-	return slices.DeleteFunc(States(), func(s State) bool { return !slices.Contains(f.States, s) })
+	l.found.Messages = append(l.found.Messages, m.Message)
+	return nil
 }

@@ -1,11 +1,9 @@
 package admin
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -88,7 +86,7 @@ func (v View) text(c Column) string {
 }
 
 // message is the SQL for the Message in row m, with the errors that some SQL gives.
-func (q *Queue) message(v View, failures string) string {
+func (v View) message(q *Queue, failures string) string {
 	texts := func(columns []Column) string {
 		values := make([]string, len(columns))
 		for i, c := range columns {
@@ -97,7 +95,7 @@ func (q *Queue) message(v View, failures string) string {
 		return "ARRAY[" + strings.Join(values, ", ") + "]::text[]"
 	}
 	fields := []string{
-		"'id', m.q_id", "'state', " + q.stateOf(), "'cancelling', m.q_cancel AND m.q_state = 'queued'", "'attempt', m.q_attempt",
+		"'id', m.q_id", "'state', " + newLayout(q).stateOf(), "'cancelling', m.q_cancel AND m.q_state = 'queued'", "'attempt', m.q_attempt",
 		"'enqueued_at', " + instant("m.q_enqueued_at"), "'due_at', " + instant("m.q_due_at"),
 		"'leased_until', " + instant("m.q_leased_until"), "'finished_at', " + instant("m.q_finished_at"),
 		"'results', " + texts(q.Result), "'errors', " + failures,
@@ -120,22 +118,27 @@ func (q *Queue) message(v View, failures string) string {
 	return "json_build_object(" + strings.Join(fields, ", ") + ")"
 }
 
-// Get returns one message, or an error that wraps [ErrNoMessage].
-func (q *Queue) Get(ctx context.Context, id int64, v View) (Message, error) {
-	var p params
-	// With the limit, Citus fetches the row and leaves the rest to the coordinator.
-	sql := fmt.Sprintf("SELECT %s::text FROM (SELECT * FROM %s WHERE q_id = %s LIMIT 1) AS m", q.message(v, "m.q_errors"), q.Table(), p.add(strconv.FormatInt(id, 10), "bigint"))
-	found, err := read[Message](ctx, q, 0, sql, p)
-	if err != nil {
-		return Message{}, err
+// listed is a message or, if it is large, only its id.
+type listed struct {
+	Message
+	Large bool `json:"large"`
+}
+
+// listed is the SQL for that.
+func (v View) listed(q *Queue) string {
+	if v.Preview > 0 {
+		return v.message(q, "jsonb_path_query_array(m.q_errors, '$[last]')")
 	}
-	if len(found) == 0 {
-		why := "one that is done is deleted, unless the queue declares retain"
-		if q.Has("retain") {
-			why = "one that is done is kept for " + q.Options["retain"]
+	// Most large ones show without being read. The offset has the others built once.
+	stored := "0"
+	for _, c := range q.Columns {
+		size := "pg_column_size"
+		if c.Cast() == "text" || c.Cast() == "bytea" {
+			size = "octet_length"
 		}
-		return Message{}, fmt.Errorf("message %d: %w; %s", id, ErrNoMessage, why)
+		stored += fmt.Sprintf(" + coalesce(%s(m.%s), 0)::bigint", size, sqltext.Name(c.Name))
 	}
-	v.cut(&found[0])
-	return found[0], nil
+	return fmt.Sprintf(`coalesce(CASE WHEN %s <= %[2]d THEN (
+    SELECT q_whole FROM (SELECT %[3]s AS q_whole OFFSET 0) AS q_built WHERE octet_length(q_whole::text) <= %[2]d
+) END, json_build_object('id', m.q_id, 'large', true))`, stored, largeBytes, v.message(q, "m.q_errors"))
 }

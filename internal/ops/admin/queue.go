@@ -1,14 +1,17 @@
 // Package admin reads and mends queues, knowing only what the database says of
 // them. The typed client, the command line and the dashboard all go through it.
+//
+// A [Queue] is a description. Each request, in requests.go, builds from it the part that does
+// the work: a lister, a counter, a changer or an inserter. A searcher finds the messages for them.
 package admin
 
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -17,7 +20,7 @@ import (
 	"github.com/qgen-go/qgen/internal/pg/sqltext"
 	"github.com/qgen-go/qgen/internal/pg/txn"
 	"github.com/qgen-go/qgen/internal/store/format"
-	"github.com/qgen-go/qgen/internal/store/notice"
+	"github.com/qgen-go/qgen/internal/store/shard"
 )
 
 // The errors that callers tell apart. Each is wrapped with its details.
@@ -150,46 +153,30 @@ func (q *Queue) column(name string) (Column, error) {
 	return Column{}, refuse("%s has no column %q; its columns are: %s", q.Table(), name, strings.Join(names, ", "))
 }
 
-// SetPaused stops workers from starting the queue's messages, or lets them
-// again. Running handlers go on. It reports whether that was a change.
-func (q *Queue) SetPaused(ctx context.Context, paused bool) (changed bool, err error) {
-	err = q.db.Atomically(ctx, func(db gen.DBTX) error {
-		rows, err := gen.New(db).SetPaused(ctx, gen.SetPausedParams{Namespace: q.Namespace, Name: q.Name, Paused: paused})
-		if changed = len(rows) > 0; err != nil || !changed {
-			return err
-		}
-		return q.notify(ctx, db, notice.Steer, q.Name)
-	})
-	return changed && err == nil, err
+// Part is a queue's table or one shard of it. Citus sends a statement that keeps
+// to one shard whole to its node, and can run few others.
+type Part struct {
+	From string // SQL for its rows, to be given an alias
+	pin  string // the condition for a row m that is in it
 }
 
-// SetRate stores a rate in place of the declared one, or with zero goes back to that.
-func (q *Queue) SetRate(ctx context.Context, perSecond float64) error {
-	if !q.Has("rate") {
-		return refuse("%s declares no rate, so its workers keep to none; add the rate option to its declaration, or pause it", q.Table())
+// Shards returns the values of q_shard, or none if the queue has no shards.
+func (q *Queue) Shards() []int32 {
+	if !q.Has("shards") {
+		return nil
 	}
-	return gen.New(q.db).SetRate(ctx, gen.SetRateParams{Namespace: q.Namespace, Name: q.Name, PerSecond: perSecond})
+	n, _ := strconv.Atoi(q.Options["shards"])
+	return shard.Values(n)
 }
 
-// Wake tells workers of new messages, once the transaction of db commits.
-func (q *Queue) Wake(ctx context.Context, db gen.DBTX) error {
-	return q.notify(ctx, db, notice.Work, q.Name)
-}
-
-func (q *Queue) notify(ctx context.Context, db gen.DBTX, kind notice.Kind, queue string) error {
-	return gen.New(db).Notify(ctx, gen.NotifyParams{Channel: notice.Channel(q.Namespace), Name: notice.Payload(kind, queue)})
-}
-
-// decode reads rows of JSON.
-func decode[T any](rows []string, err error) ([]T, error) {
-	if err != nil {
-		return nil, err
+// Parts returns the whole table or, if it has shards, each of those.
+func (q *Queue) Parts() (parts []Part) {
+	if !q.Has("shards") {
+		return []Part{{q.Table(), "true"}}
 	}
-	values := make([]T, len(rows))
-	for i, row := range rows {
-		if err := json.Unmarshal([]byte(row), &values[i]); err != nil {
-			return nil, fmt.Errorf("read what the database returned: %w", err)
-		}
+	for _, value := range q.Shards() {
+		pin := fmt.Sprint("m.q_shard = ", value)
+		parts = append(parts, Part{"(SELECT * FROM " + q.Table() + " AS m WHERE " + pin + ")", pin})
 	}
-	return values, nil
+	return parts
 }

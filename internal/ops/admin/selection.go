@@ -7,7 +7,6 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/qgen-go/qgen/gen"
 	"github.com/qgen-go/qgen/internal/text/plaintext"
 )
 
@@ -38,43 +37,6 @@ type batch struct {
 func Dated(states []State) bool {
 	return !slices.ContainsFunc(states, func(s State) bool { return !s.finished() && s != Ready })
 }
-
-// Select finds the messages that an action would take now. Counting stops at most,
-// or at an error, with which it returns what it has. The selection then still
-// stands for all that match if its states are [Dated], and otherwise for those counted.
-func (q *Queue) Select(ctx context.Context, a Action, f Filter, most int64) (*Selection, error) {
-	if f.AsOf.IsZero() {
-		clock, err := gen.New(q.db).Clock(ctx)
-		if err != nil {
-			return nil, err
-		}
-		f.AsOf = clock.Time
-	}
-	s, err := newSelection(a, f)
-	if err != nil {
-		return nil, err
-	}
-	if most == 0 && Dated(s.filter.States) {
-		return s, nil
-	}
-	if err = q.check(ctx, f); err == nil {
-		err = q.batches(ctx, s.filter, func(b batch) error {
-			if room := most - s.Count; int64(len(b.ids)) > room {
-				s.add(batch{b.stage, b.part, b.ids[:room]})
-				return errEnough
-			}
-			s.add(b)
-			return nil
-		})
-	}
-	s.Whole = err == nil
-	if s.named = s.Whole || !Dated(s.filter.States); errors.Is(err, errEnough) {
-		err = nil
-	}
-	return s, err
-}
-
-var errEnough = errors.New("the walk has found enough")
 
 func newSelection(a Action, f Filter) (*Selection, error) {
 	if err := checkStates(f.States); err != nil {
@@ -147,61 +109,22 @@ func (s *Selection) each(do func(batch) error) error {
 	return nil
 }
 
-// stages divides a filter into one for all of its unfinished states, among which a
-// message moves by itself, and one for each other. Ids are looked up together.
-func (f Filter) stages() (stages []Filter) {
-	if len(f.IDs) > 0 {
-		return []Filter{f}
-	}
-	stage := f
-	if stage.States = slices.DeleteFunc(slices.Clone(f.States), State.finished); len(stage.States) > 0 {
-		stages = append(stages, stage)
-	}
-	for _, s := range f.States {
-		if stage.States = []State{s}; s.finished() {
-			stages = append(stages, stage)
-		}
-	}
-	return stages
-}
-
-// batches passes on the ids that match, up to a chunk at a time.
-func (q *Queue) batches(ctx context.Context, f Filter, do func(batch) error) error {
-	return scan(ctx, q, f, "m.q_id", func(stage, part int, ids []int64) error {
-		if len(ids) == 0 {
-			return nil
-		}
-		return do(batch{stage, part, ids})
-	})
-}
-
-// scan calls do after each statement of a search, with a value for each row that matched.
-func scan[T any](ctx context.Context, q *Queue, f Filter, value string, do func(stage, part int, found []T) error) error {
-	parts := len(q.Parts())
-	for i, stage := range f.stages() {
-		// Messages move between the indexes as workers go on, so with several states only a walk by id passes each once.
-		var leg State
-		if legs := q.legs(stage); len(legs) == 1 {
-			leg = legs[0]
-		}
-		for part := range parts {
-			for at, more := (cursor{State: leg, Part: part}), true; more; {
-				rows, err := search[T](ctx, q, stage, at, value, chunk)
-				if err != nil {
-					return err
-				}
-				var found []T
-				for _, row := range rows {
-					if at.Keys = row.Keys; row.Match != nil {
-						found = append(found, *row.Match)
-					}
-				}
-				if err := do(i, part, found); err != nil {
-					return err
-				}
-				more = !ended(rows, chunk)
+// find adds the messages that match, up to most.
+func (s *Selection) find(ctx context.Context, in *searcher, most int64) error {
+	err := in.check(ctx, s.filter)
+	if err == nil {
+		err = in.batches(ctx, s.filter, func(b batch) error {
+			if room := most - s.Count; int64(len(b.ids)) > room {
+				s.add(batch{b.stage, b.part, b.ids[:room]})
+				return errEnough
 			}
-		}
+			s.add(b)
+			return nil
+		})
 	}
-	return nil
+	s.Whole = err == nil
+	if s.named = s.Whole || !Dated(s.filter.States); errors.Is(err, errEnough) {
+		return nil
+	}
+	return err
 }

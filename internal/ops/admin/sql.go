@@ -2,13 +2,13 @@ package admin
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/qgen-go/qgen/gen"
-	"github.com/qgen-go/qgen/internal/pg/sqlstate"
 	"github.com/qgen-go/qgen/internal/pg/txn"
 )
 
@@ -57,27 +57,6 @@ func query[T any](ctx context.Context, db gen.DBTX, sql string, p params) ([]T, 
 	return values, rows.Err()
 }
 
-// read runs a query with the settings of a worker's trip: values come in the
-// text form that codecs read, and the planner keeps to indexes whatever the
-// statistics say. The settings are undone afterwards. A zero timeout is none.
-func read[T any](ctx context.Context, q *Queue, timeout time.Duration, sql string, p params) (rows []T, err error) {
-	err = txn.Trial(ctx, q.db, func(db gen.DBTX) error {
-		if err := gen.New(db).OpenRead(ctx, gen.OpenReadParams{TimeoutMs: strconv.FormatInt(timeout.Milliseconds(), 10)}); err != nil {
-			return err
-		}
-		if err := q.openNodes(ctx, db); err != nil {
-			return err
-		}
-		rows, err = query[T](ctx, db, sql, p)
-		return err
-	})
-	return rows, err
-}
-
-func timedOut(ctx context.Context, err error) bool {
-	return sqlstate.Code(err) == sqlstate.QueryCanceled && ctx.Err() == nil
-}
-
 // instant is the SQL for a time that JSON and Go can hold, where infinity is allowed.
 func instant(column string) string {
 	return fmt.Sprintf("CASE WHEN %[1]s < '1970-01-02' THEN 'epoch' WHEN %[1]s > '9999-01-01' THEN '9999-01-01' ELSE %[1]s END", column)
@@ -88,4 +67,18 @@ func and(conditions ...string) string {
 		return "true"
 	}
 	return "(" + strings.Join(conditions, " AND ") + ")"
+}
+
+// decode reads rows of JSON.
+func decode[T any](rows []string, err error) ([]T, error) {
+	if err != nil {
+		return nil, err
+	}
+	values := make([]T, len(rows))
+	for i, row := range rows {
+		if err := json.Unmarshal([]byte(row), &values[i]); err != nil {
+			return nil, fmt.Errorf("read what the database returned: %w", err)
+		}
+	}
+	return values, nil
 }

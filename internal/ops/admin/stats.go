@@ -37,45 +37,48 @@ type stateRow struct {
 	Wait  float64 `json:"wait"`
 }
 
-// tallied is the query for a stateRow of each state among the rows m of from.
-func (q *Queue) tallied(from string) string {
-	return fmt.Sprintf(`SELECT to_json(s)::text FROM (
-    SELECT %s AS state, count(*) AS n, extract(epoch FROM statement_timestamp() - %s) AS wait FROM %s GROUP BY 1) AS s`,
-		q.stateOf(), instant("min(m.q_due_at)"), from)
+// counter counts the messages of a queue in each state.
+type counter struct {
+	reader reader
+	layout layout
+	table  string
+	parts  []Part
 }
 
-// Stats counts the queue's messages, in a time that does not grow with their number.
-func (q *Queue) Stats(ctx context.Context) (Stats, error) {
-	ofRows, ofAll, err := q.sizeFunctions(ctx)
+func newCounter(q *Queue) counter { return counter{newReader(q), newLayout(q), q.Table(), q.Parts()} }
+
+// tallied is the query for a stateRow of each state among the rows m of from.
+func (c counter) tallied(from string) string {
+	return fmt.Sprintf(`SELECT to_json(s)::text FROM (
+    SELECT %s AS state, count(*) AS n, extract(epoch FROM statement_timestamp() - %s) AS wait FROM %s GROUP BY 1) AS s`,
+		c.layout.stateOf(), instant("min(m.q_due_at)"), from)
+}
+
+// count reads a small table whole, and a sample of a large one.
+func (c counter) count(ctx context.Context) (Stats, error) {
+	size, err := c.reader.size(ctx, c.table)
 	if err != nil {
 		return Stats{}, err
 	}
-	var p params
-	table := p.add(q.Table(), "regclass")
-	sizes, err := query[struct{ Pages, Bytes int64 }](ctx, q.db, fmt.Sprintf(
-		"SELECT json_build_object('pages', %[2]s(%[1]s) / current_setting('block_size')::bigint, 'bytes', %[3]s(%[1]s))::text", table, ofRows, ofAll), p)
-	if err != nil {
-		return Stats{}, err
-	}
-	share, sampled := 1.0, sizes[0].Pages > exactPages
+	share, sampled := 1.0, size.Pages > exactPages
 	if sampled {
-		share = samplePages / float64(sizes[0].Pages)
+		share = samplePages / float64(size.Pages)
 	}
 	// The same pages each time keep an estimate from jumping about.
-	rows, err := read[stateRow](ctx, q, 0, q.tallied(fmt.Sprintf("%s AS m TABLESAMPLE SYSTEM (%g) REPEATABLE (1)", q.Table(), 100*share)), nil)
+	rows, err := read[stateRow](ctx, c.reader, 0, c.tallied(fmt.Sprintf("%s AS m TABLESAMPLE SYSTEM (%g) REPEATABLE (1)", c.table, 100*share)), nil)
 	if err != nil {
 		return Stats{}, err
 	}
-	s := Stats{Counts: map[State]Count{}, Bytes: sizes[0].Bytes}
+	s := Stats{Counts: map[State]Count{}, Bytes: size.Bytes}
 	for _, state := range States() {
-		s.Counts[state] = Count{Estimated: sampled && (state != Blocked || q.Parks()) && (state != Done || q.Has("retain"))}
+		s.Counts[state] = Count{Estimated: sampled && (state != Blocked || c.layout.parks) && (state != Done || c.layout.retains)}
 	}
 	s.WaitEstimated = sampled
 	for _, row := range rows {
 		s.take(row, 1/share, sampled)
 	}
 	if sampled {
-		err = q.refine(ctx, &s)
+		err = c.refine(ctx, &s)
 	}
 	return s, err
 }
@@ -89,14 +92,14 @@ func (s *Stats) take(row stateRow, scale float64, estimated bool) {
 
 // refine counts in their indexes the states that have few messages. A sample
 // would miss the one dead message among millions.
-func (q *Queue) refine(ctx context.Context, s *Stats) error {
+func (c counter) refine(ctx context.Context, s *Stats) error {
 	for _, state := range States() {
 		count := s.Counts[state]
 		// Running messages are at the head of the ready ones, however many those are.
-		if state == Running || !count.Estimated || count.N > fewRows && state != Ready || state == Done && !q.Has("retain") {
+		if state == Running || !count.Estimated || count.N > fewRows && state != Ready || state == Done && !c.layout.retains {
 			continue
 		}
-		seen, found, err := q.heads(ctx, q.walk(state))
+		seen, found, err := c.heads(ctx, c.layout.walk(state))
 		if timedOut(ctx, err) {
 			continue
 		} else if err != nil {
@@ -111,7 +114,7 @@ func (q *Queue) refine(ctx context.Context, s *Stats) error {
 			s.Counts[Running] = Count{found[Running].N, seen >= fewRows}
 			if head, ok := found[Ready]; ok || seen < fewRows {
 				wait := time.Duration(head.Wait * float64(time.Second))
-				if s.WaitEstimated = seen >= fewRows && q.Has("priorities"); !s.WaitEstimated || wait > s.Wait {
+				if s.WaitEstimated = seen >= fewRows && c.layout.priorities > 0; !s.WaitEstimated || wait > s.Wait {
 					s.Wait = wait
 				}
 			}
@@ -121,10 +124,10 @@ func (q *Queue) refine(ctx context.Context, s *Stats) error {
 }
 
 // heads counts the first rows of a walk in each part.
-func (q *Queue) heads(ctx context.Context, w walk) (seen int64, found map[State]stateRow, err error) {
+func (c counter) heads(ctx context.Context, w walk) (seen int64, found map[State]stateRow, err error) {
 	found = map[State]stateRow{}
-	for _, part := range q.Parts() {
-		rows, err := read[stateRow](ctx, q, fewTime, q.tallied(fmt.Sprintf(
+	for _, part := range c.parts {
+		rows, err := read[stateRow](ctx, c.reader, fewTime, c.tallied(fmt.Sprintf(
 			"(SELECT m.* FROM %s AS m WHERE %s ORDER BY %s LIMIT %d) AS m", part.From, w.where, w.order(), fewRows)), nil)
 		if err != nil {
 			return 0, nil, err

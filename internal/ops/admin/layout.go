@@ -1,0 +1,93 @@
+package admin
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// layout is how a queue's table shows the state of a message, and which index has each state.
+type layout struct {
+	parks      bool // it has q_stage, and an index of blocked messages
+	retains    bool // it has an index of done messages
+	replaces   bool // a twin can change the due time of a message that is running
+	priorities int  // zero for none
+}
+
+func newLayout(q *Queue) layout {
+	priorities, _ := strconv.Atoi(q.Options["priorities"])
+	return layout{q.Parks(), q.Has("retain"), q.Has("on_duplicate"), priorities}
+}
+
+// stateOf is the SQL for the State of the row m. It tempts the planner with no index.
+func (l layout) stateOf() string {
+	blocked := ""
+	if l.parks {
+		blocked = " WHEN m.q_stage = 1 THEN 'blocked'"
+	}
+	return "CASE WHEN m.q_state::text <> 'queued' THEN m.q_state::text WHEN m.q_token IS NOT NULL THEN 'running'" +
+		blocked + " WHEN m.q_due_at > statement_timestamp() THEN 'delayed' ELSE 'ready' END"
+}
+
+// in is the condition for rows in some states, which have been checked.
+func (l layout) in(states ...State) string {
+	quoted := make([]string, len(states))
+	for i, s := range states {
+		quoted[i] = "'" + string(s) + "'"
+	}
+	return l.stateOf() + " IN (" + strings.Join(quoted, ", ") + ")"
+}
+
+// walk is a way through an index that passes every message of a state.
+type walk struct {
+	where string
+	keys  []key
+}
+
+type key struct{ sql, sqlType string }
+
+var (
+	byID = walk{"true", []key{{"m.q_id", "bigint"}}}
+	// In all indexes but two, the id is spelled so that a look-up by id cannot choose them.
+	hiddenID = key{"(m.q_id + 0)", "bigint"}
+)
+
+func (l layout) walk(s State) walk {
+	switch {
+	case s.failed():
+		return walk{"m.q_state = '" + string(s) + "'", []key{hiddenID}}
+	case s == Done && l.retains:
+		return walk{"m.q_state = 'done'", []key{{"m.q_finished_at", "timestamptz"}, hiddenID}}
+	case s == Done:
+		return byID // those left from when it retained them
+	case s == Blocked && l.parks:
+		return walk{"m.q_stage = 1", []key{{"m.q_key", "bigint"}, hiddenID}}
+	case s == Blocked:
+		return walk{"false", byID.keys}
+	}
+	w := walk{"m.q_state = 'queued'", []key{{"m.q_due_at", "timestamptz"}, byID.keys[0]}}
+	if l.parks {
+		w.where += " AND m.q_stage <> 1"
+	}
+	if l.priorities > 0 {
+		// With each level named, the due time bounds the scan within it.
+		w.where += fmt.Sprintf(" AND m.q_priority = ANY (ARRAY(SELECT generate_series(1, %d)::smallint))", l.priorities)
+		w.keys = slices.Insert(w.keys, 0, key{"m.q_priority", "smallint"})
+	}
+	switch {
+	case s == Delayed:
+		w.where += " AND m.q_due_at > statement_timestamp()"
+	case s == Ready || !l.replaces:
+		w.where += " AND m.q_due_at <= statement_timestamp()"
+	}
+	return w
+}
+
+func (w walk) order() string {
+	keys := make([]string, len(w.keys))
+	for i, k := range w.keys {
+		keys[i] = k.sql
+	}
+	return strings.Join(keys, ", ")
+}
