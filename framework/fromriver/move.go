@@ -6,7 +6,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/qgen-go/qgen/internal/river/mover"
+	"github.com/qgen-go/qgen/internal/river/bridge/mover"
 )
 
 // MoveConfig says which jobs to move. Its zero value moves, once, the waiting

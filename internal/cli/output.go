@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/qgen-go/qgen/internal/ops/admin"
-	"github.com/qgen-go/qgen/internal/river/mover"
+	"github.com/qgen-go/qgen/internal/river/bridge/mover"
 	"github.com/qgen-go/qgen/internal/store/model"
 )
 

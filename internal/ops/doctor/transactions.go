@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/qgen-go/qgen/internal/compiler/option"
 	"github.com/qgen-go/qgen/internal/ops/admin"
 	"github.com/qgen-go/qgen/internal/store/model"
 	"github.com/qgen-go/qgen/internal/text/display"
@@ -113,7 +112,7 @@ func longestTimeout(queues ...*admin.Queue) (longest time.Duration, found bool) 
 		}
 		timeout, err := model.DefaultOptions().Timeout, error(nil)
 		if q.Has("timeout") {
-			timeout, err = option.ParsePeriod(q.Options["timeout"])
+			timeout, err = time.ParseDuration(q.Options["timeout"]) // stored as model.InUnits gives it
 		}
 		if err != nil { // it is "none"
 			timeout = math.MaxInt64

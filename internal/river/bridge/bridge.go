@@ -1,5 +1,7 @@
 // Package bridge holds the names by which River's jobs find their queues and
 // columns. The importer, the mover and the adapter share nothing else.
+//
+// Users' programs link this package and those under it, so none of them imports the compiler.
 package bridge
 
 import (
