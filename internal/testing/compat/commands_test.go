@@ -11,7 +11,6 @@ import (
 
 	"github.com/qgen-go/qgen/framework/dashboard"
 	"github.com/qgen-go/qgen/internal/cli"
-	"github.com/qgen-go/qgen/internal/testing/baseline"
 	"github.com/qgen-go/qgen/internal/testing/bridgetest"
 	"github.com/qgen-go/qgen/internal/testing/pgtest"
 	"github.com/qgen-go/qgen/internal/testing/plantest"
@@ -41,7 +40,7 @@ func TestFlagsKeepToTheirBaseline(t *testing.T) {
 		}
 	}
 	visit()
-	baseline.Check(t, "testdata/flags.txt", lines)
+	checkBaseline(t, "testdata/flags.txt", lines)
 }
 
 // paths lists the keys of a JSON value, each with the type of its value unless that is null.
@@ -84,7 +83,7 @@ func TestJSONKeepsToItsBaseline(t *testing.T) {
 		}
 		lines = append(lines, paths(words[0]+": ", value)...)
 	}
-	baseline.Check(t, "testdata/json.txt", lines)
+	checkBaseline(t, "testdata/json.txt", lines)
 }
 
 func TestDashboardKeepsItsRoutes(t *testing.T) {

@@ -8,8 +8,6 @@ import (
 	"testing"
 
 	"golang.org/x/tools/go/packages"
-
-	"github.com/qgen-go/qgen/internal/testing/baseline"
 )
 
 const module = "github.com/qgen-go/qgen/"
@@ -36,7 +34,7 @@ func TestGoAPIKeepsToItsBaseline(t *testing.T) {
 			t.Errorf("framework exports %d names, and is meant to be read in one sitting", s.names)
 		}
 	}
-	baseline.Check(t, "testdata/api.txt", lines)
+	checkBaseline(t, "testdata/api.txt", lines)
 }
 
 // surface has a line for each thing in a package that a program can depend on.
