@@ -16,7 +16,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/qgen-go/qgen/framework/dashboard"
-	"github.com/qgen-go/qgen/internal/testing/fixture/gen"
+	"github.com/qgen-go/qgen/internal/testing/fixture/migrated"
 	"github.com/qgen-go/qgen/internal/testing/pgtest"
 )
 
@@ -32,10 +32,8 @@ type visitor struct {
 
 func visit(t *testing.T, options dashboard.Options) *visitor {
 	t.Parallel()
-	pool := pgtest.Pool(t)
-	v := serve(t, pool, dashboard.New(pool, options))
-	v.must(gen.Migrate(t.Context(), pool))
-	return v
+	pool := migrated.Pool(t)
+	return serve(t, pool, dashboard.New(pool, options))
 }
 
 func serve(t *testing.T, pool *pgxpool.Pool, handler http.Handler) *visitor {

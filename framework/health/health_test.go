@@ -20,6 +20,7 @@ import (
 	"github.com/qgen-go/qgen/framework/health"
 	"github.com/qgen-go/qgen/internal/testing/faultproxy"
 	"github.com/qgen-go/qgen/internal/testing/fixture/gen"
+	"github.com/qgen-go/qgen/internal/testing/fixture/migrated"
 	"github.com/qgen-go/qgen/internal/testing/pgtest"
 )
 
@@ -36,9 +37,8 @@ type rig struct {
 
 func newRig(t *testing.T, log io.Writer) *rig {
 	t.Parallel()
-	url := pgtest.URL(t)
+	url := migrated.URL(t)
 	r := &rig{Rig: pgtest.NewRig(t, url), started: make(chan struct{}), release: make(chan struct{})}
-	r.Must(gen.Migrate(t.Context(), r.Pool))
 	var err error
 	proxied := pgtest.Connect(t, url, func(c *pgxpool.Config) {
 		r.proxy, err = faultproxy.Start(&c.ConnConfig.Config, 0)

@@ -16,6 +16,7 @@ import (
 	"github.com/qgen-go/qgen/framework"
 	"github.com/qgen-go/qgen/framework/telemetry"
 	"github.com/qgen-go/qgen/internal/testing/fixture/gen"
+	"github.com/qgen-go/qgen/internal/testing/fixture/migrated"
 	"github.com/qgen-go/qgen/internal/testing/pgtest"
 )
 
@@ -34,9 +35,8 @@ type rig struct {
 
 func newRig(t *testing.T) *rig {
 	t.Parallel()
-	url := pgtest.URL(t)
+	url := migrated.URL(t)
 	r := &rig{Rig: pgtest.NewRig(t, url), url: url, spans: tracetest.NewSpanRecorder(), reader: sdkmetric.NewManualReader()}
-	r.Must(gen.Migrate(t.Context(), r.Pool))
 	r.config = telemetry.Config{
 		TracerProvider: sdktrace.NewTracerProvider(sdktrace.WithSpanProcessor(r.spans)),
 		MeterProvider:  sdkmetric.NewMeterProvider(sdkmetric.WithReader(r.reader)),

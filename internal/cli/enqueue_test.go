@@ -7,16 +7,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/qgen-go/qgen/internal/store/migrate"
+	"github.com/qgen-go/qgen/internal/testing/fixture/migrated"
 	"github.com/qgen-go/qgen/internal/testing/pgtest"
 )
 
 func TestEnqueueCommand(t *testing.T) {
-	url := pgtest.URL(t)
+	url := migrated.URL(t)
 	pool := pgtest.Connect(t, url)
-	if err := migrate.Up(t.Context(), pool, "queue", os.DirFS("../testing/fixture/gen/migrations"), migrate.Options{}); err != nil {
-		t.Fatal(err)
-	}
 	file := filepath.Join(t.TempDir(), "two.CSV")
 	if err := os.WriteFile(file, []byte("N;Note\r\n1;a\r\n1;b\r\n"), 0o600); err != nil {
 		t.Fatal(err)

@@ -5,13 +5,12 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"io"
-	"os"
 	"strings"
 	"testing"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/qgen-go/qgen/internal/store/migrate"
+	"github.com/qgen-go/qgen/internal/testing/fixture/migrated"
 	"github.com/qgen-go/qgen/internal/testing/pgtest"
 	"github.com/qgen-go/qgen/internal/testing/plantest"
 )
@@ -28,13 +27,13 @@ type desk struct {
 
 func newDesk(t *testing.T) *desk {
 	t.Parallel()
-	return deskAt(t, pgtest.URL(t))
+	return deskAt(t, migrated.URL(t))
 }
 
 func deskAt(t *testing.T, url string) *desk {
 	d := &desk{T: t, url: url, stdin: strings.NewReader("y\n")}
 	d.pool = pgtest.Connect(t, d.url)
-	if err := migrate.Up(t.Context(), d.pool, "queue", os.DirFS(fixtureProject+"/gen/migrations"), migrate.Options{}); err != nil {
+	if err := migrated.Up(t.Context(), d.pool); err != nil {
 		t.Fatal(err)
 	}
 	return d

@@ -12,6 +12,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/qgen-go/qgen/internal/testing/fixture/gen"
+	"github.com/qgen-go/qgen/internal/testing/fixture/migrated"
 	"github.com/qgen-go/qgen/internal/testing/pgtest"
 )
 
@@ -46,13 +47,14 @@ func newRig(t *testing.T) *rig {
 }
 
 func newSerialRig(t *testing.T) *rig {
-	direct := pgtest.URL(t)
+	direct := migrated.URL(t)
 	if throughPgBouncer {
 		return rigAt(t, direct, pgtest.Pooled(t, direct, pgtest.Pooling{Connections: 20, InTurn: true, Mode: "exec"}))
 	}
 	return rigAt(t, direct, direct)
 }
 
+// rigAt migrates the database, unless it is a copy that needs none of that.
 func rigAt(t *testing.T, direct, url string) *rig {
 	r := &rig{Rig: pgtest.NewRig(t, url), url: url, direct: direct, log: &logBook{}}
 	r.Must(gen.Migrate(t.Context(), r.Pool))

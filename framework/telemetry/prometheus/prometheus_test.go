@@ -13,6 +13,7 @@ import (
 	"github.com/qgen-go/qgen/framework/telemetry"
 	"github.com/qgen-go/qgen/framework/telemetry/prometheus"
 	"github.com/qgen-go/qgen/internal/testing/fixture/gen"
+	"github.com/qgen-go/qgen/internal/testing/fixture/migrated"
 	"github.com/qgen-go/qgen/internal/testing/pgtest"
 )
 
@@ -36,8 +37,7 @@ func TestTheDocumentedMetricsAreServed(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	pool, handled := pgtest.Pool(t), make(handler)
-	must(gen.Migrate(t.Context(), pool))
+	pool, handled := migrated.Pool(t), make(handler)
 	metrics, err := prometheus.New()
 	must(err)
 	report, err := telemetry.New(telemetry.Config{MeterProvider: metrics.MeterProvider(), Pool: pool})

@@ -11,19 +11,16 @@ import (
 
 	"github.com/qgen-go/qgen/internal/ops/admin"
 	"github.com/qgen-go/qgen/internal/pg/txn"
-	"github.com/qgen-go/qgen/internal/store/migrate"
+	"github.com/qgen-go/qgen/internal/testing/fixture/migrated"
 	"github.com/qgen-go/qgen/internal/testing/pgtest"
 )
 
 func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
 
-// open migrates the runtime's fixture, runs sql, and looks up one of its queues.
+// open runs sql on the fixture's queues, and looks up one of them.
 func open(t *testing.T, name, sql string) (*admin.Queue, *pgxpool.Pool) {
 	t.Parallel()
-	pool := pgtest.Pool(t)
-	if err := migrate.Up(t.Context(), pool, "queue", os.DirFS("../../testing/fixture/gen/migrations"), migrate.Options{}); err != nil {
-		t.Fatal(err)
-	}
+	pool := migrated.Pool(t)
 	if _, err := pool.Exec(t.Context(), sql); err != nil {
 		t.Fatal(err)
 	}

@@ -8,7 +8,7 @@ import (
 	"github.com/qgen-go/qgen/internal/ops/admin"
 	"github.com/qgen-go/qgen/internal/ops/load"
 	"github.com/qgen-go/qgen/internal/pg/txn"
-	"github.com/qgen-go/qgen/internal/store/migrate"
+	"github.com/qgen-go/qgen/internal/testing/fixture/migrated"
 	"github.com/qgen-go/qgen/internal/testing/pgtest"
 )
 
@@ -22,10 +22,8 @@ type rig struct {
 
 func newRig(t *testing.T) *rig {
 	t.Parallel()
-	url := pgtest.URL(t)
-	r := &rig{Rig: pgtest.NewRig(t, url), url: url}
-	r.Must(migrate.Up(t.Context(), r.Pool, "queue", os.DirFS("../../testing/fixture/gen/migrations"), migrate.Options{}))
-	return r
+	url := migrated.URL(t)
+	return &rig{Rig: pgtest.NewRig(t, url), url: url}
 }
 
 func (r *rig) read(queue, data string, d load.Dialect) (*load.Batch, error) {

@@ -47,17 +47,26 @@ var serverURL = sync.OnceValues(func() (string, error) {
 // exit code. Without it in TestMain, the server ends just after the process does.
 func Main(m *testing.M) int {
 	code := m.Run()
+	var err error
 	if private != nil {
-		if err := private.Stop(); err != nil {
-			fmt.Fprintln(os.Stderr, "pgtest:", err)
-			return max(code, 1)
-		}
+		err = private.Stop()
+	} else {
+		err = dropTemplates()
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "pgtest:", err)
+		return max(code, 1)
 	}
 	return code
 }
 
 // Create makes an empty database, and returns its URL and how to drop it.
-func Create() (database string, drop func() error, err error) {
+func Create() (database string, drop func() error, err error) { return copyOf(empty) }
+
+// empty is the template that has nothing in it.
+const empty = "template0"
+
+func copyOf(template string) (database string, drop func() error, err error) {
 	server, err := serverURL()
 	if err != nil {
 		return "", nil, fmt.Errorf("%w\nto use a server that is already running, set DATABASE_URL", err)
@@ -66,7 +75,7 @@ func Create() (database string, drop func() error, err error) {
 	if database, err = withDatabase(server, name); err != nil {
 		return "", nil, err
 	}
-	if err := execute(server, "CREATE DATABASE "+name+" TEMPLATE template0 ENCODING 'UTF8'"); err != nil {
+	if err := execute(server, "CREATE DATABASE "+name+" TEMPLATE "+template+" ENCODING 'UTF8'"); err != nil {
 		return "", nil, fmt.Errorf("create a database: %w\nDATABASE_URL must name a running server and a role with CREATEDB; unset it to get a private server", err)
 	}
 	return database, func() error {
@@ -80,7 +89,12 @@ func Create() (database string, drop func() error, err error) {
 // URL makes an empty database, which is dropped when the test ends.
 func URL(t testing.TB) string {
 	t.Helper()
-	database, drop, err := Create()
+	return copyFor(t, empty)
+}
+
+func copyFor(t testing.TB, template string) string {
+	t.Helper()
+	database, drop, err := copyOf(template)
 	if err != nil {
 		t.Fatalf("pgtest: %v", err)
 	}

@@ -1,6 +1,7 @@
 package pgtest
 
 import (
+	"context"
 	"os"
 	"testing"
 
@@ -27,6 +28,21 @@ func TestDatabaseIsPrivateAndDropped(t *testing.T) {
 	var left bool
 	if err := other.QueryRow(t.Context(), "SELECT EXISTS (SELECT FROM pg_database WHERE datname = $1)", name).Scan(&left); err != nil || left {
 		t.Errorf("database %s is left: %v, error: %v", name, left, err)
+	}
+}
+
+func TestEachCopyOfATemplateStartsAsItWasSetUp(t *testing.T) {
+	setUps := 0
+	template := NewTemplate(func(ctx context.Context, pool *pgxpool.Pool) error {
+		setUps++
+		_, err := pool.Exec(ctx, "CREATE TABLE counter AS SELECT 0 AS n")
+		return err
+	})
+	for range 2 {
+		var n int
+		if err := Connect(t, template.URL(t)).QueryRow(t.Context(), "UPDATE counter SET n = n + 1 RETURNING n").Scan(&n); err != nil || n != 1 || setUps != 1 {
+			t.Errorf("the counter is %d after %d set-ups, error: %v", n, setUps, err)
+		}
 	}
 }
 
