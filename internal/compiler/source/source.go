@@ -33,10 +33,14 @@ func Read(dir, name string) (*File, error) {
 	return Decode(name, data)
 }
 
-// Decode turns UTF-8, UTF-16 or UTF-32 with any line endings into a File. Its
-// error is a diag.List.
+const notText = "this is not UTF-8 or UTF-16 text; save the file as UTF-8"
+
+// Decode turns UTF-8 or UTF-16 with any line endings into a File. Its error is a diag.List.
 func Decode(name string, data []byte) (*File, error) {
-	text, intact := toUTF8(data)
+	text, converted, err := toUTF8(data)
+	if err != nil {
+		return nil, diag.List{{Pos: diag.Pos{File: name}, Message: notText}}
+	}
 	text = strings.TrimLeft(text, "\ufeff")
 	text = strings.TrimRight(text, "\x1a") // the end-of-file mark of DOS tools
 	f := &File{Name: name, Text: lineEnds.Replace(text), lines: []int{0}}
@@ -44,10 +48,10 @@ func Decode(name string, data []byte) (*File, error) {
 		switch {
 		case r == '\n':
 			f.lines = append(f.lines, i+1)
-		case r == 0, r == utf8.RuneError && (!intact || !strings.HasPrefix(f.Text[i:], "\ufffd")):
+		case r == 0, r == utf8.RuneError && (converted || !strings.HasPrefix(f.Text[i:], "\ufffd")):
 			// A legacy code page cannot be told from its bytes, and a wrong
 			// guess would alter labels and defaults.
-			return nil, diag.List{{Pos: f.Pos(i), Message: "this is not UTF-8 or UTF-16 text; save the file as UTF-8"}}
+			return nil, diag.List{{Pos: f.Pos(i), Message: notText}}
 		}
 	}
 	return f, nil
