@@ -41,17 +41,17 @@ func (f BriefHandlerFunc) HandleBrief(ctx context.Context, job *framework.Job[Br
 
 // BriefClient is the part of a [Client] for queue.brief.
 type BriefClient struct {
-	producer glue.Producer[BriefParams]
+	queue glue.Client
 }
 
 // Enqueue adds one message.
 func (c *BriefClient) Enqueue(ctx context.Context, params BriefParams, options ...framework.EnqueueOption) (framework.Receipt, error) {
-	return c.producer.Enqueue(ctx, params, options)
+	return c.queue.Enqueue(ctx, glue.One(queueBrief.Encode, params), options)
 }
 
 // EnqueueMany adds all of the messages or none. The receipts are in their order.
 func (c *BriefClient) EnqueueMany(ctx context.Context, many []BriefParams, options ...framework.EnqueueOption) ([]framework.Receipt, error) {
-	return c.producer.EnqueueMany(ctx, many, options)
+	return c.queue.EnqueueMany(ctx, glue.Many(queueBrief.Encode, many), options)
 }
 
 // BriefFilter chooses messages of queue.brief.
@@ -62,51 +62,45 @@ type BriefWhere struct {
 	N *int64
 }
 
-func (c *BriefClient) admin() glue.Admin[Brief, BriefParams, BriefWhere] {
-	return glue.NewAdmin(&c.producer, queueBrief, encodeWhereBrief)
-}
-
 // Get returns one message, or an error that wraps [framework.ErrNoMessage].
 func (c *BriefClient) Get(ctx context.Context, id int64) (framework.Entry[Brief], error) {
-	return c.admin().Get(ctx, id)
+	return glue.Get(ctx, &c.queue, queueBrief.Decode, id)
 }
 
 // List returns a page of the messages that match.
 func (c *BriefClient) List(ctx context.Context, filter BriefFilter, page framework.Page) (framework.Listing[Brief], error) {
-	return c.admin().List(ctx, filter, page)
+	return glue.List(ctx, &c.queue, queueBrief.Decode, glue.Filter(encodeWhereBrief, filter), page)
 }
 
 // Retry makes a delayed or finished message ready. A finished one gets all of its attempts again.
-func (c *BriefClient) Retry(ctx context.Context, id int64) error { return c.admin().Retry(ctx, id) }
+func (c *BriefClient) Retry(ctx context.Context, id int64) error { return c.queue.Retry(ctx, id) }
 
 // RetryAll retries the messages that match. A filter with no states takes the dead ones.
 func (c *BriefClient) RetryAll(ctx context.Context, filter BriefFilter) (framework.Changes, error) {
-	return c.admin().RetryAll(ctx, filter)
+	return c.queue.RetryAll(ctx, glue.Filter(encodeWhereBrief, filter))
 }
 
 // Cancel cancels a message. If it is running its handler's context is cancelled, and it may still succeed.
-func (c *BriefClient) Cancel(ctx context.Context, id int64) error { return c.admin().Cancel(ctx, id) }
+func (c *BriefClient) Cancel(ctx context.Context, id int64) error { return c.queue.Cancel(ctx, id) }
 
 // CancelAll cancels the messages that match. A filter with no states takes those that have not finished.
 func (c *BriefClient) CancelAll(ctx context.Context, filter BriefFilter) (framework.Changes, error) {
-	return c.admin().CancelAll(ctx, filter)
+	return c.queue.CancelAll(ctx, glue.Filter(encodeWhereBrief, filter))
 }
 
 // Purge deletes a message that is not running.
-func (c *BriefClient) Purge(ctx context.Context, id int64) error { return c.admin().Purge(ctx, id) }
+func (c *BriefClient) Purge(ctx context.Context, id int64) error { return c.queue.Purge(ctx, id) }
 
 // PurgeAll deletes the messages that match, but no running one. The filter must name states.
 func (c *BriefClient) PurgeAll(ctx context.Context, filter BriefFilter) (framework.Changes, error) {
-	return c.admin().PurgeAll(ctx, filter)
+	return c.queue.PurgeAll(ctx, glue.Filter(encodeWhereBrief, filter))
 }
 
 // Pause has all workers start no more messages until Resume. Running handlers and producers go on.
-func (c *BriefClient) Pause(ctx context.Context) error { return c.admin().SetPaused(ctx, true) }
+func (c *BriefClient) Pause(ctx context.Context) error { return c.queue.SetPaused(ctx, true) }
 
 // Resume undoes Pause.
-func (c *BriefClient) Resume(ctx context.Context) error { return c.admin().SetPaused(ctx, false) }
+func (c *BriefClient) Resume(ctx context.Context) error { return c.queue.SetPaused(ctx, false) }
 
 // Stats counts the messages in each state. It is quick however many there are.
-func (c *BriefClient) Stats(ctx context.Context) (framework.Stats, error) {
-	return c.admin().Stats(ctx)
-}
+func (c *BriefClient) Stats(ctx context.Context) (framework.Stats, error) { return c.queue.Stats(ctx) }

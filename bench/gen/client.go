@@ -47,13 +47,13 @@ func (c *Client) WithHook(hook framework.EnqueueHook) *Client {
 
 func newClient(sender glue.Sender) *Client {
 	c := &Client{sender: sender}
-	c.Brief.producer = glue.NewProducer(sender, 0, queueBrief)
-	c.Kept.producer = glue.NewProducer(sender, 1, queueKept)
-	c.Keyed.producer = glue.NewProducer(sender, 2, queueKeyed)
-	c.Large.producer = glue.NewProducer(sender, 3, queueLarge)
-	c.Move.producer = glue.NewProducer(sender, 4, queueMove)
-	c.Send.producer = glue.NewProducer(sender, 5, queueSend)
-	c.Task.producer = glue.NewProducer(sender, 6, queueTask)
-	c.Wide.producer = glue.NewProducer(sender, 7, queueWide)
+	c.Brief.queue = glue.NewClient(sender, 0, queueBrief)
+	c.Kept.queue = glue.NewClient(sender, 1, queueKept)
+	c.Keyed.queue = glue.NewClient(sender, 2, queueKeyed)
+	c.Large.queue = glue.NewClient(sender, 3, queueLarge)
+	c.Move.queue = glue.NewClient(sender, 4, queueMove)
+	c.Send.queue = glue.NewClient(sender, 5, queueSend)
+	c.Task.queue = glue.NewClient(sender, 6, queueTask)
+	c.Wide.queue = glue.NewClient(sender, 7, queueWide)
 	return c
 }

@@ -41,17 +41,17 @@ func (f KeptHandlerFunc) HandleKept(ctx context.Context, job *framework.Job[Kept
 
 // KeptClient is the part of a [Client] for queue.kept.
 type KeptClient struct {
-	producer glue.Producer[KeptParams]
+	queue glue.Client
 }
 
 // Enqueue adds one message.
 func (c *KeptClient) Enqueue(ctx context.Context, params KeptParams, options ...framework.EnqueueOption) (framework.Receipt, error) {
-	return c.producer.Enqueue(ctx, params, options)
+	return c.queue.Enqueue(ctx, glue.One(queueKept.Encode, params), options)
 }
 
 // EnqueueMany adds all of the messages or none. The receipts are in their order.
 func (c *KeptClient) EnqueueMany(ctx context.Context, many []KeptParams, options ...framework.EnqueueOption) ([]framework.Receipt, error) {
-	return c.producer.EnqueueMany(ctx, many, options)
+	return c.queue.EnqueueMany(ctx, glue.Many(queueKept.Encode, many), options)
 }
 
 // KeptFilter chooses messages of queue.kept.
@@ -62,49 +62,45 @@ type KeptWhere struct {
 	N *int64
 }
 
-func (c *KeptClient) admin() glue.Admin[Kept, KeptParams, KeptWhere] {
-	return glue.NewAdmin(&c.producer, queueKept, encodeWhereKept)
-}
-
 // Get returns one message, or an error that wraps [framework.ErrNoMessage].
 func (c *KeptClient) Get(ctx context.Context, id int64) (framework.Entry[Kept], error) {
-	return c.admin().Get(ctx, id)
+	return glue.Get(ctx, &c.queue, queueKept.Decode, id)
 }
 
 // List returns a page of the messages that match.
 func (c *KeptClient) List(ctx context.Context, filter KeptFilter, page framework.Page) (framework.Listing[Kept], error) {
-	return c.admin().List(ctx, filter, page)
+	return glue.List(ctx, &c.queue, queueKept.Decode, glue.Filter(encodeWhereKept, filter), page)
 }
 
 // Retry makes a delayed or finished message ready. A finished one gets all of its attempts again.
-func (c *KeptClient) Retry(ctx context.Context, id int64) error { return c.admin().Retry(ctx, id) }
+func (c *KeptClient) Retry(ctx context.Context, id int64) error { return c.queue.Retry(ctx, id) }
 
 // RetryAll retries the messages that match. A filter with no states takes the dead ones.
 func (c *KeptClient) RetryAll(ctx context.Context, filter KeptFilter) (framework.Changes, error) {
-	return c.admin().RetryAll(ctx, filter)
+	return c.queue.RetryAll(ctx, glue.Filter(encodeWhereKept, filter))
 }
 
 // Cancel cancels a message. If it is running its handler's context is cancelled, and it may still succeed.
-func (c *KeptClient) Cancel(ctx context.Context, id int64) error { return c.admin().Cancel(ctx, id) }
+func (c *KeptClient) Cancel(ctx context.Context, id int64) error { return c.queue.Cancel(ctx, id) }
 
 // CancelAll cancels the messages that match. A filter with no states takes those that have not finished.
 func (c *KeptClient) CancelAll(ctx context.Context, filter KeptFilter) (framework.Changes, error) {
-	return c.admin().CancelAll(ctx, filter)
+	return c.queue.CancelAll(ctx, glue.Filter(encodeWhereKept, filter))
 }
 
 // Purge deletes a message that is not running.
-func (c *KeptClient) Purge(ctx context.Context, id int64) error { return c.admin().Purge(ctx, id) }
+func (c *KeptClient) Purge(ctx context.Context, id int64) error { return c.queue.Purge(ctx, id) }
 
 // PurgeAll deletes the messages that match, but no running one. The filter must name states.
 func (c *KeptClient) PurgeAll(ctx context.Context, filter KeptFilter) (framework.Changes, error) {
-	return c.admin().PurgeAll(ctx, filter)
+	return c.queue.PurgeAll(ctx, glue.Filter(encodeWhereKept, filter))
 }
 
 // Pause has all workers start no more messages until Resume. Running handlers and producers go on.
-func (c *KeptClient) Pause(ctx context.Context) error { return c.admin().SetPaused(ctx, true) }
+func (c *KeptClient) Pause(ctx context.Context) error { return c.queue.SetPaused(ctx, true) }
 
 // Resume undoes Pause.
-func (c *KeptClient) Resume(ctx context.Context) error { return c.admin().SetPaused(ctx, false) }
+func (c *KeptClient) Resume(ctx context.Context) error { return c.queue.SetPaused(ctx, false) }
 
 // Stats counts the messages in each state. It is quick however many there are.
-func (c *KeptClient) Stats(ctx context.Context) (framework.Stats, error) { return c.admin().Stats(ctx) }
+func (c *KeptClient) Stats(ctx context.Context) (framework.Stats, error) { return c.queue.Stats(ctx) }

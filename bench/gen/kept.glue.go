@@ -69,18 +69,15 @@ func defineKept() *glue.Queue[Kept, KeptParams] {
 			return stmt.New(db).FinishKept(ctx, stmt.FinishKeptParams{QIds: a.IDs, QTokens: a.Tokens, QPlaces: a.Places})
 		}
 		w.Complete = func(ctx context.Context, db glue.DB, a glue.Complete) ([]glue.Miss, error) {
-			rows, err := stmt.New(db).CompleteKept(ctx, stmt.CompleteKeptParams{QIds: a.IDs, QTokens: a.Tokens})
-			return glue.Map(rows, func(r *stmt.CompleteKeptRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
+			return glue.Misses(stmt.New(db).CompleteKept(ctx, stmt.CompleteKeptParams{QIds: a.IDs, QTokens: a.Tokens}))
 		}
 		w.Record = func(ctx context.Context, db glue.DB, a glue.Record) ([]glue.Miss, error) {
-			rows, err := stmt.New(db).RecordKept(ctx, stmt.RecordKeptParams{
+			return glue.Misses(stmt.New(db).RecordKept(ctx, stmt.RecordKeptParams{
 				QIds: a.IDs, QTokens: a.Tokens, QStates: a.States, QDelays: a.Delays, QRefunds: a.Refunds, QReturns: a.Returns, QErrors: a.Errors,
-			})
-			return glue.Map(rows, func(r *stmt.RecordKeptRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
+			}))
 		}
 		w.Reclaim = func(ctx context.Context, db glue.DB, a glue.Fence) ([]glue.Miss, error) {
-			rows, err := stmt.New(db).ReclaimKept(ctx, stmt.ReclaimKeptParams{QIds: a.IDs, QTokens: a.Tokens})
-			return glue.Map(rows, func(r *stmt.ReclaimKeptRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
+			return glue.Misses(stmt.New(db).ReclaimKept(ctx, stmt.ReclaimKeptParams{QIds: a.IDs, QTokens: a.Tokens}))
 		}
 		w.Prune = func(ctx context.Context, db glue.DB, a glue.Prune) (glue.Pruned, error) {
 			row, err := stmt.New(db).PruneKept(ctx, stmt.PruneKeptParams{QFrom: a.From, QRetain: a.Retain, QLimit: a.Limit})

@@ -41,17 +41,17 @@ func (f KeyedHandlerFunc) HandleKeyed(ctx context.Context, job *framework.Job[Ke
 
 // KeyedClient is the part of a [Client] for queue.keyed.
 type KeyedClient struct {
-	producer glue.Producer[KeyedParams]
+	queue glue.Client
 }
 
 // Enqueue adds one message.
 func (c *KeyedClient) Enqueue(ctx context.Context, params KeyedParams, options ...framework.EnqueueOption) (framework.Receipt, error) {
-	return c.producer.Enqueue(ctx, params, options)
+	return c.queue.Enqueue(ctx, glue.One(queueKeyed.Encode, params), options)
 }
 
 // EnqueueMany adds all of the messages or none. The receipts are in their order.
 func (c *KeyedClient) EnqueueMany(ctx context.Context, many []KeyedParams, options ...framework.EnqueueOption) ([]framework.Receipt, error) {
-	return c.producer.EnqueueMany(ctx, many, options)
+	return c.queue.EnqueueMany(ctx, glue.Many(queueKeyed.Encode, many), options)
 }
 
 // KeyedFilter chooses messages of queue.keyed.
@@ -63,51 +63,45 @@ type KeyedWhere struct {
 	N       *int64
 }
 
-func (c *KeyedClient) admin() glue.Admin[Keyed, KeyedParams, KeyedWhere] {
-	return glue.NewAdmin(&c.producer, queueKeyed, encodeWhereKeyed)
-}
-
 // Get returns one message, or an error that wraps [framework.ErrNoMessage].
 func (c *KeyedClient) Get(ctx context.Context, id int64) (framework.Entry[Keyed], error) {
-	return c.admin().Get(ctx, id)
+	return glue.Get(ctx, &c.queue, queueKeyed.Decode, id)
 }
 
 // List returns a page of the messages that match.
 func (c *KeyedClient) List(ctx context.Context, filter KeyedFilter, page framework.Page) (framework.Listing[Keyed], error) {
-	return c.admin().List(ctx, filter, page)
+	return glue.List(ctx, &c.queue, queueKeyed.Decode, glue.Filter(encodeWhereKeyed, filter), page)
 }
 
 // Retry makes a delayed or finished message ready. A finished one gets all of its attempts again.
-func (c *KeyedClient) Retry(ctx context.Context, id int64) error { return c.admin().Retry(ctx, id) }
+func (c *KeyedClient) Retry(ctx context.Context, id int64) error { return c.queue.Retry(ctx, id) }
 
 // RetryAll retries the messages that match. A filter with no states takes the dead ones.
 func (c *KeyedClient) RetryAll(ctx context.Context, filter KeyedFilter) (framework.Changes, error) {
-	return c.admin().RetryAll(ctx, filter)
+	return c.queue.RetryAll(ctx, glue.Filter(encodeWhereKeyed, filter))
 }
 
 // Cancel cancels a message. If it is running its handler's context is cancelled, and it may still succeed.
-func (c *KeyedClient) Cancel(ctx context.Context, id int64) error { return c.admin().Cancel(ctx, id) }
+func (c *KeyedClient) Cancel(ctx context.Context, id int64) error { return c.queue.Cancel(ctx, id) }
 
 // CancelAll cancels the messages that match. A filter with no states takes those that have not finished.
 func (c *KeyedClient) CancelAll(ctx context.Context, filter KeyedFilter) (framework.Changes, error) {
-	return c.admin().CancelAll(ctx, filter)
+	return c.queue.CancelAll(ctx, glue.Filter(encodeWhereKeyed, filter))
 }
 
 // Purge deletes a message that is not running.
-func (c *KeyedClient) Purge(ctx context.Context, id int64) error { return c.admin().Purge(ctx, id) }
+func (c *KeyedClient) Purge(ctx context.Context, id int64) error { return c.queue.Purge(ctx, id) }
 
 // PurgeAll deletes the messages that match, but no running one. The filter must name states.
 func (c *KeyedClient) PurgeAll(ctx context.Context, filter KeyedFilter) (framework.Changes, error) {
-	return c.admin().PurgeAll(ctx, filter)
+	return c.queue.PurgeAll(ctx, glue.Filter(encodeWhereKeyed, filter))
 }
 
 // Pause has all workers start no more messages until Resume. Running handlers and producers go on.
-func (c *KeyedClient) Pause(ctx context.Context) error { return c.admin().SetPaused(ctx, true) }
+func (c *KeyedClient) Pause(ctx context.Context) error { return c.queue.SetPaused(ctx, true) }
 
 // Resume undoes Pause.
-func (c *KeyedClient) Resume(ctx context.Context) error { return c.admin().SetPaused(ctx, false) }
+func (c *KeyedClient) Resume(ctx context.Context) error { return c.queue.SetPaused(ctx, false) }
 
 // Stats counts the messages in each state. It is quick however many there are.
-func (c *KeyedClient) Stats(ctx context.Context) (framework.Stats, error) {
-	return c.admin().Stats(ctx)
-}
+func (c *KeyedClient) Stats(ctx context.Context) (framework.Stats, error) { return c.queue.Stats(ctx) }

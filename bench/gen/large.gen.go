@@ -41,17 +41,17 @@ func (f LargeHandlerFunc) HandleLarge(ctx context.Context, job *framework.Job[La
 
 // LargeClient is the part of a [Client] for queue.large.
 type LargeClient struct {
-	producer glue.Producer[LargeParams]
+	queue glue.Client
 }
 
 // Enqueue adds one message.
 func (c *LargeClient) Enqueue(ctx context.Context, params LargeParams, options ...framework.EnqueueOption) (framework.Receipt, error) {
-	return c.producer.Enqueue(ctx, params, options)
+	return c.queue.Enqueue(ctx, glue.One(queueLarge.Encode, params), options)
 }
 
 // EnqueueMany adds all of the messages or none. The receipts are in their order.
 func (c *LargeClient) EnqueueMany(ctx context.Context, many []LargeParams, options ...framework.EnqueueOption) ([]framework.Receipt, error) {
-	return c.producer.EnqueueMany(ctx, many, options)
+	return c.queue.EnqueueMany(ctx, glue.Many(queueLarge.Encode, many), options)
 }
 
 // LargeFilter chooses messages of queue.large.
@@ -63,51 +63,45 @@ type LargeWhere struct {
 	Body *string
 }
 
-func (c *LargeClient) admin() glue.Admin[Large, LargeParams, LargeWhere] {
-	return glue.NewAdmin(&c.producer, queueLarge, encodeWhereLarge)
-}
-
 // Get returns one message, or an error that wraps [framework.ErrNoMessage].
 func (c *LargeClient) Get(ctx context.Context, id int64) (framework.Entry[Large], error) {
-	return c.admin().Get(ctx, id)
+	return glue.Get(ctx, &c.queue, queueLarge.Decode, id)
 }
 
 // List returns a page of the messages that match.
 func (c *LargeClient) List(ctx context.Context, filter LargeFilter, page framework.Page) (framework.Listing[Large], error) {
-	return c.admin().List(ctx, filter, page)
+	return glue.List(ctx, &c.queue, queueLarge.Decode, glue.Filter(encodeWhereLarge, filter), page)
 }
 
 // Retry makes a delayed or finished message ready. A finished one gets all of its attempts again.
-func (c *LargeClient) Retry(ctx context.Context, id int64) error { return c.admin().Retry(ctx, id) }
+func (c *LargeClient) Retry(ctx context.Context, id int64) error { return c.queue.Retry(ctx, id) }
 
 // RetryAll retries the messages that match. A filter with no states takes the dead ones.
 func (c *LargeClient) RetryAll(ctx context.Context, filter LargeFilter) (framework.Changes, error) {
-	return c.admin().RetryAll(ctx, filter)
+	return c.queue.RetryAll(ctx, glue.Filter(encodeWhereLarge, filter))
 }
 
 // Cancel cancels a message. If it is running its handler's context is cancelled, and it may still succeed.
-func (c *LargeClient) Cancel(ctx context.Context, id int64) error { return c.admin().Cancel(ctx, id) }
+func (c *LargeClient) Cancel(ctx context.Context, id int64) error { return c.queue.Cancel(ctx, id) }
 
 // CancelAll cancels the messages that match. A filter with no states takes those that have not finished.
 func (c *LargeClient) CancelAll(ctx context.Context, filter LargeFilter) (framework.Changes, error) {
-	return c.admin().CancelAll(ctx, filter)
+	return c.queue.CancelAll(ctx, glue.Filter(encodeWhereLarge, filter))
 }
 
 // Purge deletes a message that is not running.
-func (c *LargeClient) Purge(ctx context.Context, id int64) error { return c.admin().Purge(ctx, id) }
+func (c *LargeClient) Purge(ctx context.Context, id int64) error { return c.queue.Purge(ctx, id) }
 
 // PurgeAll deletes the messages that match, but no running one. The filter must name states.
 func (c *LargeClient) PurgeAll(ctx context.Context, filter LargeFilter) (framework.Changes, error) {
-	return c.admin().PurgeAll(ctx, filter)
+	return c.queue.PurgeAll(ctx, glue.Filter(encodeWhereLarge, filter))
 }
 
 // Pause has all workers start no more messages until Resume. Running handlers and producers go on.
-func (c *LargeClient) Pause(ctx context.Context) error { return c.admin().SetPaused(ctx, true) }
+func (c *LargeClient) Pause(ctx context.Context) error { return c.queue.SetPaused(ctx, true) }
 
 // Resume undoes Pause.
-func (c *LargeClient) Resume(ctx context.Context) error { return c.admin().SetPaused(ctx, false) }
+func (c *LargeClient) Resume(ctx context.Context) error { return c.queue.SetPaused(ctx, false) }
 
 // Stats counts the messages in each state. It is quick however many there are.
-func (c *LargeClient) Stats(ctx context.Context) (framework.Stats, error) {
-	return c.admin().Stats(ctx)
-}
+func (c *LargeClient) Stats(ctx context.Context) (framework.Stats, error) { return c.queue.Stats(ctx) }

@@ -74,18 +74,15 @@ func defineLarge() *glue.Queue[Large, LargeParams] {
 			return stmt.New(db).FinishLarge(ctx, stmt.FinishLargeParams{QIds: a.IDs, QTokens: a.Tokens, QPlaces: a.Places})
 		}
 		w.Complete = func(ctx context.Context, db glue.DB, a glue.Complete) ([]glue.Miss, error) {
-			rows, err := stmt.New(db).CompleteLarge(ctx, stmt.CompleteLargeParams{QIds: a.IDs, QTokens: a.Tokens})
-			return glue.Map(rows, func(r *stmt.CompleteLargeRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
+			return glue.Misses(stmt.New(db).CompleteLarge(ctx, stmt.CompleteLargeParams{QIds: a.IDs, QTokens: a.Tokens}))
 		}
 		w.Record = func(ctx context.Context, db glue.DB, a glue.Record) ([]glue.Miss, error) {
-			rows, err := stmt.New(db).RecordLarge(ctx, stmt.RecordLargeParams{
+			return glue.Misses(stmt.New(db).RecordLarge(ctx, stmt.RecordLargeParams{
 				QIds: a.IDs, QTokens: a.Tokens, QStates: a.States, QDelays: a.Delays, QRefunds: a.Refunds, QReturns: a.Returns, QErrors: a.Errors,
-			})
-			return glue.Map(rows, func(r *stmt.RecordLargeRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
+			}))
 		}
 		w.Reclaim = func(ctx context.Context, db glue.DB, a glue.Fence) ([]glue.Miss, error) {
-			rows, err := stmt.New(db).ReclaimLarge(ctx, stmt.ReclaimLargeParams{QIds: a.IDs, QTokens: a.Tokens})
-			return glue.Map(rows, func(r *stmt.ReclaimLargeRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
+			return glue.Misses(stmt.New(db).ReclaimLarge(ctx, stmt.ReclaimLargeParams{QIds: a.IDs, QTokens: a.Tokens}))
 		}
 		return w
 	}

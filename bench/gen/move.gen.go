@@ -41,17 +41,17 @@ func (f MoveHandlerFunc) HandleMove(ctx context.Context, tx pgx.Tx, job *framewo
 
 // MoveClient is the part of a [Client] for queue.move.
 type MoveClient struct {
-	producer glue.Producer[MoveParams]
+	queue glue.Client
 }
 
 // Enqueue adds one message.
 func (c *MoveClient) Enqueue(ctx context.Context, params MoveParams, options ...framework.EnqueueOption) (framework.Receipt, error) {
-	return c.producer.Enqueue(ctx, params, options)
+	return c.queue.Enqueue(ctx, glue.One(queueMove.Encode, params), options)
 }
 
 // EnqueueMany adds all of the messages or none. The receipts are in their order.
 func (c *MoveClient) EnqueueMany(ctx context.Context, many []MoveParams, options ...framework.EnqueueOption) ([]framework.Receipt, error) {
-	return c.producer.EnqueueMany(ctx, many, options)
+	return c.queue.EnqueueMany(ctx, glue.Many(queueMove.Encode, many), options)
 }
 
 // MoveFilter chooses messages of queue.move.
@@ -62,49 +62,45 @@ type MoveWhere struct {
 	N *int64
 }
 
-func (c *MoveClient) admin() glue.Admin[Move, MoveParams, MoveWhere] {
-	return glue.NewAdmin(&c.producer, queueMove, encodeWhereMove)
-}
-
 // Get returns one message, or an error that wraps [framework.ErrNoMessage].
 func (c *MoveClient) Get(ctx context.Context, id int64) (framework.Entry[Move], error) {
-	return c.admin().Get(ctx, id)
+	return glue.Get(ctx, &c.queue, queueMove.Decode, id)
 }
 
 // List returns a page of the messages that match.
 func (c *MoveClient) List(ctx context.Context, filter MoveFilter, page framework.Page) (framework.Listing[Move], error) {
-	return c.admin().List(ctx, filter, page)
+	return glue.List(ctx, &c.queue, queueMove.Decode, glue.Filter(encodeWhereMove, filter), page)
 }
 
 // Retry makes a delayed or finished message ready. A finished one gets all of its attempts again.
-func (c *MoveClient) Retry(ctx context.Context, id int64) error { return c.admin().Retry(ctx, id) }
+func (c *MoveClient) Retry(ctx context.Context, id int64) error { return c.queue.Retry(ctx, id) }
 
 // RetryAll retries the messages that match. A filter with no states takes the dead ones.
 func (c *MoveClient) RetryAll(ctx context.Context, filter MoveFilter) (framework.Changes, error) {
-	return c.admin().RetryAll(ctx, filter)
+	return c.queue.RetryAll(ctx, glue.Filter(encodeWhereMove, filter))
 }
 
 // Cancel cancels a message. If it is running its handler's context is cancelled, and it may still succeed.
-func (c *MoveClient) Cancel(ctx context.Context, id int64) error { return c.admin().Cancel(ctx, id) }
+func (c *MoveClient) Cancel(ctx context.Context, id int64) error { return c.queue.Cancel(ctx, id) }
 
 // CancelAll cancels the messages that match. A filter with no states takes those that have not finished.
 func (c *MoveClient) CancelAll(ctx context.Context, filter MoveFilter) (framework.Changes, error) {
-	return c.admin().CancelAll(ctx, filter)
+	return c.queue.CancelAll(ctx, glue.Filter(encodeWhereMove, filter))
 }
 
 // Purge deletes a message that is not running.
-func (c *MoveClient) Purge(ctx context.Context, id int64) error { return c.admin().Purge(ctx, id) }
+func (c *MoveClient) Purge(ctx context.Context, id int64) error { return c.queue.Purge(ctx, id) }
 
 // PurgeAll deletes the messages that match, but no running one. The filter must name states.
 func (c *MoveClient) PurgeAll(ctx context.Context, filter MoveFilter) (framework.Changes, error) {
-	return c.admin().PurgeAll(ctx, filter)
+	return c.queue.PurgeAll(ctx, glue.Filter(encodeWhereMove, filter))
 }
 
 // Pause has all workers start no more messages until Resume. Running handlers and producers go on.
-func (c *MoveClient) Pause(ctx context.Context) error { return c.admin().SetPaused(ctx, true) }
+func (c *MoveClient) Pause(ctx context.Context) error { return c.queue.SetPaused(ctx, true) }
 
 // Resume undoes Pause.
-func (c *MoveClient) Resume(ctx context.Context) error { return c.admin().SetPaused(ctx, false) }
+func (c *MoveClient) Resume(ctx context.Context) error { return c.queue.SetPaused(ctx, false) }
 
 // Stats counts the messages in each state. It is quick however many there are.
-func (c *MoveClient) Stats(ctx context.Context) (framework.Stats, error) { return c.admin().Stats(ctx) }
+func (c *MoveClient) Stats(ctx context.Context) (framework.Stats, error) { return c.queue.Stats(ctx) }

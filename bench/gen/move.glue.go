@@ -69,18 +69,15 @@ func defineMove() *glue.Queue[Move, MoveParams] {
 			return stmt.New(db).HoldMove(ctx, stmt.HoldMoveParams{QIds: a.IDs, QTokens: a.Tokens})
 		}
 		w.Complete = func(ctx context.Context, db glue.DB, a glue.Complete) ([]glue.Miss, error) {
-			rows, err := stmt.New(db).CompleteMove(ctx, stmt.CompleteMoveParams{QIds: a.IDs, QTokens: a.Tokens})
-			return glue.Map(rows, func(r *stmt.CompleteMoveRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
+			return glue.Misses(stmt.New(db).CompleteMove(ctx, stmt.CompleteMoveParams{QIds: a.IDs, QTokens: a.Tokens}))
 		}
 		w.Record = func(ctx context.Context, db glue.DB, a glue.Record) ([]glue.Miss, error) {
-			rows, err := stmt.New(db).RecordMove(ctx, stmt.RecordMoveParams{
+			return glue.Misses(stmt.New(db).RecordMove(ctx, stmt.RecordMoveParams{
 				QIds: a.IDs, QTokens: a.Tokens, QStates: a.States, QDelays: a.Delays, QRefunds: a.Refunds, QReturns: a.Returns, QErrors: a.Errors,
-			})
-			return glue.Map(rows, func(r *stmt.RecordMoveRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
+			}))
 		}
 		w.Reclaim = func(ctx context.Context, db glue.DB, a glue.Fence) ([]glue.Miss, error) {
-			rows, err := stmt.New(db).ReclaimMove(ctx, stmt.ReclaimMoveParams{QIds: a.IDs, QTokens: a.Tokens})
-			return glue.Map(rows, func(r *stmt.ReclaimMoveRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
+			return glue.Misses(stmt.New(db).ReclaimMove(ctx, stmt.ReclaimMoveParams{QIds: a.IDs, QTokens: a.Tokens}))
 		}
 		return w
 	}

@@ -41,28 +41,28 @@ func (f SendHandlerFunc) HandleSend(ctx context.Context, job *framework.Job[Send
 
 // SendClient is the part of a [Client] for queue.send.
 type SendClient struct {
-	producer glue.Producer[SendParams]
+	queue glue.Client
 }
 
 // Enqueue adds one message.
 func (c *SendClient) Enqueue(ctx context.Context, params SendParams, options ...framework.EnqueueOption) (framework.Receipt, error) {
-	return c.producer.Enqueue(ctx, params, options)
+	return c.queue.Enqueue(ctx, glue.One(queueSend.Encode, params), options)
 }
 
 // EnqueueMany adds all of the messages or none. The receipts are in their order.
 func (c *SendClient) EnqueueMany(ctx context.Context, many []SendParams, options ...framework.EnqueueOption) ([]framework.Receipt, error) {
-	return c.producer.EnqueueMany(ctx, many, options)
+	return c.queue.EnqueueMany(ctx, glue.Many(queueSend.Encode, many), options)
 }
 
 // SetRate has all workers together start count messages in each per, in place of
 // the declared rate. It is stored, and so outlasts deploys.
 func (c *SendClient) SetRate(ctx context.Context, count int, per time.Duration) error {
-	return c.producer.SetRate(ctx, count, per)
+	return c.queue.Rates().Set(ctx, count, per)
 }
 
 // ResetRate goes back to the declared rate.
 func (c *SendClient) ResetRate(ctx context.Context) error {
-	return c.producer.ResetRate(ctx)
+	return c.queue.Rates().Reset(ctx)
 }
 
 // SendFilter chooses messages of queue.send.
@@ -73,54 +73,48 @@ type SendWhere struct {
 	N *int64
 }
 
-func (c *SendClient) admin() glue.Admin[Send, SendParams, SendWhere] {
-	return glue.NewAdmin(&c.producer, queueSend, encodeWhereSend)
-}
-
 // Get returns one message, or an error that wraps [framework.ErrNoMessage].
 func (c *SendClient) Get(ctx context.Context, id int64) (framework.Entry[Send], error) {
-	return c.admin().Get(ctx, id)
+	return glue.Get(ctx, &c.queue, queueSend.Decode, id)
 }
 
 // List returns a page of the messages that match.
 func (c *SendClient) List(ctx context.Context, filter SendFilter, page framework.Page) (framework.Listing[Send], error) {
-	return c.admin().List(ctx, filter, page)
+	return glue.List(ctx, &c.queue, queueSend.Decode, glue.Filter(encodeWhereSend, filter), page)
 }
 
 // Retry makes a delayed or finished message ready. A finished one gets all of its attempts again.
-func (c *SendClient) Retry(ctx context.Context, id int64) error { return c.admin().Retry(ctx, id) }
+func (c *SendClient) Retry(ctx context.Context, id int64) error { return c.queue.Retry(ctx, id) }
 
 // RetryAll retries the messages that match. A filter with no states takes the dead ones.
 func (c *SendClient) RetryAll(ctx context.Context, filter SendFilter) (framework.Changes, error) {
-	return c.admin().RetryAll(ctx, filter)
+	return c.queue.RetryAll(ctx, glue.Filter(encodeWhereSend, filter))
 }
 
 // Cancel cancels a message. If it is running its handler's context is cancelled, and it may still succeed.
-func (c *SendClient) Cancel(ctx context.Context, id int64) error { return c.admin().Cancel(ctx, id) }
+func (c *SendClient) Cancel(ctx context.Context, id int64) error { return c.queue.Cancel(ctx, id) }
 
 // CancelAll cancels the messages that match. A filter with no states takes those that have not finished.
 func (c *SendClient) CancelAll(ctx context.Context, filter SendFilter) (framework.Changes, error) {
-	return c.admin().CancelAll(ctx, filter)
+	return c.queue.CancelAll(ctx, glue.Filter(encodeWhereSend, filter))
 }
 
 // MarkDone records that an unknown message did have its effect. For one that did not, call Retry or Cancel.
-func (c *SendClient) MarkDone(ctx context.Context, id int64) error {
-	return c.admin().MarkDone(ctx, id)
-}
+func (c *SendClient) MarkDone(ctx context.Context, id int64) error { return c.queue.MarkDone(ctx, id) }
 
 // Purge deletes a message that is not running.
-func (c *SendClient) Purge(ctx context.Context, id int64) error { return c.admin().Purge(ctx, id) }
+func (c *SendClient) Purge(ctx context.Context, id int64) error { return c.queue.Purge(ctx, id) }
 
 // PurgeAll deletes the messages that match, but no running one. The filter must name states.
 func (c *SendClient) PurgeAll(ctx context.Context, filter SendFilter) (framework.Changes, error) {
-	return c.admin().PurgeAll(ctx, filter)
+	return c.queue.PurgeAll(ctx, glue.Filter(encodeWhereSend, filter))
 }
 
 // Pause has all workers start no more messages until Resume. Running handlers and producers go on.
-func (c *SendClient) Pause(ctx context.Context) error { return c.admin().SetPaused(ctx, true) }
+func (c *SendClient) Pause(ctx context.Context) error { return c.queue.SetPaused(ctx, true) }
 
 // Resume undoes Pause.
-func (c *SendClient) Resume(ctx context.Context) error { return c.admin().SetPaused(ctx, false) }
+func (c *SendClient) Resume(ctx context.Context) error { return c.queue.SetPaused(ctx, false) }
 
 // Stats counts the messages in each state. It is quick however many there are.
-func (c *SendClient) Stats(ctx context.Context) (framework.Stats, error) { return c.admin().Stats(ctx) }
+func (c *SendClient) Stats(ctx context.Context) (framework.Stats, error) { return c.queue.Stats(ctx) }

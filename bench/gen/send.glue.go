@@ -77,18 +77,15 @@ func defineSend() *glue.Queue[Send, SendParams] {
 			return stmt.New(db).FinishSend(ctx, stmt.FinishSendParams{QIds: a.IDs, QTokens: a.Tokens, QPlaces: a.Places})
 		}
 		w.Complete = func(ctx context.Context, db glue.DB, a glue.Complete) ([]glue.Miss, error) {
-			rows, err := stmt.New(db).CompleteSend(ctx, stmt.CompleteSendParams{QIds: a.IDs, QTokens: a.Tokens})
-			return glue.Map(rows, func(r *stmt.CompleteSendRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
+			return glue.Misses(stmt.New(db).CompleteSend(ctx, stmt.CompleteSendParams{QIds: a.IDs, QTokens: a.Tokens}))
 		}
 		w.Record = func(ctx context.Context, db glue.DB, a glue.Record) ([]glue.Miss, error) {
-			rows, err := stmt.New(db).RecordSend(ctx, stmt.RecordSendParams{
+			return glue.Misses(stmt.New(db).RecordSend(ctx, stmt.RecordSendParams{
 				QIds: a.IDs, QTokens: a.Tokens, QStates: a.States, QDelays: a.Delays, QRefunds: a.Refunds, QReturns: a.Returns, QErrors: a.Errors,
-			})
-			return glue.Map(rows, func(r *stmt.RecordSendRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
+			}))
 		}
 		w.Reclaim = func(ctx context.Context, db glue.DB, a glue.Fence) ([]glue.Miss, error) {
-			rows, err := stmt.New(db).ReclaimSend(ctx, stmt.ReclaimSendParams{QIds: a.IDs, QTokens: a.Tokens})
-			return glue.Map(rows, func(r *stmt.ReclaimSendRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
+			return glue.Misses(stmt.New(db).ReclaimSend(ctx, stmt.ReclaimSendParams{QIds: a.IDs, QTokens: a.Tokens}))
 		}
 		return w
 	}

@@ -39,17 +39,17 @@ func (f TaskHandlerFunc) HandleTask(ctx context.Context, job *framework.Job[Task
 
 // TaskClient is the part of a [Client] for queue.task.
 type TaskClient struct {
-	producer glue.Producer[TaskParams]
+	queue glue.Client
 }
 
 // Enqueue adds one message.
 func (c *TaskClient) Enqueue(ctx context.Context, params TaskParams, options ...framework.EnqueueOption) (framework.Receipt, error) {
-	return c.producer.Enqueue(ctx, params, options)
+	return c.queue.Enqueue(ctx, glue.One(queueTask.Encode, params), options)
 }
 
 // EnqueueMany adds all of the messages or none. The receipts are in their order.
 func (c *TaskClient) EnqueueMany(ctx context.Context, many []TaskParams, options ...framework.EnqueueOption) ([]framework.Receipt, error) {
-	return c.producer.EnqueueMany(ctx, many, options)
+	return c.queue.EnqueueMany(ctx, glue.Many(queueTask.Encode, many), options)
 }
 
 // TaskFilter chooses messages of queue.task.
@@ -60,49 +60,45 @@ type TaskWhere struct {
 	N *int64
 }
 
-func (c *TaskClient) admin() glue.Admin[Task, TaskParams, TaskWhere] {
-	return glue.NewAdmin(&c.producer, queueTask, encodeWhereTask)
-}
-
 // Get returns one message, or an error that wraps [framework.ErrNoMessage].
 func (c *TaskClient) Get(ctx context.Context, id int64) (framework.Entry[Task], error) {
-	return c.admin().Get(ctx, id)
+	return glue.Get(ctx, &c.queue, queueTask.Decode, id)
 }
 
 // List returns a page of the messages that match.
 func (c *TaskClient) List(ctx context.Context, filter TaskFilter, page framework.Page) (framework.Listing[Task], error) {
-	return c.admin().List(ctx, filter, page)
+	return glue.List(ctx, &c.queue, queueTask.Decode, glue.Filter(encodeWhereTask, filter), page)
 }
 
 // Retry makes a delayed or finished message ready. A finished one gets all of its attempts again.
-func (c *TaskClient) Retry(ctx context.Context, id int64) error { return c.admin().Retry(ctx, id) }
+func (c *TaskClient) Retry(ctx context.Context, id int64) error { return c.queue.Retry(ctx, id) }
 
 // RetryAll retries the messages that match. A filter with no states takes the dead ones.
 func (c *TaskClient) RetryAll(ctx context.Context, filter TaskFilter) (framework.Changes, error) {
-	return c.admin().RetryAll(ctx, filter)
+	return c.queue.RetryAll(ctx, glue.Filter(encodeWhereTask, filter))
 }
 
 // Cancel cancels a message. If it is running its handler's context is cancelled, and it may still succeed.
-func (c *TaskClient) Cancel(ctx context.Context, id int64) error { return c.admin().Cancel(ctx, id) }
+func (c *TaskClient) Cancel(ctx context.Context, id int64) error { return c.queue.Cancel(ctx, id) }
 
 // CancelAll cancels the messages that match. A filter with no states takes those that have not finished.
 func (c *TaskClient) CancelAll(ctx context.Context, filter TaskFilter) (framework.Changes, error) {
-	return c.admin().CancelAll(ctx, filter)
+	return c.queue.CancelAll(ctx, glue.Filter(encodeWhereTask, filter))
 }
 
 // Purge deletes a message that is not running.
-func (c *TaskClient) Purge(ctx context.Context, id int64) error { return c.admin().Purge(ctx, id) }
+func (c *TaskClient) Purge(ctx context.Context, id int64) error { return c.queue.Purge(ctx, id) }
 
 // PurgeAll deletes the messages that match, but no running one. The filter must name states.
 func (c *TaskClient) PurgeAll(ctx context.Context, filter TaskFilter) (framework.Changes, error) {
-	return c.admin().PurgeAll(ctx, filter)
+	return c.queue.PurgeAll(ctx, glue.Filter(encodeWhereTask, filter))
 }
 
 // Pause has all workers start no more messages until Resume. Running handlers and producers go on.
-func (c *TaskClient) Pause(ctx context.Context) error { return c.admin().SetPaused(ctx, true) }
+func (c *TaskClient) Pause(ctx context.Context) error { return c.queue.SetPaused(ctx, true) }
 
 // Resume undoes Pause.
-func (c *TaskClient) Resume(ctx context.Context) error { return c.admin().SetPaused(ctx, false) }
+func (c *TaskClient) Resume(ctx context.Context) error { return c.queue.SetPaused(ctx, false) }
 
 // Stats counts the messages in each state. It is quick however many there are.
-func (c *TaskClient) Stats(ctx context.Context) (framework.Stats, error) { return c.admin().Stats(ctx) }
+func (c *TaskClient) Stats(ctx context.Context) (framework.Stats, error) { return c.queue.Stats(ctx) }

@@ -68,18 +68,15 @@ func defineTask() *glue.Queue[Task, TaskParams] {
 			return stmt.New(db).FinishTask(ctx, stmt.FinishTaskParams{QIds: a.IDs, QTokens: a.Tokens, QPlaces: a.Places})
 		}
 		w.Complete = func(ctx context.Context, db glue.DB, a glue.Complete) ([]glue.Miss, error) {
-			rows, err := stmt.New(db).CompleteTask(ctx, stmt.CompleteTaskParams{QIds: a.IDs, QTokens: a.Tokens})
-			return glue.Map(rows, func(r *stmt.CompleteTaskRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
+			return glue.Misses(stmt.New(db).CompleteTask(ctx, stmt.CompleteTaskParams{QIds: a.IDs, QTokens: a.Tokens}))
 		}
 		w.Record = func(ctx context.Context, db glue.DB, a glue.Record) ([]glue.Miss, error) {
-			rows, err := stmt.New(db).RecordTask(ctx, stmt.RecordTaskParams{
+			return glue.Misses(stmt.New(db).RecordTask(ctx, stmt.RecordTaskParams{
 				QIds: a.IDs, QTokens: a.Tokens, QStates: a.States, QDelays: a.Delays, QRefunds: a.Refunds, QReturns: a.Returns, QErrors: a.Errors,
-			})
-			return glue.Map(rows, func(r *stmt.RecordTaskRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
+			}))
 		}
 		w.Reclaim = func(ctx context.Context, db glue.DB, a glue.Fence) ([]glue.Miss, error) {
-			rows, err := stmt.New(db).ReclaimTask(ctx, stmt.ReclaimTaskParams{QIds: a.IDs, QTokens: a.Tokens})
-			return glue.Map(rows, func(r *stmt.ReclaimTaskRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
+			return glue.Misses(stmt.New(db).ReclaimTask(ctx, stmt.ReclaimTaskParams{QIds: a.IDs, QTokens: a.Tokens}))
 		}
 		return w
 	}

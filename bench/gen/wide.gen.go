@@ -39,17 +39,17 @@ func (f WideHandlerFunc) HandleWide(ctx context.Context, job *framework.Job[Wide
 
 // WideClient is the part of a [Client] for queue.wide.
 type WideClient struct {
-	producer glue.Producer[WideParams]
+	queue glue.Client
 }
 
 // Enqueue adds one message.
 func (c *WideClient) Enqueue(ctx context.Context, params WideParams, options ...framework.EnqueueOption) (framework.Receipt, error) {
-	return c.producer.Enqueue(ctx, params, options)
+	return c.queue.Enqueue(ctx, glue.One(queueWide.Encode, params), options)
 }
 
 // EnqueueMany adds all of the messages or none. The receipts are in their order.
 func (c *WideClient) EnqueueMany(ctx context.Context, many []WideParams, options ...framework.EnqueueOption) ([]framework.Receipt, error) {
-	return c.producer.EnqueueMany(ctx, many, options)
+	return c.queue.EnqueueMany(ctx, glue.Many(queueWide.Encode, many), options)
 }
 
 // WideFilter chooses messages of queue.wide.
@@ -60,49 +60,45 @@ type WideWhere struct {
 	N *int64
 }
 
-func (c *WideClient) admin() glue.Admin[Wide, WideParams, WideWhere] {
-	return glue.NewAdmin(&c.producer, queueWide, encodeWhereWide)
-}
-
 // Get returns one message, or an error that wraps [framework.ErrNoMessage].
 func (c *WideClient) Get(ctx context.Context, id int64) (framework.Entry[Wide], error) {
-	return c.admin().Get(ctx, id)
+	return glue.Get(ctx, &c.queue, queueWide.Decode, id)
 }
 
 // List returns a page of the messages that match.
 func (c *WideClient) List(ctx context.Context, filter WideFilter, page framework.Page) (framework.Listing[Wide], error) {
-	return c.admin().List(ctx, filter, page)
+	return glue.List(ctx, &c.queue, queueWide.Decode, glue.Filter(encodeWhereWide, filter), page)
 }
 
 // Retry makes a delayed or finished message ready. A finished one gets all of its attempts again.
-func (c *WideClient) Retry(ctx context.Context, id int64) error { return c.admin().Retry(ctx, id) }
+func (c *WideClient) Retry(ctx context.Context, id int64) error { return c.queue.Retry(ctx, id) }
 
 // RetryAll retries the messages that match. A filter with no states takes the dead ones.
 func (c *WideClient) RetryAll(ctx context.Context, filter WideFilter) (framework.Changes, error) {
-	return c.admin().RetryAll(ctx, filter)
+	return c.queue.RetryAll(ctx, glue.Filter(encodeWhereWide, filter))
 }
 
 // Cancel cancels a message. If it is running its handler's context is cancelled, and it may still succeed.
-func (c *WideClient) Cancel(ctx context.Context, id int64) error { return c.admin().Cancel(ctx, id) }
+func (c *WideClient) Cancel(ctx context.Context, id int64) error { return c.queue.Cancel(ctx, id) }
 
 // CancelAll cancels the messages that match. A filter with no states takes those that have not finished.
 func (c *WideClient) CancelAll(ctx context.Context, filter WideFilter) (framework.Changes, error) {
-	return c.admin().CancelAll(ctx, filter)
+	return c.queue.CancelAll(ctx, glue.Filter(encodeWhereWide, filter))
 }
 
 // Purge deletes a message that is not running.
-func (c *WideClient) Purge(ctx context.Context, id int64) error { return c.admin().Purge(ctx, id) }
+func (c *WideClient) Purge(ctx context.Context, id int64) error { return c.queue.Purge(ctx, id) }
 
 // PurgeAll deletes the messages that match, but no running one. The filter must name states.
 func (c *WideClient) PurgeAll(ctx context.Context, filter WideFilter) (framework.Changes, error) {
-	return c.admin().PurgeAll(ctx, filter)
+	return c.queue.PurgeAll(ctx, glue.Filter(encodeWhereWide, filter))
 }
 
 // Pause has all workers start no more messages until Resume. Running handlers and producers go on.
-func (c *WideClient) Pause(ctx context.Context) error { return c.admin().SetPaused(ctx, true) }
+func (c *WideClient) Pause(ctx context.Context) error { return c.queue.SetPaused(ctx, true) }
 
 // Resume undoes Pause.
-func (c *WideClient) Resume(ctx context.Context) error { return c.admin().SetPaused(ctx, false) }
+func (c *WideClient) Resume(ctx context.Context) error { return c.queue.SetPaused(ctx, false) }
 
 // Stats counts the messages in each state. It is quick however many there are.
-func (c *WideClient) Stats(ctx context.Context) (framework.Stats, error) { return c.admin().Stats(ctx) }
+func (c *WideClient) Stats(ctx context.Context) (framework.Stats, error) { return c.queue.Stats(ctx) }

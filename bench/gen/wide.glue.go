@@ -73,18 +73,15 @@ func defineWide() *glue.Queue[Wide, WideParams] {
 			return stmt.New(db).FinishWide(ctx, stmt.FinishWideParams{QShard: shard, QIds: a.IDs, QTokens: a.Tokens, QPlaces: a.Places})
 		}
 		w.Complete = func(ctx context.Context, db glue.DB, a glue.Complete) ([]glue.Miss, error) {
-			rows, err := stmt.New(db).CompleteWide(ctx, stmt.CompleteWideParams{QShard: shard, QIds: a.IDs, QTokens: a.Tokens})
-			return glue.Map(rows, func(r *stmt.CompleteWideRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
+			return glue.Misses(stmt.New(db).CompleteWide(ctx, stmt.CompleteWideParams{QShard: shard, QIds: a.IDs, QTokens: a.Tokens}))
 		}
 		w.Record = func(ctx context.Context, db glue.DB, a glue.Record) ([]glue.Miss, error) {
-			rows, err := stmt.New(db).RecordWide(ctx, stmt.RecordWideParams{QShard: shard,
+			return glue.Misses(stmt.New(db).RecordWide(ctx, stmt.RecordWideParams{QShard: shard,
 				QIds: a.IDs, QTokens: a.Tokens, QStates: a.States, QDelays: a.Delays, QRefunds: a.Refunds, QReturns: a.Returns, QErrors: a.Errors,
-			})
-			return glue.Map(rows, func(r *stmt.RecordWideRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
+			}))
 		}
 		w.Reclaim = func(ctx context.Context, db glue.DB, a glue.Fence) ([]glue.Miss, error) {
-			rows, err := stmt.New(db).ReclaimWide(ctx, stmt.ReclaimWideParams{QShard: shard, QIds: a.IDs, QTokens: a.Tokens})
-			return glue.Map(rows, func(r *stmt.ReclaimWideRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
+			return glue.Misses(stmt.New(db).ReclaimWide(ctx, stmt.ReclaimWideParams{QShard: shard, QIds: a.IDs, QTokens: a.Tokens}))
 		}
 		return w
 	}

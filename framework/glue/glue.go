@@ -1,5 +1,9 @@
 // Package glue joins generated code to the runtime. Only generated code should
 // use it: programs use their generated package and [framework].
+//
+// The compiler makes a copy of a generic function for each queue that calls it, and of
+// every method of a generic type that a queue names. So what is generic here only
+// converts between a queue's types and their text, and the types that it uses have no methods.
 package glue
 
 import (
@@ -10,6 +14,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/qgen-go/qgen/framework/internal/engine"
+	"github.com/qgen-go/qgen/framework/internal/enqueue"
 	"github.com/qgen-go/qgen/framework/internal/statement"
 	"github.com/qgen-go/qgen/internal/store/migrate"
 )
@@ -40,6 +45,7 @@ type (
 	ProducerStatements      = statement.Producer
 	WorkerStatements[M any] = statement.Worker[M]
 	DB                      = statement.DB
+	Messages                = enqueue.Messages
 	Enqueue                 = statement.Enqueue
 	Added                   = statement.Added
 	Opened                  = statement.Opened
@@ -77,6 +83,21 @@ func Map[From, To any](rows []From, convert func(*From) To) []To {
 		out[i] = convert(&rows[i])
 	}
 	return out
+}
+
+// missRow is what sqlc makes of a [Miss], under another name for each statement.
+type missRow = struct {
+	QID   int64
+	QBusy bool
+}
+
+// Misses converts the result of a statement that returns the messages that it did not write.
+func Misses[R ~missRow](rows []R, err error) ([]Miss, error) {
+	misses := make([]Miss, len(rows))
+	for i, r := range rows {
+		misses[i] = Miss{ID: missRow(r).QID, Busy: missRow(r).QBusy}
+	}
+	return misses, err
 }
 
 // Migrate applies the migrations in a folder of files.

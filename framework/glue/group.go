@@ -10,35 +10,38 @@ import (
 	"github.com/qgen-go/qgen/internal/pg/txn"
 )
 
-// Completion prepares a message for SealGroup.
-func (p *Producer[P]) Completion(params P) framework.Completion {
-	return framework.Completion(p.queue.Completion(params))
+// Groups opens and seals the groups of a client's queue.
+type Groups struct{ client *Client }
+
+// Completion prepares a message for Seal, whether or not its own queue has groups.
+func (g Groups) Completion(message *Row) framework.Completion {
+	return framework.Completion(g.client.queue.Completion(message))
 }
 
-// OpenGroup makes a group.
-func (p *Producer[P]) OpenGroup(ctx context.Context) (int64, error) {
-	if p.db == nil {
+// Open makes a group.
+func (g Groups) Open(ctx context.Context) (int64, error) {
+	if g.client.sender.db == nil {
 		return 0, errNoDatabase
 	}
-	id, err := gen.New(p.db).OpenGroup(ctx, gen.OpenGroupParams{Namespace: p.namespace, Name: p.queue.Name})
-	return id, p.failed("open a group of", err)
+	id, err := gen.New(g.client.sender.db).OpenGroup(ctx, gen.OpenGroupParams{Namespace: g.client.queue.Namespace, Name: g.client.queue.Name})
+	return id, g.client.failed("open a group of", err)
 }
 
-// SealGroup closes a group, and says what to enqueue when it has finished.
-func (p *Producer[P]) SealGroup(ctx context.Context, group int64, then framework.Completion) error {
-	if p.db == nil {
+// Seal closes a group, and says what to enqueue when it has finished.
+func (g Groups) Seal(ctx context.Context, group int64, then framework.Completion) error {
+	if g.client.sender.db == nil {
 		return errNoDatabase
 	}
-	return p.failed("seal a group of", p.seal(ctx, group, enqueue.Completion(then)))
+	return g.client.failed("seal a group of", g.seal(ctx, group, enqueue.Completion(then)))
 }
 
-func (p *Producer[P]) seal(ctx context.Context, group int64, then enqueue.Completion) error {
-	queue, message, err := then.Store(ctx, p.db, p.namespace)
+func (g Groups) seal(ctx context.Context, group int64, then enqueue.Completion) error {
+	queue, message, err := then.Store(ctx, g.client.sender.db, g.client.queue.Namespace)
 	if err != nil {
 		return err
 	}
-	sealed, err := gen.New(p.db).SealGroup(ctx, gen.SealGroupParams{
-		Namespace: p.namespace, Name: p.queue.Name, ID: group, ThenQueue: queue, ThenMessage: string(message),
+	sealed, err := gen.New(g.client.sender.db).SealGroup(ctx, gen.SealGroupParams{
+		Namespace: g.client.queue.Namespace, Name: g.client.queue.Name, ID: group, ThenQueue: queue, ThenMessage: string(message),
 	})
 	if err == nil && len(sealed) == 0 {
 		return fmt.Errorf("group %d is sealed already, or is not one of this queue's", group)
@@ -46,11 +49,11 @@ func (p *Producer[P]) seal(ctx context.Context, group int64, then enqueue.Comple
 	return err
 }
 
-// GroupFailures counts the members that finished without success.
-func (p *Producer[P]) GroupFailures(ctx context.Context, group int64) (int64, error) {
-	if p.db == nil {
+// Failures counts the members that finished without success.
+func (g Groups) Failures(ctx context.Context, group int64) (int64, error) {
+	if g.client.sender.db == nil {
 		return 0, errNoDatabase
 	}
-	n, err := p.queue.Statements.Failures(ctx, txn.Replanned(p.db), group)
-	return n, p.failed("count the failures in a group of", err)
+	n, err := g.client.queue.Statements.Failures(ctx, txn.Replanned(g.client.sender.db), group)
+	return n, g.client.failed("count the failures in a group of", err)
 }

@@ -36,36 +36,52 @@ func HandleResultTx[M, P, R any, H comparable](q *Queue[M, P], result *Result[R]
 			return err
 		}
 		row := Row{Result: true}
-		if result.Encode(&row, &value); row.Err != nil {
-			// Another attempt would repeat what the handler has done.
-			return framework.Fail(fmt.Errorf("the handler succeeded, but its result cannot be stored: %w", row.Err))
-		}
-		messages[0].Result = row.Values
-		return nil
+		result.Encode(&row, &value)
+		return keepResult(messages[0], &row)
 	})
 }
 
-// Await waits for a message to finish.
-func Await[P, R any](ctx context.Context, p *Producer[P], result *Result[R], id int64) (none R, err error) {
-	pool := p.shared.pool
-	if pool == nil {
-		return none, errors.New("qgen: Await needs a client that was made with a pool")
+func keepResult(m *ledger.Message, row *Row) error {
+	if row.Err != nil {
+		// Another attempt would repeat what the handler has done.
+		return framework.Fail(fmt.Errorf("the handler succeeded, but its result cannot be stored: %w", row.Err))
 	}
-	p.state.waiterOnce.Do(func() {
-		p.state.waiter = await.New(func(ctx context.Context, ids []int64) (ends []End[R], err error) {
-			err = trip.Read(ctx, pool, trip.Call(result.Ends, ids, &ends))
+	m.Result = row.Values
+	return nil
+}
+
+// AwaitResult waits for a message to finish.
+func AwaitResult[R any](ctx context.Context, c *Client, result *Result[R], id int64) (R, error) {
+	got, err := c.await(ctx, id, func(ctx context.Context, db DB, ids []int64) ([]await.End, error) {
+		ends, err := result.Ends(ctx, db, ids)
+		return Map(ends, func(e *End[R]) await.End {
+			return await.End{ID: e.ID, State: e.State, Error: e.Error, Result: e.Result, Unfit: e.Unfit}
+		}), err
+	})
+	value, _ := got.(R) // there is none after an error
+	return value, err
+}
+
+func (c *Client) await(ctx context.Context, id int64, read statement.Func[[]int64, []await.End]) (any, error) {
+	pool := c.sender.shared.pool
+	if pool == nil {
+		return nil, errors.New("qgen: Await needs a client that was made with a pool")
+	}
+	c.state.waiterOnce.Do(func() {
+		c.state.waiter = await.New(func(ctx context.Context, ids []int64) (ends []await.End, err error) {
+			err = trip.Read(ctx, pool, trip.Call(read, ids, &ends))
 			return ends, err
 		})
 	})
-	switch got := p.state.waiter.(*await.Waiter[R]).Wait(ctx, id); {
+	switch got := c.state.waiter.Wait(ctx, id); {
 	case got.Err != nil:
-		return none, p.failed("await", got.Err)
+		return nil, c.failed("await", got.Err)
 	case got.State == "":
-		return none, fmt.Errorf("qgen: await %s: message %d: %w", p.queue.Name, id, framework.ErrNoMessage)
+		return nil, fmt.Errorf("qgen: await %s: message %d: %w", c.queue.Name, id, framework.ErrNoMessage)
 	case got.State != "done":
-		return none, &framework.UnsuccessfulError{ID: id, State: framework.State(got.State), LastError: got.Error}
+		return nil, &framework.UnsuccessfulError{ID: id, State: framework.State(got.State), LastError: got.Error}
 	case got.Unfit != nil:
-		return none, fmt.Errorf("qgen: await %s: the result of message %d does not fit its Go type: %w", p.queue.Name, id, got.Unfit)
+		return nil, fmt.Errorf("qgen: await %s: the result of message %d does not fit its Go type: %w", c.queue.Name, id, got.Unfit)
 	default:
 		return got.Result, nil
 	}

@@ -13,49 +13,52 @@ import (
 	"github.com/qgen-go/qgen/gen"
 )
 
-// SetSchedule stores a named schedule.
-func (p *Producer[P]) SetSchedule(ctx context.Context, s framework.Schedule, params P) error {
-	if p.db == nil {
+// Schedules sets and lists the schedules of a client's queue.
+type Schedules struct{ client *Client }
+
+// Set stores a named schedule.
+func (s Schedules) Set(ctx context.Context, given framework.Schedule, message *Row) error {
+	if s.client.sender.db == nil {
 		return errNoDatabase
 	}
 	entry := schedule.Entry{
-		Namespace: p.namespace, Queue: p.queue.Name, Version: p.version, Name: s.Name, Cron: s.Cron, TimeZone: s.TimeZone,
+		Namespace: s.client.queue.Namespace, Queue: s.client.queue.Name, Version: s.client.version, Name: given.Name, Cron: given.Cron, TimeZone: given.TimeZone,
 	}
-	err := checkScheduleName(s.Name)
+	err := checkScheduleName(given.Name)
 	if err == nil {
-		entry.Message, err = p.queue.Store(ctx, p.db, params)
+		entry.Message, err = s.client.queue.Store(ctx, s.client.sender.db, message)
 	}
 	if err == nil {
-		err = entry.Set(ctx, p.db)
+		err = entry.Set(ctx, s.client.sender.db)
 	}
 	if err != nil {
-		return p.failed("set a schedule of", err)
+		return s.client.failed("set a schedule of", err)
 	}
 	return nil
 }
 
-// RemoveSchedule removes a named schedule, and reports whether there was one.
-func (p *Producer[P]) RemoveSchedule(ctx context.Context, name string) (found bool, err error) {
-	if p.db == nil {
+// Remove removes a named schedule, and reports whether there was one.
+func (s Schedules) Remove(ctx context.Context, name string) (found bool, err error) {
+	if s.client.sender.db == nil {
 		return false, errNoDatabase
 	}
 	if err = checkScheduleName(name); err == nil {
-		found, err = gen.New(p.db).RemoveSchedule(ctx, gen.RemoveScheduleParams{Namespace: p.namespace, Name: p.queue.Name, Schedule: name})
+		found, err = gen.New(s.client.sender.db).RemoveSchedule(ctx, gen.RemoveScheduleParams{Namespace: s.client.queue.Namespace, Name: s.client.queue.Name, Schedule: name})
 	}
 	if err != nil {
-		return false, p.failed("remove a schedule of", err)
+		return false, s.client.failed("remove a schedule of", err)
 	}
 	return found, nil
 }
 
-// Schedules lists the queue's schedules by name.
-func (p *Producer[P]) Schedules(ctx context.Context) ([]framework.Schedule, error) {
-	if p.db == nil {
+// List lists the queue's schedules by name.
+func (s Schedules) List(ctx context.Context) ([]framework.Schedule, error) {
+	if s.client.sender.db == nil {
 		return nil, errNoDatabase
 	}
-	rows, err := gen.New(p.db).ListSchedules(ctx, gen.ListSchedulesParams{Namespace: p.namespace, Name: p.queue.Name})
+	rows, err := gen.New(s.client.sender.db).ListSchedules(ctx, gen.ListSchedulesParams{Namespace: s.client.queue.Namespace, Name: s.client.queue.Name})
 	if err != nil {
-		return nil, p.failed("list the schedules of", err)
+		return nil, s.client.failed("list the schedules of", err)
 	}
 	schedules := make([]framework.Schedule, len(rows))
 	for i, row := range rows {

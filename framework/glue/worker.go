@@ -33,11 +33,11 @@ func NewWorker(pool *pgxpool.Pool, project Project, config framework.Config, bin
 	var served []*engine.Queue
 	restorers := map[string]engine.Restorer{}
 	for _, b := range bindings {
-		restorers[b.name] = b.restorer(!config.PollOnly)
+		restorers[b.queue.Name] = b.restorer(!config.PollOnly)
 		switch {
-		case len(config.Queues) > 0 && !slices.Contains(config.Queues, b.name):
-		case b.serve == nil:
-			errs = append(errs, fmt.Errorf("queue %s has no handler; set Handlers.%s, or name in Config.Queues only the queues that this worker serves", b.name, b.field))
+		case len(config.Queues) > 0 && !slices.Contains(config.Queues, b.queue.Name):
+		case b.handle == nil:
+			errs = append(errs, fmt.Errorf("queue %s has no handler; set Handlers.%s, or name in Config.Queues only the queues that this worker serves", b.queue.Name, b.field))
 		default:
 			served = append(served, b.serve(config))
 		}
@@ -63,7 +63,7 @@ func NewWorker(pool *pgxpool.Pool, project Project, config framework.Config, bin
 var levels = []pgx.TxIsoLevel{"", pgx.ReadCommitted, pgx.RepeatableRead, pgx.Serializable}
 
 func checkConfig(config framework.Config, bindings []Binding) (errs []error) {
-	names := Map(bindings, func(b *Binding) string { return b.name })
+	names := Map(bindings, func(b *Binding) string { return b.queue.Name })
 	known := func(field, name string) {
 		if !slices.Contains(names, name) {
 			errs = append(errs, fmt.Errorf("%q in Config.%s is not one of the queues: %s", name, field, strings.Join(names, ", ")))

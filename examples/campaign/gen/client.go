@@ -43,9 +43,9 @@ func (c *Client) WithHook(hook framework.EnqueueHook) *Client {
 
 func newClient(sender glue.Sender) *Client {
 	c := &Client{sender: sender}
-	c.Feedback.producer = glue.NewProducer(sender, 0, queueFeedback)
-	c.FinishCampaign.producer = glue.NewProducer(sender, 1, queueFinishCampaign)
-	c.RecordSend.producer = glue.NewProducer(sender, 2, queueRecordSend)
-	c.SendEmail.producer = glue.NewProducer(sender, 3, queueSendEmail)
+	c.Feedback.queue = glue.NewClient(sender, 0, queueFeedback)
+	c.FinishCampaign.queue = glue.NewClient(sender, 1, queueFinishCampaign)
+	c.RecordSend.queue = glue.NewClient(sender, 2, queueRecordSend)
+	c.SendEmail.queue = glue.NewClient(sender, 3, queueSendEmail)
 	return c
 }

@@ -49,22 +49,22 @@ func (f FeedbackHandlerFunc) HandleFeedback(ctx context.Context, tx pgx.Tx, jobs
 
 // FeedbackClient is the part of a [Client] for queue.feedback.
 type FeedbackClient struct {
-	producer glue.Producer[FeedbackParams]
+	queue glue.Client
 }
 
 // Enqueue adds one message.
 func (c *FeedbackClient) Enqueue(ctx context.Context, params FeedbackParams, options ...framework.EnqueueOption) (framework.Receipt, error) {
-	return c.producer.Enqueue(ctx, params, options)
+	return c.queue.Enqueue(ctx, glue.One(queueFeedback.Encode, params), options)
 }
 
 // EnqueueMany adds all of the messages or none. The receipts are in their order.
 func (c *FeedbackClient) EnqueueMany(ctx context.Context, many []FeedbackParams, options ...framework.EnqueueOption) ([]framework.Receipt, error) {
-	return c.producer.EnqueueMany(ctx, many, options)
+	return c.queue.EnqueueMany(ctx, glue.Many(queueFeedback.Encode, many), options)
 }
 
 // Completion is a message for SealGroup to enqueue when a group has finished.
 func (c *FeedbackClient) Completion(params FeedbackParams) framework.Completion {
-	return c.producer.Completion(params)
+	return c.queue.Groups().Completion(glue.One(queueFeedback.Encode, params))
 }
 
 // FeedbackFilter chooses messages of queue.feedback.
@@ -77,53 +77,47 @@ type FeedbackWhere struct {
 	Bounced    *bool
 }
 
-func (c *FeedbackClient) admin() glue.Admin[Feedback, FeedbackParams, FeedbackWhere] {
-	return glue.NewAdmin(&c.producer, queueFeedback, encodeWhereFeedback)
-}
-
 // Get returns one message, or an error that wraps [framework.ErrNoMessage].
 func (c *FeedbackClient) Get(ctx context.Context, id int64) (framework.Entry[Feedback], error) {
-	return c.admin().Get(ctx, id)
+	return glue.Get(ctx, &c.queue, queueFeedback.Decode, id)
 }
 
 // List returns a page of the messages that match.
 func (c *FeedbackClient) List(ctx context.Context, filter FeedbackFilter, page framework.Page) (framework.Listing[Feedback], error) {
-	return c.admin().List(ctx, filter, page)
+	return glue.List(ctx, &c.queue, queueFeedback.Decode, glue.Filter(encodeWhereFeedback, filter), page)
 }
 
 // Retry makes a delayed or finished message ready. A finished one gets all of its attempts again.
-func (c *FeedbackClient) Retry(ctx context.Context, id int64) error { return c.admin().Retry(ctx, id) }
+func (c *FeedbackClient) Retry(ctx context.Context, id int64) error { return c.queue.Retry(ctx, id) }
 
 // RetryAll retries the messages that match. A filter with no states takes the dead ones.
 func (c *FeedbackClient) RetryAll(ctx context.Context, filter FeedbackFilter) (framework.Changes, error) {
-	return c.admin().RetryAll(ctx, filter)
+	return c.queue.RetryAll(ctx, glue.Filter(encodeWhereFeedback, filter))
 }
 
 // Cancel cancels a message. If it is running its handler's context is cancelled, and it may still succeed.
-func (c *FeedbackClient) Cancel(ctx context.Context, id int64) error {
-	return c.admin().Cancel(ctx, id)
-}
+func (c *FeedbackClient) Cancel(ctx context.Context, id int64) error { return c.queue.Cancel(ctx, id) }
 
 // CancelAll cancels the messages that match. A filter with no states takes those that have not finished.
 func (c *FeedbackClient) CancelAll(ctx context.Context, filter FeedbackFilter) (framework.Changes, error) {
-	return c.admin().CancelAll(ctx, filter)
+	return c.queue.CancelAll(ctx, glue.Filter(encodeWhereFeedback, filter))
 }
 
 // Purge deletes a message that is not running.
-func (c *FeedbackClient) Purge(ctx context.Context, id int64) error { return c.admin().Purge(ctx, id) }
+func (c *FeedbackClient) Purge(ctx context.Context, id int64) error { return c.queue.Purge(ctx, id) }
 
 // PurgeAll deletes the messages that match, but no running one. The filter must name states.
 func (c *FeedbackClient) PurgeAll(ctx context.Context, filter FeedbackFilter) (framework.Changes, error) {
-	return c.admin().PurgeAll(ctx, filter)
+	return c.queue.PurgeAll(ctx, glue.Filter(encodeWhereFeedback, filter))
 }
 
 // Pause has all workers start no more messages until Resume. Running handlers and producers go on.
-func (c *FeedbackClient) Pause(ctx context.Context) error { return c.admin().SetPaused(ctx, true) }
+func (c *FeedbackClient) Pause(ctx context.Context) error { return c.queue.SetPaused(ctx, true) }
 
 // Resume undoes Pause.
-func (c *FeedbackClient) Resume(ctx context.Context) error { return c.admin().SetPaused(ctx, false) }
+func (c *FeedbackClient) Resume(ctx context.Context) error { return c.queue.SetPaused(ctx, false) }
 
 // Stats counts the messages in each state. It is quick however many there are.
 func (c *FeedbackClient) Stats(ctx context.Context) (framework.Stats, error) {
-	return c.admin().Stats(ctx)
+	return c.queue.Stats(ctx)
 }

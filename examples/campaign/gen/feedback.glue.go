@@ -83,18 +83,15 @@ func defineFeedback() *glue.Queue[Feedback, FeedbackParams] {
 			return stmt.New(db).HoldFeedback(ctx, stmt.HoldFeedbackParams{QIds: a.IDs, QTokens: a.Tokens})
 		}
 		w.Complete = func(ctx context.Context, db glue.DB, a glue.Complete) ([]glue.Miss, error) {
-			rows, err := stmt.New(db).CompleteFeedback(ctx, stmt.CompleteFeedbackParams{QIds: a.IDs, QTokens: a.Tokens})
-			return glue.Map(rows, func(r *stmt.CompleteFeedbackRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
+			return glue.Misses(stmt.New(db).CompleteFeedback(ctx, stmt.CompleteFeedbackParams{QIds: a.IDs, QTokens: a.Tokens}))
 		}
 		w.Record = func(ctx context.Context, db glue.DB, a glue.Record) ([]glue.Miss, error) {
-			rows, err := stmt.New(db).RecordFeedback(ctx, stmt.RecordFeedbackParams{
+			return glue.Misses(stmt.New(db).RecordFeedback(ctx, stmt.RecordFeedbackParams{
 				QIds: a.IDs, QTokens: a.Tokens, QStates: a.States, QDelays: a.Delays, QRefunds: a.Refunds, QReturns: a.Returns, QErrors: a.Errors,
-			})
-			return glue.Map(rows, func(r *stmt.RecordFeedbackRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
+			}))
 		}
 		w.Reclaim = func(ctx context.Context, db glue.DB, a glue.Fence) ([]glue.Miss, error) {
-			rows, err := stmt.New(db).ReclaimFeedback(ctx, stmt.ReclaimFeedbackParams{QIds: a.IDs, QTokens: a.Tokens})
-			return glue.Map(rows, func(r *stmt.ReclaimFeedbackRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
+			return glue.Misses(stmt.New(db).ReclaimFeedback(ctx, stmt.ReclaimFeedbackParams{QIds: a.IDs, QTokens: a.Tokens}))
 		}
 		return w
 	}

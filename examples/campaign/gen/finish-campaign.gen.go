@@ -43,22 +43,22 @@ func (f FinishCampaignHandlerFunc) HandleFinishCampaign(ctx context.Context, job
 
 // FinishCampaignClient is the part of a [Client] for queue.finish_campaign.
 type FinishCampaignClient struct {
-	producer glue.Producer[FinishCampaignParams]
+	queue glue.Client
 }
 
 // Enqueue adds one message.
 func (c *FinishCampaignClient) Enqueue(ctx context.Context, params FinishCampaignParams, options ...framework.EnqueueOption) (framework.Receipt, error) {
-	return c.producer.Enqueue(ctx, params, options)
+	return c.queue.Enqueue(ctx, glue.One(queueFinishCampaign.Encode, params), options)
 }
 
 // EnqueueMany adds all of the messages or none. The receipts are in their order.
 func (c *FinishCampaignClient) EnqueueMany(ctx context.Context, many []FinishCampaignParams, options ...framework.EnqueueOption) ([]framework.Receipt, error) {
-	return c.producer.EnqueueMany(ctx, many, options)
+	return c.queue.EnqueueMany(ctx, glue.Many(queueFinishCampaign.Encode, many), options)
 }
 
 // Completion is a message for SealGroup to enqueue when a group has finished.
 func (c *FinishCampaignClient) Completion(params FinishCampaignParams) framework.Completion {
-	return c.producer.Completion(params)
+	return c.queue.Groups().Completion(glue.One(queueFinishCampaign.Encode, params))
 }
 
 // FinishCampaignFilter chooses messages of queue.finish_campaign.
@@ -70,61 +70,55 @@ type FinishCampaignWhere struct {
 	GroupID    *int64
 }
 
-func (c *FinishCampaignClient) admin() glue.Admin[FinishCampaign, FinishCampaignParams, FinishCampaignWhere] {
-	return glue.NewAdmin(&c.producer, queueFinishCampaign, encodeWhereFinishCampaign)
-}
-
 // Get returns one message, or an error that wraps [framework.ErrNoMessage].
 func (c *FinishCampaignClient) Get(ctx context.Context, id int64) (framework.Entry[FinishCampaign], error) {
-	return c.admin().Get(ctx, id)
+	return glue.Get(ctx, &c.queue, queueFinishCampaign.Decode, id)
 }
 
 // List returns a page of the messages that match.
 func (c *FinishCampaignClient) List(ctx context.Context, filter FinishCampaignFilter, page framework.Page) (framework.Listing[FinishCampaign], error) {
-	return c.admin().List(ctx, filter, page)
+	return glue.List(ctx, &c.queue, queueFinishCampaign.Decode, glue.Filter(encodeWhereFinishCampaign, filter), page)
 }
 
 // Retry makes a delayed or finished message ready. A finished one gets all of its attempts again.
 func (c *FinishCampaignClient) Retry(ctx context.Context, id int64) error {
-	return c.admin().Retry(ctx, id)
+	return c.queue.Retry(ctx, id)
 }
 
 // RetryAll retries the messages that match. A filter with no states takes the dead ones.
 func (c *FinishCampaignClient) RetryAll(ctx context.Context, filter FinishCampaignFilter) (framework.Changes, error) {
-	return c.admin().RetryAll(ctx, filter)
+	return c.queue.RetryAll(ctx, glue.Filter(encodeWhereFinishCampaign, filter))
 }
 
 // Cancel cancels a message. If it is running its handler's context is cancelled, and it may still succeed.
 func (c *FinishCampaignClient) Cancel(ctx context.Context, id int64) error {
-	return c.admin().Cancel(ctx, id)
+	return c.queue.Cancel(ctx, id)
 }
 
 // CancelAll cancels the messages that match. A filter with no states takes those that have not finished.
 func (c *FinishCampaignClient) CancelAll(ctx context.Context, filter FinishCampaignFilter) (framework.Changes, error) {
-	return c.admin().CancelAll(ctx, filter)
+	return c.queue.CancelAll(ctx, glue.Filter(encodeWhereFinishCampaign, filter))
 }
 
 // Purge deletes a message that is not running.
 func (c *FinishCampaignClient) Purge(ctx context.Context, id int64) error {
-	return c.admin().Purge(ctx, id)
+	return c.queue.Purge(ctx, id)
 }
 
 // PurgeAll deletes the messages that match, but no running one. The filter must name states.
 func (c *FinishCampaignClient) PurgeAll(ctx context.Context, filter FinishCampaignFilter) (framework.Changes, error) {
-	return c.admin().PurgeAll(ctx, filter)
+	return c.queue.PurgeAll(ctx, glue.Filter(encodeWhereFinishCampaign, filter))
 }
 
 // Pause has all workers start no more messages until Resume. Running handlers and producers go on.
-func (c *FinishCampaignClient) Pause(ctx context.Context) error {
-	return c.admin().SetPaused(ctx, true)
-}
+func (c *FinishCampaignClient) Pause(ctx context.Context) error { return c.queue.SetPaused(ctx, true) }
 
 // Resume undoes Pause.
 func (c *FinishCampaignClient) Resume(ctx context.Context) error {
-	return c.admin().SetPaused(ctx, false)
+	return c.queue.SetPaused(ctx, false)
 }
 
 // Stats counts the messages in each state. It is quick however many there are.
 func (c *FinishCampaignClient) Stats(ctx context.Context) (framework.Stats, error) {
-	return c.admin().Stats(ctx)
+	return c.queue.Stats(ctx)
 }

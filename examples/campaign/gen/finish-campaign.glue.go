@@ -74,18 +74,15 @@ func defineFinishCampaign() *glue.Queue[FinishCampaign, FinishCampaignParams] {
 			return stmt.New(db).FinishFinishCampaign(ctx, stmt.FinishFinishCampaignParams{QIds: a.IDs, QTokens: a.Tokens, QPlaces: a.Places})
 		}
 		w.Complete = func(ctx context.Context, db glue.DB, a glue.Complete) ([]glue.Miss, error) {
-			rows, err := stmt.New(db).CompleteFinishCampaign(ctx, stmt.CompleteFinishCampaignParams{QIds: a.IDs, QTokens: a.Tokens})
-			return glue.Map(rows, func(r *stmt.CompleteFinishCampaignRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
+			return glue.Misses(stmt.New(db).CompleteFinishCampaign(ctx, stmt.CompleteFinishCampaignParams{QIds: a.IDs, QTokens: a.Tokens}))
 		}
 		w.Record = func(ctx context.Context, db glue.DB, a glue.Record) ([]glue.Miss, error) {
-			rows, err := stmt.New(db).RecordFinishCampaign(ctx, stmt.RecordFinishCampaignParams{
+			return glue.Misses(stmt.New(db).RecordFinishCampaign(ctx, stmt.RecordFinishCampaignParams{
 				QIds: a.IDs, QTokens: a.Tokens, QStates: a.States, QDelays: a.Delays, QRefunds: a.Refunds, QReturns: a.Returns, QErrors: a.Errors,
-			})
-			return glue.Map(rows, func(r *stmt.RecordFinishCampaignRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
+			}))
 		}
 		w.Reclaim = func(ctx context.Context, db glue.DB, a glue.Fence) ([]glue.Miss, error) {
-			rows, err := stmt.New(db).ReclaimFinishCampaign(ctx, stmt.ReclaimFinishCampaignParams{QIds: a.IDs, QTokens: a.Tokens})
-			return glue.Map(rows, func(r *stmt.ReclaimFinishCampaignRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
+			return glue.Misses(stmt.New(db).ReclaimFinishCampaign(ctx, stmt.ReclaimFinishCampaignParams{QIds: a.IDs, QTokens: a.Tokens}))
 		}
 		return w
 	}

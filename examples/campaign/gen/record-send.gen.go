@@ -50,22 +50,22 @@ func (f RecordSendHandlerFunc) HandleRecordSend(ctx context.Context, tx pgx.Tx, 
 
 // RecordSendClient is the part of a [Client] for queue.record_send.
 type RecordSendClient struct {
-	producer glue.Producer[RecordSendParams]
+	queue glue.Client
 }
 
 // Enqueue adds one message.
 func (c *RecordSendClient) Enqueue(ctx context.Context, params RecordSendParams, options ...framework.EnqueueOption) (framework.Receipt, error) {
-	return c.producer.Enqueue(ctx, params, options)
+	return c.queue.Enqueue(ctx, glue.One(queueRecordSend.Encode, params), options)
 }
 
 // EnqueueMany adds all of the messages or none. The receipts are in their order.
 func (c *RecordSendClient) EnqueueMany(ctx context.Context, many []RecordSendParams, options ...framework.EnqueueOption) ([]framework.Receipt, error) {
-	return c.producer.EnqueueMany(ctx, many, options)
+	return c.queue.EnqueueMany(ctx, glue.Many(queueRecordSend.Encode, many), options)
 }
 
 // Completion is a message for SealGroup to enqueue when a group has finished.
 func (c *RecordSendClient) Completion(params RecordSendParams) framework.Completion {
-	return c.producer.Completion(params)
+	return c.queue.Groups().Completion(glue.One(queueRecordSend.Encode, params))
 }
 
 // RecordSendFilter chooses messages of queue.record_send.
@@ -79,57 +79,49 @@ type RecordSendWhere struct {
 	ProviderID *string
 }
 
-func (c *RecordSendClient) admin() glue.Admin[RecordSend, RecordSendParams, RecordSendWhere] {
-	return glue.NewAdmin(&c.producer, queueRecordSend, encodeWhereRecordSend)
-}
-
 // Get returns one message, or an error that wraps [framework.ErrNoMessage].
 func (c *RecordSendClient) Get(ctx context.Context, id int64) (framework.Entry[RecordSend], error) {
-	return c.admin().Get(ctx, id)
+	return glue.Get(ctx, &c.queue, queueRecordSend.Decode, id)
 }
 
 // List returns a page of the messages that match.
 func (c *RecordSendClient) List(ctx context.Context, filter RecordSendFilter, page framework.Page) (framework.Listing[RecordSend], error) {
-	return c.admin().List(ctx, filter, page)
+	return glue.List(ctx, &c.queue, queueRecordSend.Decode, glue.Filter(encodeWhereRecordSend, filter), page)
 }
 
 // Retry makes a delayed or finished message ready. A finished one gets all of its attempts again.
-func (c *RecordSendClient) Retry(ctx context.Context, id int64) error {
-	return c.admin().Retry(ctx, id)
-}
+func (c *RecordSendClient) Retry(ctx context.Context, id int64) error { return c.queue.Retry(ctx, id) }
 
 // RetryAll retries the messages that match. A filter with no states takes the dead ones.
 func (c *RecordSendClient) RetryAll(ctx context.Context, filter RecordSendFilter) (framework.Changes, error) {
-	return c.admin().RetryAll(ctx, filter)
+	return c.queue.RetryAll(ctx, glue.Filter(encodeWhereRecordSend, filter))
 }
 
 // Cancel cancels a message. If it is running its handler's context is cancelled, and it may still succeed.
 func (c *RecordSendClient) Cancel(ctx context.Context, id int64) error {
-	return c.admin().Cancel(ctx, id)
+	return c.queue.Cancel(ctx, id)
 }
 
 // CancelAll cancels the messages that match. A filter with no states takes those that have not finished.
 func (c *RecordSendClient) CancelAll(ctx context.Context, filter RecordSendFilter) (framework.Changes, error) {
-	return c.admin().CancelAll(ctx, filter)
+	return c.queue.CancelAll(ctx, glue.Filter(encodeWhereRecordSend, filter))
 }
 
 // Purge deletes a message that is not running.
-func (c *RecordSendClient) Purge(ctx context.Context, id int64) error {
-	return c.admin().Purge(ctx, id)
-}
+func (c *RecordSendClient) Purge(ctx context.Context, id int64) error { return c.queue.Purge(ctx, id) }
 
 // PurgeAll deletes the messages that match, but no running one. The filter must name states.
 func (c *RecordSendClient) PurgeAll(ctx context.Context, filter RecordSendFilter) (framework.Changes, error) {
-	return c.admin().PurgeAll(ctx, filter)
+	return c.queue.PurgeAll(ctx, glue.Filter(encodeWhereRecordSend, filter))
 }
 
 // Pause has all workers start no more messages until Resume. Running handlers and producers go on.
-func (c *RecordSendClient) Pause(ctx context.Context) error { return c.admin().SetPaused(ctx, true) }
+func (c *RecordSendClient) Pause(ctx context.Context) error { return c.queue.SetPaused(ctx, true) }
 
 // Resume undoes Pause.
-func (c *RecordSendClient) Resume(ctx context.Context) error { return c.admin().SetPaused(ctx, false) }
+func (c *RecordSendClient) Resume(ctx context.Context) error { return c.queue.SetPaused(ctx, false) }
 
 // Stats counts the messages in each state. It is quick however many there are.
 func (c *RecordSendClient) Stats(ctx context.Context) (framework.Stats, error) {
-	return c.admin().Stats(ctx)
+	return c.queue.Stats(ctx)
 }

@@ -89,18 +89,15 @@ func defineRecordSend() *glue.Queue[RecordSend, RecordSendParams] {
 			return stmt.New(db).HoldRecordSend(ctx, stmt.HoldRecordSendParams{QIds: a.IDs, QTokens: a.Tokens})
 		}
 		w.Complete = func(ctx context.Context, db glue.DB, a glue.Complete) ([]glue.Miss, error) {
-			rows, err := stmt.New(db).CompleteRecordSend(ctx, stmt.CompleteRecordSendParams{QIds: a.IDs, QTokens: a.Tokens})
-			return glue.Map(rows, func(r *stmt.CompleteRecordSendRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
+			return glue.Misses(stmt.New(db).CompleteRecordSend(ctx, stmt.CompleteRecordSendParams{QIds: a.IDs, QTokens: a.Tokens}))
 		}
 		w.Record = func(ctx context.Context, db glue.DB, a glue.Record) ([]glue.Miss, error) {
-			rows, err := stmt.New(db).RecordRecordSend(ctx, stmt.RecordRecordSendParams{
+			return glue.Misses(stmt.New(db).RecordRecordSend(ctx, stmt.RecordRecordSendParams{
 				QIds: a.IDs, QTokens: a.Tokens, QStates: a.States, QDelays: a.Delays, QRefunds: a.Refunds, QReturns: a.Returns, QErrors: a.Errors,
-			})
-			return glue.Map(rows, func(r *stmt.RecordRecordSendRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
+			}))
 		}
 		w.Reclaim = func(ctx context.Context, db glue.DB, a glue.Fence) ([]glue.Miss, error) {
-			rows, err := stmt.New(db).ReclaimRecordSend(ctx, stmt.ReclaimRecordSendParams{QIds: a.IDs, QTokens: a.Tokens})
-			return glue.Map(rows, func(r *stmt.ReclaimRecordSendRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
+			return glue.Misses(stmt.New(db).ReclaimRecordSend(ctx, stmt.ReclaimRecordSendParams{QIds: a.IDs, QTokens: a.Tokens}))
 		}
 		return w
 	}

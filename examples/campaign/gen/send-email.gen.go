@@ -48,17 +48,17 @@ func (f SendEmailHandlerFunc) HandleSendEmail(ctx context.Context, job *framewor
 
 // SendEmailClient is the part of a [Client] for queue.send_email.
 type SendEmailClient struct {
-	producer glue.Producer[SendEmailParams]
+	queue glue.Client
 }
 
 // Enqueue adds one message.
 func (c *SendEmailClient) Enqueue(ctx context.Context, params SendEmailParams, options ...framework.EnqueueOption) (framework.Receipt, error) {
-	return c.producer.Enqueue(ctx, params, options)
+	return c.queue.Enqueue(ctx, glue.One(queueSendEmail.Encode, params), options)
 }
 
 // EnqueueMany adds all of the messages or none. The receipts are in their order.
 func (c *SendEmailClient) EnqueueMany(ctx context.Context, many []SendEmailParams, options ...framework.EnqueueOption) ([]framework.Receipt, error) {
-	return c.producer.EnqueueMany(ctx, many, options)
+	return c.queue.EnqueueMany(ctx, glue.Many(queueSendEmail.Encode, many), options)
 }
 
 // SendEmailKey is a value of the key of queue.send_email.
@@ -69,38 +69,38 @@ type SendEmailKey struct {
 // SetKeyRate has all workers together start count messages of one key in each
 // per, in place of the declared rate. It is stored, and so outlasts deploys.
 func (c *SendEmailClient) SetKeyRate(ctx context.Context, key SendEmailKey, count int, per time.Duration) error {
-	return c.producer.SetKeyRate(ctx, encodeKeySendEmail(&key), count, per)
+	return c.queue.Rates().SetKey(ctx, encodeKeySendEmail(&key), count, per)
 }
 
 // ResetKeyRate has one key go back to the declared rate.
 func (c *SendEmailClient) ResetKeyRate(ctx context.Context, key SendEmailKey) error {
-	return c.producer.ResetKeyRate(ctx, encodeKeySendEmail(&key))
+	return c.queue.Rates().ResetKey(ctx, encodeKeySendEmail(&key))
 }
 
 // Await waits for a committed message to finish, and returns its result. If it
 // did not succeed the error is a [*framework.UnsuccessfulError].
 func (c *SendEmailClient) Await(ctx context.Context, id int64) (Receipt, error) {
-	return glue.Await(ctx, &c.producer, resultSendEmail, id)
+	return glue.AwaitResult(ctx, &c.queue, resultSendEmail, id)
 }
 
 // OpenGroup returns the id of a new group. Add members with [framework.InGroup].
 func (c *SendEmailClient) OpenGroup(ctx context.Context) (int64, error) {
-	return c.producer.OpenGroup(ctx)
+	return c.queue.Groups().Open(ctx)
 }
 
 // SealGroup closes a group to new members. Once none is left to finish, then is enqueued.
 func (c *SendEmailClient) SealGroup(ctx context.Context, group int64, then framework.Completion) error {
-	return c.producer.SealGroup(ctx, group, then)
+	return c.queue.Groups().Seal(ctx, group, then)
 }
 
 // GroupFailures counts the members of a group that are dead, unknown or cancelled.
 func (c *SendEmailClient) GroupFailures(ctx context.Context, group int64) (int64, error) {
-	return c.producer.GroupFailures(ctx, group)
+	return c.queue.Groups().Failures(ctx, group)
 }
 
 // Completion is a message for SealGroup to enqueue when a group has finished.
 func (c *SendEmailClient) Completion(params SendEmailParams) framework.Completion {
-	return c.producer.Completion(params)
+	return c.queue.Groups().Completion(glue.One(queueSendEmail.Encode, params))
 }
 
 // SendEmailFilter chooses messages of queue.send_email.
@@ -113,58 +113,52 @@ type SendEmailWhere struct {
 	Region     *string
 }
 
-func (c *SendEmailClient) admin() glue.Admin[SendEmail, SendEmailParams, SendEmailWhere] {
-	return glue.NewAdmin(&c.producer, queueSendEmail, encodeWhereSendEmail)
-}
-
 // Get returns one message, or an error that wraps [framework.ErrNoMessage].
 func (c *SendEmailClient) Get(ctx context.Context, id int64) (framework.Entry[SendEmail], error) {
-	return c.admin().Get(ctx, id)
+	return glue.Get(ctx, &c.queue, queueSendEmail.Decode, id)
 }
 
 // List returns a page of the messages that match.
 func (c *SendEmailClient) List(ctx context.Context, filter SendEmailFilter, page framework.Page) (framework.Listing[SendEmail], error) {
-	return c.admin().List(ctx, filter, page)
+	return glue.List(ctx, &c.queue, queueSendEmail.Decode, glue.Filter(encodeWhereSendEmail, filter), page)
 }
 
 // Retry makes a delayed or finished message ready. A finished one gets all of its attempts again.
-func (c *SendEmailClient) Retry(ctx context.Context, id int64) error { return c.admin().Retry(ctx, id) }
+func (c *SendEmailClient) Retry(ctx context.Context, id int64) error { return c.queue.Retry(ctx, id) }
 
 // RetryAll retries the messages that match. A filter with no states takes the dead ones.
 func (c *SendEmailClient) RetryAll(ctx context.Context, filter SendEmailFilter) (framework.Changes, error) {
-	return c.admin().RetryAll(ctx, filter)
+	return c.queue.RetryAll(ctx, glue.Filter(encodeWhereSendEmail, filter))
 }
 
 // Cancel cancels a message. If it is running its handler's context is cancelled, and it may still succeed.
-func (c *SendEmailClient) Cancel(ctx context.Context, id int64) error {
-	return c.admin().Cancel(ctx, id)
-}
+func (c *SendEmailClient) Cancel(ctx context.Context, id int64) error { return c.queue.Cancel(ctx, id) }
 
 // CancelAll cancels the messages that match. A filter with no states takes those that have not finished.
 func (c *SendEmailClient) CancelAll(ctx context.Context, filter SendEmailFilter) (framework.Changes, error) {
-	return c.admin().CancelAll(ctx, filter)
+	return c.queue.CancelAll(ctx, glue.Filter(encodeWhereSendEmail, filter))
 }
 
 // MarkDone records that an unknown message did have its effect. For one that did not, call Retry or Cancel.
 func (c *SendEmailClient) MarkDone(ctx context.Context, id int64) error {
-	return c.admin().MarkDone(ctx, id)
+	return c.queue.MarkDone(ctx, id)
 }
 
 // Purge deletes a message that is not running.
-func (c *SendEmailClient) Purge(ctx context.Context, id int64) error { return c.admin().Purge(ctx, id) }
+func (c *SendEmailClient) Purge(ctx context.Context, id int64) error { return c.queue.Purge(ctx, id) }
 
 // PurgeAll deletes the messages that match, but no running one. The filter must name states.
 func (c *SendEmailClient) PurgeAll(ctx context.Context, filter SendEmailFilter) (framework.Changes, error) {
-	return c.admin().PurgeAll(ctx, filter)
+	return c.queue.PurgeAll(ctx, glue.Filter(encodeWhereSendEmail, filter))
 }
 
 // Pause has all workers start no more messages until Resume. Running handlers and producers go on.
-func (c *SendEmailClient) Pause(ctx context.Context) error { return c.admin().SetPaused(ctx, true) }
+func (c *SendEmailClient) Pause(ctx context.Context) error { return c.queue.SetPaused(ctx, true) }
 
 // Resume undoes Pause.
-func (c *SendEmailClient) Resume(ctx context.Context) error { return c.admin().SetPaused(ctx, false) }
+func (c *SendEmailClient) Resume(ctx context.Context) error { return c.queue.SetPaused(ctx, false) }
 
 // Stats counts the messages in each state. It is quick however many there are.
 func (c *SendEmailClient) Stats(ctx context.Context) (framework.Stats, error) {
-	return c.admin().Stats(ctx)
+	return c.queue.Stats(ctx)
 }

@@ -95,20 +95,17 @@ func defineSendEmail() *glue.Queue[SendEmail, SendEmailParams] {
 			}), err
 		}
 		w.Complete = func(ctx context.Context, db glue.DB, a glue.Complete) ([]glue.Miss, error) {
-			rows, err := stmt.New(db).CompleteSendEmail(ctx, stmt.CompleteSendEmailParams{QIds: a.IDs, QTokens: a.Tokens, QField1: a.Result(0)})
-			return glue.Map(rows, func(r *stmt.CompleteSendEmailRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
+			return glue.Misses(stmt.New(db).CompleteSendEmail(ctx, stmt.CompleteSendEmailParams{QIds: a.IDs, QTokens: a.Tokens, QField1: a.Result(0)}))
 		}
 		w.Record = func(ctx context.Context, db glue.DB, a glue.Record) ([]glue.Miss, error) {
-			rows, err := stmt.New(db).RecordSendEmail(ctx, stmt.RecordSendEmailParams{
+			return glue.Misses(stmt.New(db).RecordSendEmail(ctx, stmt.RecordSendEmailParams{
 				QIds: a.IDs, QTokens: a.Tokens, QStates: a.States, QDelays: a.Delays, QRefunds: a.Refunds, QReturns: a.Returns, QErrors: a.Errors,
 				QUnfollowed: a.Unfollowed,
 				QDeferrals:  a.Deferrals,
-			})
-			return glue.Map(rows, func(r *stmt.RecordSendEmailRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
+			}))
 		}
 		w.Reclaim = func(ctx context.Context, db glue.DB, a glue.Fence) ([]glue.Miss, error) {
-			rows, err := stmt.New(db).ReclaimSendEmail(ctx, stmt.ReclaimSendEmailParams{QIds: a.IDs, QTokens: a.Tokens})
-			return glue.Map(rows, func(r *stmt.ReclaimSendEmailRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
+			return glue.Misses(stmt.New(db).ReclaimSendEmail(ctx, stmt.ReclaimSendEmailParams{QIds: a.IDs, QTokens: a.Tokens}))
 		}
 		w.Prune = func(ctx context.Context, db glue.DB, a glue.Prune) (glue.Pruned, error) {
 			row, err := stmt.New(db).PruneSendEmail(ctx, stmt.PruneSendEmailParams{QFrom: a.From, QRetain: a.Retain, QLimit: a.Limit})

@@ -44,17 +44,17 @@ func (f BillingChargeHandlerFunc) HandleBillingCharge(ctx context.Context, job *
 
 // BillingChargeClient is the part of a [Client] for queue.billing_charge.
 type BillingChargeClient struct {
-	producer glue.Producer[BillingChargeParams]
+	queue glue.Client
 }
 
 // Enqueue adds one message.
 func (c *BillingChargeClient) Enqueue(ctx context.Context, params BillingChargeParams, options ...framework.EnqueueOption) (framework.Receipt, error) {
-	return c.producer.Enqueue(ctx, params, options)
+	return c.queue.Enqueue(ctx, glue.One(queueBillingCharge.Encode, params), options)
 }
 
 // EnqueueMany adds all of the messages or none. The receipts are in their order.
 func (c *BillingChargeClient) EnqueueMany(ctx context.Context, many []BillingChargeParams, options ...framework.EnqueueOption) ([]framework.Receipt, error) {
-	return c.producer.EnqueueMany(ctx, many, options)
+	return c.queue.EnqueueMany(ctx, glue.Many(queueBillingCharge.Encode, many), options)
 }
 
 // BillingChargeFilter chooses messages of queue.billing_charge.
@@ -66,59 +66,53 @@ type BillingChargeWhere struct {
 	Amount  json.RawMessage
 }
 
-func (c *BillingChargeClient) admin() glue.Admin[BillingCharge, BillingChargeParams, BillingChargeWhere] {
-	return glue.NewAdmin(&c.producer, queueBillingCharge, encodeWhereBillingCharge)
-}
-
 // Get returns one message, or an error that wraps [framework.ErrNoMessage].
 func (c *BillingChargeClient) Get(ctx context.Context, id int64) (framework.Entry[BillingCharge], error) {
-	return c.admin().Get(ctx, id)
+	return glue.Get(ctx, &c.queue, queueBillingCharge.Decode, id)
 }
 
 // List returns a page of the messages that match.
 func (c *BillingChargeClient) List(ctx context.Context, filter BillingChargeFilter, page framework.Page) (framework.Listing[BillingCharge], error) {
-	return c.admin().List(ctx, filter, page)
+	return glue.List(ctx, &c.queue, queueBillingCharge.Decode, glue.Filter(encodeWhereBillingCharge, filter), page)
 }
 
 // Retry makes a delayed or finished message ready. A finished one gets all of its attempts again.
 func (c *BillingChargeClient) Retry(ctx context.Context, id int64) error {
-	return c.admin().Retry(ctx, id)
+	return c.queue.Retry(ctx, id)
 }
 
 // RetryAll retries the messages that match. A filter with no states takes the dead ones.
 func (c *BillingChargeClient) RetryAll(ctx context.Context, filter BillingChargeFilter) (framework.Changes, error) {
-	return c.admin().RetryAll(ctx, filter)
+	return c.queue.RetryAll(ctx, glue.Filter(encodeWhereBillingCharge, filter))
 }
 
 // Cancel cancels a message. If it is running its handler's context is cancelled, and it may still succeed.
 func (c *BillingChargeClient) Cancel(ctx context.Context, id int64) error {
-	return c.admin().Cancel(ctx, id)
+	return c.queue.Cancel(ctx, id)
 }
 
 // CancelAll cancels the messages that match. A filter with no states takes those that have not finished.
 func (c *BillingChargeClient) CancelAll(ctx context.Context, filter BillingChargeFilter) (framework.Changes, error) {
-	return c.admin().CancelAll(ctx, filter)
+	return c.queue.CancelAll(ctx, glue.Filter(encodeWhereBillingCharge, filter))
 }
 
 // Purge deletes a message that is not running.
 func (c *BillingChargeClient) Purge(ctx context.Context, id int64) error {
-	return c.admin().Purge(ctx, id)
+	return c.queue.Purge(ctx, id)
 }
 
 // PurgeAll deletes the messages that match, but no running one. The filter must name states.
 func (c *BillingChargeClient) PurgeAll(ctx context.Context, filter BillingChargeFilter) (framework.Changes, error) {
-	return c.admin().PurgeAll(ctx, filter)
+	return c.queue.PurgeAll(ctx, glue.Filter(encodeWhereBillingCharge, filter))
 }
 
 // Pause has all workers start no more messages until Resume. Running handlers and producers go on.
-func (c *BillingChargeClient) Pause(ctx context.Context) error { return c.admin().SetPaused(ctx, true) }
+func (c *BillingChargeClient) Pause(ctx context.Context) error { return c.queue.SetPaused(ctx, true) }
 
 // Resume undoes Pause.
-func (c *BillingChargeClient) Resume(ctx context.Context) error {
-	return c.admin().SetPaused(ctx, false)
-}
+func (c *BillingChargeClient) Resume(ctx context.Context) error { return c.queue.SetPaused(ctx, false) }
 
 // Stats counts the messages in each state. It is quick however many there are.
 func (c *BillingChargeClient) Stats(ctx context.Context) (framework.Stats, error) {
-	return c.admin().Stats(ctx)
+	return c.queue.Stats(ctx)
 }

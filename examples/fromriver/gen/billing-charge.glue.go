@@ -71,18 +71,15 @@ func defineBillingCharge() *glue.Queue[BillingCharge, BillingChargeParams] {
 			return stmt.New(db).FinishBillingCharge(ctx, stmt.FinishBillingChargeParams{QIds: a.IDs, QTokens: a.Tokens, QPlaces: a.Places})
 		}
 		w.Complete = func(ctx context.Context, db glue.DB, a glue.Complete) ([]glue.Miss, error) {
-			rows, err := stmt.New(db).CompleteBillingCharge(ctx, stmt.CompleteBillingChargeParams{QIds: a.IDs, QTokens: a.Tokens})
-			return glue.Map(rows, func(r *stmt.CompleteBillingChargeRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
+			return glue.Misses(stmt.New(db).CompleteBillingCharge(ctx, stmt.CompleteBillingChargeParams{QIds: a.IDs, QTokens: a.Tokens}))
 		}
 		w.Record = func(ctx context.Context, db glue.DB, a glue.Record) ([]glue.Miss, error) {
-			rows, err := stmt.New(db).RecordBillingCharge(ctx, stmt.RecordBillingChargeParams{
+			return glue.Misses(stmt.New(db).RecordBillingCharge(ctx, stmt.RecordBillingChargeParams{
 				QIds: a.IDs, QTokens: a.Tokens, QStates: a.States, QDelays: a.Delays, QRefunds: a.Refunds, QReturns: a.Returns, QErrors: a.Errors,
-			})
-			return glue.Map(rows, func(r *stmt.RecordBillingChargeRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
+			}))
 		}
 		w.Reclaim = func(ctx context.Context, db glue.DB, a glue.Fence) ([]glue.Miss, error) {
-			rows, err := stmt.New(db).ReclaimBillingCharge(ctx, stmt.ReclaimBillingChargeParams{QIds: a.IDs, QTokens: a.Tokens})
-			return glue.Map(rows, func(r *stmt.ReclaimBillingChargeRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
+			return glue.Misses(stmt.New(db).ReclaimBillingCharge(ctx, stmt.ReclaimBillingChargeParams{QIds: a.IDs, QTokens: a.Tokens}))
 		}
 		w.Prune = func(ctx context.Context, db glue.DB, a glue.Prune) (glue.Pruned, error) {
 			row, err := stmt.New(db).PruneBillingCharge(ctx, stmt.PruneBillingChargeParams{QFrom: a.From, QRetain: a.Retain, QLimit: a.Limit})

@@ -41,7 +41,7 @@ func (c *Client) WithHook(hook framework.EnqueueHook) *Client {
 
 func newClient(sender glue.Sender) *Client {
 	c := &Client{sender: sender}
-	c.BillingCharge.producer = glue.NewProducer(sender, 0, queueBillingCharge)
-	c.Email.producer = glue.NewProducer(sender, 1, queueEmail)
+	c.BillingCharge.queue = glue.NewClient(sender, 0, queueBillingCharge)
+	c.Email.queue = glue.NewClient(sender, 1, queueEmail)
 	return c
 }

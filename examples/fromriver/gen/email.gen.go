@@ -45,17 +45,17 @@ func (f EmailHandlerFunc) HandleEmail(ctx context.Context, job *framework.Job[Em
 
 // EmailClient is the part of a [Client] for queue.email.
 type EmailClient struct {
-	producer glue.Producer[EmailParams]
+	queue glue.Client
 }
 
 // Enqueue adds one message.
 func (c *EmailClient) Enqueue(ctx context.Context, params EmailParams, options ...framework.EnqueueOption) (framework.Receipt, error) {
-	return c.producer.Enqueue(ctx, params, options)
+	return c.queue.Enqueue(ctx, glue.One(queueEmail.Encode, params), options)
 }
 
 // EnqueueMany adds all of the messages or none. The receipts are in their order.
 func (c *EmailClient) EnqueueMany(ctx context.Context, many []EmailParams, options ...framework.EnqueueOption) ([]framework.Receipt, error) {
-	return c.producer.EnqueueMany(ctx, many, options)
+	return c.queue.EnqueueMany(ctx, glue.Many(queueEmail.Encode, many), options)
 }
 
 // EmailFilter chooses messages of queue.email.
@@ -68,51 +68,45 @@ type EmailWhere struct {
 	Cc      []string
 }
 
-func (c *EmailClient) admin() glue.Admin[Email, EmailParams, EmailWhere] {
-	return glue.NewAdmin(&c.producer, queueEmail, encodeWhereEmail)
-}
-
 // Get returns one message, or an error that wraps [framework.ErrNoMessage].
 func (c *EmailClient) Get(ctx context.Context, id int64) (framework.Entry[Email], error) {
-	return c.admin().Get(ctx, id)
+	return glue.Get(ctx, &c.queue, queueEmail.Decode, id)
 }
 
 // List returns a page of the messages that match.
 func (c *EmailClient) List(ctx context.Context, filter EmailFilter, page framework.Page) (framework.Listing[Email], error) {
-	return c.admin().List(ctx, filter, page)
+	return glue.List(ctx, &c.queue, queueEmail.Decode, glue.Filter(encodeWhereEmail, filter), page)
 }
 
 // Retry makes a delayed or finished message ready. A finished one gets all of its attempts again.
-func (c *EmailClient) Retry(ctx context.Context, id int64) error { return c.admin().Retry(ctx, id) }
+func (c *EmailClient) Retry(ctx context.Context, id int64) error { return c.queue.Retry(ctx, id) }
 
 // RetryAll retries the messages that match. A filter with no states takes the dead ones.
 func (c *EmailClient) RetryAll(ctx context.Context, filter EmailFilter) (framework.Changes, error) {
-	return c.admin().RetryAll(ctx, filter)
+	return c.queue.RetryAll(ctx, glue.Filter(encodeWhereEmail, filter))
 }
 
 // Cancel cancels a message. If it is running its handler's context is cancelled, and it may still succeed.
-func (c *EmailClient) Cancel(ctx context.Context, id int64) error { return c.admin().Cancel(ctx, id) }
+func (c *EmailClient) Cancel(ctx context.Context, id int64) error { return c.queue.Cancel(ctx, id) }
 
 // CancelAll cancels the messages that match. A filter with no states takes those that have not finished.
 func (c *EmailClient) CancelAll(ctx context.Context, filter EmailFilter) (framework.Changes, error) {
-	return c.admin().CancelAll(ctx, filter)
+	return c.queue.CancelAll(ctx, glue.Filter(encodeWhereEmail, filter))
 }
 
 // Purge deletes a message that is not running.
-func (c *EmailClient) Purge(ctx context.Context, id int64) error { return c.admin().Purge(ctx, id) }
+func (c *EmailClient) Purge(ctx context.Context, id int64) error { return c.queue.Purge(ctx, id) }
 
 // PurgeAll deletes the messages that match, but no running one. The filter must name states.
 func (c *EmailClient) PurgeAll(ctx context.Context, filter EmailFilter) (framework.Changes, error) {
-	return c.admin().PurgeAll(ctx, filter)
+	return c.queue.PurgeAll(ctx, glue.Filter(encodeWhereEmail, filter))
 }
 
 // Pause has all workers start no more messages until Resume. Running handlers and producers go on.
-func (c *EmailClient) Pause(ctx context.Context) error { return c.admin().SetPaused(ctx, true) }
+func (c *EmailClient) Pause(ctx context.Context) error { return c.queue.SetPaused(ctx, true) }
 
 // Resume undoes Pause.
-func (c *EmailClient) Resume(ctx context.Context) error { return c.admin().SetPaused(ctx, false) }
+func (c *EmailClient) Resume(ctx context.Context) error { return c.queue.SetPaused(ctx, false) }
 
 // Stats counts the messages in each state. It is quick however many there are.
-func (c *EmailClient) Stats(ctx context.Context) (framework.Stats, error) {
-	return c.admin().Stats(ctx)
-}
+func (c *EmailClient) Stats(ctx context.Context) (framework.Stats, error) { return c.queue.Stats(ctx) }

@@ -40,6 +40,6 @@ func (c *Client) WithHook(hook framework.EnqueueHook) *Client {
 
 func newClient(sender glue.Sender) *Client {
 	c := &Client{sender: sender}
-	c.Greet.producer = glue.NewProducer(sender, 0, queueGreet)
+	c.Greet.queue = glue.NewClient(sender, 0, queueGreet)
 	return c
 }

@@ -43,17 +43,17 @@ func (f GreetHandlerFunc) HandleGreet(ctx context.Context, job *framework.Job[Gr
 
 // GreetClient is the part of a [Client] for queue.greet.
 type GreetClient struct {
-	producer glue.Producer[GreetParams]
+	queue glue.Client
 }
 
 // Enqueue adds one message.
 func (c *GreetClient) Enqueue(ctx context.Context, params GreetParams, options ...framework.EnqueueOption) (framework.Receipt, error) {
-	return c.producer.Enqueue(ctx, params, options)
+	return c.queue.Enqueue(ctx, glue.One(queueGreet.Encode, params), options)
 }
 
 // EnqueueMany adds all of the messages or none. The receipts are in their order.
 func (c *GreetClient) EnqueueMany(ctx context.Context, many []GreetParams, options ...framework.EnqueueOption) ([]framework.Receipt, error) {
-	return c.producer.EnqueueMany(ctx, many, options)
+	return c.queue.EnqueueMany(ctx, glue.Many(queueGreet.Encode, many), options)
 }
 
 // GreetFilter chooses messages of queue.greet.
@@ -65,51 +65,45 @@ type GreetWhere struct {
 	Greeting *string
 }
 
-func (c *GreetClient) admin() glue.Admin[Greet, GreetParams, GreetWhere] {
-	return glue.NewAdmin(&c.producer, queueGreet, encodeWhereGreet)
-}
-
 // Get returns one message, or an error that wraps [framework.ErrNoMessage].
 func (c *GreetClient) Get(ctx context.Context, id int64) (framework.Entry[Greet], error) {
-	return c.admin().Get(ctx, id)
+	return glue.Get(ctx, &c.queue, queueGreet.Decode, id)
 }
 
 // List returns a page of the messages that match.
 func (c *GreetClient) List(ctx context.Context, filter GreetFilter, page framework.Page) (framework.Listing[Greet], error) {
-	return c.admin().List(ctx, filter, page)
+	return glue.List(ctx, &c.queue, queueGreet.Decode, glue.Filter(encodeWhereGreet, filter), page)
 }
 
 // Retry makes a delayed or finished message ready. A finished one gets all of its attempts again.
-func (c *GreetClient) Retry(ctx context.Context, id int64) error { return c.admin().Retry(ctx, id) }
+func (c *GreetClient) Retry(ctx context.Context, id int64) error { return c.queue.Retry(ctx, id) }
 
 // RetryAll retries the messages that match. A filter with no states takes the dead ones.
 func (c *GreetClient) RetryAll(ctx context.Context, filter GreetFilter) (framework.Changes, error) {
-	return c.admin().RetryAll(ctx, filter)
+	return c.queue.RetryAll(ctx, glue.Filter(encodeWhereGreet, filter))
 }
 
 // Cancel cancels a message. If it is running its handler's context is cancelled, and it may still succeed.
-func (c *GreetClient) Cancel(ctx context.Context, id int64) error { return c.admin().Cancel(ctx, id) }
+func (c *GreetClient) Cancel(ctx context.Context, id int64) error { return c.queue.Cancel(ctx, id) }
 
 // CancelAll cancels the messages that match. A filter with no states takes those that have not finished.
 func (c *GreetClient) CancelAll(ctx context.Context, filter GreetFilter) (framework.Changes, error) {
-	return c.admin().CancelAll(ctx, filter)
+	return c.queue.CancelAll(ctx, glue.Filter(encodeWhereGreet, filter))
 }
 
 // Purge deletes a message that is not running.
-func (c *GreetClient) Purge(ctx context.Context, id int64) error { return c.admin().Purge(ctx, id) }
+func (c *GreetClient) Purge(ctx context.Context, id int64) error { return c.queue.Purge(ctx, id) }
 
 // PurgeAll deletes the messages that match, but no running one. The filter must name states.
 func (c *GreetClient) PurgeAll(ctx context.Context, filter GreetFilter) (framework.Changes, error) {
-	return c.admin().PurgeAll(ctx, filter)
+	return c.queue.PurgeAll(ctx, glue.Filter(encodeWhereGreet, filter))
 }
 
 // Pause has all workers start no more messages until Resume. Running handlers and producers go on.
-func (c *GreetClient) Pause(ctx context.Context) error { return c.admin().SetPaused(ctx, true) }
+func (c *GreetClient) Pause(ctx context.Context) error { return c.queue.SetPaused(ctx, true) }
 
 // Resume undoes Pause.
-func (c *GreetClient) Resume(ctx context.Context) error { return c.admin().SetPaused(ctx, false) }
+func (c *GreetClient) Resume(ctx context.Context) error { return c.queue.SetPaused(ctx, false) }
 
 // Stats counts the messages in each state. It is quick however many there are.
-func (c *GreetClient) Stats(ctx context.Context) (framework.Stats, error) {
-	return c.admin().Stats(ctx)
-}
+func (c *GreetClient) Stats(ctx context.Context) (framework.Stats, error) { return c.queue.Stats(ctx) }

@@ -40,6 +40,6 @@ func (c *Client) WithHook(hook framework.EnqueueHook) *Client {
 
 func newClient(sender glue.Sender) *Client {
 	c := &Client{sender: sender}
-	c.Deliver.producer = glue.NewProducer(sender, 0, queueDeliver)
+	c.Deliver.queue = glue.NewClient(sender, 0, queueDeliver)
 	return c
 }

@@ -52,17 +52,17 @@ func (f DeliverHandlerFunc) HandleDeliver(ctx context.Context, job *framework.Jo
 
 // DeliverClient is the part of a [Client] for queue.deliver.
 type DeliverClient struct {
-	producer glue.Producer[DeliverParams]
+	queue glue.Client
 }
 
 // Enqueue adds one message.
 func (c *DeliverClient) Enqueue(ctx context.Context, params DeliverParams, options ...framework.EnqueueOption) (framework.Receipt, error) {
-	return c.producer.Enqueue(ctx, params, options)
+	return c.queue.Enqueue(ctx, glue.One(queueDeliver.Encode, params), options)
 }
 
 // EnqueueMany adds all of the messages or none. The receipts are in their order.
 func (c *DeliverClient) EnqueueMany(ctx context.Context, many []DeliverParams, options ...framework.EnqueueOption) ([]framework.Receipt, error) {
-	return c.producer.EnqueueMany(ctx, many, options)
+	return c.queue.EnqueueMany(ctx, glue.Many(queueDeliver.Encode, many), options)
 }
 
 // DeliverFilter chooses messages of queue.deliver.
@@ -75,51 +75,47 @@ type DeliverWhere struct {
 	Payload    json.RawMessage
 }
 
-func (c *DeliverClient) admin() glue.Admin[Deliver, DeliverParams, DeliverWhere] {
-	return glue.NewAdmin(&c.producer, queueDeliver, encodeWhereDeliver)
-}
-
 // Get returns one message, or an error that wraps [framework.ErrNoMessage].
 func (c *DeliverClient) Get(ctx context.Context, id int64) (framework.Entry[Deliver], error) {
-	return c.admin().Get(ctx, id)
+	return glue.Get(ctx, &c.queue, queueDeliver.Decode, id)
 }
 
 // List returns a page of the messages that match.
 func (c *DeliverClient) List(ctx context.Context, filter DeliverFilter, page framework.Page) (framework.Listing[Deliver], error) {
-	return c.admin().List(ctx, filter, page)
+	return glue.List(ctx, &c.queue, queueDeliver.Decode, glue.Filter(encodeWhereDeliver, filter), page)
 }
 
 // Retry makes a delayed or finished message ready. A finished one gets all of its attempts again.
-func (c *DeliverClient) Retry(ctx context.Context, id int64) error { return c.admin().Retry(ctx, id) }
+func (c *DeliverClient) Retry(ctx context.Context, id int64) error { return c.queue.Retry(ctx, id) }
 
 // RetryAll retries the messages that match. A filter with no states takes the dead ones.
 func (c *DeliverClient) RetryAll(ctx context.Context, filter DeliverFilter) (framework.Changes, error) {
-	return c.admin().RetryAll(ctx, filter)
+	return c.queue.RetryAll(ctx, glue.Filter(encodeWhereDeliver, filter))
 }
 
 // Cancel cancels a message. If it is running its handler's context is cancelled, and it may still succeed.
-func (c *DeliverClient) Cancel(ctx context.Context, id int64) error { return c.admin().Cancel(ctx, id) }
+func (c *DeliverClient) Cancel(ctx context.Context, id int64) error { return c.queue.Cancel(ctx, id) }
 
 // CancelAll cancels the messages that match. A filter with no states takes those that have not finished.
 func (c *DeliverClient) CancelAll(ctx context.Context, filter DeliverFilter) (framework.Changes, error) {
-	return c.admin().CancelAll(ctx, filter)
+	return c.queue.CancelAll(ctx, glue.Filter(encodeWhereDeliver, filter))
 }
 
 // Purge deletes a message that is not running.
-func (c *DeliverClient) Purge(ctx context.Context, id int64) error { return c.admin().Purge(ctx, id) }
+func (c *DeliverClient) Purge(ctx context.Context, id int64) error { return c.queue.Purge(ctx, id) }
 
 // PurgeAll deletes the messages that match, but no running one. The filter must name states.
 func (c *DeliverClient) PurgeAll(ctx context.Context, filter DeliverFilter) (framework.Changes, error) {
-	return c.admin().PurgeAll(ctx, filter)
+	return c.queue.PurgeAll(ctx, glue.Filter(encodeWhereDeliver, filter))
 }
 
 // Pause has all workers start no more messages until Resume. Running handlers and producers go on.
-func (c *DeliverClient) Pause(ctx context.Context) error { return c.admin().SetPaused(ctx, true) }
+func (c *DeliverClient) Pause(ctx context.Context) error { return c.queue.SetPaused(ctx, true) }
 
 // Resume undoes Pause.
-func (c *DeliverClient) Resume(ctx context.Context) error { return c.admin().SetPaused(ctx, false) }
+func (c *DeliverClient) Resume(ctx context.Context) error { return c.queue.SetPaused(ctx, false) }
 
 // Stats counts the messages in each state. It is quick however many there are.
 func (c *DeliverClient) Stats(ctx context.Context) (framework.Stats, error) {
-	return c.admin().Stats(ctx)
+	return c.queue.Stats(ctx)
 }

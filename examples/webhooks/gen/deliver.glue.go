@@ -83,18 +83,15 @@ func defineDeliver() *glue.Queue[Deliver, DeliverParams] {
 			return stmt.New(db).FinishDeliver(ctx, stmt.FinishDeliverParams{QIds: a.IDs, QTokens: a.Tokens, QPlaces: a.Places})
 		}
 		w.Complete = func(ctx context.Context, db glue.DB, a glue.Complete) ([]glue.Miss, error) {
-			rows, err := stmt.New(db).CompleteDeliver(ctx, stmt.CompleteDeliverParams{QIds: a.IDs, QTokens: a.Tokens})
-			return glue.Map(rows, func(r *stmt.CompleteDeliverRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
+			return glue.Misses(stmt.New(db).CompleteDeliver(ctx, stmt.CompleteDeliverParams{QIds: a.IDs, QTokens: a.Tokens}))
 		}
 		w.Record = func(ctx context.Context, db glue.DB, a glue.Record) ([]glue.Miss, error) {
-			rows, err := stmt.New(db).RecordDeliver(ctx, stmt.RecordDeliverParams{
+			return glue.Misses(stmt.New(db).RecordDeliver(ctx, stmt.RecordDeliverParams{
 				QIds: a.IDs, QTokens: a.Tokens, QStates: a.States, QDelays: a.Delays, QRefunds: a.Refunds, QReturns: a.Returns, QErrors: a.Errors,
-			})
-			return glue.Map(rows, func(r *stmt.RecordDeliverRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
+			}))
 		}
 		w.Reclaim = func(ctx context.Context, db glue.DB, a glue.Fence) ([]glue.Miss, error) {
-			rows, err := stmt.New(db).ReclaimDeliver(ctx, stmt.ReclaimDeliverParams{QIds: a.IDs, QTokens: a.Tokens})
-			return glue.Map(rows, func(r *stmt.ReclaimDeliverRow) glue.Miss { return glue.Miss{ID: r.QID, Busy: r.QBusy} }), err
+			return glue.Misses(stmt.New(db).ReclaimDeliver(ctx, stmt.ReclaimDeliverParams{QIds: a.IDs, QTokens: a.Tokens}))
 		}
 		w.Promote = func(ctx context.Context, db glue.DB, a glue.Promote) (int64, error) {
 			return stmt.New(db).PromoteDeliver(ctx, stmt.PromoteDeliverParams{QKeys: a.Keys, QPerKey: a.PerKey})

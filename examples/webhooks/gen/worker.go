@@ -3,7 +3,6 @@
 package gen
 
 import (
-	"github.com/google/wire"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/qgen-go/qgen/framework"
 	"github.com/qgen-go/qgen/framework/glue"
@@ -21,7 +20,3 @@ func NewWorker(pool *pgxpool.Pool, handlers Handlers, config framework.Config) (
 		glue.Handle(queueDeliver, "Deliver", handlers.Deliver, DeliverHandler.HandleDeliver),
 	)
 }
-
-// ProviderSet gives google/wire the client and the worker. It needs a pool, a
-// [framework.Config] and each handler.
-var ProviderSet = wire.NewSet(NewClient, NewWorker, wire.Struct(new(Handlers), "*"))

@@ -22,32 +22,35 @@ var looks = backoff.Range{Min: 10 * time.Millisecond, Max: 500 * time.Millisecon
 
 const lookTimeout = 5 * time.Second
 
+// End is the state of a message, with a result of the type that its queue declares.
+type End = statement.End[any]
+
 // Answer is how a message ended. Its State is empty if there is no such message.
-type Answer[R any] struct {
-	statement.End[R]
+type Answer struct {
+	End
 	Err error // from the database
 }
 
 // Waiter waits for the messages of one queue. It has a goroutine only while someone waits.
-type Waiter[R any] struct {
-	look   func(context.Context, []int64) ([]statement.End[R], error)
+type Waiter struct {
+	look   func(context.Context, []int64) ([]End, error)
 	joined chan struct{}
 
 	mu      sync.Mutex
-	callers map[int64][]chan Answer[R] // nil while there is no goroutine
+	callers map[int64][]chan Answer // nil while there is no goroutine
 }
 
 // New returns a waiter that calls look for the rows with the given ids.
-func New[R any](look func(context.Context, []int64) ([]statement.End[R], error)) *Waiter[R] {
-	return &Waiter[R]{look: look, joined: make(chan struct{}, 1)}
+func New(look func(context.Context, []int64) ([]End, error)) *Waiter {
+	return &Waiter{look: look, joined: make(chan struct{}, 1)}
 }
 
 // Wait returns once the message has finished, or ctx has ended. It outlasts a database that is away.
-func (w *Waiter[R]) Wait(ctx context.Context, id int64) Answer[R] {
-	answer := make(chan Answer[R], 1)
+func (w *Waiter) Wait(ctx context.Context, id int64) Answer {
+	answer := make(chan Answer, 1)
 	w.mu.Lock()
 	if w.callers == nil {
-		w.callers = map[int64][]chan Answer[R]{}
+		w.callers = map[int64][]chan Answer{}
 		go w.run()
 	}
 	w.callers[id] = append(w.callers[id], answer)
@@ -63,15 +66,15 @@ func (w *Waiter[R]) Wait(ctx context.Context, id int64) Answer[R] {
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if others := slices.DeleteFunc(w.callers[id], func(c chan Answer[R]) bool { return c == answer }); len(others) > 0 {
+	if others := slices.DeleteFunc(w.callers[id], func(c chan Answer) bool { return c == answer }); len(others) > 0 {
 		w.callers[id] = others
 	} else {
 		delete(w.callers, id)
 	}
-	return Answer[R]{Err: ctx.Err()}
+	return Answer{Err: ctx.Err()}
 }
 
-func (w *Waiter[R]) run() {
+func (w *Waiter) run() {
 	for quiet := 1; ; quiet++ {
 		w.mu.Lock()
 		ids := slices.Sorted(maps.Keys(w.callers))
@@ -99,8 +102,8 @@ func (w *Waiter[R]) run() {
 	}
 }
 
-func (w *Waiter[R]) answer(ids []int64, rows []statement.End[R], err error) {
-	byID := make(map[int64]statement.End[R], len(rows))
+func (w *Waiter) answer(ids []int64, rows []End, err error) {
+	byID := make(map[int64]End, len(rows))
 	for _, row := range rows {
 		byID[row.ID] = row
 	}
@@ -109,7 +112,7 @@ func (w *Waiter[R]) answer(ids []int64, rows []statement.End[R], err error) {
 	for _, id := range ids {
 		if row := byID[id]; err != nil || row.State != "queued" {
 			for _, caller := range w.callers[id] {
-				caller <- Answer[R]{row, err}
+				caller <- Answer{row, err}
 			}
 			delete(w.callers, id)
 		}

@@ -34,16 +34,21 @@ type Options struct {
 	Trace       string
 }
 
-// Queue is what a producer knows of a queue with parameters P.
-type Queue[P any] struct {
+// Queue is what a producer knows of a queue.
+type Queue struct {
 	Namespace, Name string
 	Columns         []string
 	ExpireAfter     time.Duration
 	Priorities      int
 	Groups, Replace bool
-	Encode          func(*codec.Row, *P)
 	Statements      statement.Producer
 	Notices         *Notices // nil if the producer sends none
+}
+
+// Messages is a list whose members are encoded a chunk at a time, as they are sent.
+type Messages struct {
+	Count  int
+	Encode func(row *codec.Row, index int)
 }
 
 // Notices spaces out a producer's notifications for one queue. NOTIFY makes
@@ -65,10 +70,10 @@ func (n *Notices) Due() bool {
 }
 
 // One adds a message.
-func (q *Queue[P]) One(ctx context.Context, db txn.DB, params P, options Options) (Receipt, error) {
+func (q *Queue) One(ctx context.Context, db txn.DB, message *codec.Row, options Options) (Receipt, error) {
 	args, err := q.arguments(options)
 	if err == nil {
-		err = q.add(&args, new(codec.Row), &params)
+		err = add(&args, message)
 	}
 	if err != nil {
 		return Receipt{}, err
@@ -97,19 +102,19 @@ func (q *Queue[P]) One(ctx context.Context, db txn.DB, params P, options Options
 
 // Many adds all of the messages or none. It passes their receipts to added in
 // order, which mean nothing if it then fails.
-func (q *Queue[P]) Many(ctx context.Context, db txn.DB, many []P, options Options, added func(Receipt)) error {
+func (q *Queue) Many(ctx context.Context, db txn.DB, many Messages, options Options, added func(Receipt)) error {
 	args, err := q.arguments(options)
-	if err != nil || len(many) == 0 {
+	if err != nil || many.Count == 0 {
 		return err
 	}
-	next, err := q.fill(&args, many, 0)
+	next, err := fill(&args, many, 0)
 	if err != nil {
 		return err
 	}
 	db = forNumbers(db)
 	sendAll := func(db statement.DB) error {
 		for {
-			args.Notify = next == len(many) && q.Notices.Due()
+			args.Notify = next == many.Count && q.Notices.Due()
 			receipts, err := q.send(ctx, db, args)
 			if err != nil {
 				return err
@@ -117,22 +122,22 @@ func (q *Queue[P]) Many(ctx context.Context, db txn.DB, many []P, options Option
 			for _, receipt := range receipts {
 				added(receipt)
 			}
-			if next == len(many) {
+			if next == many.Count {
 				return nil
 			}
-			if next, err = q.fill(&args, many, next); err != nil {
+			if next, err = fill(&args, many, next); err != nil {
 				return err
 			}
 		}
 	}
-	if next == len(many) && q.Statements.EnqueueMany != nil {
+	if next == many.Count && q.Statements.EnqueueMany != nil {
 		return sendAll(db)
 	}
 	return db.Atomically(ctx, sendAll)
 }
 
 // send adds the messages in args, and returns their receipts in order.
-func (q *Queue[P]) send(ctx context.Context, db statement.DB, args statement.Enqueue) ([]Receipt, error) {
+func (q *Queue) send(ctx context.Context, db statement.DB, args statement.Enqueue) ([]Receipt, error) {
 	many := q.Statements.EnqueueMany
 	switch {
 	case q.Statements.Twins != nil:
@@ -163,7 +168,7 @@ func receiptsOf(ids []int64, count int) ([]Receipt, error) {
 	return receipts, nil
 }
 
-func (q *Queue[P]) arguments(options Options) (args statement.Enqueue, err error) {
+func (q *Queue) arguments(options Options) (args statement.Enqueue, err error) {
 	if err := q.checkOptions(options); err != nil {
 		return args, err
 	}
@@ -194,14 +199,16 @@ func (q *Queue[P]) arguments(options Options) (args statement.Enqueue, err error
 }
 
 // fill replaces the messages in args with a chunk of many, and returns the index after it.
-func (q *Queue[P]) fill(args *statement.Enqueue, many []P, next int) (int, error) {
+func fill(args *statement.Enqueue, many Messages, next int) (int, error) {
 	args.Count = 0
 	for i := range args.Columns {
 		args.Columns[i] = args.Columns[i][:0]
 	}
 	var row codec.Row
-	for bytes := 0; next < len(many) && args.Count < chunkRows && bytes < chunkBytes; next++ {
-		if err := q.add(args, &row, &many[next]); err != nil {
+	for bytes := 0; next < many.Count && args.Count < chunkRows && bytes < chunkBytes; next++ {
+		row = codec.Row{Values: row.Values[:0]}
+		many.Encode(&row, next)
+		if err := add(args, &row); err != nil {
 			return next, fmt.Errorf("message %d: %w", next, err)
 		}
 		bytes += row.Bytes
@@ -209,9 +216,7 @@ func (q *Queue[P]) fill(args *statement.Enqueue, many []P, next int) (int, error
 	return next, nil
 }
 
-func (q *Queue[P]) add(args *statement.Enqueue, row *codec.Row, params *P) error {
-	*row = codec.Row{Values: row.Values[:0]}
-	q.Encode(row, params)
+func add(args *statement.Enqueue, row *codec.Row) error {
 	if row.Err != nil {
 		return row.Err
 	}
@@ -226,7 +231,7 @@ func (q *Queue[P]) add(args *statement.Enqueue, row *codec.Row, params *P) error
 }
 
 // checkOptions refuses the options that the queue's declaration does not allow.
-func (q *Queue[P]) checkOptions(o Options) error {
+func (q *Queue) checkOptions(o Options) error {
 	switch {
 	case o.Priority != nil && (*o.Priority < 1 || *o.Priority > max(q.Priorities, 1)):
 		return fmt.Errorf("there is no priority %d, as the queue declares priorities = %d", *o.Priority, max(q.Priorities, 1))

@@ -11,7 +11,7 @@ import (
 )
 
 // addAlone adds one message to a queue with shards, outside any transaction. Citus commits it in one phase.
-func (q *Queue[P]) addAlone(ctx context.Context, db statement.DB, args statement.Enqueue) ([]Receipt, error) {
+func (q *Queue) addAlone(ctx context.Context, db statement.DB, args statement.Enqueue) ([]Receipt, error) {
 	added, err := q.Statements.AddOne(ctx, db, args)
 	if err != nil {
 		return nil, err
@@ -21,7 +21,7 @@ func (q *Queue[P]) addAlone(ctx context.Context, db statement.DB, args statement
 }
 
 // addMany adds messages to a queue with shards, in a transaction.
-func (q *Queue[P]) addMany(ctx context.Context, db statement.DB, args statement.Enqueue) ([]int64, error) {
+func (q *Queue) addMany(ctx context.Context, db statement.DB, args statement.Enqueue) ([]int64, error) {
 	added, err := q.Statements.Add(ctx, db, args)
 	if err == nil {
 		err = q.wake(ctx, db, added)
@@ -30,7 +30,7 @@ func (q *Queue[P]) addMany(ctx context.Context, db statement.DB, args statement.
 }
 
 // addUnique stands for the Insert statement. It draws the ids first, which then tell the inputs that became rows.
-func (q *Queue[P]) addUnique(ctx context.Context, db statement.DB, args statement.Enqueue) (placed []statement.Placed, err error) {
+func (q *Queue) addUnique(ctx context.Context, db statement.DB, args statement.Enqueue) (placed []statement.Placed, err error) {
 	if args.IDs, err = q.Statements.Draw(ctx, db, args.Count); err != nil {
 		return nil, err
 	}
@@ -52,7 +52,7 @@ func idsOf(added []statement.Added) []int64 {
 
 // wake notifies in a statement of its own, which runs on the coordinator. Workers
 // go on polling only the shards that they were told of, so each has its own Notices.
-func (q *Queue[P]) wake(ctx context.Context, db statement.DB, added []statement.Added) error {
+func (q *Queue) wake(ctx context.Context, db statement.DB, added []statement.Added) error {
 	var payload string
 	seen := map[int32]bool{}
 	for _, row := range added {

@@ -18,10 +18,10 @@ import (
 // Store returns a message in the form in which a schedule or a group keeps it:
 // JSON with the text of each value by column, which outlasts a new column. A
 // trial that is rolled back finds now what would otherwise fail unattended.
-func (q *Queue[P]) Store(ctx context.Context, db txn.DB, params P) ([]byte, error) {
+func (q *Queue) Store(ctx context.Context, db txn.DB, message *codec.Row) ([]byte, error) {
 	args, err := q.arguments(Options{})
 	if err == nil {
-		err = q.add(&args, new(codec.Row), &params)
+		err = add(&args, message)
 	}
 	if err != nil {
 		return nil, err
@@ -43,7 +43,7 @@ func (q *Queue[P]) Store(ctx context.Context, db txn.DB, params P) ([]byte, erro
 }
 
 // Restore adds a message that Store returned.
-func (q *Queue[P]) Restore(ctx context.Context, db statement.DB, stored []byte, options Options) error {
+func (q *Queue) Restore(ctx context.Context, db statement.DB, stored []byte, options Options) error {
 	args, err := q.arguments(options)
 	if err != nil {
 		return err
@@ -72,8 +72,8 @@ type Completion struct {
 }
 
 // Completion prepares one.
-func (q *Queue[P]) Completion(params P) Completion {
-	return Completion{q.Namespace, q.Name, func(ctx context.Context, db txn.DB) ([]byte, error) { return q.Store(ctx, db, params) }}
+func (q *Queue) Completion(message *codec.Row) Completion {
+	return Completion{q.Namespace, q.Name, func(ctx context.Context, db txn.DB) ([]byte, error) { return q.Store(ctx, db, message) }}
 }
 
 // Store is that of its queue, which has to be in the namespace.

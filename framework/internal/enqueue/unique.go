@@ -20,7 +20,7 @@ type Receipt struct {
 }
 
 // insert sends one chunk, and returns a receipt for each of its messages.
-func (q *Queue[P]) insert(ctx context.Context, db statement.DB, args statement.Enqueue) ([]Receipt, error) {
+func (q *Queue) insert(ctx context.Context, db statement.DB, args statement.Enqueue) ([]Receipt, error) {
 	receipts := make([]Receipt, args.Count)
 	open := make([]int, args.Count) // the indexes of the messages that are still in args
 	for i := range open {

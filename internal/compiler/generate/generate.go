@@ -68,6 +68,13 @@ func Run(ctx context.Context, p *project.Project, options Options) (Result, erro
 		return Result{}, err
 	}
 	maps.Copy(code, emitted.Files)
+	if usesWire(p) {
+		files, err := emit.Wire(p)
+		if err != nil {
+			return Result{}, err
+		}
+		maps.Copy(code, files)
+	}
 
 	changes, err := compare(p, code, planned)
 	if err != nil {

@@ -18,7 +18,7 @@ import (
 	"github.com/qgen-go/qgen/internal/text/diag"
 )
 
-var keys = []string{"namespace", "schema", "queries", "gen", "package", "migrations", "app_schema", "types"}
+var keys = []string{"namespace", "schema", "queries", "gen", "package", "migrations", "app_schema", "types", "wire"}
 
 // configure reads qgen.yaml, if there is one, over the defaults.
 func (p *Project) configure() error {
@@ -77,6 +77,10 @@ func (p *Project) assign(key, value string) error {
 	case "package":
 		if p.Package = value; !validPackage(value) {
 			return fmt.Errorf("%q cannot name an importable Go package; use a name such as gen", value)
+		}
+	case "wire":
+		if p.Wire = new(bool); yaml.Unmarshal([]byte(value), p.Wire) != nil {
+			return fmt.Errorf("expected true or false; got %q", value)
 		}
 	case "migrations":
 		formats := []string{string(Native), string(Goose), string(GolangMigrate)}

@@ -102,6 +102,7 @@ func TestRefusals(t *testing.T) {
 		"at most 48 lower-case letters":          config("namespace: Jobs"),
 		`"2gen" cannot name a Go package`:        config("gen: 2gen"),
 		"expected a folder inside the project's": config("gen: ."),
+		`wire: expected true or false; got "v1"`: config("wire: v1"),
 		"cannot import itself":                   config("types: {a.b: example.com/shop/gen.B}"),
 	} {
 		if _, err := Load(filepath.Join(tree(t, files), "app")); err == nil || !strings.Contains(err.Error(), want) {

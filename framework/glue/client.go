@@ -1,0 +1,124 @@
+package glue
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/qgen-go/qgen/framework"
+	"github.com/qgen-go/qgen/framework/internal/enqueue"
+	"github.com/qgen-go/qgen/internal/pg/sqlstate"
+	"github.com/qgen-go/qgen/internal/pg/txn"
+)
+
+// Client is the part of a generated client for one queue. It takes and gives messages in their text form.
+type Client struct {
+	sender  Sender
+	queue   enqueue.Queue
+	state   *queueState
+	version int
+}
+
+func newClient(s Sender, index int, queue enqueue.Queue, version int) Client {
+	c := Client{sender: s, queue: queue, state: &s.shared.queues[index], version: version}
+	if !s.silent {
+		c.queue.Notices = &c.state.notices
+	}
+	return c
+}
+
+// Rates is for a queue that declares rate or key_rate.
+func (c *Client) Rates() Rates { return Rates{c} }
+
+// Groups is for a queue that declares groups, or whose messages can complete one.
+func (c *Client) Groups() Groups { return Groups{c} }
+
+// Schedules is for a queue that declares cron.
+func (c *Client) Schedules() Schedules { return Schedules{c} }
+
+var errNoDatabase = errors.New("qgen: the client has no database; make it with NewClient and a pool, or call WithTx or WithSQL with a transaction")
+
+// Enqueue adds one message.
+func (c *Client) Enqueue(ctx context.Context, message *Row, options []framework.EnqueueOption) (framework.Receipt, error) {
+	if c.sender.db == nil {
+		return framework.Receipt{}, errNoDatabase
+	}
+	var receipt enqueue.Receipt
+	err := c.hooked(ctx, 1, apply(options), func(ctx context.Context, options enqueue.Options) (err error) {
+		receipt, err = c.queue.One(ctx, c.sender.db, message, options)
+		return err
+	})
+	return framework.Receipt(receipt), c.failed("enqueue", err)
+}
+
+// EnqueueMany adds all of the messages or none.
+func (c *Client) EnqueueMany(ctx context.Context, many Messages, options []framework.EnqueueOption) ([]framework.Receipt, error) {
+	if c.sender.db == nil {
+		return nil, errNoDatabase
+	}
+	receipts := make([]framework.Receipt, 0, many.Count)
+	err := c.hooked(ctx, many.Count, apply(options), func(ctx context.Context, options enqueue.Options) error {
+		return c.queue.Many(ctx, c.sender.db, many, options, func(receipt enqueue.Receipt) {
+			receipts = append(receipts, framework.Receipt(receipt))
+		})
+	})
+	if err != nil {
+		return nil, c.failed("enqueue", err)
+	}
+	return receipts, nil
+}
+
+// hooked calls add once. Its result stands whatever the hook returns afterwards,
+// or a caller could take a message that was added for one that was not.
+func (c *Client) hooked(ctx context.Context, count int, options enqueue.Options, add func(context.Context, enqueue.Options) error) error {
+	if c.sender.hook == nil {
+		return add(ctx, options)
+	}
+	var called bool
+	var result error
+	refusal := c.sender.hook(ctx, framework.EnqueueCall{Queue: c.queue.Name, Count: count}, func(ctx context.Context, trace string) error {
+		const longest = 1000
+		if called {
+			return result
+		}
+		options := options // a copy, so that a call with no hook keeps its own off the heap
+		if called = true; len(trace) <= longest && utf8.ValidString(trace) && !strings.ContainsRune(trace, 0) {
+			options.Trace = trace
+		}
+		result = add(ctx, options)
+		return result
+	})
+	if !called {
+		return cmp.Or(refusal, errors.New("the client's hook did not call next"))
+	}
+	return result
+}
+
+func apply(options []framework.EnqueueOption) (applied enqueue.Options) {
+	for _, option := range options {
+		if option != nil {
+			option(&applied)
+		}
+	}
+	return applied
+}
+
+func (c *Client) failed(what string, err error) error {
+	if err == nil {
+		return nil
+	}
+	switch sqlstate.Code(err) {
+	case sqlstate.InvalidSchemaName, sqlstate.UndefinedTable, sqlstate.UndefinedColumn, sqlstate.UndefinedObject:
+		err = fmt.Errorf("the database's schema does not fit this code; run `qgen migrate`, or deploy newer code: %w", err)
+	case sqlstate.UntranslatableCharacter:
+		err = fmt.Errorf("%w; %s", err, txn.EncodingRemedy)
+	case sqlstate.ReadOnly:
+		if c.sender.pool != nil {
+			c.sender.pool.Reset() // after a failover, new connections reach the new primary
+		}
+	}
+	return fmt.Errorf("qgen: %s %s: %w", what, c.queue.Name, err)
+}

@@ -1,0 +1,71 @@
+package glue
+
+import (
+	"sync"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/qgen-go/qgen/framework"
+	"github.com/qgen-go/qgen/framework/internal/await"
+	"github.com/qgen-go/qgen/framework/internal/enqueue"
+	"github.com/qgen-go/qgen/internal/pg/txn"
+)
+
+// Sender is what the queues of one client write through.
+type Sender struct {
+	db     txn.DB
+	pool   *pgxpool.Pool // nil unless db is this pool
+	silent bool
+	hook   framework.EnqueueHook
+	shared *clientState
+}
+
+// clientState is shared by the clients that are derived from one.
+type clientState struct {
+	pool   *pgxpool.Pool
+	queues []queueState
+}
+
+type queueState struct {
+	notices    enqueue.Notices
+	waiterOnce sync.Once
+	waiter     *await.Waiter
+}
+
+// NewSender returns the sender of a client with the given number of queues.
+func NewSender(pool *pgxpool.Pool, queues int) Sender {
+	s := Sender{pool: pool, shared: &clientState{pool, make([]queueState, queues)}}
+	if pool != nil {
+		s.db = txn.Pgx{Beginner: pool}
+	}
+	return s
+}
+
+// WithTx returns a sender that writes in tx.
+func (s Sender) WithTx(tx pgx.Tx) Sender {
+	if s.db, s.pool = nil, nil; tx != nil {
+		s.db = txn.Pgx{Beginner: tx}
+	}
+	return s
+}
+
+// WithSQL returns a sender that writes through database/sql.
+func (s Sender) WithSQL(db framework.SQL) Sender {
+	if s.db, s.pool = nil, nil; db != nil {
+		s.db = enqueue.SQL{Querier: db}
+	}
+	return s
+}
+
+// WithoutNotify returns a sender that wakes no worker.
+func (s Sender) WithoutNotify() Sender {
+	s.silent = true
+	return s
+}
+
+// WithHook returns a sender that calls hook around each enqueue.
+func (s Sender) WithHook(hook framework.EnqueueHook) Sender {
+	s.hook = hook
+	return s
+}
