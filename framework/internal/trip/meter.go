@@ -48,7 +48,11 @@ func (m *Meter) Take(size int) bool {
 
 // Of is a step that runs another, and meters its rows.
 func (m *Meter) Of(step Step) Step {
-	return func(ctx context.Context, db statement.DB) error { return step(ctx, meteredDB{db, m}) }
+	return func(ctx context.Context, db statement.DB) error {
+		m.Budget.Free(m.Total) // a trip can be run again
+		m.Sizes, m.Total = nil, 0
+		return step(ctx, meteredDB{db, m})
+	}
 }
 
 type meteredDB struct {

@@ -68,14 +68,14 @@ type Shard struct {
 	Sweeps  plan.Sweeps
 	// Ride gives what travels ahead of a lease. Outcomes must not while leases fail, as those would roll them back.
 	Ride func(failing bool) loop.Cargo
-	// Received hears of the end of each ordinary receive, and Unreadable of one whose only message could not be read.
-	Received   func()
-	Unreadable func([]anchor.Span)
+	// Received hears of the end of each ordinary receive.
+	Received func()
 
 	store  Store
 	intake *Intake
 	task   *loop.Task
-	within time.Duration // how far ahead a peek looks
+	within time.Duration                // how far ahead a peek looks
+	failed func(statement.Lease, error) // hears of each lease that does
 	hinted atomic.Bool
 	// parking is how many rows the next lease looks at beyond the free slots: twice
 	// what the last one parked. Promoted messages wait behind all that is still to be parked.
@@ -89,7 +89,7 @@ func NewShard(route *loop.Route, store Store, intake *Intake, planner *plan.Plan
 	route.Failed = planner.Doubt
 	return &Shard{
 		Route: route, Planner: planner, store: store, intake: intake, task: route.Task(Receiving), within: 2 * poll, disowned: map[int64]time.Time{},
-		Ride: func(bool) loop.Cargo { return loop.Cargo{} }, Received: func() {}, Unreadable: func([]anchor.Span) {},
+		Ride: func(bool) loop.Cargo { return loop.Cargo{} }, Received: func() {}, failed: func(statement.Lease, error) {},
 	}
 }
 
@@ -128,10 +128,8 @@ func (s *Shard) receive(p *plan.Receive, finish func(plan.Result)) {
 			return
 		}
 		s.Planner.Abort(l.Now(), p, l.Rand.Uint64())
-		if unreadable := trip.RowTooLarge(err) || trip.Unconvertible(err); unreadable || errors.Is(err, trip.ErrOverBudget) {
-			if s.Planner.Shrink(); unreadable && args.Reach == 1 {
-				s.Unreadable(p.Spans)
-			}
+		if cannotRead(err) || errors.Is(err, trip.ErrOverBudget) {
+			s.Planner.Shrink()
 		}
 	})
 }
@@ -153,6 +151,9 @@ func (s *Shard) lease(args statement.Lease, after []trip.Step, then func(*receip
 			s.parking = 2 * s.intake.take(s, got, confirmed())
 		} else if s.intake.Budget.Free(got.meter.Total); trip.InDoubt(err) {
 			s.disown(args.Token)
+		}
+		if err != nil {
+			s.failed(args, err)
 		}
 		then(got, err)
 	})

@@ -1,8 +1,8 @@
 package fetch
 
 import (
+	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/qgen-go/qgen/framework/internal/engine/fetch/anchor"
 	"github.com/qgen-go/qgen/framework/internal/engine/ledger"
@@ -37,27 +37,53 @@ func (s *Shard) RetireUnreadable(store UnreadableStore, most int) {
 		find:    s.Route.Task(loop.Purpose{Name: "looking for an unreadable message", Lasting: true}),
 		measure: s.Route.Task(loop.Purpose{Name: "measuring an unreadable message"}),
 	}
-	s.Unreadable = o.examine
+	s.failed = o.failed
 }
 
-// examine finds the message that a lease of one would take.
-func (o *unreadable) examine(spans []anchor.Span) {
-	if o.find.Busy() || o.measure.Busy() {
-		return
+func cannotRead(err error) bool { return trip.RowTooLarge(err) || trip.Unconvertible(err) }
+
+func (o *unreadable) failed(lease statement.Lease, err error) {
+	held := o.shard.intake.Ledger
+	switch {
+	case errors.Is(err, trip.ErrOverBudget):
+		// It has committed if the rest of its reply fitted in the socket. No sweep looks ahead of the anchor.
+		o.sweep(lease, func(level int, row statement.Live) bool {
+			if row.Token == lease.Token && held.Find(row.ID) == nil {
+				o.adopt(level, row, outcome.Release)
+			}
+			return true
+		})
+	case cannotRead(err) && lease.Reach == 1 && !o.find.Busy() && !o.measure.Busy():
+		o.sweep(lease, func(level int, row statement.Live) bool {
+			if row.Token != 0 || row.Suspect && !lease.Suspects {
+				return true
+			}
+			o.confirm(level, row) // the lease took this one
+			return false
+		})
 	}
-	seen, steps := make([][]statement.Live, len(spans)), make([]trip.Step, len(spans))
-	for level, span := range spans {
-		args := statement.Sweep{Span: statement.SpanOf(level, span), Limit: anchor.SweepLimit, MaxAttempts: int32(o.shard.intake.Policy.MaxAttempts)}
-		steps[level] = trip.Call(o.Sweep, args, &seen[level])
+}
+
+// sweep passes the rows in the spans of a lease to look, for as long as that returns true.
+func (o *unreadable) sweep(lease statement.Lease, look func(level int, row statement.Live) bool) {
+	seen, steps := make([][]statement.Live, len(lease.Levels)), make([]trip.Step, len(lease.Levels))
+	for i, level := range lease.Levels {
+		span := statement.Span{Level: level, FromDue: lease.FromDues[i], FromID: lease.FromIDs[i], Until: lease.Untils[i]}
+		steps[i] = trip.Call(o.Sweep, statement.Sweep{Span: span, Limit: anchor.SweepLimit, MaxAttempts: lease.MaxAttempts}, &seen[i])
 	}
 	o.find.Send(steps, func(_ trip.Report, err error) {
-		for level := 0; err == nil && level < len(seen); level++ {
-			if i := slices.IndexFunc(seen[level], func(row statement.Live) bool { return row.Token == 0 && !row.Suspect }); i >= 0 {
-				o.confirm(level, seen[level][i])
-				return
+		for i := 0; err == nil && i < len(seen); i++ {
+			for _, row := range seen[i] {
+				if !look(int(lease.Levels[i])-1, row) {
+					return
+				}
 			}
 		}
 	})
+}
+
+func (o *unreadable) adopt(level int, row statement.Live, end outcome.Outcome) {
+	o.shard.intake.Ledger.Adopt(row.ID, ledger.Row{Shard: o.shard.Route.Number, Level: level, Due: statement.Stamp(row.DueAt)}, row.Token, end)
 }
 
 // confirm measures it, as another worker may have had it locked, and the lease have failed on the next.
@@ -80,7 +106,7 @@ func (o *unreadable) retire(level int, row statement.Live, reason string) {
 		if err == nil && len(seized) > 0 {
 			dead := outcome.Retire(reason)
 			in.Loop.Log.Error("qgen: message is dead", "id", row.ID, "error", dead.Error)
-			in.Ledger.Adopt(row.ID, ledger.Row{Shard: o.shard.Route.Number, Level: level, Due: statement.Stamp(row.DueAt)}, row.Token, dead)
+			o.adopt(level, row, dead)
 		}
 	})
 }

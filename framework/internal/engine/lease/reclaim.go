@@ -68,7 +68,7 @@ func (r *Reclaimer) add(level int, lapsed []anchor.Live) {
 
 // Turn ends the leases that sweeps have found.
 func (r *Reclaimer) Turn() {
-	if r.task.Busy() || r.sieve.Len() == 0 {
+	if r.sieve.Len() == 0 || !r.task.Ready() {
 		return
 	}
 	batch := r.sieve.Next()
@@ -82,20 +82,30 @@ func (r *Reclaimer) Turn() {
 	r.task.Send(steps, func(_ trip.Report, err error) {
 		if err == nil {
 			r.reclaimed(batch, missed, states)
-		} else if verdict := r.sieve.Failed(batch, err); verdict == sieve.Halved {
+		} else if !trip.SchemaFault(err) && r.failed(batch, err) {
 			return
-		} else if verdict == sieve.Refused && r.Ledger.Find(batch[0].ID) == nil {
-			// It has to end, and as an outcome that can take a form which the database accepts.
-			o := outcome.Outcome{State: outcome.Queued, Error: lapseText}
-			if r.AtMostOnce {
-				o.State = outcome.Unknown
-			}
-			r.adopt(batch[0], o)
 		}
 		for _, row := range batch {
 			delete(r.asked, row.ID) // the next sweep finds it if it is left
 		}
 	})
+}
+
+// failed reports whether the batch is to be tried again, in halves.
+func (r *Reclaimer) failed(batch []place, err error) (halved bool) {
+	verdict := r.sieve.Failed(batch, err)
+	if sieve.Refusal(err) {
+		r.task.After(0)
+	}
+	if verdict == sieve.Refused && r.Ledger.Find(batch[0].ID) == nil {
+		// It has to end, and as an outcome that can take a form which the database accepts.
+		o := outcome.Outcome{State: outcome.Queued, Error: lapseText}
+		if r.AtMostOnce {
+			o.State = outcome.Unknown
+		}
+		r.adopt(batch[0], o)
+	}
+	return verdict == sieve.Halved
 }
 
 func (r *Reclaimer) row(p place) ledger.Row {

@@ -5,8 +5,11 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"testing"
 	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/qgen-go/qgen/framework/internal/engine/ledger"
 	"github.com/qgen-go/qgen/framework/internal/engine/loop/looptest"
@@ -39,6 +42,9 @@ func newRig(w *looptest.World) *rig {
 			states := slices.Clone(a.States)
 			for i := 0; a.Unfollowed && i < len(states); i++ {
 				states[i] += " unfollowed"
+			}
+			if strings.Contains(strings.Join(a.Errors, ""), "→") && r.trips > 0 {
+				return nil, failure("22P05")
 			}
 			return r.write(a.IDs, states)
 		},
@@ -127,5 +133,48 @@ func TestOutcomesThatALeaseRolledBackGoAlone(t *testing.T) {
 	}
 	if r.Run(time.Second); !slices.Equal(r.stored[0], []string{"done"}) {
 		t.Errorf("it was stored as %q", r.stored[0])
+	}
+}
+
+func failure(code string) error { return &pgconn.PgError{SeverityUnlocalized: "ERROR", Code: code} }
+
+func TestSuccessesOutlastAFaultThatRefusesEveryWrite(t *testing.T) {
+	looptest.Seeds(t, 20, func(t *testing.T, w *looptest.World) {
+		r := newRig(w)
+		r.judge = func(int64, string) error { return looptest.Refusal() }
+		r.succeed(5)
+		w.Run(3*time.Second + w.Within(5*time.Second))
+		r.judge = func(int64, string) error { return nil }
+		w.Run(5 * time.Second)
+		for id := range int64(5) {
+			if !slices.Equal(r.stored[id], []string{"done"}) {
+				t.Errorf("message %d was stored as %q", id, r.stored[id])
+			}
+		}
+	})
+}
+
+func TestBlockedOutcomesDoNotStarveARefusedOne(t *testing.T) {
+	looptest.Seeds(t, 5, func(t *testing.T, w *looptest.World) {
+		r := newRig(w)
+		r.judge = func(id int64, state string) error {
+			if id < 8 {
+				return failure("55P03")
+			}
+			return map[string]error{"done": looptest.Refusal()}[state]
+		}
+		r.succeed(9)
+		if w.Run(10 * time.Second); !slices.Equal(r.stored[8], []string{"dead"}) {
+			t.Errorf("it was stored as %q", r.stored[8])
+		}
+	})
+}
+
+func TestErrorThatTheEncodingLacksIsQuotedAndKeepsItsFollowUp(t *testing.T) {
+	r := newRig(looptest.New(t, 0))
+	r.judge = func(int64, string) error { return map[bool]error{true: failure("57014")}[r.trips == 1] }
+	r.ledger.Settle(r.Leased(r.ledger, 1, time.Hour), outcome.Outcome{State: outcome.Dead, Error: "a → b"})
+	if r.Run(5 * time.Second); !slices.Equal(r.stored[1], []string{"dead"}) {
+		t.Errorf("it was stored as %q", r.stored[1])
 	}
 }

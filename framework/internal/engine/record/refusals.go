@@ -13,8 +13,9 @@ import (
 const (
 	// stuckWait is the time between tries at outcomes that cannot be stored in any form.
 	stuckWait = time.Second
-	// lesserBatch is the most outcomes that wait to be tried in another form.
-	lesserBatch = 32
+	// lesserEvery is how many of those tries go by before the lesser forms are tried again. A fault that refuses
+	// every write could end between two forms, and leave a success dead that could have been stored.
+	lesserEvery = 10
 )
 
 // refusals holds the outcomes of writes that failed, and singles out the one at fault while the others go on beside it.
@@ -23,7 +24,6 @@ type refusals struct {
 	policy   outcome.Policy
 	task     *loop.Task
 	sieve    sieve.Sieve[*refusal]
-	lesser   []*refusal // with the outcomes to try in place of those refused
 	stuck    []*refusal
 	stuckAt  time.Time
 }
@@ -31,7 +31,7 @@ type refusals struct {
 type refusal struct {
 	*ledger.Message
 	intended outcome.Outcome
-	logged   bool
+	rounds   int // that have ended with it stuck
 }
 
 func newRefusals(r *Recorder, route *loop.Route, policy outcome.Policy) *refusals {
@@ -54,11 +54,6 @@ func (r *refusals) Turn() {
 		}
 		r.stuck = nil
 	}
-	// They wait for company, as a fault in the follow-ups' table has every outcome refused.
-	if len(r.lesser) >= lesserBatch || r.sieve.Len() == 0 && !r.task.Busy() {
-		r.sieve.Push(r.lesser...)
-		r.lesser = nil
-	}
 	if r.sieve.Len() == 0 || !r.task.Ready() {
 		return
 	}
@@ -70,8 +65,7 @@ func (r *refusals) Turn() {
 	w := r.recorder.store.write(messages)
 	r.task.Send(w.steps, func(_ trip.Report, err error) {
 		if err != nil {
-			w.failed(err)
-			r.failed(batch, err)
+			r.failed(batch, err, w.failed(err))
 			return
 		}
 		r.recorder.written(w, ledger.StoredApart)
@@ -83,27 +77,46 @@ func (r *refusals) Turn() {
 	})
 }
 
-func (r *refusals) failed(batch []*refusal, err error) {
-	m, l := batch[0], r.recorder.loop
+func (r *refusals) failed(batch []*refusal, err error, quoted bool) {
+	m := batch[0]
+	if quoted { // which may be all that they need
+		for _, m := range batch {
+			m.intended.Error = inASCII(m.intended.Error)
+		}
+		r.retry(batch...)
+		return
+	}
 	switch r.sieve.Failed(batch, err) {
 	case sieve.Passing:
+		m.Outcome = m.intended // only a message that is alone has another
 		r.sieve.Add(batch...)
 	case sieve.Halved:
 		r.task.After(0)
 	case sieve.Refused:
-		if lesser, ok := r.policy.Refused(m.Outcome, err); ok {
-			m.Outcome, r.lesser = lesser, append(r.lesser, m)
-			r.task.After(0)
+		if lesser, ok := r.policy.Refused(m.Outcome, err); ok && m.rounds%lesserEvery == 0 {
+			m.Outcome = lesser
+			r.retry(m)
 			return
 		}
-		fallthrough
+		r.setAside(m, err)
 	case sieve.Blocked:
-		if !m.logged {
-			l.Log.Error("qgen: cannot store a message's outcome; trying again", "id", m.ID, "error", err)
-		}
-		if len(r.stuck) == 0 {
-			r.stuckAt = l.Now().Add(stuckWait)
-		}
-		m.Outcome, m.logged, r.stuck = m.intended, true, append(r.stuck, m)
+		r.setAside(m, err)
 	}
+}
+
+// retry has a batch go again at once.
+func (r *refusals) retry(batch ...*refusal) {
+	r.sieve.Push(batch...)
+	r.task.After(0)
+}
+
+func (r *refusals) setAside(m *refusal, err error) {
+	l := r.recorder.loop
+	if m.rounds == 0 {
+		l.Log.Error("qgen: cannot store a message's outcome; trying again", "id", m.ID, "error", err)
+	}
+	if len(r.stuck) == 0 {
+		r.stuckAt = l.Now().Add(stuckWait)
+	}
+	m.Outcome, m.rounds, r.stuck = m.intended, m.rounds+1, append(r.stuck, m)
 }

@@ -96,13 +96,22 @@ func (w *write) misses() map[int64]bool {
 	return busy
 }
 
-// failed prepares the outcomes to be written again.
-func (w *write) failed(err error) {
-	inDoubt, ascii := trip.InDoubt(err), sqlstate.Code(err) == sqlstate.UntranslatableCharacter
+// failed prepares the outcomes to be written again. It reports whether it has quoted an
+// error's text, as it does if the database's encoding lacks one of their characters.
+func (w *write) failed(err error) (quoted bool) {
+	inDoubt, foreign := trip.InDoubt(err), sqlstate.Code(err) == sqlstate.UntranslatableCharacter
 	for _, m := range w.messages {
 		m.InDoubt = m.InDoubt || inDoubt
-		if ascii && strings.ContainsFunc(m.Outcome.Error, func(c rune) bool { return c > unicode.MaxASCII }) { // the database's encoding is not UTF-8
-			m.Outcome.Error = strconv.QuoteToASCII(m.Outcome.Error)
+		if text := m.Outcome.Error; foreign && inASCII(text) != text {
+			m.Outcome.Error, quoted = inASCII(text), true
 		}
 	}
+	return quoted
+}
+
+func inASCII(text string) string {
+	if strings.ContainsFunc(text, func(c rune) bool { return c > unicode.MaxASCII }) {
+		return strconv.QuoteToASCII(text)
+	}
+	return text
 }
