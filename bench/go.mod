@@ -6,7 +6,6 @@ go 1.26.0
 replace github.com/qgen-go/qgen => ..
 
 require (
-	github.com/google/wire v0.7.0
 	github.com/jackc/pgx/v5 v5.13.0
 	github.com/qgen-go/qgen v0.0.0
 	github.com/riverqueue/river v0.51.2

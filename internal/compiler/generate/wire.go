@@ -29,10 +29,9 @@ func usesWire(p *project.Project) bool {
 
 func namedBelow(p *project.Project, root string) (found bool) {
 	module, gen := os.DirFS(root), filepath.Join(p.Dir, p.Gen)
-	// What cannot be read cannot be compiled either.
-	_ = fs.WalkDir(module, ".", func(name string, entry fs.DirEntry, err error) error {
+	_ = fs.WalkDir(module, ".", func(name string, entry fs.DirEntry, _ error) error {
 		switch {
-		case err != nil || name == ".":
+		case name == ".": // which need not exist; and what cannot be read is not compiled either
 		case entry.IsDir() && outsideBuild(module, name):
 			return fs.SkipDir
 		case entry.Type().IsRegular() && path.Ext(name) == ".go":
