@@ -49,15 +49,20 @@ func newRig(t *testing.T) *rig {
 func newSerialRig(t *testing.T) *rig {
 	direct := migrated.URL(t)
 	if throughPgBouncer {
-		return rigAt(t, direct, pgtest.Pooled(t, direct, pgtest.Pooling{Connections: 20, InTurn: true, Mode: "exec"}))
+		return rigOfMigrated(t, direct, pgtest.Pooled(t, direct, pgtest.Pooling{Connections: 20, InTurn: true, Mode: "exec"}))
 	}
-	return rigAt(t, direct, direct)
+	return rigOfMigrated(t, direct, direct)
 }
 
-// rigAt migrates the database, unless it is a copy that needs none of that.
+// rigAt migrates an empty database, through url.
 func rigAt(t *testing.T, direct, url string) *rig {
-	r := &rig{Rig: pgtest.NewRig(t, url), url: url, direct: direct, log: &logBook{}}
+	r := rigOfMigrated(t, direct, url)
 	r.Must(gen.Migrate(t.Context(), r.Pool))
+	return r
+}
+
+func rigOfMigrated(t *testing.T, direct, url string) *rig {
+	r := &rig{Rig: pgtest.NewRig(t, url), url: url, direct: direct, log: &logBook{}}
 	r.Exec("CREATE TABLE blocked (n bigint PRIMARY KEY); CREATE TABLE entries (n bigint)")
 	r.client = gen.NewClient(r.Pool)
 	t.Cleanup(func() {

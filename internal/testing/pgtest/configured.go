@@ -10,14 +10,11 @@ import (
 // settings such as "DateStyle = German".
 func Configured(t testing.TB, encoding string, settings ...string) string {
 	t.Helper()
-	database := URL(t)
-	server, _ := serverURL() // URL has seen it succeed
+	database := createFor(t, "TEMPLATE template0 LOCALE 'C' ENCODING '"+encoding+"'")
+	server, _ := serverURL() // createFor has seen it succeed
 	name := pgx.Identifier{parse(t, database).Database}.Sanitize()
-	statements := []string{"DROP DATABASE " + name, "CREATE DATABASE " + name + " TEMPLATE template0 LOCALE 'C' ENCODING '" + encoding + "'"}
 	for _, setting := range settings {
-		statements = append(statements, "ALTER ROLE CURRENT_USER IN DATABASE "+name+" SET "+setting)
-	}
-	for _, statement := range statements {
+		statement := "ALTER ROLE CURRENT_USER IN DATABASE " + name + " SET " + setting
 		if err := execute(server, statement); err != nil {
 			t.Fatalf("pgtest: %s: %v", statement, err)
 		}

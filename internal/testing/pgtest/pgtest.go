@@ -61,12 +61,12 @@ func Main(m *testing.M) int {
 }
 
 // Create makes an empty database, and returns its URL and how to drop it.
-func Create() (database string, drop func() error, err error) { return copyOf(empty) }
+func Create() (database string, drop func() error, err error) { return create(empty) }
 
-// empty is the template that has nothing in it.
-const empty = "template0"
+const empty = "TEMPLATE template0 ENCODING 'UTF8'"
 
-func copyOf(template string) (database string, drop func() error, err error) {
+// create makes a database with some options of CREATE DATABASE.
+func create(options string) (database string, drop func() error, err error) {
 	server, err := serverURL()
 	if err != nil {
 		return "", nil, fmt.Errorf("%w\nto use a server that is already running, set DATABASE_URL", err)
@@ -75,7 +75,10 @@ func copyOf(template string) (database string, drop func() error, err error) {
 	if database, err = withDatabase(server, name); err != nil {
 		return "", nil, err
 	}
-	if err := execute(server, "CREATE DATABASE "+name+" TEMPLATE "+template+" ENCODING 'UTF8'"); err != nil {
+	if private != nil && private.Major() >= 15 {
+		options += " STRATEGY file_copy" // its checkpoints are cheap without fsync, and it writes each page once
+	}
+	if err := execute(server, "CREATE DATABASE "+name+" "+options); err != nil {
 		return "", nil, fmt.Errorf("create a database: %w\nDATABASE_URL must name a running server and a role with CREATEDB; unset it to get a private server", err)
 	}
 	return database, func() error {
@@ -89,12 +92,12 @@ func copyOf(template string) (database string, drop func() error, err error) {
 // URL makes an empty database, which is dropped when the test ends.
 func URL(t testing.TB) string {
 	t.Helper()
-	return copyFor(t, empty)
+	return createFor(t, empty)
 }
 
-func copyFor(t testing.TB, template string) string {
+func createFor(t testing.TB, options string) string {
 	t.Helper()
-	database, drop, err := copyOf(template)
+	database, drop, err := create(options)
 	if err != nil {
 		t.Fatalf("pgtest: %v", err)
 	}

@@ -44,7 +44,7 @@ func (p Template) URL(t testing.TB) string {
 	if err != nil {
 		t.Fatalf("pgtest: set up a template: %v", err)
 	}
-	return copyFor(t, name)
+	return createFor(t, "TEMPLATE "+name)
 }
 
 func dropTemplates() (err error) {

@@ -16,10 +16,10 @@ import (
 	"github.com/qgen-go/qgen/internal/testing/pgtest"
 )
 
-// glances counts the trips in a row that look at several queues, with no lease between them.
-type glances struct{ inARow atomic.Int64 }
+// sharedPolls counts the trips in a row that look at several queues, with no lease between them.
+type sharedPolls struct{ inARow atomic.Int64 }
 
-func (g *glances) TraceBatchStart(ctx context.Context, _ *pgx.Conn, data pgx.TraceBatchStartData) context.Context {
+func (g *sharedPolls) TraceBatchStart(ctx context.Context, _ *pgx.Conn, data pgx.TraceBatchStartData) context.Context {
 	var sql strings.Builder
 	for _, q := range data.Batch.QueuedQueries {
 		sql.WriteString(q.SQL)
@@ -32,18 +32,18 @@ func (g *glances) TraceBatchStart(ctx context.Context, _ *pgx.Conn, data pgx.Tra
 	return ctx
 }
 
-func (*glances) TraceBatchQuery(context.Context, *pgx.Conn, pgx.TraceBatchQueryData) {}
-func (*glances) TraceBatchEnd(context.Context, *pgx.Conn, pgx.TraceBatchEndData)     {}
-func (*glances) TraceQueryEnd(context.Context, *pgx.Conn, pgx.TraceQueryEndData)     {}
-func (*glances) TraceQueryStart(ctx context.Context, _ *pgx.Conn, _ pgx.TraceQueryStartData) context.Context {
+func (*sharedPolls) TraceBatchQuery(context.Context, *pgx.Conn, pgx.TraceBatchQueryData) {}
+func (*sharedPolls) TraceBatchEnd(context.Context, *pgx.Conn, pgx.TraceBatchEndData)     {}
+func (*sharedPolls) TraceQueryEnd(context.Context, *pgx.Conn, pgx.TraceQueryEndData)     {}
+func (*sharedPolls) TraceQueryStart(ctx context.Context, _ *pgx.Conn, _ pgx.TraceQueryStartData) context.Context {
 	return ctx
 }
 
 // runFourQueues starts a worker, and forwards the messages of plain.
 // A queue shares the poll only while its sweeps are quick, so these tests run beside no others.
-func runFourQueues(t *testing.T, r *rig, pollOnly bool) (*glances, <-chan *framework.Job[gen.Plain]) {
+func runFourQueues(t *testing.T, r *rig, pollOnly bool) (*sharedPolls, <-chan *framework.Job[gen.Plain]) {
 	t.Helper()
-	seen := new(glances)
+	seen := new(sharedPolls)
 	pool := pgtest.Connect(t, r.url, func(c *pgxpool.Config) { c.ConnConfig.Tracer = seen })
 	h, jobs := forward[gen.Plain](1)
 	worker, err := gen.NewWorker(pool, gen.Handlers{
