@@ -94,8 +94,13 @@ func TestBeforeCloseHearsOfEveryConnection(t *testing.T) {
 	var sessions sessionCounter
 	stop := r.run(build(r, pgtest.Connect(t, r.direct, sessions.install, withSetting("application_name", "victim")), framework.Config{}, succeed[gen.Plain]))
 	r.untilSQL("SELECT notifications = 'heard' FROM qgen.workers")
-	r.Exec("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE application_name = 'victim' AND datname = current_database()")
+	// One of them must be in use, as the pool can replace those that end while they are idle.
+	const victims = "FROM pg_stat_activity WHERE application_name = 'victim' AND datname = current_database()"
+	lock := r.begin("LOCK queue.plain")
+	r.untilSQL("SELECT bool_or(wait_event_type = 'Lock') " + victims)
+	r.Exec("SELECT pg_terminate_backend(pid) " + victims)
 	r.untilLogged("failed; trying again")
+	r.Must(lock.Rollback(t.Context()))
 	r.Must(stop())
 	if made, closed := sessions.made.Load(), sessions.closed.Load(); closed != made {
 		t.Errorf("BeforeClose heard of %d connections of %d", closed, made)
