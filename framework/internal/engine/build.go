@@ -46,14 +46,14 @@ func Build(running context.Context, shared *Shared, q *Queue, means Means) *Engi
 	permit := b.control()
 	executor := b.execute()
 	chain, grant := b.dispatch(executor)
-	b.fetch(chain)
+	unreadable := b.fetch(chain)
 	recorders := b.record()
 	renewer, sweeps := b.lease(chain)
 	housekeeping := b.chores(recorders)
 
 	working := func() bool { return !permit.Drain.Stopping() }
 	l.Add(executor, permit.Drain, renewer, grant, chain, loop.While(working, permit.Schema, loop.While(permit.Schema.Fits,
-		permit.Pause, loop.While(func() bool { return !permit.Pause.Paused() }, sweeps.suspects, b.fetcher), sweeps.all, housekeeping)))
+		permit.Pause, loop.While(func() bool { return !permit.Pause.Paused() }, sweeps.suspects, b.fetcher, unreadable), sweeps.all, housekeeping)))
 	for _, recorder := range recorders {
 		l.Add(recorder)
 	}
@@ -185,7 +185,7 @@ func (b *builder) dispatch(e *execute.Executor) (chain *dispatch.Chain, grant lo
 	return chain, grant
 }
 
-func (b *builder) fetch(chain *dispatch.Chain) {
+func (b *builder) fetch(chain *dispatch.Chain) (unreadable loop.Parts) {
 	o := &b.queue.Options
 	intake := &fetch.Intake{
 		Loop: b.loop, Ledger: b.ledger, Permit: b.permit, Budget: &b.Budget, Tally: b.tally, Admit: chain.Admit,
@@ -198,10 +198,13 @@ func (b *builder) fetch(chain *dispatch.Chain) {
 		table := b.tables[i]
 		planner := plan.New(messages, max(o.Priorities, 1), poll, b.Off)
 		shards[i] = fetch.NewShard(b.routes[i], fetch.Store{Lease: shard.lease, Peek: table.Peek, Places: shard.Finish != nil}, intake, planner, poll)
-		shards[i].RetireUnreadable(fetch.UnreadableStore{Sweep: table.Sweep, Size: table.Size, Seize: table.Seize}, b.rowBytes())
+		store := b.Store.Unreadable(shard)
+		store.Sweep = table.Sweep
+		unreadable = append(unreadable, fetch.NewUnreadable(shards[i], store, b.rowBytes()))
 	}
 	b.fetcher = fetch.New(intake, chain, shards, o.Concurrency*size+2*record.MaxBatch, o.Replace)
 	b.permit.Pause.Resumed = b.fetcher.Hint
+	return unreadable
 }
 
 // beforeEnds comes before the statements that end messages.

@@ -8,6 +8,7 @@ import (
 	"github.com/qgen-go/qgen/framework/internal/engine/chores"
 	"github.com/qgen-go/qgen/framework/internal/engine/control"
 	"github.com/qgen-go/qgen/framework/internal/engine/dispatch"
+	"github.com/qgen-go/qgen/framework/internal/engine/fetch"
 	"github.com/qgen-go/qgen/framework/internal/statement"
 	"github.com/qgen-go/qgen/framework/internal/trip"
 	"github.com/qgen-go/qgen/gen"
@@ -23,6 +24,7 @@ type Store struct {
 	Notify          func(queue string) trip.Step
 	Gate            func(Shard) []trip.Step
 	Table           func(Shard) Table
+	Unreadable      func(Shard) fetch.UnreadableStore // but for its Sweep
 	EndTransactions func(statement.Fence) trip.Step
 
 	// These have only their statements set.
@@ -40,8 +42,6 @@ type Table interface {
 	Sweep(context.Context, statement.DB, statement.Sweep) ([]statement.Live, error)
 	Recheck(context.Context, statement.DB, statement.Recheck) ([]statement.Live, error)
 	States(context.Context, statement.DB, []int64) ([]statement.Standing, error)
-	Size(context.Context, statement.DB, int64) ([]int, error)
-	Seize(context.Context, statement.DB, statement.Seizure) ([]int64, error)
 }
 
 // newStore binds the statements of the control tables to a queue.
@@ -62,7 +62,8 @@ func newStore(s *Settings, q *Queue) Store {
 		},
 		OpenClaim: trip.Exec((*gen.Queries).OpenClaim), LimitLockWait: trip.Exec((*gen.Queries).LimitLockWait),
 		Gate:            func(shard Shard) []trip.Step { return gate(namespace, name, shard) },
-		Table:           func(shard Shard) Table { return table(namespace, q, shard) },
+		Table:           func(shard Shard) Table { return statement.NewTable(shape(namespace, q, shard)) },
+		Unreadable:      func(shard Shard) fetch.UnreadableStore { return unreadable(shape(namespace, q, shard), &q.Options) },
 		EndTransactions: endTransactions,
 		Rate:            rateStore(namespace, name),
 		KeyRate: dispatch.KeyRate{
@@ -107,12 +108,21 @@ func gate(namespace, name string, shard Shard) []trip.Step {
 	return []trip.Step{trip.With((*gen.Queries).Gate, gen.GateParams{Namespace: namespace, Name: fmt.Sprint(name, " ", shard.Value)}), shard.Gate}
 }
 
-func table(namespace string, q *Queue, shard Shard) Table {
-	shape := statement.Shape{Namespace: namespace, Name: q.Name, Columns: q.Columns, Parks: q.Options.PerKey > 0, Levels: q.Options.Priorities > 1}
+func shape(namespace string, q *Queue, shard Shard) statement.Shape {
+	s := statement.Shape{Namespace: namespace, Name: q.Name, Columns: q.Columns, Parks: q.Options.PerKey > 0, Levels: q.Options.Priorities > 1}
 	if shard.Open != nil {
-		shape.Shard = &shard.Value
+		s.Shard = &shard.Value
 	}
-	return statement.NewTable(shape)
+	return s
+}
+
+func unreadable(s statement.Shape, o *Options) fetch.UnreadableStore {
+	u := statement.Unreadable{Shape: s, Replaces: o.Replace, AtMostOnce: o.Delivery == AtMostOnce}
+	store := fetch.UnreadableStore{Sizes: u.Sizes, Seize: u.Seize}
+	if s.Parks {
+		store.Park = u.Park
+	}
+	return store
 }
 
 func endTransactions(attempts statement.Fence) trip.Step {

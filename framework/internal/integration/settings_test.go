@@ -258,3 +258,18 @@ func TestResultThatTheEncodingLacksEndsItsMessage(t *testing.T) {
 	_, err := r.client.Ask.Await(t.Context(), 1)
 	r.expectError(err, "LATIN1")
 }
+
+func TestUnreadableMessageEndsInItsKeysOrder(t *testing.T) {
+	r := configuredRig(t, "WIN1252")
+	r.Exec(`INSERT INTO queue.serial SELECT E'\x81', n FROM generate_series(1, 2) n; INSERT INTO queue.serial VALUES ('other', 3)`)
+	r.run(build(r, r.poolIn(queryModes[0]), framework.Config{}, succeed[gen.Serial]))
+	r.untilSQL("SELECT string_agg(n || ' ' || q_state || ' ' || q_stage, ', ' ORDER BY n) = '1 dead 2, 2 queued 1' FROM queue.serial")
+}
+
+func TestUnreadableMessageEndsAlsoIfItIsReplacedOrASuspect(t *testing.T) {
+	r := configuredRig(t, "WIN1252")
+	r.Exec(`INSERT INTO queue.latest (n, note, q_replaced, q_lapses) VALUES (1, E'\x81', true, 0), (2, E'\x81', false, 2), (3, 'tea', false, 2)`)
+	r.run(build(r, r.poolIn(queryModes[0]), framework.Config{}, succeed[gen.Latest]))
+	r.untilDrained("latest")
+	r.expectRows("latest", "dead/0 dead/0")
+}

@@ -138,6 +138,9 @@ func (c *Conns) with(ctx context.Context, kind *Kind, do func(context.Context, *
 	}
 	doublings := kind.doublings.Load()
 	allowed := timeout << doublings
+	if kind.Patient {
+		allowed = timeout << maxDoublings
+	}
 	ctx, cancel := context.WithTimeout(ctx, allowed+grace)
 	defer cancel()
 
@@ -162,7 +165,7 @@ func (c *Conns) with(ctx context.Context, kind *Kind, do func(context.Context, *
 		c.pool.Release(conn)
 	}
 	if sqlstate.Code(err) == sqlstate.QueryCanceled {
-		kind.doublings.CompareAndSwap(doublings, min(doublings+1, maxDoublings))
+		kind.double(doublings)
 	}
 	return report, err
 }

@@ -20,8 +20,14 @@ const (
 type Kind struct {
 	Lane      Lane
 	Open      statement.Open // set if they are for a shard
+	Patient   bool           // they have the longest time from the start
 	doublings atomic.Int32   // of timeout
 }
+
+// Double gives the next trips twice the time.
+func (k *Kind) Double() { k.double(k.doublings.Load()) }
+
+func (k *Kind) double(from int32) { k.doublings.CompareAndSwap(from, min(from+1, maxDoublings)) }
 
 // Lane is how a trip competes for connections.
 type Lane int

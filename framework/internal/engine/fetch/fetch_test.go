@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/jackc/pgx/v5/pgconn"
+
 	"github.com/qgen-go/qgen/framework/internal/codec"
 	"github.com/qgen-go/qgen/framework/internal/engine/fetch"
 	"github.com/qgen-go/qgen/framework/internal/engine/fetch/plan"
@@ -138,4 +140,39 @@ func TestLateLeaseLeavesANewerAttemptAlone(t *testing.T) {
 	if r.Run(2*lease + 100*time.Millisecond); len(r.ledger.All()) != 1 || !r.ledger.Safe(newer, r.Now()) {
 		t.Errorf("the newer attempt has the lease %+v", newer.Lease)
 	}
+}
+
+// The server heeds no time-out while it writes out a jsonb value, so the lease meets only silence.
+func TestMessageThatSilencesItsLeasesIsDead(t *testing.T) {
+	looptest.Seeds(t, 10, func(t *testing.T, w *looptest.World) {
+		r, huge, endless := newRig(w, 30), w.Int64N(15), 15+w.Int64N(15)
+		r.after = func() error { return context.DeadlineExceeded }
+		r.shard.Route.Loop().Add(fetch.NewUnreadable(r.shard, fetch.UnreadableStore{
+			Sweep: func(context.Context, statement.DB, statement.Sweep) (rows []statement.Live, _ error) {
+				for id := range int64(30) {
+					if r.ledger.Find(id) == nil {
+						rows = append(rows, statement.Live{ID: id})
+					}
+				}
+				return rows, nil
+			},
+			Sizes: func(_ context.Context, _ statement.DB, ids []int64) (sizes []statement.Sized, _ error) {
+				for _, id := range ids {
+					if sizes = append(sizes, statement.Sized{ID: id, Bytes: map[int64]int{huge: 1 << 29}[id]}); id == endless {
+						return nil, &pgconn.PgError{SeverityUnlocalized: "ERROR", Code: "54000", Routine: "enlargeStringInfo"}
+					}
+				}
+				return sizes, nil
+			},
+			Seize: func(_ context.Context, _ statement.DB, s statement.Seizure) ([]int64, error) {
+				return []int64{s.ID}, nil
+			},
+		}, 1<<27))
+		w.Run(time.Second)
+		for _, id := range []int64{huge, endless} {
+			if m := r.ledger.Find(id); m == nil || m.Outcome.State != outcome.Dead || len(r.ledger.All()) != 2 {
+				t.Errorf("message %d is %+v, among %d", id, m, len(r.ledger.All()))
+			}
+		}
+	})
 }

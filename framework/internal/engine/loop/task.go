@@ -18,6 +18,8 @@ type Purpose struct {
 	Vital bool
 	// Silent trips do not log their failures, which another's do.
 	Silent bool
+	// Patient trips can take minutes.
+	Patient bool
 }
 
 // Task is the trips that do one thing for one queue or shard. It backs off while they fail, and logs that.
@@ -36,7 +38,7 @@ type Task struct {
 
 // Task returns a task for the control tables.
 func (l *Loop) Task(p Purpose) *Task {
-	t := &Task{loop: l, purpose: p, kind: trip.Kind{Lane: p.Lane}}
+	t := &Task{loop: l, purpose: p, kind: trip.Kind{Lane: p.Lane, Patient: p.Patient}}
 	l.tasks = append(l.tasks, t)
 	return t
 }
@@ -49,6 +51,9 @@ func (t *Task) Ready() bool { return !t.Busy() && t.loop.Due(t.At) }
 
 // After puts it off.
 func (t *Task) After(d time.Duration) { t.At = t.loop.now.Add(d) }
+
+// Double gives its next trips twice the time.
+func (t *Task) Double() { t.kind.Double() }
 
 // Send runs steps as one trip, and then calls then on the loop.
 func (t *Task) Send(steps []trip.Step, then func(trip.Report, error)) {

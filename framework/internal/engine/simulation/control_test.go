@@ -2,7 +2,6 @@ package simulation
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"slices"
 	"time"
@@ -11,6 +10,7 @@ import (
 	"github.com/qgen-go/qgen/framework/internal/engine/chores"
 	"github.com/qgen-go/qgen/framework/internal/engine/dispatch"
 	"github.com/qgen-go/qgen/framework/internal/engine/dispatch/limit"
+	"github.com/qgen-go/qgen/framework/internal/engine/fetch"
 	"github.com/qgen-go/qgen/framework/internal/engine/fetch/anchor"
 	"github.com/qgen-go/qgen/framework/internal/engine/loop/looptest"
 	"github.com/qgen-go/qgen/framework/internal/statement"
@@ -35,21 +35,6 @@ type grant struct {
 	expires anchor.Stamp
 }
 
-// readableTable has no message that is too large to read.
-type readableTable struct {
-	statements
-	sizes
-}
-
-type sizes struct{}
-
-func (sizes) Size(context.Context, statement.DB, int64) ([]int, error) {
-	return nil, errors.ErrUnsupported
-}
-func (sizes) Seize(context.Context, statement.DB, statement.Seizure) ([]int64, error) {
-	return nil, errors.ErrUnsupported
-}
-
 func (c *controlTables) store() engine.Store {
 	return engine.Store{
 		Version: func(rows *[]gen.QueueVersionRow) trip.Step {
@@ -63,8 +48,9 @@ func (c *controlTables) store() engine.Store {
 			return []trip.Step{trip.Call(model(c.gate), int(s.Value), new(bool))}
 		},
 		Table: func(s engine.Shard) engine.Table {
-			return readableTable{statements: statements{c.scenario, int(s.Value)}}
+			return statements{c.scenario, int(s.Value)}
 		},
+		Unreadable:      func(engine.Shard) fetch.UnreadableStore { return fetch.UnreadableStore{} },
 		EndTransactions: func(statement.Fence) trip.Step { return looptest.Nothing },
 		Rate:            dispatch.Rate{Ensure: looptest.Nothing, Reserve: model(c.reserve)},
 		KeyRate:         dispatch.KeyRate{Lock: looptest.Nothing, Forget: looptest.Nothing, Reserve: model(c.reserveKeys)},
