@@ -58,6 +58,8 @@ type SQL interface {
 type EnqueueCall struct {
 	Queue string
 	Count int
+	// Namespace is the schema that holds the queue.
+	Namespace string
 }
 
 // EnqueueHook runs around each call of a client that adds messages. It calls

@@ -37,6 +37,8 @@ type Call struct {
 	Queue string
 	// Jobs has an element for each message that the handler is given.
 	Jobs []JobInfo
+	// Namespace is the schema that holds the queue.
+	Namespace string
 }
 
 // Middleware runs around the handlers of every queue. It calls next to go on,

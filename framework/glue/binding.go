@@ -39,7 +39,7 @@ func (b *Binding) serve(config framework.Config) *engine.Queue {
 		Name: name, Columns: b.queue.Columns, Version: b.version, Options: b.options,
 		Shards:     Map(values, func(value *int32) engine.Shard { return b.shard(*value) }),
 		ClaimGroup: cmp.Or(override.ClaimGroup, 128), Isolation: override.Isolation,
-		Handle: withMiddleware(name, slices.Clone(config.Middleware), b.handle),
+		Handle: withMiddleware(b.queue.Namespace, name, slices.Clone(config.Middleware), b.handle),
 	}
 	served.Options.Concurrency = cmp.Or(override.Concurrency, b.options.Concurrency)
 	if b.options.Batch > 0 {
@@ -59,12 +59,12 @@ func (b *Binding) restorer(notify bool) engine.Restorer {
 	}
 }
 
-func withMiddleware(queue string, middleware []framework.Middleware, handle execute.Handler) execute.Handler {
+func withMiddleware(namespace, queue string, middleware []framework.Middleware, handle execute.Handler) execute.Handler {
 	if len(middleware) == 0 {
 		return handle
 	}
 	return func(ctx context.Context, tx pgx.Tx, messages []*ledger.Message) error {
-		call := framework.Call{Queue: queue, Jobs: make([]framework.JobInfo, len(messages))}
+		call := framework.Call{Namespace: namespace, Queue: queue, Jobs: make([]framework.JobInfo, len(messages))}
 		for i, m := range messages {
 			call.Jobs[i] = framework.JobInfo{ID: m.ID, Attempt: m.Attempt, EnqueuedAt: m.EnqueuedAt, Trace: m.Trace}
 		}

@@ -79,7 +79,7 @@ func (c *Client) hooked(ctx context.Context, count int, options enqueue.Options,
 	}
 	var called bool
 	var result error
-	refusal := c.sender.hook(ctx, framework.EnqueueCall{Queue: c.queue.Name, Count: count}, func(ctx context.Context, trace string) error {
+	refusal := c.sender.hook(ctx, framework.EnqueueCall{Namespace: c.queue.Namespace, Queue: c.queue.Name, Count: count}, func(ctx context.Context, trace string) error {
 		const longest = 1000
 		if called {
 			return result

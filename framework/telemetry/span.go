@@ -19,7 +19,7 @@ import (
 // "send QUEUE" for each call, whose context the messages carry if their queue
 // declares trace = true.
 func (t *Telemetry) Send(ctx context.Context, call framework.EnqueueCall, next func(ctx context.Context, trace string) error) error {
-	op := newOperation("send", call.Queue)
+	op := newOperation("send", call.Namespace, call.Queue)
 	options := []trace.SpanStartOption{trace.WithSpanKind(trace.SpanKindProducer)}
 	if call.Count != 1 {
 		options = append(options, trace.WithAttributes(batchKey.Int(call.Count)))
@@ -35,7 +35,7 @@ func (t *Telemetry) Send(ctx context.Context, call framework.EnqueueCall, next f
 // Process is a [framework.Middleware]. It makes a span "process QUEUE" for each
 // call of a handler, which starts a trace and links to each message's producer.
 func (t *Telemetry) Process(ctx context.Context, call framework.Call, next func(context.Context) error) error {
-	op := newOperation("process", call.Queue)
+	op := newOperation("process", call.Namespace, call.Queue)
 	options := []trace.SpanStartOption{trace.WithSpanKind(trace.SpanKindConsumer), trace.WithNewRoot(), trace.WithLinks(links(call.Jobs)...)}
 	if len(call.Jobs) == 1 {
 		options = append(options, trace.WithAttributes(describe(call.Jobs[0])...))
@@ -67,9 +67,9 @@ type operation struct {
 	attributes []attribute.KeyValue // those that its span and its metrics share
 }
 
-func newOperation(verb, queue string) operation {
+func newOperation(verb, namespace, queue string) operation {
 	return operation{verb + " " + queue, []attribute.KeyValue{
-		systemKey.String("qgen"), queueKey.String(queue), operationNameKey.String(verb), operationTypeKey.String(verb),
+		systemKey.String("qgen"), namespaceKey.String(namespace), queueKey.String(queue), operationNameKey.String(verb), operationTypeKey.String(verb),
 	}}
 }
 

@@ -50,9 +50,9 @@ func TestEachAttemptLinksToItsProducer(t *testing.T) {
 			t.Errorf("attributes = %v", got)
 		}
 	}
-	r.expect(1, "messaging.client.sent.messages", "messaging.system", "qgen", "messaging.destination.name", "traced")
+	r.expect(1, "messaging.client.sent.messages", "messaging.system", "qgen", "messaging.destination.name", "traced", "qgen.namespace", "queue")
 	r.expect(1, "messaging.client.operation.duration", "messaging.operation.name", "send")
-	r.expect(2, "messaging.client.consumed.messages")
+	r.expect(2, "messaging.client.consumed.messages", "qgen.namespace", "queue")
 	r.expect(1, "messaging.process.duration", "error.type", "_OTHER")
 	r.expect(1, "messaging.process.duration", "error.type", "")
 }
