@@ -156,14 +156,14 @@ func (b *builder) dispatch(e *execute.Executor) (chain *dispatch.Chain, grant lo
 		s := b.Store.Grants
 		s.Total, s.Lease = o.GlobalConcurrency, o.Lease
 		s.Wanted = func() bool { return !b.permit.Drain.Stopping() && b.permit.Schema.Unfit() == nil }
-		g := chain.GlobalConcurrency(s)
+		g := dispatch.AddGlobalConcurrency(chain, s)
 		grant, b.permit.Drain.Last = g, g.Leave
 		b.probes = append(b.probes, func(int) []trip.Step { return []trip.Step{s.Leave(0)} })
 	}
 	if o.RateCount > 0 {
 		s := b.Store.Rate
 		s.PerSecond, s.Horizon = float64(o.RateCount)/o.RatePer.Seconds(), o.Lease/6
-		chain.Rate(s)
+		dispatch.AddRate(chain, s)
 		b.probes = append(b.probes, func(int) []trip.Step { return s.Probe() })
 	}
 	if b.queue.Shards[0].Claim != nil {
@@ -171,16 +171,16 @@ func (b *builder) dispatch(e *execute.Executor) (chain *dispatch.Chain, grant lo
 		for i, shard := range b.queue.Shards {
 			s.Shards = append(s.Shards, dispatch.ClaimShard{Route: b.routes[i], Claim: shard.Claim})
 		}
-		chain.Claim(s)
+		dispatch.AddClaim(chain, s)
 		b.probes = append(b.probes, s.Probe)
 	}
 	if o.Batch > 0 {
-		chain.Batch(dispatch.Batch{Size: o.Batch, Wait: o.BatchWait, MaxAttempts: o.MaxAttempts, Coming: func() bool { return b.fetcher.Coming() }})
+		dispatch.AddBatch(chain, dispatch.Batch{Size: o.Batch, Wait: o.BatchWait, MaxAttempts: o.MaxAttempts, Coming: func() bool { return b.fetcher.Coming() }})
 	}
 	if o.KeyRateCount > 0 {
 		s := b.Store.KeyRate
 		s.PerSecond = float64(o.KeyRateCount) / o.KeyRatePer.Seconds()
-		chain.KeyRate(s)
+		dispatch.AddKeyRate(chain, s)
 	}
 	return chain, grant
 }

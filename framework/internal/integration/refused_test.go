@@ -34,13 +34,12 @@ const lastError = "q_errors -> -1 ->> 'error'"
 
 func TestMessageWhoseFollowUpIsRefusedEndsAlone(t *testing.T) {
 	t.Parallel()
-	const n = 200
 	for name, c := range map[string]struct {
-		accepted string
-		refused  int
-	}{"some": {"n % 100 <> 7", n / 100}, "all": {"false", n}} {
+		accepted   string
+		n, refused int
+	}{"some": {"n % 100 <> 7", 600, 6}, "all": {"false", 60, 60}} {
 		t.Run(name, func(t *testing.T) {
-			r := newRig(t)
+			r, n := newRig(t), c.n
 			r.Exec("ALTER TABLE queue.report ADD CONSTRAINT picky CHECK (" + c.accepted + ")")
 			r.fill("ask", n)
 			var ran tally
@@ -50,7 +49,7 @@ func TestMessageWhoseFollowUpIsRefusedEndsAlone(t *testing.T) {
 			ran.expectEachOnce(r, n)
 			r.expect(strconv.Itoa(c.refused), "SELECT count(*) FROM queue.ask WHERE q_state = 'unknown' AND "+lastError+" LIKE '%succeeded%picky%'")
 			r.expect(strconv.Itoa(n-c.refused), "SELECT count(*) FROM queue.ask JOIN queue.report USING (n) WHERE ask.q_state = 'done'")
-			r.untilLogged("id=107")
+			r.untilLogged("id=7 ")
 		})
 	}
 }

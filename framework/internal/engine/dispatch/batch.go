@@ -16,8 +16,8 @@ type Batch struct {
 	Coming func() bool
 }
 
-// Batch gathers messages into calls.
-func (c *Chain) Batch(b Batch) {
+// AddBatch gathers messages into calls.
+func AddBatch(c *Chain, b Batch) {
 	s := &batcher{Batch: b, chain: c}
 	s.next = c.prepend(s)
 	c.admit, c.size = s.admit, b.Size

@@ -37,8 +37,8 @@ type Settings struct {
 	Start func(*ledger.Call)
 }
 
-// Chain is the way to one queue's handler. It is built from the handler backwards: each method
-// that is named for an option puts a stage in front of those so far.
+// Chain is the way to one queue's handler. It is built from the handler backwards: each
+// option's Add function puts a stage in front of those so far.
 type Chain struct {
 	Settings
 	capacity func() int // calls that the worker may have now

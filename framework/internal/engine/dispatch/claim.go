@@ -46,8 +46,8 @@ type ClaimShard struct {
 	Claim statement.Func[statement.Fence, []statement.Unclaimed]
 }
 
-// Claim has each call claimed just before it starts.
-func (c *Chain) Claim(settings Claim) {
+// AddClaim has each call claimed just before it starts.
+func AddClaim(c *Chain, settings Claim) {
 	s := &claimer{Claim: settings, chain: c}
 	for _, shard := range settings.Shards {
 		s.shards = append(s.shards, &claimShard{ClaimShard: shard, claimer: s, task: shard.Route.Task(Claiming)})

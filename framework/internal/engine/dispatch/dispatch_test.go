@@ -82,7 +82,7 @@ func TestPlainChainStartsAMessageAtOnce(t *testing.T) {
 func TestBatchesAreFullOrHaveWaited(t *testing.T) {
 	looptest.Seeds(t, 20, func(t *testing.T, w *looptest.World) {
 		r, size, n := newRig(w, 3), 2+w.IntN(9), 1+w.IntN(200)
-		r.Batch(dispatch.Batch{Size: size, Wait: time.Second, MaxAttempts: 5, Coming: func() bool { return false }})
+		dispatch.AddBatch(r.Chain, dispatch.Batch{Size: size, Wait: time.Second, MaxAttempts: 5, Coming: func() bool { return false }})
 		r.feed(int64(n), 4*time.Second)
 		for _, s := range r.starts {
 			if waited := s.at.Sub(s.messages[0].Lease.Began); len(s.messages) > size || len(s.messages) < size && waited < time.Second {
@@ -115,7 +115,7 @@ func TestClaimsAreBoundedAndSingleOutARefusedMessage(t *testing.T) {
 			}
 			return missed, map[bool]error{true: looptest.ErrSilence}[w.OneIn(15)]
 		}
-		r.Claim(dispatch.Claim{
+		dispatch.AddClaim(r.Chain, dispatch.Claim{
 			Group: group, Launching: func() int { return 0 }, Policy: outcome.Policy{MaxAttempts: 1, AtMostOnce: true}, Open: looptest.Nothing,
 			Shards: []dispatch.ClaimShard{{Route: r.Chain.Loop.Routes(nil)[0], Claim: claim}},
 		})
@@ -153,7 +153,7 @@ func expectSpaced(t *testing.T, starts []start) {
 func TestRateSpacesStartsAndAPauseGivesTheRestBack(t *testing.T) {
 	looptest.Seeds(t, 10, func(t *testing.T, w *looptest.World) {
 		r, row := newRig(w, 100), new(spaced)
-		r.Rate(dispatch.Rate{PerSecond: 100, Horizon: time.Second, Ensure: looptest.Nothing, Reserve: func(_ context.Context, _ statement.DB, p gen.ReserveParams) ([]gen.ReserveRow, error) {
+		dispatch.AddRate(r.Chain, dispatch.Rate{PerSecond: 100, Horizon: time.Second, Ensure: looptest.Nothing, Reserve: func(_ context.Context, _ statement.DB, p gen.ReserveParams) ([]gen.ReserveRow, error) {
 			n := min(p.Wanted, 20)
 			return []gen.ReserveRow{{FirstAt: row.take(w.Clock().Add(p.Lead), n), PerSecond: 100, Starts: n}}, nil
 		}})
@@ -170,7 +170,7 @@ func TestRateSpacesStartsAndAPauseGivesTheRestBack(t *testing.T) {
 func TestKeyRateSpacesEachKeyAndPutsTheRestOff(t *testing.T) {
 	looptest.Seeds(t, 10, func(t *testing.T, w *looptest.World) {
 		r, keys := newRig(w, 300), [3]spaced{}
-		r.KeyRate(dispatch.KeyRate{PerSecond: 100, Lock: looptest.Nothing, Forget: looptest.Nothing, Reserve: func(_ context.Context, _ statement.DB, p gen.ReserveKeysParams) (rows []gen.ReserveKeysRow, _ error) {
+		dispatch.AddKeyRate(r.Chain, dispatch.KeyRate{PerSecond: 100, Lock: looptest.Nothing, Forget: looptest.Nothing, Reserve: func(_ context.Context, _ statement.DB, p gen.ReserveKeysParams) (rows []gen.ReserveKeysRow, _ error) {
 			for i, key := range p.Keys {
 				n := min(p.Wanted[i], 40)
 				first := keys[key].take(w.Clock().Add(p.Lead+5*time.Millisecond), n)
@@ -190,7 +190,7 @@ func TestKeyRateSpacesEachKeyAndPutsTheRestOff(t *testing.T) {
 func TestCallsKeepWithinTheGrant(t *testing.T) {
 	looptest.Seeds(t, 10, func(t *testing.T, w *looptest.World) {
 		r, failing := newRig(w, 50), false
-		r.Chain.Loop.Add(r.GlobalConcurrency(dispatch.GlobalConcurrency{
+		r.Chain.Loop.Add(dispatch.AddGlobalConcurrency(r.Chain, dispatch.GlobalConcurrency{
 			Total: 6, Lease: lease, Wanted: func() bool { return true }, Lock: looptest.Nothing,
 			Grant: func(_ context.Context, _ statement.DB, p gen.GrantSlotsParams) ([]gen.GrantSlotsRow, error) {
 				other := gen.GrantSlotsRow{Worker: -1, Granted: 3, Wanted: 50}

@@ -31,8 +31,8 @@ type GlobalConcurrency struct {
 	Leave func(worker int64) trip.Step
 }
 
-// GlobalConcurrency limits the chain's slots to the worker's grant. That has to take turns of its own, also while the chain is closed.
-func (c *Chain) GlobalConcurrency(settings GlobalConcurrency) *Grant {
+// AddGlobalConcurrency limits the chain's slots to the worker's grant. That has to take turns of its own, also while the chain is closed.
+func AddGlobalConcurrency(c *Chain, settings GlobalConcurrency) *Grant {
 	g := &Grant{
 		settings: settings, chain: c, worker: c.Loop.Rand.Int64(),
 		task: c.Loop.Task(loop.Purpose{Name: "grant", Lane: trip.Urgent, Lasting: true, Vital: true}),

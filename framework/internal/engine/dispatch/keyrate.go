@@ -33,8 +33,8 @@ type KeyRate struct {
 	Reserve      statement.Func[gen.ReserveKeysParams, []gen.ReserveKeysRow]
 }
 
-// KeyRate gives each message a start time of its key's, or puts it off.
-func (c *Chain) KeyRate(settings KeyRate) {
+// AddKeyRate gives each message a start time of its key's, or puts it off.
+func AddKeyRate(c *Chain, settings KeyRate) {
 	s := &keyRate{KeyRate: settings, chain: c, task: c.Loop.Task(reserving), pauses: map[int64]time.Duration{}}
 	s.next = c.prepend(s)
 	c.admit = func(m *ledger.Message) {

@@ -26,8 +26,8 @@ type Rate struct {
 	Reserve  statement.Func[gen.ReserveParams, []gen.ReserveRow]
 }
 
-// Rate spaces out the starts. Start times are kept apart from messages, so one that is cancelled passes its time on.
-func (c *Chain) Rate(settings Rate) {
+// AddRate spaces out the starts. Start times are kept apart from messages, so one that is cancelled passes its time on.
+func AddRate(c *Chain, settings Rate) {
 	r := &rate{Rate: settings, chain: c, task: c.Loop.Task(reserving), starts: limit.NewRate(settings.PerSecond)}
 	c.wait()
 	c.pacer = r
