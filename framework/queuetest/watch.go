@@ -11,6 +11,8 @@ import (
 	"github.com/qgen-go/qgen/framework/internal/engine"
 	"github.com/qgen-go/qgen/internal/ops/admin"
 	"github.com/qgen-go/qgen/internal/pg/sqltext"
+	"github.com/qgen-go/qgen/internal/store/row"
+	"github.com/qgen-go/qgen/internal/store/stage"
 )
 
 // choreKind is a reason why a drain is not over.
@@ -68,17 +70,17 @@ func conditions(q *admin.Queue, options engine.Options, nameSQL string) (is [fir
 	unpaused := "(SELECT q.paused_at IS NULL FROM qgen.queues q WHERE q.namespace = $1 AND q.name = " + nameSQL + ") AND "
 	ready := "m.q_state = 'queued' AND m.q_token IS NULL AND m.q_due_at <= (SELECT now())"
 	if q.Parks() {
-		ready += " AND m.q_stage <> 1"
+		ready += " AND " + row.Unparked
 		holding, inTurn := "'queued'", ""
 		if q.Blocks() {
 			holding += ", 'dead', 'unknown'"
 		}
 		if q.Has("ordered") {
-			inTurn = " AND NOT " + exists("o", "o.q_stage = 0 AND o.q_key = k.q_key AND o.q_id < k.q_id AND o.q_state = 'queued'")
+			inTurn = " AND NOT " + exists("o", "o.q_stage = "+stage.New+" AND o.q_key = k.q_key AND o.q_id < k.q_id AND o.q_state = 'queued'")
 		}
 		is[admitting] = unpaused + fmt.Sprintf(`EXISTS (
-			SELECT FROM (SELECT m.q_key, min(m.q_id) AS q_id FROM %[1]s m WHERE m.q_stage = 1 AND m.q_state = 'queued' GROUP BY m.q_key) k
-			WHERE (SELECT count(*) FROM %[1]s o WHERE o.q_stage = 2 AND o.q_key = k.q_key AND o.q_state IN (%[2]s)) < %[3]d%[4]s)`,
+			SELECT FROM (SELECT m.q_key, min(m.q_id) AS q_id FROM %[1]s m WHERE m.q_stage = `+stage.Parked+` AND m.q_state = 'queued' GROUP BY m.q_key) k
+			WHERE (SELECT count(*) FROM %[1]s o WHERE o.q_stage = `+stage.Admitted+` AND o.q_key = k.q_key AND o.q_state IN (%[2]s)) < %[3]d%[4]s)`,
 			q.Table(), holding, options.PerKey, inTurn)
 	}
 	is[leasing] = unpaused + exists("m", ready)

@@ -82,7 +82,7 @@ func TestEachTripReachesOneShardOfOneNode(t *testing.T) {
 		}
 	}
 	for statement, sign := range map[string]string{
-		"lease": "q_due AS MATERIALIZED", "claim": "SET q_claimed = true", "finish": "q_placed", "record": "q_outcome", "renew": "q_held.q_until",
+		"lease": "q_due AS MATERIALIZED", "claim": "SET q_claimed = true", "finish": "q_placed", "record": "q_outcome", "renew": "q_fenced.q_until",
 		"reclaim": "the lease lapsed", "promote": "q_next", "gate": "pg_advisory_xact_lock", "snapshot": "pg_current_snapshot",
 	} {
 		if !strings.Contains(all.String(), sign) {

@@ -9,6 +9,8 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/qgen-go/qgen/internal/pg/sqltext"
+	"github.com/qgen-go/qgen/internal/store/row"
+	"github.com/qgen-go/qgen/internal/store/stage"
 )
 
 // Shape is what decides the statements of a [Table].
@@ -37,7 +39,7 @@ type query struct {
 func NewTable(s Shape) *Table {
 	unparked, admit, size := "", "", "0::bigint"
 	if s.Parks {
-		unparked, admit = " AND m.q_stage <> 1", ", q_stage = 2"
+		unparked, admit = " AND "+row.Unparked, ", q_stage = "+stage.Admitted
 	}
 	for _, column := range s.Columns {
 		size += " + coalesce(octet_length(convert_to(m." + sqltext.Name(column) + "::text, pg_client_encoding())), 0)"
@@ -54,10 +56,8 @@ func NewTable(s Shape) *Table {
 		}
 		return query{"-- name: " + name + "\n" + strings.NewReplacer(
 			"{table}", sqltext.Name(s.Namespace, s.Name)+" AS m", "{pin}", pin, "{unparked}", unparked, "{admit}", admit, "{size}", size,
-			"{waiting}", "m.q_state = 'queued'"+pin+unparked+level,
-			// The cast hides the due index's predicate, or the planner could take that index for a look-up by id.
-			"{queued}", "m.q_state::text = 'queued'"+pin,
-			"{live}", `m.q_id, m.q_due_at, coalesce(m.q_token, 0), m.q_leased_until, m.q_lapses > 1 OR m.q_lapses = 1 AND m.q_attempt + 1 >= $1::integer`,
+			"{waiting}", row.Waiting+pin+unparked+level, "{queued}", row.Queued+pin, "{fence}", row.Fence,
+			"{live}", "m.q_id, m.q_due_at, coalesce(m.q_token, 0), m.q_leased_until, "+row.Suspect("$1::integer"),
 		).Replace(text), s.Shard}
 	}
 	return &Table{
@@ -68,20 +68,20 @@ ORDER BY m.q_due_at
 LIMIT 1`),
 		renew: spell("Renew", 3, false, `WITH q_input AS MATERIALIZED (
     SELECT unnest($1::bigint[]) AS q_id, unnest($2::bigint[]) AS q_token
-), q_held AS MATERIALIZED (
+), q_fenced AS MATERIALIZED (
     SELECT q_row.q_ctid, clock_timestamp() + $3::interval AS q_until
     FROM q_input, LATERAL (
-        SELECT m.ctid::tid AS q_ctid FROM {table} WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND {queued} FOR UPDATE SKIP LOCKED
+        SELECT m.ctid::tid AS q_ctid FROM {table} WHERE {fence} AND {queued} FOR UPDATE SKIP LOCKED
     ) AS q_row
 ), q_written AS (
-    UPDATE {table} SET q_leased_until = q_held.q_until FROM q_held WHERE m.ctid = q_held.q_ctid{pin} RETURNING m.q_id
+    UPDATE {table} SET q_leased_until = q_fenced.q_until FROM q_fenced WHERE m.ctid = q_fenced.q_ctid{pin} RETURNING m.q_id
 )
-SELECT q_input.q_id, (SELECT count(*) FROM {table} WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND {queued}) > 0
+SELECT q_input.q_id, (SELECT count(*) FROM {table} WHERE {fence} AND {queued}) > 0
 FROM q_input
 WHERE q_input.q_id NOT IN (SELECT q_written.q_id FROM q_written)`),
 		cancelling: spell("Cancelling", 1, false, `SELECT m.q_id FROM {table} WHERE m.q_id = ANY ($1::bigint[]) AND m.q_cancel{pin}`),
 		sweep: spell("Sweep", 5, true, `SELECT {live} FROM {table}
-WHERE {waiting} AND (m.q_due_at, m.q_id) >= ($2::timestamptz, $3::bigint) AND m.q_due_at <= least(statement_timestamp(), $4::timestamptz)
+WHERE {waiting} AND `+row.Due("$2::timestamptz", "$3::bigint", "$4::timestamptz")+`
 ORDER BY m.q_due_at, m.q_id
 LIMIT $5::integer`),
 		recheck: spell("Recheck", 2, false, `SELECT {live} FROM {table} WHERE m.q_id = ANY ($2::bigint[]) AND {queued}{unparked}`),
@@ -112,8 +112,8 @@ func (t *Table) atLevel(level int16, args ...any) []any {
 	return args
 }
 
-func scanLive(row pgx.CollectableRow) (l Live, err error) {
-	err = row.Scan(&l.ID, &l.DueAt, &l.Token, &l.LeasedUntil, &l.Suspect)
+func scanLive(r pgx.CollectableRow) (l Live, err error) {
+	err = r.Scan(&l.ID, &l.DueAt, &l.Token, &l.LeasedUntil, &l.Suspect)
 	return l, err
 }
 

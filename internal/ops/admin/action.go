@@ -6,7 +6,8 @@ import (
 	"strings"
 
 	"github.com/qgen-go/qgen/internal/pg/sqltext"
-	"github.com/qgen-go/qgen/internal/store/format"
+	"github.com/qgen-go/qgen/internal/store/ending"
+	"github.com/qgen-go/qgen/internal/store/stage"
 )
 
 // Action is something to do to messages.
@@ -45,76 +46,79 @@ func (a Action) Takes(named []State) []State {
 	return slices.DeleteFunc(a.Allowed(), func(s State) bool { return !slices.Contains(named, s) })
 }
 
-// ending is what goes with the end of a message: its on_finish message, or the reason why it has none.
-type ending struct {
+// sequel is what goes with the end of a message: its on_finish message, or the reason why it has none.
+type sequel struct {
 	followUp *Queue
 	failure  string
 }
 
+// Citus allows neither a cast of the state nor a call of the clock in an UPDATE.
+const (
+	wasQueued = "m.q_state = 'queued'"
+	isRunning = wasQueued + " AND m.q_token IS NOT NULL"
+	clock     = "(SELECT q_now FROM q_clock)"
+)
+
 // statement does an action to the rows that chosen names, which are locked. It
 // returns, for each that it changed, whether that is running.
-func (q *Queue) statement(a Action, part Part, chosen string, end ending, p *params) string {
-	// Citus allows neither a cast of the state nor a call of the clock in an UPDATE.
-	const wasQueued, now = "m.q_state = 'queued'", "(SELECT q_now FROM q_clock)"
-	const running = wasQueued + " AND m.q_token IS NOT NULL"
-	var set []string
-	assign := func(applies bool, column, value string) {
-		if applies {
-			set = append(set, column+" = "+value)
-		}
-	}
-	outcome := "NULL::text" // the state to follow up, if any
+func (q *Queue) statement(a Action, part Part, chosen string, end sequel, p *params) string {
+	rules := ending.Queue{Parks: q.Parks(), Blocks: q.Blocks(), Claims: q.Options["delivery"] == "at_most_once"}
+	var set ending.Set
+	followed := "" // true of the rows that get a follow-up, unless all do
 	switch a {
 	case Retry:
-		// A delayed message only stops waiting.
-		reset := func(applies bool, column, value string) {
-			assign(applies, column, fmt.Sprintf("CASE WHEN %s THEN m.%s ELSE %s END", wasQueued, column, value))
-		}
-		set = []string{"q_state = 'queued', q_due_at = " + now + ", q_finished_at = NULL, q_token = NULL, q_leased_until = NULL, q_cancel = NULL"}
-		reset(true, "q_attempt", "0")
-		reset(true, "q_lapses", "0")
-		reset(q.Has("expire_after"), "q_enqueued_at", now)
-		assign(q.Options["delivery"] == "at_most_once", "q_claimed", "false")
-		assign(q.Has("key_rate"), "q_deferred", "false")
-		assign(q.Parks(), "q_stage", "CASE WHEN m.q_stage = 3 THEN 0 ELSE m.q_stage END")
-		for _, c := range q.Result {
-			assign(true, sqltext.Name(c.Name), "NULL")
-		}
-		chosen = q.withoutTwins(part, chosen)
+		set, chosen = retried(q, rules), q.withoutTwins(part, chosen)
 	case Cancel:
 		// A running message keeps its lease and its key until its handler has returned.
-		stop := func(applies bool, column, value string) {
-			assign(applies, column, fmt.Sprintf("CASE WHEN %s THEN m.%s ELSE %s END", running, column, value))
-		}
-		assign(true, "q_cancel", "CASE WHEN "+running+" THEN true END")
-		stop(true, "q_state", "'cancelled'")
-		stop(true, "q_finished_at", now)
-		stop(true, "q_token", "NULL")
-		stop(q.Parks(), "q_stage", "3")
+		set = append(rules.Cancelled(clock).Unless(isRunning), ending.Assignment{Column: "q_cancel", Value: "CASE WHEN " + isRunning + " THEN true END"})
 		// One that had finished has had its follow-up. The subquery sees the row as it was.
-		outcome = fmt.Sprintf("(SELECT 'cancelled'::text FROM %s AS o WHERE o.q_id = m.q_id AND o.q_state::text = 'queued' AND o.q_token IS NULL)", q.Table())
+		followed = fmt.Sprintf("(SELECT true FROM %s AS o WHERE o.q_id = m.q_id AND o.q_state::text = 'queued' AND o.q_token IS NULL)", q.Table())
 	case MarkDone:
 		// One with a failure stays, for an operator to see that.
-		if outcome = "'done'::text"; q.Has("retain") || end.failure != "" {
-			set = []string{"q_state = 'done', q_finished_at = " + now + ", q_token = NULL"}
-			assign(q.Parks(), "q_stage", "3")
+		if q.Has("retain") || end.failure != "" {
+			set = rules.Done(clock)
 		}
 	case Purge:
 	}
 	if end.failure != "" {
-		set = append(set, fmt.Sprintf(`q_errors = CASE WHEN m.q_errors -> %d IS NULL THEN coalesce(m.q_errors, '[]') ELSE m.q_errors - 1 END
-    || jsonb_build_array(jsonb_build_object('attempt', m.q_attempt, 'at', %s, 'error', %s))`, format.RecentErrors, now, p.add(end.failure, "text")))
+		set = append(set, ending.Assignment{Column: "q_errors", Value: ending.Errors(p.add(end.failure, "text"), clock)})
 	}
 	write := "DELETE FROM " + q.Table() + " AS m"
 	if len(set) > 0 {
-		write = "UPDATE " + q.Table() + " AS m SET " + strings.Join(set, ", ")
+		write = "UPDATE " + q.Table() + " AS m SET " + set.String()
 	}
-	returned, followed := "m.q_state, m.q_token", ""
+	returned, insert := "m.q_id, m.q_state, m.q_token", ""
 	if end.followUp != nil {
-		returned, followed = "m.*, "+outcome+" AS q_outcome", ", q_followed AS ("+q.follow(end.followUp)+")"
+		f := followUp(q, end.followUp)
+		returned, insert = returned+f.Returning(a == MarkDone, followed), ", q_followed AS ("+f.Insert()+")"
 	}
 	return fmt.Sprintf("WITH q_clock AS (SELECT clock_timestamp() AS q_now), q_written AS (%s WHERE %s RETURNING %s)%s SELECT (%s)::text FROM q_written AS m",
-		write, and(part.pin, chosen), returned, followed, running)
+		write, and(part.pin, chosen), returned, insert, isRunning)
+}
+
+// retried makes a message ready. A finished one starts afresh, and a delayed one only stops waiting.
+func retried(q *Queue, rules ending.Queue) ending.Set {
+	var always, afresh ending.Set
+	assign := func(set *ending.Set, applies bool, column, value string) {
+		if applies {
+			*set = append(*set, ending.Assignment{Column: column, Value: value})
+		}
+	}
+	assign(&always, true, "q_state", "'queued'")
+	assign(&always, true, "q_due_at", clock)
+	for _, column := range []string{"q_finished_at", "q_token", "q_leased_until", "q_cancel"} {
+		assign(&always, true, column, "NULL")
+	}
+	assign(&always, rules.Claims, "q_claimed", "false")
+	assign(&always, q.Has("key_rate"), "q_deferred", "false")
+	assign(&always, rules.Parks, stage.Column, "CASE WHEN m.q_stage = "+stage.Left+" THEN "+stage.New+" ELSE m.q_stage END")
+	for _, c := range q.Result {
+		assign(&always, true, sqltext.Name(c.Name), "NULL")
+	}
+	assign(&afresh, true, "q_attempt", "0")
+	assign(&afresh, true, "q_lapses", "0")
+	assign(&afresh, q.Has("expire_after"), "q_enqueued_at", clock)
+	return append(always, afresh.Unless(wasQueued)...)
 }
 
 // withoutTwins narrows a choice to rows whose unique key is free, and to the first of them for each key.
@@ -154,23 +158,20 @@ func (q *Queue) Among(list string) (columns []Column) {
 	return columns
 }
 
-// follow is the insert of the on_finish messages, as a worker would write them.
-func (q *Queue) follow(target *Queue) string {
-	columns, values := []string{"q_due_at"}, []string{"clock_timestamp()"}
-	for _, fill := range q.Fills {
-		value := map[string]string{"message": "m." + sqltext.Name(fill.Source), "id": "m.q_id", "state": "m.q_outcome"}[fill.From]
-		if value == "" {
-			value = "NULL" // neither action leaves an error or a result
-		}
-		if column, err := target.column(fill.Column); err == nil {
-			value += "::" + column.Cast()
-		}
-		columns, values = append(columns, sqltext.Name(fill.Column)), append(values, value)
+// followUp describes the queue's on_finish message. No action has a result to give it.
+func followUp(q, target *Queue) *ending.FollowUp {
+	f := &ending.FollowUp{Table: target.Table()}
+	for _, c := range target.Among(target.Options["unique"]) {
+		f.Unique = append(f.Unique, c.Name)
 	}
-	insert := fmt.Sprintf("INSERT INTO %s (%s) SELECT %s FROM q_written AS m WHERE m.q_outcome IS NOT NULL ORDER BY m.q_id",
-		target.Table(), strings.Join(columns, ", "), strings.Join(values, ", "))
-	if target.Has("unique") {
-		insert += " ON CONFLICT DO NOTHING"
+	for _, declared := range q.Fills {
+		fill := ending.Fill{Column: declared.Column, From: ending.Source(declared.From), Null: "NULL"}
+		if fill.From == ending.FromMessage {
+			fill.Source = declared.Source
+		} else if column, err := target.column(fill.Column); err == nil {
+			fill.Null += "::" + column.Cast()
+		}
+		f.Fills = append(f.Fills, fill)
 	}
-	return insert
+	return f
 }

@@ -101,7 +101,7 @@ func (c *changer) chunk(ctx context.Context, f Filter, part Part, ids []int64) e
 // sift halves its way to the rows that the database refuses, and returns the ids of any that were locked.
 func (c *changer) sift(ctx context.Context, f Filter, part Part, ids []int64) (busy []int64, err error) {
 	f.IDs = ids
-	if busy, err = c.change(ctx, f, part, ending{followUp: c.followUp}); !aboutARow(err) {
+	if busy, err = c.change(ctx, f, part, sequel{followUp: c.followUp}); !aboutARow(err) {
 		return busy, err
 	}
 	if len(ids) > 1 {
@@ -113,7 +113,7 @@ func (c *changer) sift(ctx context.Context, f Filter, part Part, ids []int64) (b
 	}
 	if c.followUp != nil {
 		reason, before := "has no on_finish message, as the database refused that: "+plaintext.Cut(err.Error(), longestReason), c.tally.Changed
-		if busy, err = c.change(ctx, f, part, ending{failure: "it " + reason}); c.tally.Changed > before {
+		if busy, err = c.change(ctx, f, part, sequel{failure: "it " + reason}); c.tally.Changed > before {
 			c.tally.Unfollowed.add(ids[0], "is %s, but %s", map[Action]State{Cancel: Cancelled, MarkDone: Done}[c.action], reason)
 		}
 		if !aboutARow(err) {
@@ -130,7 +130,7 @@ func aboutARow(err error) bool {
 }
 
 // change does the action in one transaction to those of the filter's ids that still match, and returns any that were locked.
-func (c *changer) change(ctx context.Context, f Filter, part Part, end ending) (busy []int64, err error) {
+func (c *changer) change(ctx context.Context, f Filter, part Part, end sequel) (busy []int64, err error) {
 	q := c.queue
 	var locked []int64
 	var running []bool

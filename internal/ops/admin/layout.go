@@ -5,6 +5,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/qgen-go/qgen/internal/store/row"
+	"github.com/qgen-go/qgen/internal/store/stage"
 )
 
 // layout is how a queue's table shows the state of a message, and which index has each state.
@@ -24,7 +27,7 @@ func newLayout(q *Queue) layout {
 func (l layout) stateOf() string {
 	blocked := ""
 	if l.parks {
-		blocked = " WHEN m.q_stage = 1 THEN 'blocked'"
+		blocked = " WHEN m.q_stage = " + stage.Parked + " THEN 'blocked'"
 	}
 	return "CASE WHEN m.q_state::text <> 'queued' THEN m.q_state::text WHEN m.q_token IS NOT NULL THEN 'running'" +
 		blocked + " WHEN m.q_due_at > statement_timestamp() THEN 'delayed' ELSE 'ready' END"
@@ -62,13 +65,13 @@ func (l layout) walk(s State) walk {
 	case s == Done:
 		return byID // those left from when it retained them
 	case s == Blocked && l.parks:
-		return walk{"m.q_stage = 1", []key{{"m.q_key", "bigint"}, hiddenID}}
+		return walk{"m.q_stage = " + stage.Parked, []key{{"m.q_key", "bigint"}, hiddenID}}
 	case s == Blocked:
 		return walk{"false", byID.keys}
 	}
 	w := walk{"m.q_state = 'queued'", []key{{"m.q_due_at", "timestamptz"}, byID.keys[0]}}
 	if l.parks {
-		w.where += " AND m.q_stage <> 1"
+		w.where += " AND " + row.Unparked
 	}
 	if l.priorities > 0 {
 		// With each level named, the due time bounds the scan within it.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/qgen-go/qgen/internal/ops/admin"
+	"github.com/qgen-go/qgen/internal/store/stage"
 	"github.com/qgen-go/qgen/internal/text/display"
 )
 
@@ -16,26 +17,26 @@ const mostKeyed = 1000
 
 // stuckHeads finds the first messages of keys that are not about to run: those
 // that failed and still hold their key, and those not yet due with others parked
-// behind them. Stage 0 is new, 1 parked and 2 admitted.
+// behind them.
 const stuckHeads = `
 WITH RECURSIVE parked AS (
-    SELECT (SELECT min(m.q_key) FROM %[1]s AS m WHERE m.q_stage = 1) AS q_key
+    SELECT (SELECT min(m.q_key) FROM %[1]s AS m WHERE m.q_stage = ` + stage.Parked + `) AS q_key
     UNION ALL
-    SELECT (SELECT min(m.q_key) FROM %[1]s AS m WHERE m.q_stage = 1 AND m.q_key > parked.q_key) FROM parked WHERE parked.q_key IS NOT NULL
+    SELECT (SELECT min(m.q_key) FROM %[1]s AS m WHERE m.q_stage = ` + stage.Parked + ` AND m.q_key > parked.q_key) FROM parked WHERE parked.q_key IS NOT NULL
 ), heads AS (
-    (SELECT m.q_id, m.q_key FROM %[1]s AS m WHERE m.q_state IN ('dead', 'unknown') AND m.q_stage + 0 = 2 LIMIT %[2]d)
+    (SELECT m.q_id, m.q_key FROM %[1]s AS m WHERE m.q_state IN ('dead', 'unknown') AND m.q_stage + 0 = ` + stage.Admitted + ` LIMIT %[2]d)
     UNION ALL
     SELECT h.q_id, h.q_key FROM (SELECT q_key FROM parked LIMIT %[2]d) AS k
     JOIN %[1]s AS h ON h.q_id = coalesce(
-        (SELECT m.q_id FROM %[1]s AS m WHERE m.q_stage = 2 AND m.q_key = k.q_key LIMIT 1),
-        least((SELECT min(m.q_id + 0) FROM %[1]s AS m WHERE m.q_stage = 0 AND m.q_key = k.q_key),
-              (SELECT min(m.q_id + 0) FROM %[1]s AS m WHERE m.q_stage = 1 AND m.q_key = k.q_key)))
+        (SELECT m.q_id FROM %[1]s AS m WHERE m.q_stage = ` + stage.Admitted + ` AND m.q_key = k.q_key LIMIT 1),
+        least((SELECT min(m.q_id + 0) FROM %[1]s AS m WHERE m.q_stage = ` + stage.New + ` AND m.q_key = k.q_key),
+              (SELECT min(m.q_id + 0) FROM %[1]s AS m WHERE m.q_stage = ` + stage.Parked + ` AND m.q_key = k.q_key)))
     WHERE h.q_state::text = 'queued' AND h.q_token IS NULL AND h.q_due_at > now() + interval '10 seconds'
 )
 SELECT heads.q_id, w.n, m.q_state::text <> 'queued'
 FROM heads JOIN %[1]s AS m ON m.q_id = heads.q_id, LATERAL (
     SELECT count(*) AS n FROM (
-        SELECT FROM %[1]s AS o WHERE o.q_stage IN (0, 1) AND o.q_key = heads.q_key AND o.q_id + 0 <> heads.q_id LIMIT %[2]d) AS behind) AS w`
+        SELECT FROM %[1]s AS o WHERE o.q_stage IN (` + stage.New + `, ` + stage.Parked + `) AND o.q_key = heads.q_key AND o.q_id + 0 <> heads.q_id LIMIT %[2]d) AS behind) AS w`
 
 type head struct {
 	ID     int64

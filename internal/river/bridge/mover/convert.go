@@ -17,6 +17,7 @@ import (
 	"github.com/qgen-go/qgen/internal/river/bridge"
 	"github.com/qgen-go/qgen/internal/store/format"
 	"github.com/qgen-go/qgen/internal/store/model"
+	"github.com/qgen-go/qgen/internal/store/stage"
 )
 
 // refusal is why a job stays in River. The reason is the same for many jobs, and the detail is of one.
@@ -61,7 +62,7 @@ func ownColumns(q *admin.Queue) []admin.Column {
 		columns = append(columns, admin.Column{Name: "q_priority", Base: "smallint"})
 	}
 	if q.Parks() {
-		columns = append(columns, admin.Column{Name: "q_stage", Base: "smallint"})
+		columns = append(columns, admin.Column{Name: stage.Column, Base: "smallint"})
 	}
 	return columns
 }
@@ -90,16 +91,16 @@ func (t *target) convert(j *job, dropMetadata bool) ([]*string, *refusal) {
 	if size > admin.MaxMessageBytes {
 		return nil, refuse("its message would take over %d MiB; let River run it", admin.MaxMessageBytes>>20)
 	}
-	state, stage := "queued", "0"
+	state, place := "queued", stage.New
 	if j.State == discarded {
-		state, stage = "dead", "3" // it has left its key's line
+		state, place = "dead", stage.Left
 	}
 	values = append(values, &state, new(strconv.Itoa(j.Attempt)), errorsOf(j), &j.CreatedAt, &j.ScheduledAt, j.FinalizedAt)
 	if t.queue.Has("priorities") {
 		values = append(values, new(strconv.Itoa(j.Priority)))
 	}
 	if t.queue.Parks() {
-		values = append(values, &stage)
+		values = append(values, &place)
 	}
 	return values, nil
 }

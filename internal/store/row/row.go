@@ -1,0 +1,29 @@
+// Package row spells the conditions on a queue's row m that the generated
+// statements share with those that are built at run time. Arguments are SQL.
+package row
+
+import "github.com/qgen-go/qgen/internal/store/stage"
+
+const (
+	// Waiting is true of a queued row, and lets the planner take the due index.
+	// In a queue that parks messages, that takes [Unparked] as well.
+	Waiting = "m.q_state = 'queued'"
+	// Unparked is true of a row that does not wait for room in its key.
+	Unparked = "m.q_stage <> " + stage.Parked
+	// Queued is [Waiting] for a look-up by id. The cast hides the due index's
+	// predicate, or the planner could take that index for it.
+	Queued = "m.q_state::text = 'queued'"
+	// Fence is true of the row of q_input's id while it has q_input's token, so that a stale worker changes nothing.
+	Fence = "m.q_id = q_input.q_id AND m.q_token = q_input.q_token"
+)
+
+// Due is true of a row that is due, from a place in the due index until a time.
+// It reads the statement's time: clock_timestamp() is volatile, and so could not bound the scan.
+func Due(fromTime, fromID, until string) string {
+	return "(m.q_due_at, m.q_id) >= (" + fromTime + ", " + fromID + ") AND m.q_due_at <= least(statement_timestamp(), " + until + ")"
+}
+
+// Suspect is true of a message that may be what kills its workers, and so has to run alone.
+func Suspect(maxAttempts string) string {
+	return "(m.q_lapses > 1 OR m.q_lapses = 1 AND m.q_attempt + 1 >= " + maxAttempts + ")"
+}
