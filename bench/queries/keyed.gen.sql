@@ -35,8 +35,7 @@ WITH q_due AS MATERIALIZED (
     SELECT m.ctid::tid AS q_ctid, m.q_due_at, m.q_id, m.q_key, m.q_stage
     FROM queue.keyed AS m
     WHERE m.q_state = 'queued' AND m.q_stage <> 1
-      AND (m.q_due_at, m.q_id) >= (sqlc.arg(q_from_due)::timestamptz, sqlc.arg(q_from_id)::bigint)
-      AND m.q_due_at <= least(statement_timestamp(), sqlc.arg(q_until)::timestamptz)
+      AND (m.q_due_at, m.q_id) >= (sqlc.arg(q_from_due)::timestamptz, sqlc.arg(q_from_id)::bigint) AND m.q_due_at <= least(statement_timestamp(), sqlc.arg(q_until)::timestamptz)
       AND m.q_token IS NULL
           AND (sqlc.arg(q_suspects)::boolean OR NOT (m.q_lapses > 1 OR m.q_lapses = 1 AND m.q_attempt + 1 >= sqlc.arg(q_max_attempts)::integer))
         ORDER BY m.q_due_at, m.q_id
@@ -76,6 +75,111 @@ RETURNING (SELECT CASE WHEN count(*) >= sqlc.arg(q_reach)::integer OR count(*) F
     m.account,
     m.n;
 
+-- name: FinishKeyed :many
+-- Stores successes whose rows are still where their lease left them, which
+-- spares an index search for each. Those that it misses go to Complete.
+DELETE FROM queue.keyed AS m
+WHERE m.ctid = ANY (sqlc.arg(q_places)::tid[]) AND m.q_state::text = 'queued'
+      AND ((m.q_id, m.q_token) IN (SELECT unnest(sqlc.arg(q_ids)::bigint[]) AS q_id, unnest(sqlc.arg(q_tokens)::bigint[]) AS q_token)) IS TRUE
+      -- It passes over a row that another transaction has locked since, as xmax
+      -- shows, and so needs no lock of its own, which would be written to the WAL.
+      AND (m.xmax = m.xmin OR m.xmax = '0')
+RETURNING m.q_id;
+
+-- name: CompleteKeyed :many
+WITH q_input AS MATERIALIZED (
+    SELECT unnest(sqlc.arg(q_ids)::bigint[]) AS q_id, unnest(sqlc.arg(q_tokens)::bigint[]) AS q_token
+), q_fenced AS MATERIALIZED (
+    SELECT m.q_ctid
+    FROM q_input, LATERAL (
+        SELECT m.ctid::tid AS q_ctid, m.q_cancel
+        FROM queue.keyed AS m
+        WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued'
+        FOR UPDATE SKIP LOCKED
+    ) AS m
+), q_written AS (
+    DELETE FROM queue.keyed AS m
+    WHERE m.ctid = ANY (ARRAY(SELECT q_ctid FROM q_fenced))
+    RETURNING m.q_id
+)
+SELECT q_input.q_id::bigint AS q_id,
+    ((SELECT count(*) FROM queue.keyed AS m WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued') > 0)::boolean AS q_busy
+FROM q_input
+WHERE q_input.q_id NOT IN (SELECT q_written.q_id FROM q_written);
+
+-- name: RecordKeyed :many
+-- Stores every outcome but success. A delay of zero keeps the message's place.
+WITH q_input AS MATERIALIZED (
+    SELECT unnest(sqlc.arg(q_ids)::bigint[]) AS q_id, unnest(sqlc.arg(q_tokens)::bigint[]) AS q_token,
+        unnest(sqlc.arg(q_states)::text[]) AS q_outcome, unnest(sqlc.arg(q_delays)::interval[]) AS q_delay,
+        unnest(sqlc.arg(q_refunds)::boolean[]) AS q_refund, unnest(sqlc.arg(q_returns)::boolean[]) AS q_returned,
+        unnest(sqlc.arg(q_errors)::text[]) AS q_error
+), q_fenced AS MATERIALIZED (
+    SELECT m.q_ctid, clock_timestamp() AS q_now, q_input.q_delay, q_input.q_refund, q_input.q_returned,
+        (CASE WHEN m.q_cancel AND q_input.q_outcome = 'queued' THEN 'cancelled' ELSE q_input.q_outcome END)::queue.q_state AS q_outcome,
+        CASE WHEN q_input.q_delay > '0' THEN clock_timestamp() + q_input.q_delay ELSE m.q_due_at END AS q_due_at,
+        CASE WHEN q_input.q_error = '' THEN m.q_errors ELSE CASE WHEN m.q_errors -> 29 IS NULL THEN coalesce(m.q_errors, '[]') ELSE m.q_errors - 1 END
+            || jsonb_build_array(jsonb_build_object('attempt', m.q_attempt, 'at', clock_timestamp(), 'error', q_input.q_error)) END AS q_errors
+    FROM q_input, LATERAL (
+        SELECT m.ctid::tid AS q_ctid, m.q_cancel, m.q_attempt, m.q_errors, m.q_due_at, m.q_enqueued_at, m.q_leased_until
+        FROM queue.keyed AS m
+        WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued'
+        FOR UPDATE SKIP LOCKED
+    ) AS m
+), q_written AS (
+    UPDATE queue.keyed AS m
+    SET q_state = q_fenced.q_outcome,
+        q_finished_at = CASE WHEN q_fenced.q_outcome <> 'queued' THEN q_fenced.q_now END,
+        q_token = NULL,
+        q_leased_until = NULL,
+        q_stage = CASE WHEN q_fenced.q_outcome = 'cancelled' THEN 3 ELSE m.q_stage END,
+        q_cancel = NULL,
+        q_attempt = m.q_attempt - q_fenced.q_refund::integer,
+        q_lapses = CASE WHEN q_fenced.q_returned AND q_fenced.q_delay > '0' THEN least(m.q_lapses, q_fenced.q_refund::integer) ELSE m.q_lapses END,
+        q_due_at = q_fenced.q_due_at, q_errors = q_fenced.q_errors
+    FROM q_fenced
+    WHERE m.ctid = q_fenced.q_ctid
+    RETURNING m.q_id
+)
+SELECT q_input.q_id::bigint AS q_id,
+    ((SELECT count(*) FROM queue.keyed AS m WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued') > 0)::boolean AS q_busy
+FROM q_input
+WHERE q_input.q_id NOT IN (SELECT q_written.q_id FROM q_written);
+
+-- name: ReclaimKeyed :many
+-- Ends the leases that have lapsed.
+WITH q_input AS MATERIALIZED (
+    SELECT unnest(sqlc.arg(q_ids)::bigint[]) AS q_id, unnest(sqlc.arg(q_tokens)::bigint[]) AS q_token
+), q_fenced AS MATERIALIZED (
+    SELECT m.q_ctid, clock_timestamp() AS q_now,
+        CASE WHEN m.q_errors -> 29 IS NULL THEN coalesce(m.q_errors, '[]') ELSE m.q_errors - 1 END
+            || jsonb_build_array(jsonb_build_object('attempt', m.q_attempt, 'at', clock_timestamp(), 'error', 'the lease lapsed: its worker died, stalled or lost the database')) AS q_errors
+    FROM q_input, LATERAL (
+        SELECT m.ctid::tid AS q_ctid, m.q_cancel, m.q_attempt, m.q_errors, m.q_due_at, m.q_enqueued_at, m.q_leased_until
+        FROM queue.keyed AS m
+        WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued'
+        FOR UPDATE SKIP LOCKED
+    ) AS m
+    WHERE (m.q_leased_until > clock_timestamp()) IS NOT TRUE
+), q_written AS (
+    UPDATE queue.keyed AS m
+    SET q_state = CASE WHEN m.q_cancel THEN 'cancelled' ELSE m.q_state END,
+        q_finished_at = CASE WHEN m.q_cancel THEN q_fenced.q_now END,
+        q_token = NULL,
+        q_leased_until = NULL,
+        q_stage = CASE WHEN m.q_cancel THEN 3 ELSE m.q_stage END,
+        q_cancel = NULL,
+        q_lapses = m.q_lapses + 1,
+        q_errors = q_fenced.q_errors
+    FROM q_fenced
+    WHERE m.ctid = q_fenced.q_ctid
+    RETURNING m.q_id
+)
+SELECT q_input.q_id::bigint AS q_id,
+    ((SELECT count(*) FROM queue.keyed AS m WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued') > 0)::boolean AS q_busy
+FROM q_input
+WHERE q_input.q_id NOT IN (SELECT q_written.q_id FROM q_written);
+
 -- name: PromoteKeyed :execrows
 -- Follows the gate. It admits the oldest parked messages of the keys that have room.
 UPDATE queue.keyed AS m
@@ -106,106 +210,3 @@ WITH RECURSIVE q_keys AS (
     FROM q_keys WHERE q_keys.q_key IS NOT NULL
 )
 SELECT q_keys.q_key::bigint AS q_key FROM q_keys WHERE q_keys.q_key IS NOT NULL LIMIT sqlc.arg(q_limit)::integer;
-
--- name: FinishKeyed :many
--- Stores successes whose rows are still where their lease left them, which
--- spares an index search for each. Those that it misses go to Complete.
--- It passes over a row that another transaction has locked since, as xmax
--- shows, and so needs no lock of its own, which would be written to the WAL.
-DELETE FROM queue.keyed AS m
-WHERE m.ctid = ANY (sqlc.arg(q_places)::tid[]) AND m.q_state::text = 'queued'
-      AND ((m.q_id, m.q_token) IN (SELECT unnest(sqlc.arg(q_ids)::bigint[]) AS q_id, unnest(sqlc.arg(q_tokens)::bigint[]) AS q_token)) IS TRUE
-      AND (m.xmax = m.xmin OR m.xmax = '0')
-RETURNING m.q_id;
-
--- name: CompleteKeyed :many
-WITH q_input AS MATERIALIZED (
-    SELECT unnest(sqlc.arg(q_ids)::bigint[]) AS q_id, unnest(sqlc.arg(q_tokens)::bigint[]) AS q_token
-), q_held AS MATERIALIZED (
-    SELECT q_row.q_ctid
-    FROM q_input, LATERAL (
-        SELECT m.ctid::tid AS q_ctid, m.q_cancel
-        FROM queue.keyed AS m
-        WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued'
-        FOR UPDATE SKIP LOCKED
-    ) AS q_row
-), q_written AS (
-    DELETE FROM queue.keyed AS m
-    WHERE m.ctid = ANY (ARRAY(SELECT q_ctid FROM q_held))
-    RETURNING m.q_id
-)
-SELECT q_input.q_id::bigint AS q_id,
-    ((SELECT count(*) FROM queue.keyed AS m WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued') > 0)::boolean AS q_busy
-FROM q_input
-WHERE q_input.q_id NOT IN (SELECT q_written.q_id FROM q_written);
-
--- name: RecordKeyed :many
--- Stores every outcome but success. A delay of zero keeps the message's place.
-WITH q_input AS MATERIALIZED (
-    SELECT unnest(sqlc.arg(q_ids)::bigint[]) AS q_id, unnest(sqlc.arg(q_tokens)::bigint[]) AS q_token,
-        unnest(sqlc.arg(q_states)::text[]) AS q_outcome, unnest(sqlc.arg(q_delays)::interval[]) AS q_delay,
-        unnest(sqlc.arg(q_refunds)::boolean[]) AS q_refund, unnest(sqlc.arg(q_returns)::boolean[]) AS q_returned,
-        unnest(sqlc.arg(q_errors)::text[]) AS q_error
-), q_held AS MATERIALIZED (
-    SELECT q_row.q_ctid,
-        CASE WHEN q_row.q_cancel AND q_input.q_outcome = 'queued' THEN 'cancelled' ELSE q_input.q_outcome END AS q_outcome,
-        q_input.q_delay, q_input.q_refund, q_input.q_returned, q_input.q_error
-    FROM q_input, LATERAL (
-        SELECT m.ctid::tid AS q_ctid, m.q_cancel
-        FROM queue.keyed AS m
-        WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued'
-        FOR UPDATE SKIP LOCKED
-    ) AS q_row
-), q_written AS (
-    UPDATE queue.keyed AS m
-    SET q_state = q_held.q_outcome::queue.q_state,
-        q_token = NULL,
-        q_leased_until = NULL,
-        q_cancel = NULL,
-        q_attempt = m.q_attempt - q_held.q_refund::integer,
-        q_lapses = CASE WHEN q_held.q_returned AND q_held.q_delay > '0' THEN least(m.q_lapses, q_held.q_refund::integer) ELSE m.q_lapses END,
-        q_due_at = CASE WHEN q_held.q_delay > '0' THEN clock_timestamp() + q_held.q_delay ELSE m.q_due_at END,
-        q_finished_at = CASE WHEN q_held.q_outcome <> 'queued' THEN clock_timestamp() END,
-        q_stage = CASE WHEN q_held.q_outcome = 'cancelled' THEN 3 ELSE m.q_stage END,
-        q_errors = CASE WHEN q_held.q_error = '' THEN m.q_errors
-            ELSE CASE WHEN m.q_errors -> 29 IS NULL THEN coalesce(m.q_errors, '[]') ELSE m.q_errors - 1 END
-                || jsonb_build_array(jsonb_build_object('attempt', m.q_attempt, 'at', clock_timestamp(), 'error', q_held.q_error)) END
-    FROM q_held
-    WHERE m.ctid = q_held.q_ctid
-    RETURNING m.q_id
-)
-SELECT q_input.q_id::bigint AS q_id,
-    ((SELECT count(*) FROM queue.keyed AS m WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued') > 0)::boolean AS q_busy
-FROM q_input
-WHERE q_input.q_id NOT IN (SELECT q_written.q_id FROM q_written);
-
--- name: ReclaimKeyed :many
--- Ends the leases that have lapsed.
-WITH q_input AS MATERIALIZED (
-    SELECT unnest(sqlc.arg(q_ids)::bigint[]) AS q_id, unnest(sqlc.arg(q_tokens)::bigint[]) AS q_token
-), q_held AS MATERIALIZED (
-    SELECT q_row.q_ctid
-    FROM q_input, LATERAL (
-        SELECT m.ctid::tid AS q_ctid, m.q_cancel
-        FROM queue.keyed AS m
-        WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued'
-        FOR UPDATE SKIP LOCKED
-    ) AS q_row
-), q_written AS (
-    UPDATE queue.keyed AS m
-    SET q_state = CASE WHEN m.q_cancel THEN 'cancelled' ELSE m.q_state END,
-        q_finished_at = CASE WHEN m.q_cancel THEN clock_timestamp() END,
-        q_stage = CASE WHEN m.q_cancel THEN 3 ELSE m.q_stage END,
-        q_token = NULL,
-        q_lapses = m.q_lapses + 1,
-        q_cancel = NULL,
-        q_leased_until = NULL,
-        q_errors = CASE WHEN m.q_errors -> 29 IS NULL THEN coalesce(m.q_errors, '[]') ELSE m.q_errors - 1 END
-                || jsonb_build_array(jsonb_build_object('attempt', m.q_attempt, 'at', clock_timestamp(), 'error', 'the lease lapsed: its worker died, stalled or lost the database'))
-    WHERE m.ctid = ANY (ARRAY(SELECT q_ctid FROM q_held)) AND (m.q_leased_until > clock_timestamp()) IS NOT TRUE
-    RETURNING m.q_id
-)
-SELECT q_input.q_id::bigint AS q_id,
-    ((SELECT count(*) FROM queue.keyed AS m WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued') > 0)::boolean AS q_busy
-FROM q_input
-WHERE q_input.q_id NOT IN (SELECT q_written.q_id FROM q_written);

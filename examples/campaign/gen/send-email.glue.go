@@ -34,8 +34,8 @@ func defineSendEmail() *glue.Queue[SendEmail, SendEmailParams] {
 			Delivery:     glue.AtMostOnce,
 			KeyRateCount: 20,
 			KeyRatePer:   1 * time.Second,
-			Groups:       true,
 			OnFinish:     RecordSendQueue,
+			Groups:       true,
 		},
 	}
 	q.Encode = func(row *glue.Row, p *SendEmailParams) {

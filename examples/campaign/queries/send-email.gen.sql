@@ -5,6 +5,17 @@
 -- Values of the message travel as varchar wherever NULL, arrays or a failing
 -- conversion would otherwise let one message spoil a batch.
 
+-- name: TwinsSendEmail :many
+-- Returns the rows that have the keys of the inputs.
+SELECT q_text.q_n::integer AS q_n, m.q_id::bigint AS q_id
+FROM (SELECT generate_series(0, sqlc.arg(q_count)::integer - 1) AS q_n,
+        unnest(sqlc.arg('campaign_id')::varchar[]) AS campaign_id,
+        unnest(sqlc.arg('recipient')::varchar[]) AS recipient) AS q_text, LATERAL (
+    SELECT m.q_id FROM queue.send_email AS m
+    WHERE m.campaign_id = q_text.campaign_id::bigint AND m.recipient = q_text.recipient::text
+    LIMIT 1
+) AS m;
+
 -- name: InsertSendEmail :many
 -- Returns the inputs that became rows. It inserts in the order of the keys, so
 -- that two producers with the same keys do not deadlock.
@@ -31,17 +42,6 @@ FROM q_input
 WHERE CASE WHEN (SELECT (SELECT count(pg_notify('qgen_queue', 'send_email')) WHERE sqlc.arg(q_notify)::boolean)::bigint AS q_notified) >= 0
     THEN q_input.q_id IN (SELECT q_written.q_id FROM q_written) END;
 
--- name: TwinsSendEmail :many
--- Returns the rows that hold the keys of the inputs.
-SELECT q_text.q_n::integer AS q_n, q_twin.q_id::bigint AS q_id
-FROM (SELECT generate_series(0, sqlc.arg(q_count)::integer - 1) AS q_n,
-        unnest(sqlc.arg('campaign_id')::varchar[]) AS campaign_id,
-        unnest(sqlc.arg('recipient')::varchar[]) AS recipient) AS q_text, LATERAL (
-    SELECT m.q_id FROM queue.send_email AS m
-    WHERE m.campaign_id = q_text.campaign_id::bigint AND m.recipient = q_text.recipient::text
-    LIMIT 1
-) AS q_twin;
-
 -- name: LeaseSendEmail :many
 -- Writes no indexed column, so that each update stays within its heap page.
 WITH q_due AS MATERIALIZED (
@@ -49,8 +49,7 @@ WITH q_due AS MATERIALIZED (
         SELECT m.ctid
         FROM queue.send_email AS m
         WHERE m.q_state = 'queued'
-      AND (m.q_due_at, m.q_id) >= (sqlc.arg(q_from_due)::timestamptz, sqlc.arg(q_from_id)::bigint)
-      AND m.q_due_at <= least(statement_timestamp(), sqlc.arg(q_until)::timestamptz)
+      AND (m.q_due_at, m.q_id) >= (sqlc.arg(q_from_due)::timestamptz, sqlc.arg(q_from_id)::bigint) AND m.q_due_at <= least(statement_timestamp(), sqlc.arg(q_until)::timestamptz)
           AND m.q_token IS NULL
           AND (sqlc.arg(q_suspects)::boolean OR NOT (m.q_lapses > 1 OR m.q_lapses = 1 AND m.q_attempt + 1 >= sqlc.arg(q_max_attempts)::integer))
         ORDER BY m.q_due_at, m.q_id
@@ -73,7 +72,7 @@ RETURNING (SELECT cardinality(q_ctids) FROM q_due)::integer AS q_locked,
 -- The last check before handlers start. It returns the messages that must not.
 WITH q_input AS MATERIALIZED (
     SELECT unnest(sqlc.arg(q_ids)::bigint[]) AS q_id, unnest(sqlc.arg(q_tokens)::bigint[]) AS q_token
-), q_held AS MATERIALIZED (
+), q_fenced AS MATERIALIZED (
     SELECT q_input.q_id, q_row.q_ctid, q_row.q_wanted
     FROM q_input, LATERAL (
         SELECT send_email.ctid::tid AS q_ctid,
@@ -85,12 +84,12 @@ WITH q_input AS MATERIALIZED (
 ), q_passed AS (
     UPDATE queue.send_email AS m
     SET q_claimed = true
-    WHERE m.ctid = ANY (ARRAY(SELECT q_ctid FROM q_held WHERE q_wanted))
+    WHERE m.ctid = ANY (ARRAY(SELECT q_ctid FROM q_fenced WHERE q_wanted))
     RETURNING m.q_id
 ), q_written AS (
     UPDATE queue.send_email AS m
     SET q_state = 'cancelled', q_finished_at = clock_timestamp(), q_token = NULL, q_leased_until = NULL, q_attempt = greatest(m.q_attempt - 1, 0)
-    WHERE m.ctid = ANY (ARRAY(SELECT q_ctid FROM q_held WHERE NOT q_wanted))
+    WHERE m.ctid = ANY (ARRAY(SELECT q_ctid FROM q_fenced WHERE NOT q_wanted))
     RETURNING m.q_id, m.q_state::text AS q_outcome,
         m.campaign_id AS q_fill_0,
         m.recipient AS q_fill_1,
@@ -113,24 +112,24 @@ WHERE q_input.q_id NOT IN (SELECT q_passed.q_id FROM q_passed);
 WITH q_input AS MATERIALIZED (
     SELECT unnest(sqlc.arg(q_ids)::bigint[]) AS q_id, unnest(sqlc.arg(q_tokens)::bigint[]) AS q_token,
         unnest(sqlc.arg('q_field_1')::varchar[]) AS q_field_1
-), q_held AS MATERIALIZED (
-    SELECT q_row.q_ctid, q_input.q_field_1
+), q_fenced AS MATERIALIZED (
+    SELECT m.q_ctid, q_input.q_field_1::text AS q_field_1
     FROM q_input, LATERAL (
         SELECT m.ctid::tid AS q_ctid, m.q_cancel
         FROM queue.send_email AS m
         WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text IN ('queued', 'unknown')
         FOR UPDATE SKIP LOCKED
-    ) AS q_row
+    ) AS m
 ), q_written AS (
     UPDATE queue.send_email AS m SET q_state = 'done', q_finished_at = statement_timestamp(), q_token = NULL, q_leased_until = NULL,
-        q_result_provider_id = q_held.q_field_1::text
-    FROM q_held
-    WHERE m.ctid = q_held.q_ctid
+        q_result_provider_id = q_fenced.q_field_1
+    FROM q_fenced
+    WHERE m.ctid = q_fenced.q_ctid
     RETURNING m.q_id, 'done'::text AS q_outcome,
         m.campaign_id AS q_fill_0,
         m.recipient AS q_fill_1,
         'done'::text AS q_fill_2,
-        q_held.q_field_1::text AS q_fill_3
+        q_fenced.q_field_1 AS q_fill_3
 ), q_followed AS (
     INSERT INTO queue.record_send (campaign_id, recipient, final_state, provider_id, q_due_at)
     SELECT q_written.q_fill_0, q_written.q_fill_1, q_written.q_fill_2, q_written.q_fill_3, clock_timestamp()
@@ -150,32 +149,30 @@ WITH q_input AS MATERIALIZED (
         unnest(sqlc.arg(q_states)::text[]) AS q_outcome, unnest(sqlc.arg(q_delays)::interval[]) AS q_delay,
         unnest(sqlc.arg(q_refunds)::boolean[]) AS q_refund, unnest(sqlc.arg(q_returns)::boolean[]) AS q_returned,
         unnest(sqlc.arg(q_errors)::text[]) AS q_error, unnest(sqlc.arg(q_deferrals)::boolean[]) AS q_deferral
-), q_held AS MATERIALIZED (
-    SELECT q_row.q_ctid,
-        CASE WHEN q_row.q_cancel AND q_input.q_outcome = 'queued' THEN 'cancelled' ELSE q_input.q_outcome END AS q_outcome,
-        q_input.q_delay, q_input.q_refund, q_input.q_returned, q_input.q_error, q_input.q_deferral
+), q_fenced AS MATERIALIZED (
+    SELECT m.q_ctid, clock_timestamp() AS q_now, q_input.q_delay, q_input.q_refund, q_input.q_returned, q_input.q_deferral,
+        (CASE WHEN m.q_cancel AND q_input.q_outcome = 'queued' THEN 'cancelled' ELSE q_input.q_outcome END)::queue.q_state AS q_outcome,
+        CASE WHEN q_input.q_delay > '0' THEN clock_timestamp() + q_input.q_delay ELSE m.q_due_at END AS q_due_at,
+        CASE WHEN q_input.q_error = '' THEN m.q_errors ELSE CASE WHEN m.q_errors -> 29 IS NULL THEN coalesce(m.q_errors, '[]') ELSE m.q_errors - 1 END
+            || jsonb_build_array(jsonb_build_object('attempt', m.q_attempt, 'at', clock_timestamp(), 'error', q_input.q_error)) END AS q_errors
     FROM q_input, LATERAL (
-        SELECT m.ctid::tid AS q_ctid, m.q_cancel
+        SELECT m.ctid::tid AS q_ctid, m.q_cancel, m.q_attempt, m.q_errors, m.q_due_at, m.q_enqueued_at, m.q_leased_until
         FROM queue.send_email AS m
         WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued'
         FOR UPDATE SKIP LOCKED
-    ) AS q_row
+    ) AS m
 ), q_written AS (
     UPDATE queue.send_email AS m
-    SET q_state = q_held.q_outcome::queue.q_state,
+    SET q_state = q_fenced.q_outcome,
+        q_finished_at = CASE WHEN q_fenced.q_outcome <> 'queued' THEN q_fenced.q_now END,
         q_token = NULL,
         q_leased_until = NULL,
         q_cancel = NULL,
-        q_attempt = m.q_attempt - q_held.q_refund::integer,
-        q_lapses = CASE WHEN q_held.q_returned AND q_held.q_delay > '0' THEN least(m.q_lapses, q_held.q_refund::integer) ELSE m.q_lapses END,
-        q_due_at = CASE WHEN q_held.q_delay > '0' THEN clock_timestamp() + q_held.q_delay ELSE m.q_due_at END,
-        q_finished_at = CASE WHEN q_held.q_outcome <> 'queued' THEN clock_timestamp() END,
-        q_deferred = q_held.q_deferral,
-        q_errors = CASE WHEN q_held.q_error = '' THEN m.q_errors
-            ELSE CASE WHEN m.q_errors -> 29 IS NULL THEN coalesce(m.q_errors, '[]') ELSE m.q_errors - 1 END
-                || jsonb_build_array(jsonb_build_object('attempt', m.q_attempt, 'at', clock_timestamp(), 'error', q_held.q_error)) END
-    FROM q_held
-    WHERE m.ctid = q_held.q_ctid
+        q_attempt = m.q_attempt - q_fenced.q_refund::integer,
+        q_lapses = CASE WHEN q_fenced.q_returned AND q_fenced.q_delay > '0' THEN least(m.q_lapses, q_fenced.q_refund::integer) ELSE m.q_lapses END,
+        q_due_at = q_fenced.q_due_at, q_deferred = q_fenced.q_deferral, q_errors = q_fenced.q_errors
+    FROM q_fenced
+    WHERE m.ctid = q_fenced.q_ctid
     RETURNING m.q_id, m.q_state::text AS q_outcome,
         m.campaign_id AS q_fill_0,
         m.recipient AS q_fill_1,
@@ -194,30 +191,31 @@ FROM q_input
 WHERE q_input.q_id NOT IN (SELECT q_written.q_id FROM q_written);
 
 -- name: ReclaimSendEmail :many
--- Ends the leases that have lapsed. A message that was claimed may have been
--- sent. It keeps its token, so that its worker can still report a success.
--- One that was not has never started, and loses nothing.
+-- Ends the leases that have lapsed.
 WITH q_input AS MATERIALIZED (
     SELECT unnest(sqlc.arg(q_ids)::bigint[]) AS q_id, unnest(sqlc.arg(q_tokens)::bigint[]) AS q_token
-), q_held AS MATERIALIZED (
-    SELECT q_row.q_ctid
+), q_fenced AS MATERIALIZED (
+    SELECT m.q_ctid, clock_timestamp() AS q_now,
+        CASE WHEN m.q_errors -> 29 IS NULL THEN coalesce(m.q_errors, '[]') ELSE m.q_errors - 1 END
+            || jsonb_build_array(jsonb_build_object('attempt', m.q_attempt, 'at', clock_timestamp(), 'error', 'the lease lapsed: its worker died, stalled or lost the database')) AS q_errors
     FROM q_input, LATERAL (
-        SELECT m.ctid::tid AS q_ctid, m.q_cancel
+        SELECT m.ctid::tid AS q_ctid, m.q_cancel, m.q_attempt, m.q_errors, m.q_due_at, m.q_enqueued_at, m.q_leased_until
         FROM queue.send_email AS m
         WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued'
         FOR UPDATE SKIP LOCKED
-    ) AS q_row
+    ) AS m
+    WHERE (m.q_leased_until > clock_timestamp()) IS NOT TRUE
 ), q_written AS (
     UPDATE queue.send_email AS m
     SET q_state = CASE WHEN m.q_claimed THEN 'unknown' WHEN m.q_cancel THEN 'cancelled' ELSE m.q_state END,
-        q_finished_at = CASE WHEN m.q_claimed OR m.q_cancel THEN clock_timestamp() END,
+        q_finished_at = CASE WHEN m.q_claimed OR m.q_cancel THEN q_fenced.q_now END,
         q_token = CASE WHEN m.q_claimed THEN m.q_token END,
-        q_attempt = greatest(0, m.q_attempt - (NOT m.q_claimed)::integer),
-        q_cancel = NULL,
         q_leased_until = NULL,
-        q_errors = CASE WHEN m.q_errors -> 29 IS NULL THEN coalesce(m.q_errors, '[]') ELSE m.q_errors - 1 END
-                || jsonb_build_array(jsonb_build_object('attempt', m.q_attempt, 'at', clock_timestamp(), 'error', 'the lease lapsed: its worker died, stalled or lost the database'))
-    WHERE m.ctid = ANY (ARRAY(SELECT q_ctid FROM q_held)) AND (m.q_leased_until > clock_timestamp()) IS NOT TRUE
+        q_cancel = NULL,
+        q_attempt = greatest(0, m.q_attempt - (NOT m.q_claimed)::integer),
+        q_errors = q_fenced.q_errors
+    FROM q_fenced
+    WHERE m.ctid = q_fenced.q_ctid
     RETURNING m.q_id, m.q_state::text AS q_outcome,
         m.campaign_id AS q_fill_0,
         m.recipient AS q_fill_1,

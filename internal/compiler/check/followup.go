@@ -12,6 +12,7 @@ import (
 
 	"github.com/qgen-go/qgen/internal/compiler/option"
 	"github.com/qgen-go/qgen/internal/compiler/parse/pgparse"
+	"github.com/qgen-go/qgen/internal/store/ending"
 	"github.com/qgen-go/qgen/internal/store/model"
 	"github.com/qgen-go/qgen/internal/text/diag"
 )
@@ -72,13 +73,13 @@ func (c *checker) link(q, target *model.Queue, refuse func(string, ...any)) {
 
 // outcome holds the columns that any follow-up can have.
 var outcome = map[string]struct {
-	from     model.Source
+	from     ending.Source
 	kind     model.Kind
 	nullable bool
 }{
-	"message_id":  {model.FromID, model.Bigint, false},
-	"final_state": {model.FromState, model.Text, false},
-	"final_error": {model.FromError, model.Text, true},
+	"message_id":  {ending.FromID, model.Bigint, false},
+	"final_state": {ending.FromState, model.Text, false},
+	"final_error": {ending.FromError, model.Text, true},
 }
 
 // fillFor gives a Fill with no source for a column that takes its default.
@@ -93,10 +94,10 @@ func fillFor(q *model.Queue, target *model.Column) (model.Fill, error) {
 	case column != nil && field != nil:
 		return fill, errors.New("could come from the message or from the result; rename one of those")
 	case column != nil:
-		fill.From, fill.Column = model.FromMessage, column
+		fill.From, fill.Column = ending.FromMessage, column
 		return fill, fits(target, column.Type, column.Nullable(), "the message's column can be NULL")
 	case field != nil:
-		fill.From, fill.Column = model.FromResult, field
+		fill.From, fill.Column = ending.FromResult, field
 		return fill, fits(target, field.Type, true, "only a message that is done has a result")
 	case isFixed:
 		fill.From = fixed.from

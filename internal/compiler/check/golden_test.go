@@ -10,8 +10,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/qgen-go/qgen/internal/compiler/layout"
+	"github.com/qgen-go/qgen/internal/compiler/layout/storage"
 	"github.com/qgen-go/qgen/internal/compiler/project"
+	"github.com/qgen-go/qgen/internal/store/ending"
 	"github.com/qgen-go/qgen/internal/store/model"
 )
 
@@ -126,10 +127,10 @@ func describe(s *model.Schema) string {
 func describeFlow(q *model.Queue) []string {
 	var lines []string
 	if q.Key != nil {
-		lines = append(lines, "key "+layout.List(layout.Names(q.Key)))
+		lines = append(lines, "key "+storage.List(storage.Names(q.Key)))
 	}
 	if q.Unique != nil {
-		lines = append(lines, "unique "+layout.List(layout.Names(q.Unique)))
+		lines = append(lines, "unique "+storage.List(storage.Names(q.Unique)))
 	}
 	if r := q.Result; r != nil {
 		lines = append(lines, fmt.Sprintf("result %s %s %q", r.Name, r.GoName, r.Doc))
@@ -139,8 +140,8 @@ func describeFlow(q *model.Queue) []string {
 	}
 	if q.OnFinish != nil {
 		lines = append(lines, "on_finish "+q.OnFinish.Queue.Name)
-		sources := map[model.Source]string{
-			model.FromMessage: "message", model.FromResult: "result", model.FromID: "id", model.FromState: "state", model.FromError: "error",
+		sources := map[ending.Source]string{
+			ending.FromMessage: "message", ending.FromResult: "result", ending.FromID: "id", ending.FromState: "state", ending.FromError: "error",
 		}
 		for _, fill := range q.OnFinish.Fills {
 			lines = append(lines, "\t"+fill.Target.Name+" from "+sources[fill.From])

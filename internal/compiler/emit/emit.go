@@ -13,7 +13,6 @@ import (
 	"github.com/qgen-go/qgen/internal/compiler/emit/gotype"
 	"github.com/qgen-go/qgen/internal/compiler/project"
 	"github.com/qgen-go/qgen/internal/pg/sqltext"
-	"github.com/qgen-go/qgen/internal/store/format"
 	"github.com/qgen-go/qgen/internal/store/model"
 )
 
@@ -48,14 +47,13 @@ type Output struct {
 var templateFiles embed.FS
 
 var templates = template.Must(template.New("").Funcs(template.FuncMap{
-	"marker":       func() string { return Marker },
-	"recentErrors": func() int { return format.RecentErrors },
-	"comment":      goComment,
-	"quote":        strconv.Quote,
-	"quoteAll":     quoteAll,
-	"sqlName":      sqltext.Name,
-	"sqlString":    sqltext.String,
-}).ParseFS(templateFiles, "templates/*"))
+	"marker":    func() string { return Marker },
+	"comment":   goComment,
+	"quote":     strconv.Quote,
+	"quoteAll":  quoteAll,
+	"sqlName":   sqltext.Name,
+	"sqlString": sqltext.String,
+}).ParseFS(templateFiles, "templates/*.go.tmpl", "templates/*.yaml.tmpl"))
 
 func quoteAll(items []string) string {
 	quoted := make([]string, len(items))
@@ -79,7 +77,7 @@ func Emit(in Input) (Output, error) {
 		statements := path.Join(p.Queries, base+StatementSuffix)
 		statementFiles = append(statementFiles, statements)
 		out.Origins[statements] = q.Queue
-		e.files[statements] = []byte(render(e, "queue.sql.tmpl", q))
+		e.files[statements] = e.statements(q)
 		e.goFile(path.Join(p.Gen, base+".gen.go"), "", render(e, "queue.go.tmpl", q))
 		e.goFile(path.Join(p.Gen, base+".glue.go"), "", render(e, "glue.go.tmpl", q))
 	}

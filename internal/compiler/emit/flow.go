@@ -1,11 +1,9 @@
 package emit
 
 import (
-	"slices"
-
-	"github.com/qgen-go/qgen/internal/compiler/layout"
+	"github.com/qgen-go/qgen/internal/compiler/layout/storage"
 	"github.com/qgen-go/qgen/internal/pg/sqltext"
-	"github.com/qgen-go/qgen/internal/store/model"
+	"github.com/qgen-go/qgen/internal/store/ending"
 )
 
 // Levels reports whether the queue has priorities.
@@ -25,16 +23,9 @@ func (q *queueView) Finishes() bool {
 	return q.Result == nil && q.OnFinish == nil && !q.Transactional()
 }
 
-// ForSuccess is the queue as the statements that store successes see it.
-func (q *queueView) ForSuccess() *queueView {
-	view := *q
-	view.AfterUnknown = q.AtMostOnce()
-	return &view
-}
-
 // Sequence is where the queue's ids come from.
 func (q *queueView) Sequence() string {
-	return sqltext.Name(q.Namespace, layout.Sequence(q.Name, "q_id"))
+	return sqltext.Name(q.Namespace, storage.Sequence(q.Name, "q_id"))
 }
 
 // KeyHash is the hash of a key that is given as parameters.
@@ -46,51 +37,26 @@ func (q *queueView) KeyHash() string {
 	return sqltext.KeyHash(values)
 }
 
-// ending is what a statement that finishes messages does for on_finish. It is zero without that.
-type ending struct {
-	Target string
-	Unique bool
-	State  string // SQL for the state in which the row m is left
-	Fills  []fill
-	// Optional is set if a parameter can leave the follow-ups out.
-	Optional bool
+// Ending spells the ends of the queue's messages.
+func (q *queueView) Ending() ending.Queue {
+	return ending.Queue{Parks: q.PerKey(), Blocks: q.Blocks(), Claims: q.AtMostOnce()}
 }
 
-// Optionally is the ending of the statement that also stores the outcomes whose follow-ups the database refuses.
-func (e ending) Optionally() ending {
-	e.Optional = true
-	return e
-}
-
-type fill struct {
-	Column, Value string
-	Unique        bool // rows are inserted in its order, so that two workers do not deadlock
-}
-
-// Ending describes the follow-up of successes, or of the other outcomes.
-func (q *queueView) Ending(success bool) (e ending) {
-	if q.OnFinish == nil {
-		return e
-	}
+// FollowUp describes the queue's on_finish message. A result comes from Complete's q_fenced.
+func (q *queueView) FollowUp() *ending.FollowUp {
 	target := q.OnFinish.Queue
-	e = ending{Target: sqltext.Name(q.Namespace, target.Name), Unique: len(target.Unique) > 0, State: "m.q_state::text"}
-	failure := "CASE WHEN m.q_state <> 'cancelled' THEN m.q_errors -> -1 ->> 'error' END"
-	if success {
-		e.State, failure = "'done'::text", "NULL::text"
-	}
-	for _, f := range q.OnFinish.Fills {
-		value := map[model.Source]string{model.FromID: "m.q_id", model.FromState: e.State, model.FromError: failure}[f.From]
-		if f.From == model.FromMessage {
-			value = "m." + sqltext.Name(f.Column.Name)
+	f := &ending.FollowUp{Table: sqltext.Name(q.Namespace, target.Name), Unique: storage.Names(target.Unique)}
+	for _, declared := range q.OnFinish.Fills {
+		fill := ending.Fill{Column: declared.Target.Name, From: declared.From}
+		if declared.From == ending.FromMessage {
+			fill.Source = declared.Column.Name
 		}
 		for _, field := range q.Results {
-			if f.From == model.FromResult && field.Name == f.Column.Name {
-				if value = field.Insert("NULL"); success {
-					value = field.Insert("q_held." + field.Alias())
-				}
+			if declared.From == ending.FromResult && field.Name == declared.Column.Name {
+				fill.Source, fill.Null = "q_fenced."+field.Alias(), field.Insert("NULL")
 			}
 		}
-		e.Fills = append(e.Fills, fill{sqltext.Name(f.Target.Name), value, slices.Contains(target.Unique, f.Target)})
+		f.Fills = append(f.Fills, fill)
 	}
-	return e
+	return f
 }

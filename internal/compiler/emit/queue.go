@@ -1,11 +1,9 @@
 package emit
 
 import (
-	"fmt"
 	"slices"
-	"strconv"
-	"time"
 
+	"github.com/qgen-go/qgen/internal/compiler/option"
 	"github.com/qgen-go/qgen/internal/pg/sqltext"
 	"github.com/qgen-go/qgen/internal/store/model"
 	"github.com/qgen-go/qgen/internal/store/notice"
@@ -30,7 +28,6 @@ type queueView struct {
 	*model.Queue
 	Columns, Key, Unique, ShardBy, Results []*columnView
 	Namespace                              string
-	AfterUnknown                           bool // the statement also takes rows that are unknown
 	Completes                              bool // its messages can complete a group
 	Table                                  string
 	StateType                              string
@@ -73,51 +70,4 @@ func (q *queueView) AtMostOnce() bool { return q.Options.Delivery == model.AtMos
 func (q *queueView) Transactional() bool { return q.Options.Delivery == model.Transactional }
 
 // GoOptions are the fields of the queue's glue.Options that are not zero.
-func (q *queueView) GoOptions() (fields []string) {
-	add := func(name, value string) {
-		if value != "0" && value != "false" && value != `""` {
-			fields = append(fields, name+": "+value)
-		}
-	}
-	o := q.Options
-	add("MaxAttempts", fmt.Sprint(o.MaxAttempts))
-	add("BackoffMin", goDuration(o.BackoffMin))
-	add("BackoffMax", goDuration(o.BackoffMax))
-	add("ExpireAfter", goDuration(o.ExpireAfter))
-	add("Timeout", goDuration(o.Timeout))
-	add("Lease", goDuration(o.Lease))
-	add("Concurrency", fmt.Sprint(o.Concurrency))
-	add("Retain", goDuration(o.Retain))
-	if q.AtMostOnce() {
-		add("Delivery", "glue.AtMostOnce")
-	} else if q.Transactional() {
-		add("Delivery", "glue.Transactional")
-	}
-	add("Batch", fmt.Sprint(o.Batch))
-	add("BatchWait", goDuration(o.BatchWait))
-	add("RateCount", fmt.Sprint(o.Rate.Count))
-	add("RatePer", goDuration(o.Rate.Per))
-	add("GlobalConcurrency", fmt.Sprint(o.GlobalConcurrency))
-	add("PerKey", fmt.Sprint(o.PerKey()))
-	add("KeyRateCount", fmt.Sprint(o.KeyRate.Count))
-	add("KeyRatePer", goDuration(o.KeyRate.Per))
-	if q.Levels() {
-		add("Priorities", fmt.Sprint(o.Priorities))
-	}
-	add("Replace", fmt.Sprint(o.Replace))
-	add("Cron", strconv.Quote(o.Cron))
-	add("TimeZone", strconv.Quote(o.TimeZone))
-	add("Groups", fmt.Sprint(o.Groups))
-	if q.OnFinish != nil {
-		add("OnFinish", q.OnFinish.Queue.GoName+"Queue")
-	}
-	return fields
-}
-
-func goDuration(d time.Duration) string {
-	if d == 0 {
-		return "0"
-	}
-	count, unit := model.InUnits(d)
-	return fmt.Sprintf("%d * time.%s", count, unit.GoName)
-}
+func (q *queueView) GoOptions() []string { return option.GlueFields(q.Queue) }

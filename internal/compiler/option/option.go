@@ -1,91 +1,92 @@
-// Package option reads the WITH (...) options of a queue. Each option is one
-// entry in the table of definitions.
+// Package option holds the WITH (...) options of a queue, each in a file of its
+// name: how it is read, what it refuses, what it stores, what a change to it
+// means, and what it adds to the statements and to glue.Options.
+//
+// The other stages ask through the files that begin with "for": check in
+// for_check.go, layout in for_layout.go, and so on. Those that begin with
+// "value" read durations, rates and names.
 package option
 
 import (
-	"fmt"
-	"regexp"
 	"slices"
-	"strings"
 
-	"github.com/qgen-go/qgen/internal/pg/sqltext"
+	"github.com/qgen-go/qgen/internal/compiler/layout/storage"
 	"github.com/qgen-go/qgen/internal/store/model"
-	"github.com/qgen-go/qgen/internal/text/diag"
-	"github.com/qgen-go/qgen/internal/text/plaintext"
 )
 
-// Setting is an option as declared.
-type Setting struct {
-	Pos   diag.Pos
-	Name  string
-	Value string // without quotes; empty if none was given
+// Option is all that the compiler knows about one option. An entry with no read
+// is a part of one, or what several share. Every other field can be left out too.
+type Option struct {
+	// name is as declarations and errors spell it.
+	name string
+	// used reports whether a queue has the option. Without it, a queue has one whose text is not the
+	// default's, and the rules for pairs count it whenever it is declared.
+	used func(q *model.Queue) bool
+
+	// read parses the value into the queue, whose columns are already there.
+	read func(q *model.Queue, value string) error
+	// check runs if the option is declared, once all of the queue's are read.
+	check     func(q *model.Queue) error
+	needs     need
+	conflicts []conflict
+
+	// The next four apply to a queue that has the option.
+	columns []storage.Column
+	// store adds indexes and checks, and whatever else depends on the queue.
+	store  func(t *storage.Table, q *model.Queue)
+	grants func(s *model.Schema, q *model.Queue) Grants
+	sql    Slots
+
+	// text is what gen/schema.json and qgen.queues record. Equal values give equal text.
+	text    func(q *model.Queue) string
+	control Control
+	change  change
+
+	// glue gives the option's fields of the generated glue.Options. Only used holds it back.
+	glue func(q *model.Queue) []field
 }
 
-var storageParameter = regexp.MustCompile(`^(fillfactor|oids|parallel_workers|user_catalog_table|(toast[._]|autovacuum_|vacuum_|log_autovacuum_).*)$`)
+// The order of these is that of errors, notes and statements.
+var (
+	// A new option goes at the end of this list.
+	leading = []*Option{
+		maxAttempts, backoff, expireAfter, timeout, lease, concurrency, retain,
+		delivery, atMostOnce, transactional, cancelUnless, batch, batchWait, queueRate, globalConcurrency,
+		key, keyConcurrency, parking, keyRate, ordered, onDead, priorities,
+		unique, onDuplicate, replace, uniqueWhile, retained, cron, schedule, timeZone,
+	}
+	all = slices.Concat(leading, []*Option{result, returns, onFinish, groups, trace, shards, shardBy})
+	// byColumn is the order of a table's columns, which released migrations have fixed. Shards change the indexes of the others.
+	byColumn = slices.Concat(leading, []*Option{trace, groups, returns, shards})
+)
 
-// Apply sets the queue's options, and the defaults of those not declared. The
-// queue has its columns, and Unique. Its diagnostics do not name the queue.
-func Apply(q *model.Queue, settings []Setting) diag.List {
-	q.Options = model.DefaultOptions()
-	var errs diag.List
-	declared := map[string]Setting{}
-	refuse := func(s Setting, err error) {
-		if strings.HasSuffix(err.Error(), "?") { // a suggestion has quoted the value
-			errs.Addf(s.Pos, "option %s: %v", s.Name, err)
-			return
-		}
-		got := "nothing"
-		if s.Value != "" {
-			got = sqltext.String(plaintext.Cut(s.Value, 60))
-		}
-		errs.Addf(s.Pos, "option %s: %v; got %s", s.Name, err, got)
+func (o *Option) usedBy(q *model.Queue) bool {
+	if o.used != nil {
+		return o.used(q)
 	}
-	for _, s := range settings {
-		def := find(s.Name)
-		if first, twice := declared[s.Name]; twice {
-			errs.Addf(s.Pos, "option %s is set twice; remove this or the one at %s", s.Name, first.Pos)
-		} else if def == nil {
-			errs.Addf(s.Pos, "%s", whyNot(s.Name))
-		} else if err := def.set(q, s.Value); err != nil {
-			refuse(s, err)
-		}
-		declared[s.Name] = s
-	}
-	if len(errs) > 0 {
-		return errs // cross-checks on values that did not parse would mislead
-	}
-	for _, s := range settings {
-		if check := find(s.Name).check; check != nil {
-			if err := check(q); err != nil {
-				refuse(s, err)
-			}
-		}
-	}
-	return append(errs, checkTogether(q, declared)...)
+	return o.recorded(q) != ""
+}
+
+func usedBy(q *model.Queue, options []*Option) []*Option {
+	return slices.DeleteFunc(slices.Clone(options), func(o *Option) bool { return !o.usedBy(q) })
 }
 
 // Known reports whether name is one of qgen's options.
 func Known(name string) bool { return find(name) != nil }
 
-func find(name string) *definition {
-	if i := slices.IndexFunc(definitions, func(d definition) bool { return d.name == name }); i >= 0 {
-		return &definitions[i]
-	}
-	return nil
-}
-
-func whyNot(name string) string {
-	if storageParameter.MatchString(name) {
-		return fmt.Sprintf("%s is a storage parameter, and qgen sets those itself; remove it", name)
-	}
-	return fmt.Sprintf("unknown option %q%s", name, diag.Expected(name, Names()))
-}
-
 // Names lists the options.
-func Names() []string {
-	names := make([]string, len(definitions))
-	for i, def := range definitions {
-		names[i] = def.name
+func Names() (names []string) {
+	for _, o := range all {
+		if o.read != nil {
+			names = append(names, o.name)
+		}
 	}
 	return names
+}
+
+func find(name string) *Option {
+	if i := slices.IndexFunc(all, func(o *Option) bool { return o.name == name && o.read != nil }); i >= 0 {
+		return all[i]
+	}
+	return nil
 }

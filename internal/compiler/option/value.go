@@ -12,6 +12,11 @@ import (
 	"github.com/qgen-go/qgen/internal/text/plaintext"
 )
 
+const (
+	day     = 24 * time.Hour
+	longest = 3650 * day
+)
+
 func positive(value string, most int) (int, error) {
 	n, err := strconv.Atoi(strings.TrimSpace(value))
 	if err != nil || n < 1 || n > most {

@@ -44,14 +44,15 @@ func FuzzDuration(f *testing.F) {
 
 // Whatever is accepted leaves options that a worker can run with.
 func FuzzApply(f *testing.F) {
-	for i := range definitions {
+	names := Names()
+	for i := range names {
 		for _, value := range []string{"1", "none", "1s..6h", "2s..1s", "1h30m", "20/s", "at_most_once", strconv.Itoa(1 << 30)} {
 			f.Add(uint(i), value)
 		}
 	}
 	f.Fuzz(func(t *testing.T, i uint, value string) {
 		var q model.Queue
-		name := definitions[i%uint(len(definitions))].name
+		name := names[i%uint(len(names))]
 		if Apply(&q, []Setting{{Name: name, Value: value}}) != nil {
 			return
 		}

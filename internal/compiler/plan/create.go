@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/qgen-go/qgen/internal/compiler/layout"
+	"github.com/qgen-go/qgen/internal/compiler/layout/storage"
 	"github.com/qgen-go/qgen/internal/pg/sqltext"
 	"github.com/qgen-go/qgen/internal/store/model"
 )
@@ -36,10 +36,10 @@ func (s *script) createType(namespace string, t namedType) {
 		return
 	}
 	s.addf("CREATE DOMAIN %s AS %s%s", name, typeClause(t.Base, t.NotNull, t.Default),
-		join(t.Checks, "", func(c layout.Check) string { return "\n    " + checkClause(c) }))
+		join(t.Checks, "", func(c storage.Check) string { return "\n    " + checkClause(c) }))
 }
 
-func (s *script) createTable(namespace, queue string, t layout.Table) {
+func (s *script) createTable(namespace, queue string, t storage.Table) {
 	var parts []string
 	for _, c := range t.Columns {
 		parts = append(parts, columnClause(c))
@@ -61,7 +61,7 @@ func (s *script) createTable(namespace, queue string, t layout.Table) {
 	}
 }
 
-func (s *script) createIndex(how, name, table string, index layout.Index) {
+func (s *script) createIndex(how, name, table string, index storage.Index) {
 	kind, where := "INDEX", ""
 	if index.Unique {
 		kind = "UNIQUE INDEX"
@@ -72,7 +72,7 @@ func (s *script) createIndex(how, name, table string, index layout.Index) {
 	s.addf("CREATE %s %s%s ON %s (%s)%s", kind, how, sqltext.Name(name), table, index.Keys, where)
 }
 
-func columnClause(c layout.Column) string {
+func columnClause(c storage.Column) string {
 	if c.Generated != "" {
 		return fmt.Sprintf("%s %s GENERATED ALWAYS AS (%s) STORED", sqltext.Name(c.Name), c.Type, c.Generated)
 	}
@@ -98,11 +98,11 @@ func defaultExpr(sql string) string {
 	return sql
 }
 
-func checkClause(c layout.Check) string {
+func checkClause(c storage.Check) string {
 	return fmt.Sprintf("CONSTRAINT %s CHECK (%s)", sqltext.Name(c.Name), c.Expr)
 }
 
-func keyClause(queue string, t layout.Table) string {
+func keyClause(queue string, t storage.Table) string {
 	return fmt.Sprintf("CONSTRAINT %s PRIMARY KEY (%s)", sqltext.Name(t.KeyName(queue)),
 		join(t.PrimaryKey, ", ", func(column string) string { return sqltext.Name(column) }))
 }

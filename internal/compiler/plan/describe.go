@@ -2,11 +2,12 @@ package plan
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 
 	"github.com/qgen-go/qgen/internal/compiler/layout"
+	"github.com/qgen-go/qgen/internal/compiler/layout/storage"
+	"github.com/qgen-go/qgen/internal/compiler/option"
 	"github.com/qgen-go/qgen/internal/pg/sqltext"
 	"github.com/qgen-go/qgen/internal/store/model"
 	"github.com/qgen-go/qgen/internal/text/diag"
@@ -29,7 +30,7 @@ func describe(s *model.Schema) *record {
 		r.addDomain(d)
 	}
 	for _, q := range s.Queues {
-		described := queue{pos: q.Pos, Name: q.Name, Options: optionTexts(q.Options), Tables: layout.Tables(s.Namespace, q)}
+		described := queue{pos: q.Pos, Name: q.Name, Options: option.TextsOf(q), Tables: layout.Tables(s.Namespace, q)}
 		for _, c := range q.Columns {
 			described.Fields = append(described.Fields, describeField(c))
 		}
@@ -40,19 +41,16 @@ func describe(s *model.Schema) *record {
 	return r
 }
 
-// describeFlow adds the options that name other things.
+// describeFlow adds the things that options name, which a rename has to follow.
 func (q *queue) describeFlow(declared *model.Queue) {
-	q.Key, q.Unique = layout.Names(declared.Key), layout.Names(declared.Unique)
+	q.Key, q.Unique = storage.Names(declared.Key), storage.Names(declared.Unique)
 	if declared.Result != nil {
 		for _, c := range declared.Result.Fields {
 			q.Result = append(q.Result, describeField(&model.Column{Pos: c.Pos, Name: model.ResultColumn(c), Type: c.Type}))
 		}
 		slices.SortFunc(q.Result, func(a, b field) int { return cmp.Compare(a.Name, b.Name) })
 	}
-	q.Options["key"], q.Options["unique"] = layout.List(q.Key), layout.List(q.Unique)
-	q.Options["shard_by"] = layout.List(layout.Names(declared.ShardBy))
 	if declared.OnFinish != nil {
-		q.Options["on_finish"] = declared.OnFinish.Queue.Name
 		for _, f := range declared.OnFinish.Fills {
 			described := fill{Column: f.Target.Name, From: string(f.From)}
 			if f.Column != nil {
@@ -62,7 +60,6 @@ func (q *queue) describeFlow(declared *model.Queue) {
 		}
 		slices.SortFunc(q.Fills, func(a, b fill) int { return cmp.Compare(a.Column, b.Column) })
 	}
-	maps.DeleteFunc(q.Options, func(_, text string) bool { return text == "" })
 }
 
 func (r *record) addDomain(d *model.Domain) {
@@ -71,7 +68,7 @@ func (r *record) addDomain(d *model.Domain) {
 	}
 	r.addDomain(d.Base.Domain)
 	r.Types = append(r.Types, namedType{
-		pos: d.Pos, Name: d.Name, Base: d.Base.SQL(), NotNull: d.NotNull, Default: d.Default, Checks: layout.Checks(d.Checks),
+		pos: d.Pos, Name: d.Name, Base: d.Base.SQL(), NotNull: d.NotNull, Default: d.Default, Checks: storage.Checks(d.Checks),
 	})
 }
 
@@ -87,7 +84,7 @@ func describeField(c *model.Column) field {
 	}
 	for d := c.Type.Domain; d != nil; d = d.Base.Domain {
 		f.Domains = append(f.Domains, sqltext.Name(d.Namespace, d.Name))
-		for _, check := range layout.Checks(d.Checks) {
+		for _, check := range storage.Checks(d.Checks) {
 			f.Checks = append(f.Checks, check.Expr)
 		}
 	}

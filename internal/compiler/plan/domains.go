@@ -3,7 +3,7 @@ package plan
 import (
 	"slices"
 
-	"github.com/qgen-go/qgen/internal/compiler/layout"
+	"github.com/qgen-go/qgen/internal/compiler/layout/storage"
 	"github.com/qgen-go/qgen/internal/pg/sqltext"
 )
 
@@ -58,7 +58,7 @@ func (r *record) nests(domain string) bool {
 
 const notNullHazard = "the migration reads every message under its lock, and fails if one holds NULL"
 
-func checkHazard(check layout.Check) string {
+func checkHazard(check storage.Check) string {
 	return "the migration reads every message under its lock, and fails if one breaks " + check.Name +
 		"; from then on so does a producer that breaks it"
 }

@@ -3,7 +3,7 @@ package plan
 import (
 	"slices"
 
-	"github.com/qgen-go/qgen/internal/compiler/layout"
+	"github.com/qgen-go/qgen/internal/compiler/layout/storage"
 	"github.com/qgen-go/qgen/internal/pg/sqltext"
 )
 
@@ -11,21 +11,21 @@ import (
 type build struct {
 	table   string // SQL
 	name    string
-	index   layout.Index
+	index   storage.Index
 	replace bool // an index of that name serves until this one is ready
 }
 
 func (a *alteration) compareIndexes() {
-	has := func(t layout.Table, index layout.Index) bool {
-		return slices.ContainsFunc(t.Indexes, func(i layout.Index) bool { return i.Suffix == index.Suffix })
+	has := func(t storage.Table, index storage.Index) bool {
+		return slices.ContainsFunc(t.Indexes, func(i storage.Index) bool { return i.Suffix == index.Suffix })
 	}
 	for _, index := range a.was.Indexes {
-		if !has(a.is, index) || index.Suffix == layout.UniqueIndex && !slices.Contains(a.is.Indexes, index) {
+		if !has(a.is, index) || index.Suffix == storage.UniqueIndex && !slices.Contains(a.is.Indexes, index) {
 			a.tables.addf("DROP INDEX %s", a.name(a.now.Name+index.Suffix))
 		}
 	}
 	for _, index := range without(a.is.Indexes, a.was.Indexes) {
-		if index.Suffix != layout.UniqueIndex {
+		if index.Suffix != storage.UniqueIndex {
 			a.building = true
 			a.builds = append(a.builds, build{a.table, a.now.Name + index.Suffix, index, has(a.was, index)})
 		}
@@ -36,7 +36,7 @@ func (a *alteration) compareIndexes() {
 // fail with the rest of the change committed and the old workers stopped.
 func (a *alteration) buildUnique() {
 	for _, index := range without(a.is.Indexes, a.was.Indexes) {
-		if index.Suffix == layout.UniqueIndex {
+		if index.Suffix == storage.UniqueIndex {
 			a.warn("", "scan", "the migration builds the unique index under its lock, and fails if the queue holds twins")
 			a.tables.createIndex("", a.now.Name+index.Suffix, a.table, index)
 		}

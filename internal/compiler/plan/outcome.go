@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/qgen-go/qgen/internal/compiler/option"
 	"github.com/qgen-go/qgen/internal/pg/sqltext"
 )
 
@@ -25,7 +26,7 @@ func (e *edit) compareResult() {
 		}
 	}
 	if problem != "" {
-		e.breaksOption("result", problem)
+		e.breaksOption(option.Result, problem)
 	}
 }
 
@@ -37,8 +38,8 @@ func followTargets(all []*edit) {
 		targets[e.now.Name] = *e
 	}
 	for _, e := range all {
-		target := targets[e.now.Options["on_finish"]]
-		if e.old != nil && e.now.has("on_finish") && !e.changed("on_finish") {
+		target := targets[e.now.Options[option.OnFinish]]
+		if e.old != nil && e.now.has(option.OnFinish) && !e.changed(option.OnFinish) {
 			e.compareFills(&target)
 		}
 		if e.old == nil || !target.bumped {
@@ -62,13 +63,4 @@ func (e *edit) compareFills(target *edit) {
 				"Give it the same name as its source, or drop it too")
 		}
 	}
-}
-
-// needsGrants reports whether the edit adds something that a privilege names.
-func (e *edit) needsGrants() bool {
-	gains := func(option string) bool { return e.now.has(option) && e.changed(option) }
-	starts := func(option string) bool { return e.now.has(option) && !e.old.has(option) }
-	return slices.ContainsFunc([]string{"key", "ordered", "unique", "on_duplicate", "on_finish"}, gains) ||
-		slices.ContainsFunc([]string{"key_concurrency", "key_rate", "priorities", "cron", "groups"}, starts) ||
-		e.now.has("key_rate") && e.retypesKey() || e.reshards() || len(without(keys(e.now.Result), keys(e.old.Result))) > 0
 }

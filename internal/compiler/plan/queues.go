@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/qgen-go/qgen/internal/compiler/layout"
+	"github.com/qgen-go/qgen/internal/compiler/layout/storage"
 	"github.com/qgen-go/qgen/internal/pg/sqltext"
 	"github.com/qgen-go/qgen/internal/text/diag"
 )
@@ -71,22 +72,20 @@ func (e *edit) compare() bool {
 		e.rename()
 	}
 	e.renameColumns()
-	e.compareOptions()
+	options := e.options(&e.tables)
+	options.Judge()
 	e.compareControlRows()
 	e.compareFields()
 	e.compareResult()
-	e.settleClaims()
-	e.releaseDeferred()
-	e.mergePriorities()
+	options.Before()
 	e.compareTables()
-	e.claimLeases()
-	e.restage()
+	options.After()
 	e.spread(statements)
 	e.locked = e.locked || e.breaking || len(e.tables) > statements
 	if e.breaking {
 		e.note(e.now.Name, stopsWorkers)
 	}
-	if e.needsGrants() {
+	if options.Regrants() || e.reshards() || len(without(keys(e.now.Result), keys(e.old.Result))) > 0 {
 		e.note(e.now.Name, "if you use qgen grants, run it again after migrating")
 	}
 	// Code that is generated now may rely on the newest control tables.
@@ -118,7 +117,7 @@ func (c *change) dropQueue(q *queue) {
 	s := &c.queueNames
 	c.hazard(s, q.Name, "data loss", "the queue is dropped; unless forced, the migration fails while it holds queued, dead or unknown messages")
 	s.addf("%s", conditional(fmt.Sprintf("%s\n    AND EXISTS (SELECT 1 FROM %s WHERE %s)", unforced, c.name(q.Name), layout.Unfinished), refuse))
-	s.addf("DROP TABLE %s", join(q.Tables, ", ", func(t layout.Table) string { return c.name(t.Name(q.Name)) }))
+	s.addf("DROP TABLE %s", join(q.Tables, ", ", func(t storage.Table) string { return c.name(t.Name(q.Name)) }))
 	s.dropShardFunction(c.now.Namespace, q)
 	s.unregister(c.now.Namespace, q.Name)
 	c.forgetControlRows(s, q, nil)
@@ -147,8 +146,8 @@ func (e *edit) rename() {
 }
 
 func (e *edit) compareTables() {
-	bySuffix := func(tables []layout.Table, suffix string) int {
-		return slices.IndexFunc(tables, func(t layout.Table) bool { return t.Suffix == suffix })
+	bySuffix := func(tables []storage.Table, suffix string) int {
+		return slices.IndexFunc(tables, func(t storage.Table) bool { return t.Suffix == suffix })
 	}
 	for _, old := range e.old.Tables {
 		if bySuffix(e.now.Tables, old.Suffix) < 0 {

@@ -6,7 +6,8 @@ import (
 	"encoding/json"
 	"regexp"
 
-	"github.com/qgen-go/qgen/internal/compiler/layout"
+	"github.com/qgen-go/qgen/internal/compiler/layout/storage"
+	"github.com/qgen-go/qgen/internal/compiler/option"
 	"github.com/qgen-go/qgen/internal/compiler/project"
 	"github.com/qgen-go/qgen/internal/text/diag"
 )
@@ -40,26 +41,26 @@ type migration struct {
 // namedType is a domain if it has a Base, and otherwise an enum.
 type namedType struct {
 	pos     diag.Pos
-	Name    string         `json:"name"`
-	Labels  []string       `json:"labels,omitempty"`
-	Base    string         `json:"base,omitempty"`
-	NotNull bool           `json:"not_null,omitempty"`
-	Default string         `json:"default,omitempty"`
-	Checks  []layout.Check `json:"checks,omitempty"`
+	Name    string          `json:"name"`
+	Labels  []string        `json:"labels,omitempty"`
+	Base    string          `json:"base,omitempty"`
+	NotNull bool            `json:"not_null,omitempty"`
+	Default string          `json:"default,omitempty"`
+	Checks  []storage.Check `json:"checks,omitempty"`
 }
 
 type queue struct {
 	pos     diag.Pos
-	Name    string            `json:"name"`
-	Version int               `json:"version"`
-	Oldest  int               `json:"oldest_version"`
-	Options map[string]string `json:"options"`
-	Fields  []field           `json:"fields"` // sorted by name
-	Key     []string          `json:"key,omitempty"`
-	Unique  []string          `json:"unique,omitempty"`
-	Result  []field           `json:"result,omitempty"` // under their columns' names, sorted
-	Fills   []fill            `json:"fills,omitempty"`  // sorted
-	Tables  []layout.Table    `json:"tables"`
+	Name    string          `json:"name"`
+	Version int             `json:"version"`
+	Oldest  int             `json:"oldest_version"`
+	Options option.Texts    `json:"options"`
+	Fields  []field         `json:"fields"` // sorted by name
+	Key     []string        `json:"key,omitempty"`
+	Unique  []string        `json:"unique,omitempty"`
+	Result  []field         `json:"result,omitempty"` // under their columns' names, sorted
+	Fills   []fill          `json:"fills,omitempty"`  // sorted
+	Tables  []storage.Table `json:"tables"`
 }
 
 // fill says where a column of the on_finish message gets its value.

@@ -4,7 +4,8 @@ import (
 	"encoding/json"
 	"strings"
 
-	"github.com/qgen-go/qgen/internal/compiler/layout"
+	"github.com/qgen-go/qgen/internal/compiler/layout/storage"
+	"github.com/qgen-go/qgen/internal/compiler/option"
 	"github.com/qgen-go/qgen/internal/pg/sqltext"
 )
 
@@ -41,14 +42,14 @@ func declaration(q *queue) string {
 			"'columns', "+jsonArray(q.Fields)+result) + ")"
 }
 
-func jsonArray[T field | fill | layout.Check](list []T) string {
+func jsonArray[T field | fill | storage.Check](list []T) string {
 	if len(list) == 0 {
 		return "'[]'::jsonb"
 	}
 	return "ARRAY[\n" + indent(join(list, ",\n", jsonConstant[T])) + "\n]::jsonb[]"
 }
 
-func jsonConstant[T field | fill | layout.Check | map[string]string](value T) string {
+func jsonConstant[T field | fill | storage.Check | option.Texts](value T) string {
 	var out strings.Builder
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)

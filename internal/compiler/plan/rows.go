@@ -5,49 +5,34 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/qgen-go/qgen/internal/compiler/option"
 	"github.com/qgen-go/qgen/internal/pg/sqltext"
-	"github.com/qgen-go/qgen/internal/store/model"
 )
-
-// controlRows names the control table in which each option keeps what was set at run time.
-var controlRows = []struct{ option, table string }{
-	{"rate", "qgen.rates"}, {"key_rate", "qgen.key_rates"}, {"cron", "qgen.schedules"}, {"groups", "qgen.groups"},
-}
-
-func (q *queue) has(option string) bool { return q != nil && q.Options[option] != "" }
 
 func (r *record) hasGroups() bool {
 	return slices.ContainsFunc(r.Queues, func(q queue) bool { return q.has("groups") })
 }
 
-// compareControlRows keeps those rows with their queue, for as long as it declares the option.
+// compareControlRows keeps what was set at run time with its queue, for as long as it declares the option.
 func (e *edit) compareControlRows() {
 	s, namespace := &e.queueNames, e.change.now.Namespace
 	rows, moves := rowsOf(namespace, e.now.Name), e.old.Name != e.now.Name
 	e.forgetControlRows(s, e.old, e.now)
-	for _, c := range controlRows {
-		had, has := e.old.has(c.option), e.now.has(c.option)
+	for name, c := range option.Controls {
+		had, has := e.old.has(name), e.now.has(name) && !c.Transient
 		if has && (moves || !had) {
 			// Older code may have written a row again after it was last deleted.
-			s.addf("DELETE FROM %s WHERE %s", c.table, rows)
+			s.addf("DELETE FROM %s WHERE %s", c.Table, rows)
 		}
 		if has && had && moves {
-			s.addf("UPDATE %s SET name = %s WHERE %s", c.table, sqltext.String(e.now.Name), rowsOf(namespace, e.old.Name))
+			s.addf("UPDATE %s SET name = %s WHERE %s", c.Table, sqltext.String(e.now.Name), rowsOf(namespace, e.old.Name))
 		}
 	}
-	keeps := func(option string) bool { return e.old.has(option) && e.now.has(option) }
-	if keeps("rate") && e.changed("rate") || keeps("key_rate") && e.changed("key_rate") && !e.changed("key") {
-		e.note(e.now.Name, "a rate given to SetRate stays in force over the declared one, until ResetRate")
-	}
-	if keeps("key_rate") && e.changed("key") {
-		e.hazard(s, e.now.Name, "data loss", "the rates that were set for the old keys are forgotten")
-		s.addf("DELETE FROM qgen.key_rates WHERE %s", rows)
-	}
-	if keeps("cron") {
-		if e.changed("cron") && e.now.Options["cron"] == model.NamedSchedules {
-			s.addf("DELETE FROM qgen.schedules WHERE %s AND schedule = ''", rows)
+	e.options(s).ControlRows()
+	for name, c := range option.Controls {
+		if c.Messages != "" && e.old.has(name) && e.now.has(name) {
+			e.followMessages(c.Table, c.Messages, rows)
 		}
-		e.followMessages("qgen.schedules", "message", rows)
 	}
 	if e.change.old.hasGroups() {
 		if moves {
@@ -92,16 +77,20 @@ func (e *edit) followMessages(table, message, rows string) {
 }
 
 // forgetControlRows deletes the rows that the queue no longer has a use for. For one
-// that is dropped, now is nil. Slots are not carried through a rename, which stops their workers.
+// that is dropped, now is nil.
 func (c *change) forgetControlRows(s *script, old, now *queue) {
-	for _, rows := range controlRows {
-		if old.has(rows.option) && !now.has(rows.option) {
-			s.addf("DELETE FROM %s WHERE %s", rows.table, rowsOf(c.now.Namespace, old.Name))
+	var transient script
+	for name, control := range option.Controls {
+		forget := func(s *script) { s.addf("DELETE FROM %s WHERE %s", control.Table, rowsOf(c.now.Namespace, old.Name)) }
+		switch {
+		case !old.has(name):
+		case !control.Transient && !now.has(name):
+			forget(s)
+		case control.Transient && (now == nil || now.Name != old.Name):
+			forget(&transient)
 		}
 	}
-	if old.has("global_concurrency") && (now == nil || now.Name != old.Name) {
-		s.addf("DELETE FROM qgen.slots WHERE %s", rowsOf(c.now.Namespace, old.Name))
-	}
+	*s = append(*s, transient...)
 }
 
 // forgetCompletions treats a completion that is promised to a dropped queue as one of its messages.

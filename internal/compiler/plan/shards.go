@@ -5,12 +5,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/qgen-go/qgen/internal/compiler/layout"
+	"github.com/qgen-go/qgen/internal/compiler/layout/storage"
 	"github.com/qgen-go/qgen/internal/pg/sqltext"
 	"github.com/qgen-go/qgen/internal/store/shard"
 )
 
-func (q *queue) sharding() *layout.Sharding { return q.Tables[0].Sharding }
+func (q *queue) sharding() *storage.Sharding { return q.Tables[0].Sharding }
 
 func (r *record) hasShards() bool {
 	return slices.ContainsFunc(r.Queues, func(q queue) bool { return q.sharding() != nil })
@@ -22,7 +22,7 @@ func (e *edit) reshards() bool {
 	if was == nil || is == nil {
 		return was != is
 	}
-	return !reflect.DeepEqual(&layout.Sharding{Count: was.Count, By: renamed(was.By, e.columns), Types: was.Types}, is)
+	return !reflect.DeepEqual(&storage.Sharding{Count: was.Count, By: renamed(was.By, e.columns), Types: was.Types}, is)
 }
 
 // forgetShards drops the old shard column, which takes the keys and indexes with it. They are then added as if they were new.
@@ -31,17 +31,17 @@ func (a *alteration) forgetShards() {
 		return
 	}
 	a.alter("DROP COLUMN " + shard.Column)
-	a.was.Columns = slices.DeleteFunc(a.was.Columns, func(c layout.Column) bool { return c.Name == shard.Column })
-	a.was.Checks = slices.DeleteFunc(slices.Clone(a.was.Checks), func(c layout.Check) bool { return strings.HasPrefix(c.Expr, shard.Column+" ") })
+	a.was.Columns = slices.DeleteFunc(a.was.Columns, func(c storage.Column) bool { return c.Name == shard.Column })
+	a.was.Checks = slices.DeleteFunc(slices.Clone(a.was.Checks), func(c storage.Check) bool { return strings.HasPrefix(c.Expr, shard.Column+" ") })
 	a.was.PrimaryKey, a.was.Indexes = nil, nil
 }
 
 // addShards gives each message its shard, in one rewrite of the table.
-func (a *alteration) addShards(c layout.Column) {
+func (a *alteration) addShards(c storage.Column) {
 	a.warn("", "rewrite", "the migration gives every message its shard under its lock")
 	a.alter("ADD COLUMN " + c.Name + " " + c.Type)
 	a.alter("ALTER COLUMN " + c.Name + " TYPE " + c.Type + " USING " + a.is.Sharding.Of())
-	a.alterColumn(layout.Column{Name: c.Name, Type: c.Type}, c)
+	a.alterColumn(storage.Column{Name: c.Name, Type: c.Type}, c)
 }
 
 // spread goes around the statements that change the queue's table, which begin at from.
@@ -72,7 +72,7 @@ func (e *edit) spread(from int) {
 
 const hasCitus = "EXISTS (SELECT FROM pg_catalog.pg_extension WHERE extname = 'citus')"
 
-func (s *script) distribute(table string, by *layout.Sharding) {
+func (s *script) distribute(table string, by *storage.Sharding) {
 	var citus script
 	citus.addf("PERFORM create_distributed_table(%s, '%s', shard_count => %d, colocate_with => 'none')", sqltext.String(table), shard.Column, by.Count)
 	citus.addf("PERFORM truncate_local_data_after_distributing_table(%s)", sqltext.String(table))
@@ -81,7 +81,7 @@ func (s *script) distribute(table string, by *layout.Sharding) {
 
 func shardFunction(namespace string, q *queue) string {
 	if by := q.sharding(); by != nil && len(by.By) > 0 {
-		return sqltext.Name(namespace, layout.ShardFunction(q.Name)) + "(" + strings.Join(by.Types, ", ") + ")"
+		return sqltext.Name(namespace, storage.ShardFunction(q.Name)) + "(" + strings.Join(by.Types, ", ") + ")"
 	}
 	return ""
 }

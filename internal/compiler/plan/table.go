@@ -6,7 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/qgen-go/qgen/internal/compiler/layout"
+	"github.com/qgen-go/qgen/internal/compiler/layout/storage"
+	"github.com/qgen-go/qgen/internal/compiler/option"
 	"github.com/qgen-go/qgen/internal/pg/sqltext"
 	"github.com/qgen-go/qgen/internal/store/shard"
 )
@@ -15,23 +16,23 @@ import (
 type alteration struct {
 	*edit
 	table    string // SQL, after any rename
-	was, is  layout.Table
+	was, is  storage.Table
 	retyping bool
 }
 
-func (e *edit) alterTable(old, now layout.Table) {
+func (e *edit) alterTable(old, now storage.Table) {
 	a := &alteration{edit: e, table: e.name(now.Name(e.now.Name)), was: old, is: now}
 	if old.Suffix == "" {
 		a.followColumns()
 		a.forgetShards()
 	}
 	for _, c := range now.Columns {
-		if was := column(old, formerly(c.Name, e.columns)); was != nil && a.retyped(*was, c) {
+		if was := old.Column(formerly(c.Name, e.columns)); was != nil && a.retyped(*was, c) {
 			a.retyping = true
 		}
 	}
 	// A check would keep the casts of the types that it was written for.
-	var kept []layout.Check
+	var kept []storage.Check
 	for _, check := range a.was.Checks {
 		if slices.Contains(now.Checks, check) && !a.retyping && !e.mentionsRetired(check.Expr) {
 			kept = append(kept, check)
@@ -55,7 +56,7 @@ func (e *edit) alterTable(old, now layout.Table) {
 	}
 	// Never NOT VALID: an UPDATE checks the row again, so one old message would fail a whole lease.
 	for _, check := range without(now.Checks, kept) {
-		if !slices.Contains(old.Checks, check) && check.Name != layout.Priority {
+		if !slices.Contains(old.Checks, check) && !option.WarnsOf(check.Name) {
 			a.warn("", "scan", checkHazard(check))
 		}
 		a.alter("ADD " + checkClause(check))
@@ -83,9 +84,9 @@ func (a *alteration) compareColumns() {
 		if to, ok := a.columns[c.Name]; ok {
 			a.warn(to, "old code", "producers that use the column's old name fail")
 			a.alter("RENAME COLUMN " + sqltext.Name(c.Name) + " TO " + sqltext.Name(to))
-		} else if column(a.is, c.Name) == nil {
+		} else if a.is.Column(c.Name) == nil {
 			// An option has its own confirmation, and only a result outlives its use.
-			optional := c.Own && layout.Optional(c.Name)
+			optional := c.Own && option.Owns(c.Name)
 			if c.Own && !optional {
 				a.breaksStorage("column " + c.Name)
 			}
@@ -96,7 +97,7 @@ func (a *alteration) compareColumns() {
 		}
 	}
 	for _, c := range a.is.Columns {
-		if was := column(a.was, formerly(c.Name, a.columns)); was != nil {
+		if was := a.was.Column(formerly(c.Name, a.columns)); was != nil {
 			a.alterColumn(*was, c)
 		} else {
 			a.addColumn(c)
@@ -104,7 +105,7 @@ func (a *alteration) compareColumns() {
 	}
 }
 
-func (a *alteration) addColumn(c layout.Column) {
+func (a *alteration) addColumn(c storage.Column) {
 	f := find(a.now.Fields, c.Name)
 	switch {
 	case c.Name == shard.Column:
@@ -114,17 +115,17 @@ func (a *alteration) addColumn(c layout.Column) {
 		a.warn(c.Name, "needs an empty queue", "the migration fails if the queue holds any message, finished ones included")
 	case c.Generated != "":
 		a.warn("", "rewrite", "the migration hashes every message's key under its lock")
-	case c.Type == layout.Serial || mayBeVolatile(c.Default) || f != nil && (len(f.Domains) > 0 && !f.Array):
+	case c.Type == storage.Serial || mayBeVolatile(c.Default) || f != nil && (len(f.Domains) > 0 && !f.Array):
 		a.warn(c.Name, "rewrite", "a volatile default, or a domain with constraints, makes the migration rewrite the table under its lock")
 	}
 	a.alter("ADD COLUMN " + columnClause(c))
 }
 
-func (a *alteration) retyped(old, now layout.Column) bool {
+func (a *alteration) retyped(old, now storage.Column) bool {
 	return a.typeNow(old.Type) != now.Type || a.mentionsRetired(old.Type)
 }
 
-func (a *alteration) alterColumn(old, now layout.Column) {
+func (a *alteration) alterColumn(old, now storage.Column) {
 	alter := func(action string) { a.alter("ALTER COLUMN " + sqltext.Name(now.Name) + " " + action) }
 	retyped := a.retyped(old, now)
 	if old.Default != "" && (retyped || a.mentionsRetired(old.Default)) {
@@ -147,7 +148,7 @@ func (a *alteration) alterColumn(old, now layout.Column) {
 }
 
 // using returns the USING clause of a change of type, if any, and names the hazard.
-func (a *alteration) using(old, now layout.Column) string {
+func (a *alteration) using(old, now storage.Column) string {
 	name := sqltext.Name(now.Name)
 	was, is := a.old.stored(old.Name), a.now.stored(now.Name)
 	if was == nil || is == nil {
@@ -167,13 +168,6 @@ func (a *alteration) using(old, now layout.Column) string {
 		return ""
 	}
 	return " USING " + using
-}
-
-func column(t layout.Table, name string) *layout.Column {
-	if i := slices.IndexFunc(t.Columns, func(c layout.Column) bool { return c.Name == name }); i >= 0 {
-		return &t.Columns[i]
-	}
-	return nil
 }
 
 var (

@@ -6,7 +6,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/qgen-go/qgen/internal/compiler/layout"
+	"github.com/qgen-go/qgen/internal/compiler/layout/storage"
 	"github.com/qgen-go/qgen/internal/compiler/plan"
 	"github.com/qgen-go/qgen/internal/compiler/project"
 	"github.com/qgen-go/qgen/internal/store/migrate"
@@ -14,7 +14,7 @@ import (
 	"github.com/qgen-go/qgen/internal/testing/plantest"
 )
 
-func upgrade(t *testing.T, p *plantest.Project, control []string, relayout func([]layout.Table) []layout.Table) {
+func upgrade(t *testing.T, p *plantest.Project, control []string, relayout func([]storage.Table) []storage.Table) {
 	t.Helper()
 	out, err := plan.NextVersion(plan.Input{Schema: p.Schema, Record: p.Record, Existing: p.Files}, control, relayout)
 	if err != nil {
@@ -34,7 +34,7 @@ func TestProjectsShareControlUpgrades(t *testing.T) {
 		p.Generate(t, "CREATE TABLE "+namespace+".job (a integer);", plan.Confirmations{})
 		if namespace != "shop" {
 			// Without IF NOT EXISTS, it fails if it runs twice.
-			upgrade(t, p, []string{"CREATE TABLE qgen.later (a integer);"}, func(same []layout.Table) []layout.Table { return same })
+			upgrade(t, p, []string{"CREATE TABLE qgen.later (a integer);"}, func(same []storage.Table) []storage.Table { return same })
 		}
 		projects = append(projects, p)
 	}
@@ -53,14 +53,14 @@ func TestLayoutChangesAreMigrated(t *testing.T) {
 	pool, p := pgtest.Pool(t), plantest.New(t, project.Native, job)
 	p.Migrate(t, pool)
 	plantest.Exec(t, pool, "INSERT INTO queue.job VALUES (7)")
-	upgrade(t, p, nil, func(tables []layout.Table) []layout.Table {
+	upgrade(t, p, nil, func(tables []storage.Table) []storage.Table {
 		main := &tables[0]
-		main.Columns = append(main.Columns, layout.Column{Name: "q_rank", Type: "smallint", NotNull: true, Default: "1", Own: true})
+		main.Columns = append(main.Columns, storage.Column{Name: "q_rank", Type: "smallint", NotNull: true, Default: "1", Own: true})
 		main.Indexes[0].Keys = "q_rank, " + main.Indexes[0].Keys
-		main.Indexes = append(main.Indexes, layout.Index{Suffix: "_q_once", Unique: true, Keys: "a"})
+		main.Indexes = append(main.Indexes, storage.Index{Suffix: "_q_once", Unique: true, Keys: "a"})
 		main.Storage = map[string]string{"fillfactor": "70", "parallel_workers": "0"}
-		return append(tables, layout.Table{
-			Suffix: "_q_side", PrimaryKey: []string{"q_id"}, Columns: []layout.Column{{Name: "q_id", Type: layout.Serial, Own: true}},
+		return append(tables, storage.Table{
+			Suffix: "_q_side", PrimaryKey: []string{"q_id"}, Columns: []storage.Column{{Name: "q_id", Type: storage.Serial, Own: true}},
 		})
 	})
 	p.Migrate(t, pool)
@@ -86,13 +86,13 @@ func TestLayoutChangesAreMigrated(t *testing.T) {
 }
 
 func TestBreakingOption(t *testing.T) {
-	plan.MarkBreaking(t, "lease", "workers would disagree")
-	const changed = "CREATE TABLE queue.job (a integer) WITH (lease = '1m');"
+	t.Parallel()
+	const changed = "CREATE TABLE queue.job (a integer) WITH (delivery = 'transactional');"
 	pool, p := pgtest.Pool(t), plantest.New(t, project.Native, job)
 	p.Migrate(t, pool)
 	_, err := p.Try(t, changed, plan.Confirmations{})
-	plantest.Refused(t, err, "workers would disagree", "--allow-breaking job:lease")
-	p.Generate(t, changed, plan.Confirmations{Breaking: []string{"job:lease"}})
+	plantest.Refused(t, err, "under the old promise", "--allow-breaking job:delivery")
+	p.Generate(t, changed, plan.Confirmations{Breaking: []string{"job:delivery"}})
 
 	// Though there is no DDL, a lease that is under way has to end first.
 	lease := plantest.Hold(t, pool, "SELECT FROM queue.job FOR UPDATE")

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/qgen-go/qgen/internal/compiler/layout"
+	"github.com/qgen-go/qgen/internal/compiler/layout/storage"
 	"github.com/qgen-go/qgen/internal/pg/sqltext"
 	"github.com/qgen-go/qgen/internal/text/diag"
 	"github.com/qgen-go/qgen/internal/text/plaintext"
@@ -26,7 +26,7 @@ func (q *Queue) SQL(namespace string) string {
 		lines = append(lines, line)
 	}
 	if len(q.unique) > 0 {
-		lines = append(lines, "    UNIQUE ("+layout.List(q.unique)+")")
+		lines = append(lines, "    UNIQUE ("+storage.List(q.unique)+")")
 	}
 	columns := ""
 	if len(lines) > 0 {

@@ -24,10 +24,12 @@ type Set []Assignment
 // Assignment gives a column the value of some SQL.
 type Assignment struct{ Column, Value string }
 
+func (a Assignment) String() string { return a.Column + " = " + a.Value }
+
 func (s Set) String() string {
 	parts := make([]string, len(s))
 	for i, a := range s {
-		parts[i] = a.Column + " = " + a.Value
+		parts[i] = a.String()
 	}
 	return strings.Join(parts, ", ")
 }

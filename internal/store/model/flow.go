@@ -1,6 +1,9 @@
 package model
 
-import "github.com/qgen-go/qgen/internal/text/diag"
+import (
+	"github.com/qgen-go/qgen/internal/store/ending"
+	"github.com/qgen-go/qgen/internal/text/diag"
+)
 
 // Result is a composite type that handlers return. It is not created in the
 // database: each field is a nullable column of the queue, named by ResultColumn.
@@ -24,18 +27,6 @@ type FollowUp struct {
 // Fill says where a column of a follow-up gets its value.
 type Fill struct {
 	Target *Column
-	From   Source
+	From   ending.Source
 	Column *Column // of the message or of the result, for those sources
 }
-
-// Source is a kind of value that a finished message has.
-type Source string
-
-// The sources.
-const (
-	FromMessage Source = "message"
-	FromResult  Source = "result" // NULL unless the message is done
-	FromID      Source = "id"     // bigint
-	FromState   Source = "state"  // text
-	FromError   Source = "error"  // text; that of the last failure, and NULL if it is done or cancelled
-)

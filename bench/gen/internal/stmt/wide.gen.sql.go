@@ -115,18 +115,18 @@ func (q *Queries) AddWide(ctx context.Context, arg AddWideParams) ([]AddWideRow,
 const completeWide = `-- name: CompleteWide :many
 WITH q_input AS MATERIALIZED (
     SELECT unnest($2::bigint[]) AS q_id, unnest($3::bigint[]) AS q_token
-), q_held AS MATERIALIZED (
-    SELECT q_row.q_ctid
+), q_fenced AS MATERIALIZED (
+    SELECT m.q_ctid
     FROM q_input, LATERAL (
         SELECT m.ctid::tid AS q_ctid, m.q_cancel
         FROM queue.wide AS m
         WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued' AND m.q_shard = $1::integer
         FOR UPDATE SKIP LOCKED
-    ) AS q_row
+    ) AS m
 ), q_written AS (
     DELETE FROM queue.wide AS m
-    USING q_held
-    WHERE m.ctid = q_held.q_ctid AND m.q_shard = $1::integer
+    USING q_fenced
+    WHERE m.ctid = q_fenced.q_ctid AND m.q_shard = $1::integer
     RETURNING m.q_id
 )
 SELECT q_input.q_id::bigint AS q_id,
@@ -171,9 +171,12 @@ WITH q_placed AS MATERIALIZED (
     SELECT m.ctid::tid AS q_ctid FROM queue.wide AS m WHERE m.ctid = ANY ($1::tid[]) AND m.q_state::text = 'queued'
       AND ((m.q_id, m.q_token) IN (SELECT unnest($2::bigint[]) AS q_id, unnest($3::bigint[]) AS q_token)) IS TRUE AND m.q_shard = $4::integer
 ), q_written AS (
-    DELETE FROM queue.wide AS m
-    WHERE m.ctid = ANY (ARRAY(SELECT q_ctid FROM q_placed)) AND (m.xmax = m.xmin OR m.xmax = '0') AND m.q_shard = $4::integer
-    RETURNING m.q_id
+DELETE FROM queue.wide AS m
+WHERE m.ctid = ANY (ARRAY(SELECT q_ctid FROM q_placed))
+      -- It passes over a row that another transaction has locked since, as xmax
+      -- shows, and so needs no lock of its own, which would be written to the WAL.
+      AND (m.xmax = m.xmin OR m.xmax = '0') AND m.q_shard = $4::integer
+RETURNING m.q_id
 )
 SELECT q_written.q_id FROM q_written
 `
@@ -185,7 +188,8 @@ type FinishWideParams struct {
 	QShard  int32
 }
 
-// Stores successes whose rows are still where their lease left them, and not locked. Those that it misses go to Complete.
+// Stores successes whose rows are still where their lease left them, which
+// spares an index search for each. Those that it misses go to Complete.
 func (q *Queries) FinishWide(ctx context.Context, arg FinishWideParams) ([]int64, error) {
 	rows, err := q.db.Query(ctx, finishWide,
 		arg.QPlaces,
@@ -217,8 +221,7 @@ WITH q_due AS MATERIALIZED (
         SELECT m.ctid
         FROM queue.wide AS m
         WHERE m.q_state = 'queued' AND m.q_shard = $1::integer
-      AND (m.q_due_at, m.q_id) >= ($2::timestamptz, $3::bigint)
-      AND m.q_due_at <= least(statement_timestamp(), $4::timestamptz)
+      AND (m.q_due_at, m.q_id) >= ($2::timestamptz, $3::bigint) AND m.q_due_at <= least(statement_timestamp(), $4::timestamptz)
           AND m.q_token IS NULL
           AND ($5::boolean OR NOT (m.q_lapses > 1 OR m.q_lapses = 1 AND m.q_attempt + 1 >= $6::integer))
         ORDER BY m.q_due_at, m.q_id
@@ -340,10 +343,10 @@ func (q *Queries) OpenWide(ctx context.Context, arg OpenWideParams) (OpenWideRow
 const reclaimWide = `-- name: ReclaimWide :many
 WITH q_input AS MATERIALIZED (
     SELECT unnest($2::bigint[]) AS q_id, unnest($3::bigint[]) AS q_token
-), q_held AS MATERIALIZED (
+), q_fenced AS MATERIALIZED (
     SELECT m.q_ctid, clock_timestamp() AS q_now,
         CASE WHEN m.q_errors -> 29 IS NULL THEN coalesce(m.q_errors, '[]') ELSE m.q_errors - 1 END
-                || jsonb_build_array(jsonb_build_object('attempt', m.q_attempt, 'at', clock_timestamp(), 'error', 'the lease lapsed: its worker died, stalled or lost the database')) AS q_errors
+            || jsonb_build_array(jsonb_build_object('attempt', m.q_attempt, 'at', clock_timestamp(), 'error', 'the lease lapsed: its worker died, stalled or lost the database')) AS q_errors
     FROM q_input, LATERAL (
         SELECT m.ctid::tid AS q_ctid, m.q_cancel, m.q_attempt, m.q_errors, m.q_due_at, m.q_enqueued_at, m.q_leased_until
         FROM queue.wide AS m
@@ -354,14 +357,14 @@ WITH q_input AS MATERIALIZED (
 ), q_written AS (
     UPDATE queue.wide AS m
     SET q_state = CASE WHEN m.q_cancel THEN 'cancelled' ELSE m.q_state END,
-        q_finished_at = CASE WHEN m.q_cancel THEN q_held.q_now END,
+        q_finished_at = CASE WHEN m.q_cancel THEN q_fenced.q_now END,
         q_token = NULL,
-        q_lapses = m.q_lapses + 1,
-        q_cancel = NULL,
         q_leased_until = NULL,
-        q_errors = q_held.q_errors
-    FROM q_held
-    WHERE m.ctid = q_held.q_ctid AND m.q_shard = $1::integer
+        q_cancel = NULL,
+        q_lapses = m.q_lapses + 1,
+        q_errors = q_fenced.q_errors
+    FROM q_fenced
+    WHERE m.ctid = q_fenced.q_ctid AND m.q_shard = $1::integer
     RETURNING m.q_id
 )
 SELECT q_input.q_id::bigint AS q_id,
@@ -408,12 +411,12 @@ WITH q_input AS MATERIALIZED (
         unnest($4::text[]) AS q_outcome, unnest($5::interval[]) AS q_delay,
         unnest($6::boolean[]) AS q_refund, unnest($7::boolean[]) AS q_returned,
         unnest($8::text[]) AS q_error
-), q_held AS MATERIALIZED (
+), q_fenced AS MATERIALIZED (
     SELECT m.q_ctid, clock_timestamp() AS q_now, q_input.q_delay, q_input.q_refund, q_input.q_returned,
         (CASE WHEN m.q_cancel AND q_input.q_outcome = 'queued' THEN 'cancelled' ELSE q_input.q_outcome END)::queue.q_state AS q_outcome,
         CASE WHEN q_input.q_delay > '0' THEN clock_timestamp() + q_input.q_delay ELSE m.q_due_at END AS q_due_at,
         CASE WHEN q_input.q_error = '' THEN m.q_errors ELSE CASE WHEN m.q_errors -> 29 IS NULL THEN coalesce(m.q_errors, '[]') ELSE m.q_errors - 1 END
-                || jsonb_build_array(jsonb_build_object('attempt', m.q_attempt, 'at', clock_timestamp(), 'error', q_input.q_error)) END AS q_errors
+            || jsonb_build_array(jsonb_build_object('attempt', m.q_attempt, 'at', clock_timestamp(), 'error', q_input.q_error)) END AS q_errors
     FROM q_input, LATERAL (
         SELECT m.ctid::tid AS q_ctid, m.q_cancel, m.q_attempt, m.q_errors, m.q_due_at, m.q_enqueued_at, m.q_leased_until
         FROM queue.wide AS m
@@ -422,13 +425,16 @@ WITH q_input AS MATERIALIZED (
     ) AS m
 ), q_written AS (
     UPDATE queue.wide AS m
-    SET q_state = q_held.q_outcome, q_token = NULL, q_leased_until = NULL, q_cancel = NULL,
-        q_attempt = m.q_attempt - q_held.q_refund::integer,
-        q_lapses = CASE WHEN q_held.q_returned AND q_held.q_delay > '0' THEN least(m.q_lapses, q_held.q_refund::integer) ELSE m.q_lapses END,
-        q_finished_at = CASE WHEN q_held.q_outcome <> 'queued' THEN q_held.q_now END,
-        q_due_at = q_held.q_due_at, q_errors = q_held.q_errors
-    FROM q_held
-    WHERE m.ctid = q_held.q_ctid AND m.q_shard = $1::integer
+    SET q_state = q_fenced.q_outcome,
+        q_finished_at = CASE WHEN q_fenced.q_outcome <> 'queued' THEN q_fenced.q_now END,
+        q_token = NULL,
+        q_leased_until = NULL,
+        q_cancel = NULL,
+        q_attempt = m.q_attempt - q_fenced.q_refund::integer,
+        q_lapses = CASE WHEN q_fenced.q_returned AND q_fenced.q_delay > '0' THEN least(m.q_lapses, q_fenced.q_refund::integer) ELSE m.q_lapses END,
+        q_due_at = q_fenced.q_due_at, q_errors = q_fenced.q_errors
+    FROM q_fenced
+    WHERE m.ctid = q_fenced.q_ctid AND m.q_shard = $1::integer
     RETURNING m.q_id
 )
 SELECT q_input.q_id::bigint AS q_id,

@@ -8,6 +8,7 @@ import (
 
 	"github.com/qgen-go/qgen/internal/compiler/check/catalog"
 	"github.com/qgen-go/qgen/internal/compiler/layout"
+	"github.com/qgen-go/qgen/internal/compiler/layout/storage"
 	"github.com/qgen-go/qgen/internal/compiler/parse/pgparse"
 	"github.com/qgen-go/qgen/internal/pg/sqltext"
 	"github.com/qgen-go/qgen/internal/store/model"
@@ -131,7 +132,7 @@ func (s *Schema) AddQueue(q *model.Queue) {
 	for _, col := range layout.Tables(s.Namespace, &model.Queue{Options: q.Options, Key: q.Key})[0].Columns {
 		t := model.Type{Kind: model.Kind(col.Type)}
 		switch col.Type {
-		case layout.Serial:
+		case storage.Serial:
 			t.Kind = model.Bigint
 		case sqltext.Name(s.Namespace, layout.StateType):
 			t = model.Type{Enum: state}

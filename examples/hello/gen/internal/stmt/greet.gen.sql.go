@@ -13,17 +13,17 @@ import (
 const completeGreet = `-- name: CompleteGreet :many
 WITH q_input AS MATERIALIZED (
     SELECT unnest($1::bigint[]) AS q_id, unnest($2::bigint[]) AS q_token
-), q_held AS MATERIALIZED (
-    SELECT q_row.q_ctid
+), q_fenced AS MATERIALIZED (
+    SELECT m.q_ctid
     FROM q_input, LATERAL (
         SELECT m.ctid::tid AS q_ctid, m.q_cancel
         FROM queue.greet AS m
         WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued'
         FOR UPDATE SKIP LOCKED
-    ) AS q_row
+    ) AS m
 ), q_written AS (
     DELETE FROM queue.greet AS m
-    WHERE m.ctid = ANY (ARRAY(SELECT q_ctid FROM q_held))
+    WHERE m.ctid = ANY (ARRAY(SELECT q_ctid FROM q_fenced))
     RETURNING m.q_id
 )
 SELECT q_input.q_id::bigint AS q_id,
@@ -162,6 +162,8 @@ const finishGreet = `-- name: FinishGreet :many
 DELETE FROM queue.greet AS m
 WHERE m.ctid = ANY ($1::tid[]) AND m.q_state::text = 'queued'
       AND ((m.q_id, m.q_token) IN (SELECT unnest($2::bigint[]) AS q_id, unnest($3::bigint[]) AS q_token)) IS TRUE
+      -- It passes over a row that another transaction has locked since, as xmax
+      -- shows, and so needs no lock of its own, which would be written to the WAL.
       AND (m.xmax = m.xmin OR m.xmax = '0')
 RETURNING m.q_id
 `
@@ -174,8 +176,6 @@ type FinishGreetParams struct {
 
 // Stores successes whose rows are still where their lease left them, which
 // spares an index search for each. Those that it misses go to Complete.
-// It passes over a row that another transaction has locked since, as xmax
-// shows, and so needs no lock of its own, which would be written to the WAL.
 func (q *Queries) FinishGreet(ctx context.Context, arg FinishGreetParams) ([]int64, error) {
 	rows, err := q.db.Query(ctx, finishGreet, arg.QPlaces, arg.QIds, arg.QTokens)
 	if err != nil {
@@ -202,8 +202,7 @@ WITH q_due AS MATERIALIZED (
         SELECT m.ctid
         FROM queue.greet AS m
         WHERE m.q_state = 'queued'
-      AND (m.q_due_at, m.q_id) >= ($3::timestamptz, $4::bigint)
-      AND m.q_due_at <= least(statement_timestamp(), $5::timestamptz)
+      AND (m.q_due_at, m.q_id) >= ($3::timestamptz, $4::bigint) AND m.q_due_at <= least(statement_timestamp(), $5::timestamptz)
           AND m.q_token IS NULL
           AND ($6::boolean OR NOT (m.q_lapses > 1 OR m.q_lapses = 1 AND m.q_attempt + 1 >= $7::integer))
         ORDER BY m.q_due_at, m.q_id
@@ -288,25 +287,28 @@ func (q *Queries) LeaseGreet(ctx context.Context, arg LeaseGreetParams) ([]Lease
 const reclaimGreet = `-- name: ReclaimGreet :many
 WITH q_input AS MATERIALIZED (
     SELECT unnest($1::bigint[]) AS q_id, unnest($2::bigint[]) AS q_token
-), q_held AS MATERIALIZED (
-    SELECT q_row.q_ctid
+), q_fenced AS MATERIALIZED (
+    SELECT m.q_ctid, clock_timestamp() AS q_now,
+        CASE WHEN m.q_errors -> 29 IS NULL THEN coalesce(m.q_errors, '[]') ELSE m.q_errors - 1 END
+            || jsonb_build_array(jsonb_build_object('attempt', m.q_attempt, 'at', clock_timestamp(), 'error', 'the lease lapsed: its worker died, stalled or lost the database')) AS q_errors
     FROM q_input, LATERAL (
-        SELECT m.ctid::tid AS q_ctid, m.q_cancel
+        SELECT m.ctid::tid AS q_ctid, m.q_cancel, m.q_attempt, m.q_errors, m.q_due_at, m.q_enqueued_at, m.q_leased_until
         FROM queue.greet AS m
         WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued'
         FOR UPDATE SKIP LOCKED
-    ) AS q_row
+    ) AS m
+    WHERE (m.q_leased_until > clock_timestamp()) IS NOT TRUE
 ), q_written AS (
     UPDATE queue.greet AS m
     SET q_state = CASE WHEN m.q_cancel THEN 'cancelled' ELSE m.q_state END,
-        q_finished_at = CASE WHEN m.q_cancel THEN clock_timestamp() END,
+        q_finished_at = CASE WHEN m.q_cancel THEN q_fenced.q_now END,
         q_token = NULL,
-        q_lapses = m.q_lapses + 1,
-        q_cancel = NULL,
         q_leased_until = NULL,
-        q_errors = CASE WHEN m.q_errors -> 29 IS NULL THEN coalesce(m.q_errors, '[]') ELSE m.q_errors - 1 END
-                || jsonb_build_array(jsonb_build_object('attempt', m.q_attempt, 'at', clock_timestamp(), 'error', 'the lease lapsed: its worker died, stalled or lost the database'))
-    WHERE m.ctid = ANY (ARRAY(SELECT q_ctid FROM q_held)) AND (m.q_leased_until > clock_timestamp()) IS NOT TRUE
+        q_cancel = NULL,
+        q_lapses = m.q_lapses + 1,
+        q_errors = q_fenced.q_errors
+    FROM q_fenced
+    WHERE m.ctid = q_fenced.q_ctid
     RETURNING m.q_id
 )
 SELECT q_input.q_id::bigint AS q_id,
@@ -352,31 +354,30 @@ WITH q_input AS MATERIALIZED (
         unnest($3::text[]) AS q_outcome, unnest($4::interval[]) AS q_delay,
         unnest($5::boolean[]) AS q_refund, unnest($6::boolean[]) AS q_returned,
         unnest($7::text[]) AS q_error
-), q_held AS MATERIALIZED (
-    SELECT q_row.q_ctid,
-        CASE WHEN q_row.q_cancel AND q_input.q_outcome = 'queued' THEN 'cancelled' ELSE q_input.q_outcome END AS q_outcome,
-        q_input.q_delay, q_input.q_refund, q_input.q_returned, q_input.q_error
+), q_fenced AS MATERIALIZED (
+    SELECT m.q_ctid, clock_timestamp() AS q_now, q_input.q_delay, q_input.q_refund, q_input.q_returned,
+        (CASE WHEN m.q_cancel AND q_input.q_outcome = 'queued' THEN 'cancelled' ELSE q_input.q_outcome END)::queue.q_state AS q_outcome,
+        CASE WHEN q_input.q_delay > '0' THEN clock_timestamp() + q_input.q_delay ELSE m.q_due_at END AS q_due_at,
+        CASE WHEN q_input.q_error = '' THEN m.q_errors ELSE CASE WHEN m.q_errors -> 29 IS NULL THEN coalesce(m.q_errors, '[]') ELSE m.q_errors - 1 END
+            || jsonb_build_array(jsonb_build_object('attempt', m.q_attempt, 'at', clock_timestamp(), 'error', q_input.q_error)) END AS q_errors
     FROM q_input, LATERAL (
-        SELECT m.ctid::tid AS q_ctid, m.q_cancel
+        SELECT m.ctid::tid AS q_ctid, m.q_cancel, m.q_attempt, m.q_errors, m.q_due_at, m.q_enqueued_at, m.q_leased_until
         FROM queue.greet AS m
         WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued'
         FOR UPDATE SKIP LOCKED
-    ) AS q_row
+    ) AS m
 ), q_written AS (
     UPDATE queue.greet AS m
-    SET q_state = q_held.q_outcome::queue.q_state,
+    SET q_state = q_fenced.q_outcome,
+        q_finished_at = CASE WHEN q_fenced.q_outcome <> 'queued' THEN q_fenced.q_now END,
         q_token = NULL,
         q_leased_until = NULL,
         q_cancel = NULL,
-        q_attempt = m.q_attempt - q_held.q_refund::integer,
-        q_lapses = CASE WHEN q_held.q_returned AND q_held.q_delay > '0' THEN least(m.q_lapses, q_held.q_refund::integer) ELSE m.q_lapses END,
-        q_due_at = CASE WHEN q_held.q_delay > '0' THEN clock_timestamp() + q_held.q_delay ELSE m.q_due_at END,
-        q_finished_at = CASE WHEN q_held.q_outcome <> 'queued' THEN clock_timestamp() END,
-        q_errors = CASE WHEN q_held.q_error = '' THEN m.q_errors
-            ELSE CASE WHEN m.q_errors -> 29 IS NULL THEN coalesce(m.q_errors, '[]') ELSE m.q_errors - 1 END
-                || jsonb_build_array(jsonb_build_object('attempt', m.q_attempt, 'at', clock_timestamp(), 'error', q_held.q_error)) END
-    FROM q_held
-    WHERE m.ctid = q_held.q_ctid
+        q_attempt = m.q_attempt - q_fenced.q_refund::integer,
+        q_lapses = CASE WHEN q_fenced.q_returned AND q_fenced.q_delay > '0' THEN least(m.q_lapses, q_fenced.q_refund::integer) ELSE m.q_lapses END,
+        q_due_at = q_fenced.q_due_at, q_errors = q_fenced.q_errors
+    FROM q_fenced
+    WHERE m.ctid = q_fenced.q_ctid
     RETURNING m.q_id
 )
 SELECT q_input.q_id::bigint AS q_id,

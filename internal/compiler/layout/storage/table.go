@@ -1,4 +1,5 @@
-package layout
+// Package storage describes tables, in the form that options add to and that plan compares.
+package storage
 
 import (
 	"cmp"
@@ -75,4 +76,33 @@ func Checks(declared []model.Check) []Check {
 	}
 	slices.SortFunc(checks, func(a, b Check) int { return cmp.Compare(a.Name, b.Name) })
 	return checks
+}
+
+// Flag is a column that is false unless it is set.
+func Flag(name string) Column {
+	return Column{Name: name, Type: "boolean", NotNull: true, Default: "false"}
+}
+
+// Add adds columns of qgen's own.
+func (t *Table) Add(columns ...Column) {
+	for _, c := range columns {
+		c.Own = true
+		t.Columns = append(t.Columns, c)
+	}
+}
+
+// Column returns the column of that name, or nil.
+func (t Table) Column(name string) *Column {
+	if i := slices.IndexFunc(t.Columns, func(c Column) bool { return c.Name == name }); i >= 0 {
+		return &t.Columns[i]
+	}
+	return nil
+}
+
+// Index returns the index with that suffix, or nil.
+func (t Table) Index(suffix string) *Index {
+	if i := slices.IndexFunc(t.Indexes, func(index Index) bool { return index.Suffix == suffix }); i >= 0 {
+		return &t.Indexes[i]
+	}
+	return nil
 }

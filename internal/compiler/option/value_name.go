@@ -1,10 +1,12 @@
 package option
 
 import (
+	"errors"
 	"regexp"
 	"strings"
 
 	"github.com/qgen-go/qgen/internal/pg/sqltext"
+	"github.com/qgen-go/qgen/internal/store/model"
 )
 
 var identifier = regexp.MustCompile(`^\s*(?:"((?:[^"]|"")+)"|([\w$[:^ascii:]]+))\s*`)
@@ -32,5 +34,14 @@ func identifiers(value string, separator byte) []string {
 			return nil
 		}
 		value = value[1:]
+	}
+}
+
+func reference(what string) func(*model.Queue, string) error {
+	return func(_ *model.Queue, value string) error {
+		if Reference(value) == nil {
+			return errors.New("expected the name of " + what)
+		}
+		return nil
 	}
 }

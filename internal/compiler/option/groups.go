@@ -1,0 +1,60 @@
+package option
+
+import (
+	"strconv"
+
+	"github.com/qgen-go/qgen/internal/compiler/layout/storage"
+	"github.com/qgen-go/qgen/internal/store/model"
+)
+
+var groups = &Option{
+	name: "groups",
+	used: func(q *model.Queue) bool { return q.Options.Groups },
+	read: func(q *model.Queue, value string) (err error) {
+		q.Options.Groups, err = boolean(value)
+		return err
+	},
+	text:    func(q *model.Queue) string { return strconv.FormatBool(q.Options.Groups) },
+	columns: []storage.Column{{Name: "q_group", Type: "bigint"}},
+	store: func(t *storage.Table, _ *model.Queue) {
+		t.Indexes = append(t.Indexes, storage.Index{Suffix: "_q_group", Keys: "q_group, q_finished_at, (q_id + 0)", Where: "q_group IS NOT NULL"})
+	},
+	control: Control{Table: "qgen.groups"},
+	grants: func(s *model.Schema, _ *model.Queue) Grants {
+		return Grants{
+			Client:   "SELECT (q_group, q_state)",
+			Producer: []Grant{controlNamespace, {Write, "qgen.groups"}, {"USAGE", "SEQUENCE qgen.groups_id_seq"}},
+			Worker:   []Grant{{All, "qgen.groups"}},
+			Feeds:    s.Queues, // a group's completion message can go to any
+		}
+	},
+	change: change{
+		added:  "running workers finish members without completing their group; replace them before you open one",
+		breaks: "running workers read q_group, which is dropped with the groups that have not completed", when: removed,
+		regrants: started,
+	},
+	sql: Slots{
+		"enqueue columns": `q_group, `,
+		"enqueue values":  `(SELECT qgen.join_group({{sqlString .Namespace}}, {{sqlString .Name}}, nullif(sqlc.arg(q_group)::bigint, 0))), `,
+		"leased":          `, coalesce(m.q_group, 0)::bigint AS q_group`,
+		"statements":      groupsSQL,
+	},
+	glue: func(q *model.Queue) []field { return []field{goValue("Groups", q.Options.Groups)} },
+}
+
+const groupsSQL = `
+
+-- name: Spent{{.GoName}} :many
+-- Returns the groups that have no member left. The newest is the likeliest to be.
+SELECT q_input.q_group::bigint AS q_group
+FROM (SELECT unnest(sqlc.arg(q_groups)::bigint[]) AS q_group) AS q_input
+WHERE (
+    SELECT m.q_id FROM {{.Table}} AS m
+    WHERE m.q_group = q_input.q_group AND m.q_finished_at IS NULL AND {{row.Queued}}
+    ORDER BY m.q_finished_at DESC, m.q_id + 0 DESC
+    LIMIT 1
+) IS NULL;
+
+-- name: Failures{{.GoName}} :one
+SELECT count(*) FROM {{.Table}} AS m
+WHERE m.q_group = sqlc.arg(q_group)::bigint AND m.q_state::text IN ('dead', 'unknown', 'cancelled');`
