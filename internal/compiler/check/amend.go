@@ -13,10 +13,10 @@ import (
 )
 
 // amend applies ALTER or COMMENT ON to the declaration that it names.
-func (c *checker) amend(s *parse.Statement) {
-	target := c.target(s)
-	at := c.site(s, target)
-	typ, tab := c.types[target], c.tables[target.Local]
+func (d *declarations) amend(s *parse.Statement) {
+	target := d.ns.target(s)
+	at := d.site(s, target)
+	typ, tab := d.types[target], d.tables[target.Local]
 	comment, alterTable, alterDomain := s.Node.GetCommentStmt(), s.Node.GetAlterTableStmt(), s.Node.GetAlterDomainStmt()
 	switch {
 	case comment != nil && target.Local == "":
@@ -39,10 +39,10 @@ func (c *checker) amend(s *parse.Statement) {
 		for _, cmd := range alterTable.Cmds {
 			tab.alter(at, cmd.GetAlterTableCmd())
 		}
-	case !c.unread[target.Local]:
-		known := slices.Collect(maps.Keys(c.tables))
+	case !d.unread[target.Local]:
+		known := slices.Collect(maps.Keys(d.tables))
 		if alterTable == nil {
-			known = append(known, c.typeNames(target.Namespace)...)
+			known = append(known, d.typeNames(target.Namespace)...)
 		}
 		known = slices.DeleteFunc(known, func(n string) bool { return n == target.Local })
 		at.errorf(at.Find(0, target.Namespace), "no CREATE statement declares this%s", diag.Suggest(target.Local, known))

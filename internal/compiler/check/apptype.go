@@ -10,29 +10,29 @@ import (
 
 // trackAppType follows the application's enums and domains through its
 // migrations, so that a queue sees them as they end up.
-func (c *checker) trackAppType(s *parse.Statement, target name, anyOrder bool) {
+func (d *declarations) trackAppType(s *parse.Statement, target name, anyOrder bool) {
 	switch n := s.Node.Node.(type) {
 	case *pg.Node_CreateEnumStmt, *pg.Node_CreateDomainStmt, *pg.Node_CompositeTypeStmt, *pg.Node_CreateRangeStmt:
-		c.types[target] = newType(c.site(s, target), target)
+		d.types[target] = newType(d.site(s, target), target)
 	case *pg.Node_AlterEnumStmt, *pg.Node_AlterDomainStmt, *pg.Node_CommentStmt:
-		if anyOrder && c.types[target] == nil {
-			c.later = append(c.later, s)
+		if anyOrder && d.types[target] == nil {
+			d.later = append(d.later, s)
 		} else {
-			c.amend(s)
+			d.amend(s)
 		}
 	case *pg.Node_RenameStmt:
 		if isType(n.RenameStmt.RenameType) {
-			c.moveType(target, name{Namespace: target.Namespace, Local: n.RenameStmt.Newname})
+			d.moveType(target, name{Namespace: target.Namespace, Local: n.RenameStmt.Newname})
 		}
 	case *pg.Node_AlterObjectSchemaStmt:
 		if move := n.AlterObjectSchemaStmt; isType(move.ObjectType) {
 			from := objectName(move.ObjectType, move.Object)
-			c.moveType(from, name{Namespace: move.Newschema, Local: from.Local})
+			d.moveType(from, name{Namespace: move.Newschema, Local: from.Local})
 		}
 	case *pg.Node_DropStmt:
 		for _, object := range n.DropStmt.Objects {
 			if isType(n.DropStmt.RemoveType) {
-				delete(c.types, objectName(n.DropStmt.RemoveType, object))
+				delete(d.types, objectName(n.DropStmt.RemoveType, object))
 			}
 		}
 	}
@@ -42,11 +42,11 @@ func isType(kind pg.ObjectType) bool {
 	return kind == pg.ObjectType_OBJECT_TYPE || kind == pg.ObjectType_OBJECT_DOMAIN
 }
 
-func (c *checker) moveType(from, to name) {
-	if t := c.types[from]; t != nil {
-		delete(c.types, from)
+func (d *declarations) moveType(from, to name) {
+	if t := d.types[from]; t != nil {
+		delete(d.types, from)
 		t.name, t.subject = to, to.String()
-		c.types[to] = t
+		d.types[to] = t
 	}
 }
 

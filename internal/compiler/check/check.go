@@ -2,7 +2,9 @@
 // the list of everything that is wrong with them.
 //
 // It first collects what all files declare, so that order does not matter,
-// then builds types and queues, and last looks for names that collide.
+// then builds types and queues, and last looks for names that collide. Each
+// part keeps its own state: declarations has what is written, application the
+// application's schema, and typeBuilder and constraintBuilder what is built so far.
 package check
 
 import (
@@ -22,37 +24,19 @@ import (
 	"github.com/qgen-go/qgen/internal/text/diag"
 )
 
-// checker holds the state of one run.
+// checker takes one run through its steps.
 type checker struct {
-	schema *model.Schema
-	errs   diag.List
-
-	tables     map[string]*table
-	types      map[name]*userType
-	later      []*parse.Statement // those that amend a declaration
-	outsiders  []*parse.Statement // the application's, in the schema folder
-	checkNames map[string]bool
-	// hidden has the application's namespaces and relations, and is true for
-	// those that are built on a queue.
-	hidden map[name]bool
-	// unread holds the words of statements that did not parse. A name among
-	// them may well be declared there, so it is not reported as unknown.
-	unread map[string]bool
-	// readable follows the tables that a condition can read.
-	readable *condition.Schema
-	skipped  Skipped
+	ns       namespace
+	errs     diag.List
+	declared *declarations
+	app      *application
+	files    []model.AppFile
 }
 
-func newChecker(namespace string) *checker {
-	c := &checker{
-		schema:     &model.Schema{Namespace: namespace},
-		tables:     map[string]*table{},
-		types:      map[name]*userType{},
-		hidden:     map[name]bool{},
-		checkNames: map[string]bool{},
-		unread:     map[string]bool{},
-	}
-	c.readable = condition.NewSchema(namespace, declarations{c})
+func newChecker(ns namespace) *checker {
+	c := &checker{ns: ns, app: &application{ns: ns, hidden: map[name]bool{}}}
+	c.declared = &declarations{ns: ns, errs: &c.errs, tables: map[string]*table{}, types: map[name]*userType{}, unread: map[string]bool{}}
+	c.app.readable = condition.NewSchema(string(ns), surroundings{c.declared, c.app})
 	return c
 }
 
@@ -71,12 +55,12 @@ type Checked struct {
 
 // Read is [Project] with all that it has found.
 func Read(p *project.Project) (Checked, error) {
-	c := newChecker(p.Namespace)
-	declarations, err := source.List(p.Dir, p.Schema)
+	c := newChecker(namespace(p.Namespace))
+	files, err := source.List(p.Dir, p.Schema)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		c.errs.Addf(diag.Pos{File: p.Schema}, "cannot read the folder: %v", err)
 	}
-	for i, name := range slices.Concat(p.AppSchema, declarations) {
+	for i, name := range slices.Concat(p.AppSchema, files) {
 		file, err := source.Read(p.Dir, name)
 		if list, failed := errors.AsType[diag.List](err); failed {
 			c.errs = append(c.errs, list...)
@@ -85,55 +69,48 @@ func Read(p *project.Project) (Checked, error) {
 		c.collect(file, i >= len(p.AppSchema))
 	}
 	schema, err := c.build(p.Schema, p.Types)
-	return Checked{schema, c.readable, c.skipped}, err
+	return Checked{schema, c.app.readable, c.app.skipped}, err
 }
 
 // SQL checks declarations given as text, which errors call schema.sql.
-func SQL(namespace, text string) (*model.Schema, error) {
+func SQL(ns, text string) (*model.Schema, error) {
 	file, err := source.Decode("schema.sql", []byte(text))
 	if err != nil {
 		return nil, err
 	}
-	c := newChecker(namespace)
+	c := newChecker(namespace(ns))
 	c.collect(file, true)
 	return c.build(file.Name, nil)
 }
 
 func (c *checker) build(origin string, overrides []project.TypeOverride) (*model.Schema, error) {
-	for _, s := range c.later {
-		c.amend(s)
+	d := c.declared
+	for _, s := range d.later {
+		d.amend(s)
 	}
-	for _, s := range c.outsiders {
-		c.checkOutsider(s, c.target(s))
+	for _, s := range c.app.outsiders {
+		c.app.checkOutsider(d, s, c.ns.target(s))
 	}
-	for _, n := range slices.SortedFunc(maps.Keys(c.types), compareNames) {
-		if n.Namespace == c.schema.Namespace {
-			c.buildType(c.types[n])
-		}
+	schema, types := &model.Schema{Namespace: string(c.ns), App: c.files}, newTypeBuilder(d, c.app.skipped)
+	types.buildOwn()
+	for _, n := range slices.Sorted(maps.Keys(d.tables)) {
+		schema.Queues = append(schema.Queues, buildQueue(d, types, d.tables[n]))
 	}
-	for _, n := range slices.Sorted(maps.Keys(c.tables)) {
-		c.schema.Queues = append(c.schema.Queues, c.buildQueue(c.tables[n]))
-	}
-	c.refuseUnusedResults()
-	c.linkFollowUps()
-	c.checkConditions()
-	slices.SortFunc(c.schema.Enums, func(a, b *model.Enum) int {
-		return compareNames(name{Namespace: a.Namespace, Local: a.Name}, name{Namespace: b.Namespace, Local: b.Name})
-	})
-	slices.SortFunc(c.schema.Domains, func(a, b *model.Domain) int {
-		return compareNames(name{Namespace: a.Namespace, Local: a.Name}, name{Namespace: b.Namespace, Local: b.Name})
-	})
-	if len(c.tables) == 0 && len(c.errs) == 0 {
-		c.errs.Addf(diag.Pos{File: origin}, "no queue is declared; add a .sql file with a table in the %s namespace, such as CREATE TABLE %[1]s.send_email (recipient text NOT NULL);", c.schema.Namespace)
+	schema.Enums, schema.Domains = types.sorted()
+	refuseUnusedResults(d)
+	linkFollowUps(d, schema)
+	checkConditions(d, schema, c.app.readable)
+	if len(d.tables) == 0 && len(c.errs) == 0 {
+		c.errs.Addf(diag.Pos{File: origin}, "no queue is declared; add a .sql file with a table in the %s namespace, such as CREATE TABLE %[1]s.send_email (recipient text NOT NULL);", c.ns)
 	} else {
-		c.attachGoTypes(overrides)
+		attachGoTypes(d, schema, overrides)
 	}
-	c.checkShards()
-	c.checkGoNames()
+	checkShards(d, schema)
+	checkGoNames(d, schema)
 	if err := c.errs.Err(); err != nil {
 		return nil, err
 	}
-	return c.schema, nil
+	return schema, nil
 }
 
 // site is a statement and what it declares. Every error about a declaration
@@ -143,10 +120,6 @@ type site struct {
 	subject string
 	ours    bool // in the queues' namespace
 	errs    *diag.List
-}
-
-func (c *checker) site(s *parse.Statement, subject name) site {
-	return site{s, subject.String(), subject.Namespace == c.schema.Namespace, &c.errs}
 }
 
 func (s site) errorf(location int32, format string, args ...any) {

@@ -5,19 +5,20 @@ import (
 
 	"github.com/qgen-go/qgen/internal/compiler/check/condition"
 	"github.com/qgen-go/qgen/internal/compiler/option"
+	"github.com/qgen-go/qgen/internal/store/model"
 )
 
 // checkConditions runs once every queue is built, as a condition can read any.
-func (c *checker) checkConditions() {
-	for _, q := range c.schema.Queues {
-		c.readable.AddQueue(q)
+func checkConditions(d *declarations, s *model.Schema, readable *condition.Schema) {
+	for _, q := range s.Queues {
+		readable.AddQueue(q)
 	}
-	for _, q := range c.schema.Queues {
-		text, declared := q.Options.CancelUnless, c.tables[q.Name].condition
+	for _, q := range s.Queues {
+		text, declared := q.Options.CancelUnless, d.tables[q.Name].condition
 		if strings.TrimSpace(text) == "" {
 			continue
 		}
-		c.readable.Check(q, func(offset int, message string) {
+		readable.Check(q, func(offset int, message string) {
 			declared.errorf(declared.locate(text, offset), "option %s: %s", option.CancelUnless, message)
 		})
 	}
@@ -47,20 +48,21 @@ func (o optionSite) locate(value string, offset int) int32 {
 	return o.location
 }
 
-// declarations tells package condition what the checker has collected.
-type declarations struct{ *checker }
+// surroundings tells package condition what has been collected.
+type surroundings struct {
+	declared *declarations
+	app      *application
+}
 
-func (d declarations) Type(n condition.Name) (labels []string, declared bool) {
-	if t := d.types[n]; t != nil && t.composite == nil {
+func (s surroundings) Type(n condition.Name) (labels []string, declared bool) {
+	if t := s.declared.types[n]; t != nil && t.composite == nil {
 		return t.labels, true
 	}
 	return nil, false
 }
 
-func (d declarations) BuiltOnQueue(n condition.Name) bool {
-	return d.hidden[n]
-}
+func (s surroundings) BuiltOnQueue(n condition.Name) bool { return s.app.hidden[n] }
 
-func (d declarations) Unread(n condition.Name) bool { return d.unread[n.Local] }
+func (s surroundings) Unread(n condition.Name) bool { return s.declared.unread[n.Local] }
 
-func (d declarations) Skipped(name string) string { return d.skipped.Cause(name) }
+func (s surroundings) Skipped(name string) string { return s.app.skipped.Cause(name) }

@@ -98,23 +98,30 @@ func newConstraint(at site, con *pg.Constraint) constraint {
 	return constraint{at, con}
 }
 
+// constraintBuilder checks the defaults and the checks of queues and domains.
+type constraintBuilder struct {
+	ns      namespace
+	resolve func(site, *pg.TypeName) (model.Type, bool)
+	taken   map[string]bool // the names of the namespace's checks
+}
+
 // scope lets an expression of a statement resolve types and report errors.
-func (c *checker) scope(at site, table string, columns []*model.Column) expr.Scope {
+func (b *constraintBuilder) scope(at site, table string, columns []*model.Column) expr.Scope {
 	return expr.Scope{
-		Namespace: c.schema.Namespace,
+		Namespace: string(b.ns),
 		Table:     table,
 		Columns:   columns,
-		Type:      func(t *pg.TypeName) (model.Type, bool) { return c.resolve(at, t) },
+		Type:      func(t *pg.TypeName) (model.Type, bool) { return b.resolve(at, t) },
 		Report:    func(location int32, message string) { at.errorf(location, "%s", message) },
 	}
 }
 
 // buildDefault is the Default of a column or domain that has no other yet.
-func (c *checker) buildDefault(e expression, col *model.Column) string {
+func (b *constraintBuilder) buildDefault(e expression, col *model.Column) string {
 	if e.node == nil {
 		return ""
 	}
-	sql := c.scope(e.at, "", nil).Default(e.node, col.Type)
+	sql := b.scope(e.at, "", nil).Default(e.node, col.Type)
 	switch {
 	case sql != "NULL":
 		return sql
@@ -128,21 +135,21 @@ func (c *checker) buildDefault(e expression, col *model.Column) string {
 
 // buildChecks checks and names the constraints of a queue, or of a domain if
 // table is empty.
-func (c *checker) buildChecks(owner, table string, columns []*model.Column, declared []constraint) []model.Check {
+func (b *constraintBuilder) buildChecks(owner, table string, columns []*model.Column, declared []constraint) []model.Check {
 	named := map[string]constraint{}
 	for _, con := range declared {
 		if first, twice := named[con.Conname]; twice && con.Conname != "" {
 			con.at.errorf(con.Location, "a check named %s is already declared at %s; rename one", quote(con.Conname), first.at.Pos(first.Location))
 		}
-		named[con.Conname], c.checkNames[con.Conname] = con, true
+		named[con.Conname], b.taken[con.Conname] = con, true
 	}
 	var checks []model.Check
 	for _, con := range declared {
-		check := model.Check{Pos: con.at.Pos(con.Location), Name: con.Conname, Expr: c.scope(con.at, table, columns).Check(con.RawExpr)}
+		check := model.Check{Pos: con.at.Pos(con.Location), Name: con.Conname, Expr: b.scope(con.at, table, columns).Check(con.RawExpr)}
 		if check.Name == "" && table == "" {
-			check.Name = c.chooseName(owner, "")
+			check.Name = b.chooseName(owner, "")
 		} else if check.Name == "" {
-			check.Name = c.chooseName(owner, soleColumn(con.RawExpr))
+			check.Name = b.chooseName(owner, soleColumn(con.RawExpr))
 		}
 		// A check on a column named q is rightly called x_q_check.
 		ours := strings.HasPrefix(check.Name, owner+"_q_") && !strings.HasPrefix(check.Name, owner+"_q_check")
@@ -172,7 +179,7 @@ func soleColumn(node *pg.Node) string {
 
 // chooseName names a check as PostgreSQL would: owner_column_check, with the
 // longer part shortened to fit, and numbered if the namespace has it already.
-func (c *checker) chooseName(owner, column string) string {
+func (b *constraintBuilder) chooseName(owner, column string) string {
 	for n, label := 1, "_check"; ; n, label = n+1, "_check"+strconv.Itoa(n) {
 		room, first, second := maxName-len(label)-min(len(column), 1), len(owner), len(column)
 		for first+second > room {
@@ -186,8 +193,8 @@ func (c *checker) chooseName(owner, column string) string {
 		if column != "" {
 			chosen = clip(owner, first) + "_" + clip(column, second) + label
 		}
-		if !c.checkNames[chosen] {
-			c.checkNames[chosen] = true
+		if !b.taken[chosen] {
+			b.taken[chosen] = true
 			return chosen
 		}
 	}

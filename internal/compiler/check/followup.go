@@ -19,28 +19,28 @@ import (
 
 // linkFollowUps resolves on_finish. Its insert shares a statement with a whole
 // batch of outcomes, so whatever could make it fail is refused.
-func (c *checker) linkFollowUps() {
-	for _, q := range c.schema.Queues {
-		t := c.tables[q.Name]
-		n, pos, ok := c.reference(t, option.OnFinish)
+func linkFollowUps(d *declarations, s *model.Schema) {
+	for _, q := range s.Queues {
+		t := d.tables[q.Name]
+		n, pos, ok := d.reference(t, option.OnFinish)
 		if !ok {
 			continue
 		}
 		refuse := func(format string, args ...any) {
-			c.errs.Addf(pos, "%s: option on_finish: %s", t.subject, fmt.Sprintf(format, args...))
+			d.errs.Addf(pos, "%s: option on_finish: %s", t.subject, fmt.Sprintf(format, args...))
 		}
-		switch i := slices.IndexFunc(c.schema.Queues, func(other *model.Queue) bool { return other.Name == n.Local }); {
-		case n.Namespace != c.schema.Namespace:
+		switch i := slices.IndexFunc(s.Queues, func(other *model.Queue) bool { return other.Name == n.Local }); {
+		case n.Namespace != s.Namespace:
 			refuse("%s is outside the queues' namespace; name one of its queues", n)
 		case i >= 0:
-			c.link(q, c.schema.Queues[i], refuse)
-		case !c.unread[n.Local]:
-			refuse("unknown queue %q%s", n.Local, diag.Expected(n.Local, slices.Sorted(maps.Keys(c.tables))))
+			link(q, s.Queues[i], refuse)
+		case !d.unread[n.Local]:
+			refuse("unknown queue %q%s", n.Local, diag.Expected(n.Local, slices.Sorted(maps.Keys(d.tables))))
 		}
 	}
 }
 
-func (c *checker) link(q, target *model.Queue, refuse func(string, ...any)) {
+func link(q, target *model.Queue, refuse func(string, ...any)) {
 	chain := []string{q.Name}
 	for next := target; ; next = next.OnFinish.Queue {
 		if chain = append(chain, next.Name); next == q {

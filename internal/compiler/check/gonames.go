@@ -24,8 +24,8 @@ type goScope struct {
 	taken map[string]claim
 }
 
-func (c *checker) goScope(own ...string) goScope {
-	s := goScope{&c.errs, map[string]claim{}}
+func newGoScope(errs *diag.List, own ...string) goScope {
+	s := goScope{errs, map[string]claim{}}
 	for _, name := range own {
 		s.taken[name] = claim{}
 	}
@@ -48,12 +48,12 @@ func (s goScope) take(name string, by claim) bool {
 
 // checkGoNames finds the names that would not compile together. It skips the
 // empty ones, which have been refused already.
-func (c *checker) checkGoNames() {
-	pkg := c.goScope(goname.Package...)
+func checkGoNames(d *declarations, s *model.Schema) {
+	pkg := newGoScope(d.errs, goname.Package...)
 	folded := map[string]claim{}
-	for _, q := range c.schema.Queues {
-		by := claim{q.Pos, name{Namespace: c.schema.Namespace, Local: q.Name}.String()}
-		c.checkFieldNames(by.subject, q.Columns)
+	for _, q := range s.Queues {
+		by := claim{q.Pos, name{Namespace: s.Namespace, Local: q.Name}.String()}
+		checkFieldNames(d.errs, by.subject, q.Columns)
 		free := q.GoName != ""
 		for _, suffix := range queueSuffixes {
 			free = free && pkg.take(q.GoName+suffix, by)
@@ -65,21 +65,21 @@ func (c *checker) checkGoNames() {
 			continue
 		}
 		if goname.IsClientMethod(q.GoName) {
-			c.errs.Addf(by.pos, "%s: needs the Go name %s, and the client keeps those that begin with With or Without for its methods; rename it", by.subject, q.GoName)
+			d.errs.Addf(by.pos, "%s: needs the Go name %s, and the client keeps those that begin with With or Without for its methods; rename it", by.subject, q.GoName)
 		}
 		if first, taken := folded[strings.ToLower(q.GoName)]; taken {
-			c.errs.Addf(by.pos, "%s: its Go name %s differs only in case from that of %s at %s; rename one", by.subject, q.GoName, first.subject, first.pos)
+			d.errs.Addf(by.pos, "%s: its Go name %s differs only in case from that of %s at %s; rename one", by.subject, q.GoName, first.subject, first.pos)
 		}
 		folded[strings.ToLower(q.GoName)] = by
 	}
-	for _, t := range c.composites() {
+	for _, t := range d.composites() {
 		result := t.composite.result
-		c.checkFieldNames(t.subject, result.Fields)
+		checkFieldNames(d.errs, t.subject, result.Fields)
 		if result.GoName != "" {
 			pkg.take(result.GoName, claim{result.Pos, t.subject})
 		}
 	}
-	for _, enum := range c.schema.Enums {
+	for _, enum := range s.Enums {
 		subject := name{Namespace: enum.Namespace, Local: enum.Name}.String()
 		if enum.GoName == "" || !pkg.take(enum.GoName, claim{enum.Pos, subject}) {
 			continue
@@ -90,8 +90,8 @@ func (c *checker) checkGoNames() {
 	}
 }
 
-func (c *checker) checkFieldNames(owner string, columns []*model.Column) {
-	fields := c.goScope()
+func checkFieldNames(errs *diag.List, owner string, columns []*model.Column) {
+	fields := newGoScope(errs)
 	for _, col := range columns {
 		if col.GoName != "" {
 			fields.take(col.GoName, claim{col.Pos, owner + "." + quote(col.Name)})

@@ -8,10 +8,10 @@ import (
 
 // checkOutsider refuses a statement in the schema folder that is the
 // application's by its name, but was plainly meant for a queue.
-func (c *checker) checkOutsider(s *parse.Statement, target name) {
+func (a *application) checkOutsider(d *declarations, s *parse.Statement, target name) {
 	if set := s.Node.GetVariableSetStmt(); set.GetName() == "search_path" {
-		if len(set.Args) > 0 && set.Args[0].GetAConst().GetSval().GetSval() == c.schema.Namespace {
-			c.errs.Addf(s.Pos(0), "qgen does not follow search_path; remove this and write each name in full, as in %s.send_email", c.schema.Namespace)
+		if len(set.Args) > 0 && set.Args[0].GetAConst().GetSval().GetSval() == string(a.ns) {
+			d.errs.Addf(s.Pos(0), "qgen does not follow search_path; remove this and write each name in full, as in %s.send_email", string(a.ns))
 		}
 		return
 	}
@@ -21,29 +21,29 @@ func (c *checker) checkOutsider(s *parse.Statement, target name) {
 	}
 	for _, node := range options {
 		if o := node.GetDefElem(); option.Known(o.GetDefname()) {
-			c.site(s, target).errorf(targetRelation(s.Node).Location,
+			d.site(s, target).errorf(targetRelation(s.Node).Location,
 				"has the queue option %s but is outside the queues' namespace; name it %s, or set namespace in qgen.yaml",
-				o.Defname, name{Namespace: c.schema.Namespace, Local: target.Local})
+				o.Defname, a.ns.name(target.Local))
 			return
 		}
 	}
-	c.checkSlip(s, target)
+	a.checkSlip(d, s, target)
 }
 
 // checkSlip refuses a name whose namespace was left out or mistyped.
-func (c *checker) checkSlip(s *parse.Statement, target name) {
-	_, exists := c.hidden[target]
-	_, namespaceExists := c.hidden[name{Namespace: target.Namespace}]
-	meant := name{Namespace: c.schema.Namespace, Local: target.Local}
-	at := c.site(s, target)
+func (a *application) checkSlip(d *declarations, s *parse.Statement, target name) {
+	_, exists := a.hidden[target]
+	_, namespaceExists := a.hidden[name{Namespace: target.Namespace}]
+	meant := a.ns.name(target.Local)
+	at := d.site(s, target)
 	switch {
 	case target.Local == "":
 	case target.Namespace == "public":
 		amends := s.Node.GetAlterTableStmt() != nil || s.Node.GetCommentStmt() != nil || s.Node.GetIndexStmt() != nil
-		if amends && !exists && c.tables[target.Local] != nil {
+		if amends && !exists && d.tables[target.Local] != nil {
 			at.errorf(at.Find(0, target.Local), "no such table; did you mean %s?", meant)
 		}
-	case !namespaceExists && diag.Suggest(target.Namespace, []string{c.schema.Namespace}) != "":
+	case !namespaceExists && diag.Suggest(target.Namespace, []string{string(a.ns)}) != "":
 		at.errorf(at.Find(0, target.Namespace), "no CREATE SCHEMA declares %s; did you mean %s?", quote(target.Namespace), meant)
 	}
 }

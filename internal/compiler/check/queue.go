@@ -14,7 +14,7 @@ import (
 // maxColumns leaves room for qgen's own under PostgreSQL's limit of 1600.
 const maxColumns = 1500
 
-func (c *checker) buildQueue(t *table) *model.Queue {
+func buildQueue(d *declarations, types *typeBuilder, t *table) *model.Queue {
 	q := &model.Queue{Pos: t.Pos(t.relation.Location), Name: t.relation.Relname, Doc: t.doc}
 	if checkQueueName(t.site, t.relation) {
 		q.GoName = goname.Exported(q.Name)
@@ -28,30 +28,30 @@ func (c *checker) buildQueue(t *table) *model.Queue {
 		at := t.column(def.Colname)
 		col := &model.Column{Pos: t.Pos(def.Location), Name: def.Colname, GoName: goname.Exported(def.Colname), Doc: declared.doc, NotNull: declared.notNull}
 		checkColumnName(at, def.Location, col)
-		col.Type, _ = c.resolve(at, def.TypeName)
-		col.Default = c.buildDefault(declared.fallback, col)
+		col.Type, _ = types.resolve(at, def.TypeName)
+		col.Default = types.constraints.buildDefault(declared.fallback, col)
 		q.Columns = append(q.Columns, col)
 	}
-	q.Checks = c.buildChecks(q.Name, q.Name, q.Columns, t.checks)
+	q.Checks = types.constraints.buildChecks(q.Name, q.Name, q.Columns, t.checks)
 	t.buildUnique(q, unique)
-	for _, d := range option.Apply(q, t.settings) {
-		c.errs.Addf(d.Pos, "%s: %s", t.subject, d.Message)
+	for _, refusal := range option.Apply(q, t.settings) {
+		d.errs.Addf(refusal.Pos, "%s: %s", t.subject, refusal.Message)
 	}
-	c.attachResult(t, q)
+	attachResult(d, t, q)
 	return q
 }
 
 // attachGoTypes applies the types setting of qgen.yaml.
-func (c *checker) attachGoTypes(overrides []project.TypeOverride) {
+func attachGoTypes(d *declarations, s *model.Schema, overrides []project.TypeOverride) {
 	queues := map[string]*model.Queue{}
-	for _, q := range c.schema.Queues {
+	for _, q := range s.Queues {
 		queues[q.Name] = q
 	}
 	for _, o := range overrides {
 		q := queues[o.Queue]
 		if q == nil {
-			if !c.unread[o.Queue] {
-				c.errs.Addf(o.Pos, "types: unknown queue %q%s", o.Queue, diag.Suggest(o.Queue, slices.Collect(maps.Keys(queues))))
+			if !d.unread[o.Queue] {
+				d.errs.Addf(o.Pos, "types: unknown queue %q%s", o.Queue, diag.Suggest(o.Queue, slices.Collect(maps.Keys(queues))))
 			}
 			continue
 		}
@@ -61,9 +61,9 @@ func (c *checker) attachGoTypes(overrides []project.TypeOverride) {
 		}
 		switch i := slices.Index(names, o.Column); {
 		case i < 0:
-			c.errs.Addf(o.Pos, "types: %s has no column %q%s", o.Queue, o.Column, diag.Expected(o.Column, names))
+			d.errs.Addf(o.Pos, "types: %s has no column %q%s", o.Queue, o.Column, diag.Expected(o.Column, names))
 		case q.Columns[i].GoType != nil:
-			c.errs.Addf(o.Pos, "types: %s.%s is set twice; remove one", o.Queue, o.Column)
+			d.errs.Addf(o.Pos, "types: %s.%s is set twice; remove one", o.Queue, o.Column)
 		default:
 			q.Columns[i].GoType = &o.Type
 		}

@@ -19,8 +19,8 @@ var errReported = errors.New("already reported")
 
 // resolve finds the type that a name stands for. If there is none that a
 // message can hold, it reports that and returns the zero type.
-func (c *checker) resolve(at site, node *pg.TypeName) (model.Type, bool) {
-	t, err := c.lookup(pgparse.Strings(node.Names))
+func (b *typeBuilder) resolve(at site, node *pg.TypeName) (model.Type, bool) {
+	t, err := b.lookup(pgparse.Strings(node.Names))
 	switch dimensions := len(node.ArrayBounds); {
 	case err != nil:
 	case node.Setof:
@@ -42,65 +42,55 @@ func (c *checker) resolve(at site, node *pg.TypeName) (model.Type, bool) {
 	return t, true
 }
 
-func (c *checker) lookup(parts []string) (model.Type, error) {
+func (b *typeBuilder) lookup(parts []string) (model.Type, error) {
 	n := condition.NameOf(parts...)
 	if len(parts) == 1 || n.Namespace == "pg_catalog" {
 		if t, ok := sqltype.Lookup(n.Local); ok {
 			return t, nil
 		}
 	}
-	t, array := c.types[n], false
+	t, array := b.declared.types[n], false
 	if element, ok := strings.CutPrefix(n.Local, "_"); ok && t == nil {
-		t, array = c.types[name{Namespace: n.Namespace, Local: element}], true
+		t, array = b.declared.types[name{Namespace: n.Namespace, Local: element}], true
 	}
 	switch {
 	case t == nil:
-		return model.Type{}, c.unknownType(n, len(parts) > 1)
+		return model.Type{}, b.unknownType(n, len(parts) > 1)
 	case !t.enum && t.base == nil:
 		return model.Type{}, fmt.Errorf("a message cannot hold the composite or range type %s; use separate columns or jsonb", n)
 	case t.state == building:
 		return model.Type{}, fmt.Errorf("the domain %s is defined in terms of itself; base it on another type", n)
 	}
-	c.buildType(t)
+	b.buildType(t)
 	if t.built.Enum == nil && t.built.Domain == nil {
 		return model.Type{}, errReported
 	}
 	return model.Type{Enum: t.built.Enum, Domain: t.built.Domain, Array: array}, nil
 }
 
-func (c *checker) unknownType(n name, qualified bool) error {
-	ours := name{Namespace: c.schema.Namespace, Local: n.Local}
-	written, known := n.String(), c.typeNames(n.Namespace)
+func (b *typeBuilder) unknownType(n name, qualified bool) error {
+	ours := b.declared.ns.name(n.Local)
+	written, known := n.String(), b.declared.typeNames(n.Namespace)
 	if !qualified || n.Namespace == "pg_catalog" {
 		written, known = quote(n.Local), append(known, sqltype.Names()...)
 	}
 	switch advice, hint := sqltype.Instead(n.Local), diag.Suggest(n.Local, known); {
-	case c.types[ours] != nil:
+	case b.declared.types[ours] != nil:
 		return fmt.Errorf("unknown type %s; did you mean %s?", written, ours)
 	case advice != "" && n != ours:
 		return fmt.Errorf("a message cannot hold the type %s; %s", written, advice)
-	case c.unread[n.Local]:
+	case b.declared.unread[n.Local]:
 		return errReported
-	case n == ours && c.tables[n.Local] != nil:
+	case n == ours && b.declared.tables[n.Local] != nil:
 		return fmt.Errorf("%s is a queue, not a type; use separate columns or jsonb", n)
-	case n != ours && c.skipped.Cause(n.Local) != "":
-		return fmt.Errorf("unknown type %s%s", written, c.skipped.Cause(n.Local))
+	case n != ours && b.skipped.Cause(n.Local) != "":
+		return fmt.Errorf("unknown type %s%s", written, b.skipped.Cause(n.Local))
 	case hint != "":
 		return fmt.Errorf("unknown type %s%s", written, hint)
 	case n == ours:
 		return fmt.Errorf("unknown type %s; declare it with CREATE TYPE ... AS ENUM or CREATE DOMAIN", written)
 	}
 	return fmt.Errorf("unknown type %s; if it is an enum or domain of the application's, list its file under app_schema in qgen.yaml", written)
-}
-
-func (c *checker) typeNames(namespace string) []string {
-	var names []string
-	for n := range c.types {
-		if n.Namespace == namespace {
-			names = append(names, n.Local)
-		}
-	}
-	return names
 }
 
 func modifiers(kind model.Kind, nodes []*pg.Node) ([]int, error) {

@@ -10,9 +10,23 @@ import (
 	"github.com/qgen-go/qgen/internal/compiler/parse/pgparse"
 )
 
+// namespace is that of the queues.
+type namespace string
+
+// runtimeNamespace holds qgen's own tables.
+const runtimeNamespace = "qgen"
+
+// reserved reports whether another namespace is this one or the runtime's, and so not the application's.
+func (ns namespace) reserved(other string) bool {
+	return other == string(ns) || other == runtimeNamespace
+}
+
+// name qualifies a name of the namespace.
+func (ns namespace) name(local string) name { return name{Namespace: string(ns), Local: local} }
+
 // target is what a statement creates or changes. Its local name is empty if
 // that is a namespace, or nothing in particular.
-func (c *checker) target(s *parse.Statement) name {
+func (ns namespace) target(s *parse.Statement) name {
 	if relation := targetRelation(s.Node); relation != nil {
 		return condition.RelationName(relation)
 	}
@@ -40,19 +54,19 @@ func (c *checker) target(s *parse.Statement) name {
 			return objectName(n.RenameStmt.RenameType, n.RenameStmt.Object)
 		}
 	case *pg.Node_DoStmt:
-		body := regexp.MustCompile(`(?i)\b` + regexp.QuoteMeta(c.schema.Namespace) + `"?\.`)
+		body := regexp.MustCompile(`(?i)\b` + regexp.QuoteMeta(string(ns)) + `"?\.`)
 		if body.MatchString(s.Text) {
-			return name{Namespace: c.schema.Namespace}
+			return name{Namespace: string(ns)}
 		}
 	}
-	return c.mentioned(s.Tokens())
+	return ns.mentioned(s.Tokens())
 }
 
 // mentioned finds a reserved namespace in any other kind of statement.
-func (c *checker) mentioned(tokens []parse.Token) name {
+func (ns namespace) mentioned(tokens []parse.Token) name {
 	for i, t := range tokens {
 		switch {
-		case !c.reserved(t.Name):
+		case !ns.reserved(t.Name):
 		case i+2 < len(tokens) && tokens[i+1].Text == ".":
 			return name{Namespace: t.Name, Local: tokens[i+2].Name}
 		case i > 0 && tokens[i-1].Name == "schema",

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"maps"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -73,7 +74,42 @@ func (t *userType) addConstraint(at site, con *pg.Constraint) {
 	}
 }
 
-func (c *checker) buildType(t *userType) {
+// typeBuilder builds each type once, when it is first needed.
+type typeBuilder struct {
+	declared    *declarations
+	skipped     Skipped
+	constraints *constraintBuilder
+	enums       []*model.Enum
+	domains     []*model.Domain
+}
+
+func newTypeBuilder(d *declarations, skipped Skipped) *typeBuilder {
+	b := &typeBuilder{declared: d, skipped: skipped}
+	b.constraints = &constraintBuilder{ns: d.ns, resolve: b.resolve, taken: map[string]bool{}}
+	return b
+}
+
+// buildOwn builds the types of the namespace, used or not.
+func (b *typeBuilder) buildOwn() {
+	for _, n := range slices.SortedFunc(maps.Keys(b.declared.types), compareNames) {
+		if t := b.declared.types[n]; n.Namespace == string(b.declared.ns) {
+			b.buildType(t)
+		}
+	}
+}
+
+// sorted returns what has been built, by name.
+func (b *typeBuilder) sorted() ([]*model.Enum, []*model.Domain) {
+	slices.SortFunc(b.enums, func(x, y *model.Enum) int {
+		return compareNames(name{Namespace: x.Namespace, Local: x.Name}, name{Namespace: y.Namespace, Local: y.Name})
+	})
+	slices.SortFunc(b.domains, func(x, y *model.Domain) int {
+		return compareNames(name{Namespace: x.Namespace, Local: x.Name}, name{Namespace: y.Namespace, Local: y.Name})
+	})
+	return b.enums, b.domains
+}
+
+func (b *typeBuilder) buildType(t *userType) {
 	if t.state != unbuilt {
 		return
 	}
@@ -85,16 +121,16 @@ func (c *checker) buildType(t *userType) {
 	}
 	switch {
 	case t.enum:
-		c.buildEnum(t)
+		b.buildEnum(t)
 	case t.composite != nil:
-		c.buildResult(t)
+		b.buildResult(t)
 	default:
-		c.buildDomain(t)
+		b.buildDomain(t)
 	}
 	t.state = built
 }
 
-func (c *checker) buildEnum(t *userType) {
+func (b *typeBuilder) buildEnum(t *userType) {
 	enum := &model.Enum{Pos: t.Pos(t.location), Namespace: t.name.Namespace, Name: t.name.Local, GoName: goname.Exported(t.name.Local), Doc: t.doc}
 	if enum.GoName == "" {
 		t.errorf(t.location, noGoName)
@@ -119,7 +155,7 @@ func (c *checker) buildEnum(t *userType) {
 	for i, constant := range goname.Constants(enum.GoName, labels) {
 		enum.Labels = append(enum.Labels, model.Label{Value: labels[i], GoName: constant})
 	}
-	c.schema.Enums = append(c.schema.Enums, enum)
+	b.enums = append(b.enums, enum)
 	t.built = model.Type{Enum: enum}
 }
 
@@ -136,17 +172,17 @@ func (t *userType) labelLocation(i int) int32 {
 	return t.location
 }
 
-func (c *checker) buildDomain(t *userType) {
-	base, ok := c.resolve(t.site, t.base)
+func (b *typeBuilder) buildDomain(t *userType) {
+	base, ok := b.resolve(t.site, t.base)
 	value := &model.Column{Name: "value", Type: base, NotNull: t.notNull}
 	domain := &model.Domain{
 		Pos: t.Pos(t.location), Namespace: t.name.Namespace, Name: t.name.Local, Doc: t.doc,
 		Base: base, NotNull: t.notNull,
-		Default: c.buildDefault(t.fallback, value),
-		Checks:  c.buildChecks(t.name.Local, "", []*model.Column{value}, t.checks),
+		Default: b.constraints.buildDefault(t.fallback, value),
+		Checks:  b.constraints.buildChecks(t.name.Local, "", []*model.Column{value}, t.checks),
 	}
 	if ok {
-		c.schema.Domains = append(c.schema.Domains, domain)
+		b.domains = append(b.domains, domain)
 		t.built = model.Type{Domain: domain}
 	}
 }
