@@ -53,7 +53,8 @@ func (q *queueView) FollowUp() *ending.FollowUp {
 		}
 		for _, field := range q.Results {
 			if declared.From == ending.FromResult && field.Name == declared.Column.Name {
-				fill.Source, fill.Null = "q_fenced."+field.Alias(), field.Insert("NULL")
+				// Without a cast, sqlc looks for the column in the queue's table.
+				fill.Source, fill.Null = field.Insert("q_fenced."+field.Alias()), field.Insert("NULL")
 			}
 		}
 		f.Fills = append(f.Fills, fill)

@@ -103,7 +103,7 @@ WITH q_input AS MATERIALIZED (
         m.campaign_id AS q_fill_0,
         m.recipient AS q_fill_1,
         'done'::text AS q_fill_2,
-        q_fenced.q_field_1 AS q_fill_3
+        q_fenced.q_field_1::text AS q_fill_3
 ), q_followed AS (
     INSERT INTO queue.record_send (campaign_id, recipient, final_state, provider_id, q_due_at)
     SELECT q_written.q_fill_0, q_written.q_fill_1, q_written.q_fill_2, q_written.q_fill_3, clock_timestamp()
