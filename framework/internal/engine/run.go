@@ -99,7 +99,7 @@ func (r *run) notified(n *pgconn.Notification) {
 	case r.byName[subject] == nil:
 	case kind == notice.Work:
 		r.byName[subject].Hint()
-	case kind == notice.Steer:
+	case kind == notice.Control:
 		r.byName[subject].Permit.Pause.Notified()
 	}
 }

@@ -86,7 +86,7 @@ func (q *Queue) One(ctx context.Context, db txn.DB, message *codec.Row, options 
 	}
 	switch alone := !db.InTransaction(); {
 	case alone && q.Statements.AddOne != nil:
-		receipts, err = q.addAlone(ctx, db, args)
+		receipts, err = shardsOf(q).addAlone(ctx, db, args)
 	case alone && q.Statements.Add != nil:
 		err = db.Atomically(ctx, send)
 	default:
@@ -143,7 +143,7 @@ func (q *Queue) send(ctx context.Context, db statement.DB, args statement.Enqueu
 	case q.Statements.Twins != nil:
 		return q.insert(ctx, db, args)
 	case q.Statements.Add != nil:
-		many = q.addMany
+		many = shardsOf(q).addMany
 	case args.Count == 1:
 		id, err := q.Statements.Enqueue(ctx, db, args)
 		return []Receipt{{ID: id}}, err

@@ -32,7 +32,7 @@ func (q *Queue) insert(ctx context.Context, db statement.DB, args statement.Enqu
 			if twins {
 				run, on = q.Statements.Twins, txn.Replanned(db)
 			} else if run == nil {
-				run = q.addUnique
+				run = shardsOf(q).addUnique
 			}
 			placed, err := run(ctx, on, args)
 			if err != nil {

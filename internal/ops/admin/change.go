@@ -150,7 +150,7 @@ func (c *changer) change(ctx context.Context, f Filter, part Part, end sequel) (
 		if err == nil && c.action == Retry {
 			err = q.notify(ctx, db, notice.Work, q.Name)
 		} else if err == nil && slices.Contains(running, true) {
-			err = q.notify(ctx, db, notice.Steer, q.Name)
+			err = q.notify(ctx, db, notice.Control, q.Name)
 		}
 		return err
 	}

@@ -143,7 +143,7 @@ func (q *Queue) SetPaused(ctx context.Context, paused bool) (changed bool, err e
 		if changed = len(rows) > 0; err != nil || !changed {
 			return err
 		}
-		return q.notify(ctx, db, notice.Steer, q.Name)
+		return q.notify(ctx, db, notice.Control, q.Name)
 	})
 	return changed && err == nil, err
 }

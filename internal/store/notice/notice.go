@@ -16,8 +16,8 @@ const (
 	Work Kind = ""
 	// Shard is like Work for one shard. The subject is the queue, a space and the shard's value.
 	Shard Kind = "shard"
-	// Steer says that a queue was paused or resumed, or that some of its leased messages were cancelled.
-	Steer Kind = "steer"
+	// Control says that a queue was paused or resumed, or that some of its leased messages were cancelled.
+	Control Kind = "steer"
 	// Echo is a worker's test of its own hearing. The subject is its id.
 	Echo Kind = "echo"
 )
