@@ -7,6 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/qgen-go/qgen/internal/pg/sqltext"
+	"github.com/qgen-go/qgen/internal/store/stage"
 )
 
 // Unreadable is the statements that deal with a message which no lease can return.
@@ -56,7 +57,7 @@ func (u Unreadable) Seize(ctx context.Context, db DB, s Seizure) ([]int64, error
 		marks += ", q_claimed = false"
 	}
 	if u.Parks {
-		admitted = " AND m.q_stage = 2"
+		admitted = " AND m.q_stage = " + stage.Admitted
 	}
 	sql := fmt.Sprintf("UPDATE %s SET q_token = $3::bigint, q_leased_until = now() + $4::interval, q_attempt = m.q_attempt + 1%s WHERE %s%s RETURNING m.q_id",
 		u.table(), marks, u.free(), admitted)
@@ -65,6 +66,6 @@ func (u Unreadable) Seize(ctx context.Context, db DB, s Seizure) ([]int64, error
 
 // Park has a new message wait for its key's turn. Promotion admits it without reading it.
 func (u Unreadable) Park(ctx context.Context, db DB, row Live) ([]int64, error) {
-	sql := fmt.Sprintf("UPDATE %s SET q_stage = 1 WHERE %s AND m.q_stage = 0 RETURNING m.q_id", u.table(), u.free())
+	sql := fmt.Sprintf("UPDATE %s SET q_stage = %s WHERE %s AND m.q_stage = %s RETURNING m.q_id", u.table(), stage.Parked, u.free(), stage.New)
 	return collect(ctx, db, query{sql: sql}, pgx.RowTo[int64], row.ID, row.DueAt)
 }
