@@ -4,13 +4,11 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/qgen-go/qgen/internal/pg/sqltext"
 	"github.com/qgen-go/qgen/internal/store/row"
-	"github.com/qgen-go/qgen/internal/store/stage"
 )
 
 // Shape is what decides the statements of a [Table].
@@ -25,8 +23,8 @@ type Shape struct {
 // Table is the statements on one shard's rows that are the same for every queue, and so are not generated.
 // The table is m. Those that find rows are shaped for their index as the generated ones are.
 type Table struct {
-	peek, renew, cancelling, sweep, recheck, states, size, seize query
-	levels                                                       bool
+	peek, renew, cancelling, sweep, recheck, states query
+	levels                                          bool
 }
 
 // query is a statement whose last parameter is the shard, if there is one.
@@ -37,12 +35,9 @@ type query struct {
 
 // NewTable spells the statements for a shape.
 func NewTable(s Shape) *Table {
-	unparked, admit, size := "", "", "0::bigint"
+	unparked := ""
 	if s.Parks {
-		unparked, admit = " AND "+row.Unparked, ", q_stage = "+stage.Admitted
-	}
-	for _, column := range s.Columns {
-		size += " + coalesce(octet_length(convert_to(m." + sqltext.Name(column) + "::text, pg_client_encoding())), 0)"
+		unparked = " AND " + row.Unparked
 	}
 	// spell takes the number of parameters that text has, and whether the level follows them.
 	spell := func(name string, parameters int, leveled bool, text string) query {
@@ -55,7 +50,7 @@ func NewTable(s Shape) *Table {
 			pin = fmt.Sprintf(" AND m.q_shard = $%d::integer", parameters+1)
 		}
 		return query{"-- name: " + name + "\n" + strings.NewReplacer(
-			"{table}", sqltext.Name(s.Namespace, s.Name)+" AS m", "{pin}", pin, "{unparked}", unparked, "{admit}", admit, "{size}", size,
+			"{table}", sqltext.Name(s.Namespace, s.Name)+" AS m", "{pin}", pin, "{unparked}", unparked,
 			"{waiting}", row.Waiting+pin+unparked+level, "{queued}", row.Queued+pin, "{fence}", row.Fence,
 			"{live}", "m.q_id, m.q_due_at, coalesce(m.q_token, 0), m.q_leased_until, "+row.Suspect("$1::integer"),
 		).Replace(text), s.Shard}
@@ -86,11 +81,6 @@ ORDER BY m.q_due_at, m.q_id
 LIMIT $5::integer`),
 		recheck: spell("Recheck", 2, false, `SELECT {live} FROM {table} WHERE m.q_id = ANY ($2::bigint[]) AND {queued}{unparked}`),
 		states:  spell("States", 1, false, `SELECT m.q_id, m.q_state::text FROM {table} WHERE m.q_id = ANY ($1::bigint[]){pin}`),
-		size:    spell("Size", 1, false, `SELECT {size} FROM {table} WHERE m.q_id = $1::bigint{pin}`),
-		seize: spell("Seize", 4, false, `UPDATE {table}
-SET q_token = $3::bigint, q_leased_until = now() + $4::interval, q_attempt = m.q_attempt + 1{admit}
-WHERE m.q_id = $1::bigint AND m.q_due_at = $2::timestamptz AND m.q_token IS NULL AND m.q_finished_at IS NULL{pin}
-RETURNING m.q_id`),
 	}
 }
 
@@ -151,21 +141,4 @@ type Standing struct {
 // States reads the states of messages.
 func (t *Table) States(ctx context.Context, db DB, ids []int64) ([]Standing, error) {
 	return collect(ctx, db, t.states, pgx.RowToStructByPos[Standing], ids)
-}
-
-// Size measures a message's columns as text, if it is there. It fails, as a lease would, for text that cannot be converted.
-func (t *Table) Size(ctx context.Context, db DB, id int64) ([]int, error) {
-	return collect(ctx, db, t.size, pgx.RowTo[int], id)
-}
-
-// Seizure leases one message as a sweep saw it, without reading it.
-type Seizure struct {
-	Live
-	Lease time.Duration
-}
-
-// Seize gives the message the seizure's token, and returns its id if it was still free.
-// It is admitted whatever its key's line, so that it blocks the key once it is dead.
-func (t *Table) Seize(ctx context.Context, db DB, s Seizure) ([]int64, error) {
-	return collect(ctx, db, t.seize, pgx.RowTo[int64], s.ID, s.DueAt, s.Token, s.Lease)
 }

@@ -3,6 +3,7 @@ package statement
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -45,6 +46,12 @@ func (u Unreadable) Sizes(ctx context.Context, db DB, ids []int64) ([]Sized, err
 // free is the condition for the row that a sweep saw, if it has no lease and has not been replaced since.
 func (u Unreadable) free() string {
 	return "m.q_id = $1::bigint AND m.q_due_at = $2::timestamptz AND m.q_token IS NULL AND m.q_finished_at IS NULL" + u.pin()
+}
+
+// Seizure leases one message as a sweep saw it, without reading it.
+type Seizure struct {
+	Live
+	Lease time.Duration
 }
 
 // Seize leases a message with the seizure's token, and returns its id unless it was taken or its key has not admitted it.
