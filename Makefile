@@ -32,8 +32,10 @@ test-tools:
 	cd internal/testing/tooltest && go test ./...
 
 # One package at a time, here and below: the tests have one-second leases.
+# CI leaves out the few that move the most data, and the simulation, which has only one thread.
+RACE ?= $(RUNTIME)
 test-race:
-	go test -race -p=1 $(RUNTIME)
+	go test -race -p=1 -skip '$(SKIP)' $(RACE)
 
 test-pgbouncer:
 	QGEN_TEST_PGBOUNCER=1 go test -tags pgbouncer -count=1 ./framework/internal/integration
