@@ -52,7 +52,9 @@ func newRun(ctx context.Context, w *Worker) (r *run, err error) {
 	s := &Shared{Settings: w.settings, Budget: trip.Budget{Most: w.settings.MaxBytes}, Stalls: lease.NewStalls()}
 	s.Off = cmp.Or(ablation.From(ctx), s.Off)
 	r = &run{running: ctx, shared: s, byName: map[string]*Engine{}, goroutines: make([]execute.Goroutines, len(w.queues))}
-	if r.conns, err = trip.Open(w.pool, trip.Limits{Conns: s.MaxConns, RowBytes: s.rowBytes()}, r.notified); err != nil {
+	const statementsEach = 32 // more than any queue has
+	limits := trip.Limits{Conns: s.MaxConns, Statements: statementsEach * (2 + len(w.queues)), RowBytes: s.rowBytes()}
+	if r.conns, err = trip.Open(w.pool, limits, r.notified); err != nil {
 		return nil, err
 	}
 	s.Host, s.HandlerConns = host{r.conns}, r.conns.Handlers.Size()

@@ -20,8 +20,6 @@ const (
 	reserved = 2
 	// MinConns is the fewest connections that give every lane one.
 	MinConns = reserved + 2
-	// cached is room for every statement of hundreds of queues, so that none is prepared twice.
-	cached = 1 << 13
 )
 
 // Conns are a worker's own connections.
@@ -38,8 +36,9 @@ type Conns struct {
 
 // Limits bound a worker's own connections.
 type Limits struct {
-	Conns    int
-	RowBytes int // of one row as the server sends it; zero for pgx's limit
+	Conns      int
+	Statements int // that pgx has to keep for each, so that it prepares none unforeseen
+	RowBytes   int // of one row as the server sends it; zero for pgx's limit
 }
 
 // Open prepares connections like those of the application's pool. They are
@@ -56,7 +55,7 @@ func Open(like *pgxpool.Pool, limits Limits, notify func(*pgconn.Notification)) 
 	own.ConnConfig.MaxProtocolMessageBodyLen = cmp.Or(limits.RowBytes, own.ConnConfig.MaxProtocolMessageBodyLen)
 	for _, capacity := range []*int{&own.ConnConfig.StatementCacheCapacity, &own.ConnConfig.DescriptionCacheCapacity} {
 		if *capacity > 0 {
-			*capacity = max(*capacity, cached)
+			*capacity = max(*capacity, limits.Statements)
 		}
 	}
 	// A ping would double the round trips of an idle queue, and a failed trip is tried again anyway.
