@@ -55,7 +55,7 @@ func NewGroups(l *loop.Loop, held *ledger.Ledger, store GroupStore) *Groups {
 		store: store, host: l.Host, touched: map[int64]bool{},
 		look: l.Task(loop.Purpose{Name: "completing groups", Silent: true}), page: l.Task(loop.Purpose{Name: "completing groups"}),
 	}
-	held.OnFinish(func(m *ledger.Message, _ ledger.Fate) {
+	held.OnLeave(func(m *ledger.Message, _ ledger.Fate) {
 		if m.Row.Group != 0 && m.Ends() {
 			g.touched[m.Row.Group] = true
 		}

@@ -53,7 +53,7 @@ func NewKeys(route *loop.Route, held *ledger.Ledger, store KeyStore, perKey int,
 			urge() // its key's next message waits for this
 		}
 	})
-	held.OnFinish(func(m *ledger.Message, fate ledger.Fate) {
+	held.OnLeave(func(m *ledger.Message, fate ledger.Fate) {
 		if fate == ledger.StoredApart && m.Row.Shard == route.Number && m.Ends() {
 			k.freed = append(k.freed, m.Row.Key)
 			urge()

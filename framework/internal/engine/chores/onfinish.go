@@ -17,7 +17,7 @@ type OnFinish struct {
 // NewOnFinish returns the chore.
 func NewOnFinish(l *loop.Loop, held *ledger.Ledger, notify trip.Step) *OnFinish {
 	f := &OnFinish{notify: notify, task: l.Task(loop.Purpose{Name: "notify"})}
-	held.OnFinish(func(m *ledger.Message, _ ledger.Fate) { f.owed = f.owed || m.Ends() })
+	held.OnLeave(func(m *ledger.Message, _ ledger.Fate) { f.owed = f.owed || m.Ends() })
 	return f
 }
 

@@ -41,7 +41,7 @@ func New(intake *Intake, room Room, shards []*Shard, backlog int, reruns bool) *
 	for _, s := range shards {
 		f.spread.Planners = append(f.spread.Planners, s.Planner)
 	}
-	intake.Ledger.OnFinish(func(m *ledger.Message, fate ledger.Fate) {
+	intake.Ledger.OnLeave(func(m *ledger.Message, fate ledger.Fate) {
 		intake.Budget.Free(m.Row.Bytes)
 		switch planner := shards[m.Row.Shard].Planner; {
 		case fate == ledger.Lost:

@@ -16,6 +16,8 @@ import (
 const (
 	ticks      = 10
 	renewAfter = 3
+	// overdueAfter is when a sweep takes it that nobody is renewing a lease.
+	overdueAfter = renewAfter + 2
 )
 
 // RenewStore is the statements for the leases in one shard.

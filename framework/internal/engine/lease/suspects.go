@@ -22,7 +22,7 @@ type Suspects struct {
 // NewSuspects returns the part for one queue. All queues of a worker share taken, which is set from when a
 // suspect is asked for until its outcome is stored.
 func NewSuspects(f *fetch.Fetcher, held *ledger.Ledger, sweepers []*Sweeper, taken *atomic.Bool) *Suspects {
-	held.OnFinish(func(m *ledger.Message, _ ledger.Fate) {
+	held.OnLeave(func(m *ledger.Message, _ ledger.Fate) {
 		if m.Lease.Suspect {
 			taken.Store(false)
 		}

@@ -127,7 +127,7 @@ func (s *Sweeper) finish(l levelSweep, level int, clock anchor.Stamp) {
 			passed = passed || row.Due <= clock
 		case s.Shard.Disowned(row.Token) && s.Ledger.Find(row.ID) == nil:
 			s.Reclaimer.adopt(place{row, level}, outcome.Release)
-		case left > 0 && left < s.Lease/2: // nobody is renewing it
+		case left > 0 && left < s.Lease/ticks*(ticks-overdueAfter):
 			sweeps.NoLaterThan(now.Add(max(left, leastGap)))
 		}
 	}

@@ -16,7 +16,7 @@ type Fate uint8
 
 // The fates.
 const (
-	// Stored is for an outcome that was written with the others.
+	// Stored is for an outcome that was written with the others, or whose write is in doubt and found its token gone.
 	Stored Fate = iota
 	// StoredApart is for one that was written alone, or by a claim, a reclaim or its own transaction.
 	StoredApart
@@ -46,8 +46,8 @@ func New(shards int, lease time.Duration) *Ledger {
 // OnSettle has hear called with each message that gets its outcome.
 func (l *Ledger) OnSettle(hear func(*Message)) { l.settled = append(l.settled, hear) }
 
-// OnFinish has hear called with each message that leaves.
-func (l *Ledger) OnFinish(hear func(*Message, Fate)) { l.finished = append(l.finished, hear) }
+// OnLeave has hear called with each message that leaves.
+func (l *Ledger) OnLeave(hear func(*Message, Fate)) { l.finished = append(l.finished, hear) }
 
 // All lists the messages, until the next change.
 func (l *Ledger) All() []*Message { return l.all }

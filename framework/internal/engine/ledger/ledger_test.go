@@ -16,7 +16,7 @@ import (
 func TestCountsFollowEveryChange(t *testing.T) {
 	looptest.Seeds(t, 20, func(t *testing.T, w *looptest.World) {
 		held, added, finished := ledger.New(1, time.Second), int64(0), int64(0)
-		held.OnFinish(func(*ledger.Message, ledger.Fate) { finished++ })
+		held.OnLeave(func(*ledger.Message, ledger.Fate) { finished++ })
 		for range 1000 {
 			if len(held.All()) == 0 || w.OneIn(4) {
 				added++

@@ -18,7 +18,7 @@ type Tally struct {
 // NewTally returns a tally that counts the outcomes which leave a ledger.
 func NewTally(held *ledger.Ledger) *Tally {
 	t := new(Tally)
-	held.OnFinish(func(m *ledger.Message, fate ledger.Fate) {
+	held.OnLeave(func(m *ledger.Message, fate ledger.Fate) {
 		switch o := &m.Outcome; {
 		case fate == ledger.Lost:
 		case o.State == outcome.Done:
