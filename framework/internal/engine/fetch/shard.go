@@ -145,8 +145,8 @@ func (s *Shard) lease(args statement.Lease, after []trip.Step, then func(*receip
 	got := &receipt{args: args, meter: trip.Meter{Budget: s.intake.Budget}}
 	ride := s.Ride(s.Planner.Failing())
 	confirm, confirmed := s.intake.Permit.Confirm()
-	steps := append(ride.Steps, got.meter.Of(trip.Call(s.store.Lease, args, &got.rows)), confirm)
-	s.task.Send(append(steps, after...), func(report trip.Report, err error) {
+	steps := slices.Concat(ride.Steps, []trip.Step{got.meter.Of(trip.Call(s.store.Lease, args, &got.rows)), confirm}, after)
+	s.task.Send(steps, func(report trip.Report, err error) {
 		ride.Arrived(err)
 		if got.report = report; err == nil {
 			s.parking = 2 * s.intake.take(s, got, confirmed())
