@@ -83,7 +83,7 @@ func TestWhatCannotBeCarriedIsListedAndTheRestIsValid(t *testing.T) {
 
 func TestNothingToImport(t *testing.T) {
 	t.Parallel()
-	for pattern, want := range map[string]string{"..": "found no JobArgs types", "./missing": "does not load"} {
+	for pattern, want := range map[string]string{"../bridge": "found no JobArgs types", "./missing": "does not load"} {
 		if _, err := Read(t.Context(), ".", []string{pattern}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", pattern, err, want)
 		}
