@@ -61,12 +61,13 @@ func NewTable(s Shape) *Table {
 WHERE {waiting} AND m.q_due_at > now() AND m.q_due_at <= now() + $1::interval
 ORDER BY m.q_due_at
 LIMIT 1`),
+		// A lease with no end has been handed back, and a late renewal must not undo that.
 		renew: spell("Renew", 3, false, `WITH q_input AS MATERIALIZED (
     SELECT unnest($1::bigint[]) AS q_id, unnest($2::bigint[]) AS q_token
 ), q_fenced AS MATERIALIZED (
     SELECT q_row.q_ctid, clock_timestamp() + $3::interval AS q_until
     FROM q_input, LATERAL (
-        SELECT m.ctid::tid AS q_ctid FROM {table} WHERE {fence} AND {queued} FOR UPDATE SKIP LOCKED
+        SELECT m.ctid::tid AS q_ctid FROM {table} WHERE {fence} AND {queued} AND m.q_leased_until IS NOT NULL FOR UPDATE SKIP LOCKED
     ) AS q_row
 ), q_written AS (
     UPDATE {table} SET q_leased_until = q_fenced.q_until FROM q_fenced WHERE m.ctid = q_fenced.q_ctid{pin} RETURNING m.q_id
