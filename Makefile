@@ -32,7 +32,6 @@ test-tools:
 	cd internal/testing/tooltest && go test ./...
 
 # One package at a time, here and below: the tests have one-second leases.
-# CI leaves out the few that move the most data, and the simulation, which has only one thread.
 RACE ?= $(RUNTIME)
 test-race:
 	go test -race -p=1 -skip '$(SKIP)' $(RACE)
