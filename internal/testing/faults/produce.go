@@ -4,7 +4,6 @@ package main
 
 import (
 	"context"
-	"encoding/hex"
 	"errors"
 	"math/rand/v2"
 	"sync/atomic"
@@ -63,14 +62,12 @@ type draft struct {
 	ms int32
 }
 
-// pad is too long for an index, and does not compress, if the database is to refuse the message's outcome.
+// pad is set if the database is to refuse the message's outcome. It is short, so that the tables' size shows only the runtime's use of them.
 func (d draft) pad() *string {
 	if !verdict.Refused(verdict.Name{Queue: d.Queue, N: d.N}) {
 		return nil
 	}
-	noise := make([]byte, 3200)
-	_, _ = rand.NewChaCha8([32]byte{byte(d.N)}).Read(noise) // it never fails
-	return new(hex.EncodeToString(noise))
+	return new("refuse")
 }
 
 func (p *producers) produce(ctx context.Context, s stream, random *rand.Rand) {

@@ -85,7 +85,8 @@ func (r *run) open(ctx context.Context) (closeAll func(), err error) {
 		}
 	}
 	if r.branch, err = openBranch(); err == nil {
-		err = errors.Join(r.branch.apply(ctx, r.cluster.primary.URL()), execute(ctx, r.cluster.primary, "CREATE TABLE public.effects (n bigint)"))
+		err = errors.Join(r.branch.apply(ctx, r.cluster.primary.URL()), execute(ctx, r.cluster.primary,
+			"CREATE TABLE public.effects (n bigint); ALTER TABLE queue.log ADD CHECK (pad IS NULL)"))
 	}
 	if err != nil {
 		return closeAll, err
