@@ -30,6 +30,8 @@ type JobInfo struct {
 	EnqueuedAt time.Time
 	// Trace is what the producer's [EnqueueHook] gave, if the queue declares trace.
 	Trace string
+	// Message has the queue's generated type, such as gen.SendEmail.
+	Message any
 }
 
 // Call describes one call of a handler.

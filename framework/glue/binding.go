@@ -66,7 +66,7 @@ func withMiddleware(namespace, queue string, middleware []framework.Middleware, 
 	return func(ctx context.Context, tx pgx.Tx, messages []*ledger.Message) error {
 		call := framework.Call{Namespace: namespace, Queue: queue, Jobs: make([]framework.JobInfo, len(messages))}
 		for i, m := range messages {
-			call.Jobs[i] = framework.JobInfo{ID: m.ID, Attempt: m.Attempt, EnqueuedAt: m.EnqueuedAt, Trace: m.Trace}
+			call.Jobs[i] = framework.JobInfo{ID: m.ID, Attempt: m.Attempt, EnqueuedAt: m.EnqueuedAt, Trace: m.Trace, Message: messageOf(m)}
 		}
 		return through(ctx, middleware, call, func(ctx context.Context) error { return handle(ctx, tx, messages) })
 	}

@@ -2,6 +2,7 @@ package glue
 
 import (
 	"context"
+	"reflect"
 	"slices"
 
 	"github.com/jackc/pgx/v5"
@@ -52,6 +53,14 @@ func newJob[M any](m *ledger.Message, maxAttempts int) *framework.Job[M] {
 		Message: *m.Body.(*M), ID: m.ID, Attempt: m.Attempt, MaxAttempts: maxAttempts, Priority: m.Row.Level + 1,
 		EnqueuedAt: m.EnqueuedAt, DueAt: m.DueAt, ScheduledAt: m.ScheduledAt,
 	}
+}
+
+// messageOf returns the message as a value of its queue's type, or nil if it has not been read.
+func messageOf(m *ledger.Message) any {
+	if m.Body == nil {
+		return nil
+	}
+	return reflect.ValueOf(m.Body).Elem().Interface()
 }
 
 func bind[M, P any, H comparable](q *Queue[M, P], field string, handler H, handle execute.Handler) Binding {

@@ -30,9 +30,9 @@ func addCommands(root *cobra.Command) {
 		root.AddCommand(commands...)
 	}
 	group("build", "Build and deploy:", initCommand(), devCommand(), generateCommand(), migrateCommand(), grantsCommand())
-	group("look", "Look at queues:", statusCommand(), doctorCommand(), listCommand(), showCommand(), uiCommand())
-	group("change", "Change queues:", enqueueCommand(), retrying.command(), cancelling.command(), markingDone.command(), purging.command(),
-		pauseCommand(), resumeCommand(), rateCommand())
+	group("look", "Look at queues:", statusCommand(), doctorCommand(), listCommand(), showCommand(), groupCommand(), uiCommand())
+	group("change", "Change queues:", enqueueCommand(), rescheduleCommand(), updateCommand(), retrying.command(), cancelling.command(), markingDone.command(), purging.command(),
+		eraseCommand(), pauseCommand(), resumeCommand(), rateCommand(), concurrencyCommand())
 	group("river", "Come from River:", importCommand(), moveCommand())
 	root.AddCommand(versionCommand())
 }

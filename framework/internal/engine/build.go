@@ -10,7 +10,6 @@ import (
 
 	"github.com/qgen-go/qgen/framework/internal/backoff"
 	"github.com/qgen-go/qgen/framework/internal/engine/chores"
-	"github.com/qgen-go/qgen/framework/internal/engine/chores/schedule"
 	"github.com/qgen-go/qgen/framework/internal/engine/control"
 	"github.com/qgen-go/qgen/framework/internal/engine/dispatch"
 	"github.com/qgen-go/qgen/framework/internal/engine/execute"
@@ -24,7 +23,6 @@ import (
 	"github.com/qgen-go/qgen/framework/internal/outcome"
 	"github.com/qgen-go/qgen/framework/internal/statement"
 	"github.com/qgen-go/qgen/framework/internal/trip"
-	"github.com/qgen-go/qgen/internal/pg/txn"
 	"github.com/qgen-go/qgen/internal/store/figures"
 )
 
@@ -35,7 +33,8 @@ func Build(running context.Context, shared *Shared, q *Queue, means Means) *Engi
 	l := loop.New(running, shared.Host, shared.Log.With("queue", q.Name), means.Rand)
 	held := ledger.New(len(q.Shards), o.Lease)
 	b := &builder{Shared: shared, Means: means, queue: q, loop: l, ledger: held, tally: report.NewTally(held), policy: outcome.Policy{
-		MaxAttempts: o.MaxAttempts, Backoff: backoff.Range{Min: o.BackoffMin, Max: o.BackoffMax}, AtMostOnce: o.Delivery == AtMostOnce, FollowUp: o.OnFinish,
+		MaxAttempts: o.MaxAttempts, Backoff: backoff.Range{Min: o.BackoffMin, Max: o.BackoffMax}, AtMostOnce: o.Delivery == AtMostOnce,
+		FollowUp: o.OnFinish, OnFailure: o.OnFailure,
 	}}
 	opens, values := make([]statement.Open, len(q.Shards)), make([]int32, len(q.Shards))
 	for i, shard := range q.Shards {
@@ -209,7 +208,7 @@ func (b *builder) fetch(chain *dispatch.Chain) (unreadable loop.Parts) {
 
 // beforeEnds comes before the statements that end messages.
 func (b *builder) beforeEnds() []trip.Step {
-	if b.policy.FollowUp != "" {
+	if b.policy.FollowUp != "" || b.policy.OnFailure != "" {
 		return []trip.Step{b.Store.LimitLockWait}
 	}
 	return nil
@@ -281,12 +280,20 @@ func (b *builder) chores(recorders []*record.Recorder) (parts loop.Parts) {
 			keys := chores.NewKeys(s.Route, b.ledger, store, o.PerKey, s.Planner.Pace.Urge, b.rest(time.Second))
 			recorders[i].After, parts = keys.After, append(parts, loop.While(func() bool { return !paused() && reachable(s) }, keys))
 		}
-		if o.Retain > 0 {
-			parts = append(parts, loop.While(func() bool { return paused() || reachable(s) }, chores.NewRetain(s.Route, shard.Prune, o.Retain, b.rest(time.Second))))
+		retain := func(period time.Duration, prune statement.Func[statement.Prune, statement.Pruned]) {
+			if period > 0 {
+				parts = append(parts, loop.While(func() bool { return paused() || reachable(s) }, chores.NewRetain(s.Route, prune, period, b.rest(time.Second))))
+			}
 		}
+		retain(o.Retain, shard.Prune)
+		retain(o.RetainDead, shard.DeadPrune)
+		retain(o.RetainCancelled, shard.CancelledPrune)
 	}
 	if o.OnFinish != "" && b.Store.Notify != nil {
 		parts = append(parts, chores.NewOnFinish(b.loop, b.ledger, b.Store.Notify(o.OnFinish)))
+	}
+	if o.OnFailure != "" && b.Store.Notify != nil {
+		parts = append(parts, chores.NewOnFailure(b.loop, b.ledger, b.Store.Notify(o.OnFailure)))
 	}
 	if o.Groups {
 		store := b.Store.Groups
@@ -294,19 +301,6 @@ func (b *builder) chores(recorders []*record.Recorder) (parts loop.Parts) {
 		parts = append(parts, chores.NewGroups(b.loop, b.ledger, store))
 	}
 	return parts
-}
-
-// schedules returns what fires a queue's schedules beside its loop, or nil if it has none.
-func schedules(s *Settings, q *Queue, conns *trip.Conns) *schedule.Runner {
-	if q.Options.Cron == "" {
-		return nil
-	}
-	return &schedule.Runner{
-		Namespace: s.Namespace, Name: q.Name, Version: q.Version, Cron: q.Options.Cron, TimeZone: q.Options.TimeZone, Conns: conns, Log: s.Log.With("queue", q.Name),
-		Enqueue: func(ctx context.Context, db txn.DB, message []byte, at time.Time) error {
-			return s.Restorers[q.Name](ctx, db, message, at)
-		},
-	}
 }
 
 // postgresMeans are those of a real worker.

@@ -16,14 +16,15 @@ import (
 
 // Options are a queue's declared options. A zero duration stands for none.
 type Options struct {
-	MaxAttempts int
-	BackoffMin  time.Duration
-	BackoffMax  time.Duration
-	ExpireAfter time.Duration
-	Timeout     time.Duration
-	Lease       time.Duration
-	Concurrency int
-	Retain      time.Duration
+	MaxAttempts                 int
+	BackoffMin                  time.Duration
+	BackoffMax                  time.Duration
+	ExpireAfter                 time.Duration
+	Timeout                     time.Duration
+	Lease                       time.Duration
+	Concurrency                 int
+	Retain                      time.Duration
+	RetainDead, RetainCancelled time.Duration
 
 	Delivery          Delivery
 	Batch             int
@@ -32,14 +33,15 @@ type Options struct {
 	RatePer           time.Duration
 	GlobalConcurrency int
 
-	PerKey         int // messages admitted at once
-	KeyRateCount   int
-	KeyRatePer     time.Duration
-	Priorities     int
-	Replace        bool
-	Cron, TimeZone string
-	OnFinish       string
-	Groups         bool
+	PerKey              int // messages admitted at once
+	KeyRateCount        int
+	KeyRatePer          time.Duration
+	Priorities          int
+	Replace             bool
+	Cron, TimeZone      string
+	Missed              int
+	OnFinish, OnFailure string
+	Groups, Metadata    bool
 }
 
 // Delivery is a queue's delivery mode. The zero value is at least once.
@@ -74,7 +76,8 @@ type Shard struct {
 func NewShard[M any](value int32, w statement.Worker[M]) Shard {
 	return Shard{value, statement.Worker[struct{}]{
 		Open: w.Open, Gate: w.Gate, Finish: w.Finish, Complete: w.Complete, Record: w.Record,
-		Reclaim: w.Reclaim, Prune: w.Prune, Claim: w.Claim, Hold: w.Hold, Promote: w.Promote, Parked: w.Parked, Spent: w.Spent,
+		Reclaim: w.Reclaim, Prune: w.Prune, DeadPrune: w.DeadPrune, CancelledPrune: w.CancelledPrune,
+		Claim: w.Claim, Hold: w.Hold, Promote: w.Promote, Parked: w.Parked, Spent: w.Spent,
 	}, fetch.Typed(w.Lease)}
 }
 

@@ -38,9 +38,12 @@ type Outcome struct {
 	Brake    bool          // the queue is to pause for Delay
 	Deferral bool          // the delay only spreads a key's backlog out at its rate
 	Returned bool          // its handler has returned, and so did not kill the worker
-	// Unfollowed is set if it is to be stored with no on_finish message.
-	Unfollowed bool
+	// Unfollowed is set if it is to be stored with no on_finish message, and Unreported if with no on_failure message.
+	Unfollowed, Unreported bool
 }
+
+// Fails reports whether it leaves the message dead or unknown.
+func (o Outcome) Fails() bool { return o.State == Dead || o.State == Unknown }
 
 // Release is the outcome of a message that was not given a fair attempt.
 var Release = Outcome{State: Queued, Refund: true}
@@ -69,6 +72,18 @@ type Request struct {
 	Err   error
 }
 
+// The errors that [errors.Is] finds in a request of each kind.
+var (
+	ErrSnoozed   = errors.New("the handler snoozed the message")
+	ErrThrottled = errors.New("the handler was throttled")
+	ErrCancelled = errors.New("the handler cancelled the message")
+)
+
+// Is reports whether target is the error of the request's kind.
+func (r *Request) Is(target error) bool {
+	return r.Kind == Snooze && target == ErrSnoozed || r.Kind == Throttled && target == ErrThrottled || r.Kind == Cancel && target == ErrCancelled
+}
+
 func (r *Request) Unwrap() error { return r.Err }
 
 func (r *Request) Error() string {
@@ -93,6 +108,7 @@ type Policy struct {
 	Backoff     backoff.Range
 	AtMostOnce  bool   // a plain error leaves it open whether the effect happened
 	FollowUp    string // the queue that gets the on_finish message, or empty
+	OnFailure   string // likewise
 }
 
 // Unstarted is the policy for a failure from before the handler, when it is certain that nothing was sent.

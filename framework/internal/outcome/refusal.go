@@ -10,17 +10,18 @@ import (
 )
 
 // RefusedFollowUp reports whether an error names the table of the on_finish messages.
-func (p Policy) RefusedFollowUp(err error) bool {
+func (p Policy) RefusedFollowUp(err error) bool { return names(err, p.FollowUp) }
+
+func names(err error, table string) bool {
 	pgErr, ok := errors.AsType[*pgconn.PgError](err)
-	return ok && p.FollowUp != "" && pgErr.TableName == p.FollowUp
+	return ok && table != "" && pgErr.TableName == table
 }
 
 // Refused gives the outcome to store in place of one that the database has refused,
 // or false if there is none left to try. No such outcome has the handler run again.
 func (p Policy) Refused(o Outcome, refusal error) (Outcome, bool) {
 	reason := plaintext.Cut(refusal.Error(), maxErrorBytes/4)
-	switch {
-	case o.State == Done:
+	if o.State == Done {
 		// Unknown, and not dead, keeps a retry of the dead messages from repeating its effect.
 		if o = (Outcome{State: Dead, Error: "its handler succeeded"}); p.AtMostOnce {
 			o.State = Unknown
@@ -29,12 +30,19 @@ func (p Policy) Refused(o Outcome, refusal error) (Outcome, bool) {
 			o.Error = Text(fmt.Errorf("%s, but the database refused to store that: %s", o.Error, reason))
 			return o, true
 		}
-	case p.FollowUp == "" || o.Unfollowed:
+	}
+	var option string
+	switch followed := p.FollowUp != "" && !o.Unfollowed; {
+	case p.OnFailure != "" && !o.Unreported && o.Fails() && (!followed || names(refusal, p.OnFailure)):
+		option, o.Unreported = "on_failure", true
+	case followed:
+		option, o.Unfollowed = "on_finish", true
+	default:
 		return o, false
 	}
 	if o.Error != "" {
 		o.Error = plaintext.Cut(o.Error, maxErrorBytes/2) + "; "
 	}
-	o.Unfollowed, o.Error = true, Text(fmt.Errorf("%sit has no on_finish message, as the database refused that: %s", o.Error, reason))
+	o.Error = Text(fmt.Errorf("%sit has no %s message, as the database refused that: %s", o.Error, option, reason))
 	return o, true
 }

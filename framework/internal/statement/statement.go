@@ -42,17 +42,18 @@ type Worker[M any] struct {
 	Open Open                            // nil unless it is a shard
 	Gate func(context.Context, DB) error // nil unless it is a shard that limits each key
 
-	Lease    Func[Lease, []Leased[M]]
-	Finish   Func[Finish, []int64]
-	Complete Func[Complete, []Miss]
-	Record   Func[Record, []Miss]
-	Reclaim  Func[Fence, []Miss]
-	Prune    Func[Prune, Pruned]      // nil unless the queue retains messages
-	Claim    Func[Fence, []Unclaimed] // nil unless it is at-most-once or has a condition
-	Hold     Func[Fence, int64]       // nil unless it is transactional; counts the rows locked
-	Promote  Func[Promote, int64]     // nil, as is Parked, unless it limits each key
-	Parked   Func[Page, []int64]
-	Spent    Func[[]int64, []int64] // nil unless it has groups
+	Lease                     Func[Lease, []Leased[M]]
+	Finish                    Func[Finish, []int64]
+	Complete                  Func[Complete, []Miss]
+	Record                    Func[Record, []Miss]
+	Reclaim                   Func[Fence, []Miss]
+	Prune                     Func[Prune, Pruned]      // nil unless the queue retains messages
+	DeadPrune, CancelledPrune Func[Prune, Pruned]      // likewise
+	Claim                     Func[Fence, []Unclaimed] // nil unless it is at-most-once or has a condition
+	Hold                      Func[Fence, int64]       // nil unless it is transactional; counts the rows locked
+	Promote                   Func[Promote, int64]     // nil, as is Parked, unless it limits each key
+	Parked                    Func[Page, []int64]
+	Spent                     Func[[]int64, []int64] // nil unless it has groups
 
 	// Code from the first release's generator sets these. The runtime uses those of [Table].
 	Peek       Func[Peek, []Due]
@@ -74,6 +75,7 @@ type Enqueue struct {
 	Group       int64 // zero for none
 	ScheduledAt pgtype.Text
 	Trace       string // empty for none
+	Metadata    string // JSON, or empty
 }
 
 // Added is a new message of a queue with shards.
@@ -143,6 +145,7 @@ type Leased[M any] struct {
 	Group       int64
 	ScheduledAt pgtype.Timestamptz
 	Trace       string
+	Metadata    string // JSON, or empty
 	Message     M
 	Unfit       error // why Message could not be read
 }
@@ -227,6 +230,7 @@ type Record struct {
 	Deferrals   []bool
 	ExpireAfter time.Duration
 	Unfollowed  bool // they get no on_finish message
+	Unreported  bool // they get no on_failure message
 }
 
 // Sweep asks for the first Limit queued rows of a span.
@@ -251,7 +255,7 @@ type Live struct {
 	Suspect     bool
 }
 
-// Prune deletes up to Limit rows that have been done for longer than Retain,
+// Prune deletes up to Limit rows that have been finished for longer than Retain,
 // starting with those that finished at From.
 type Prune struct {
 	From   pgtype.Timestamptz

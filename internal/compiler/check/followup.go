@@ -17,50 +17,75 @@ import (
 	"github.com/qgen-go/qgen/internal/text/diag"
 )
 
-// linkFollowUps resolves on_finish. Its insert shares a statement with a whole
-// batch of outcomes, so whatever could make it fail is refused.
+// linkFollowUps resolves on_finish and on_failure. Their inserts share a statement
+// with a whole batch of outcomes, so whatever could make them fail is refused.
 func linkFollowUps(d *declarations, s *model.Schema) {
 	for _, q := range s.Queues {
-		t := d.tables[q.Name]
-		n, pos, ok := d.reference(t, option.OnFinish)
-		if !ok {
-			continue
-		}
-		refuse := func(format string, args ...any) {
-			d.errs.Addf(pos, "%s: option on_finish: %s", t.subject, fmt.Sprintf(format, args...))
-		}
-		switch i := slices.IndexFunc(s.Queues, func(other *model.Queue) bool { return other.Name == n.Local }); {
-		case n.Namespace != s.Namespace:
-			refuse("%s is outside the queues' namespace; name one of its queues", n)
-		case i >= 0:
-			link(q, s.Queues[i], refuse)
-		case !d.unread[n.Local]:
-			refuse("unknown queue %q%s", n.Local, diag.Expected(n.Local, slices.Sorted(maps.Keys(d.tables))))
-		}
+		q.OnFinish = resolveFollowUp(d, s, q, option.OnFinish)
+		q.OnFailure = resolveFollowUp(d, s, q, option.OnFailure)
 	}
 }
 
-func link(q, target *model.Queue, refuse func(string, ...any)) {
-	chain := []string{q.Name}
-	for next := target; ; next = next.OnFinish.Queue {
-		if chain = append(chain, next.Name); next == q {
-			refuse("%s would never end; remove one link", strings.Join(chain, " -> "))
-			return
-		} else if next.OnFinish == nil {
-			break
+func resolveFollowUp(d *declarations, s *model.Schema, q *model.Queue, name string) *model.FollowUp {
+	t := d.tables[q.Name]
+	n, pos, ok := d.reference(t, name)
+	if !ok {
+		return nil
+	}
+	refuse := func(format string, args ...any) {
+		d.errs.Addf(pos, "%s: option %s: %s", t.subject, name, fmt.Sprintf(format, args...))
+	}
+	switch i := slices.IndexFunc(s.Queues, func(other *model.Queue) bool { return other.Name == n.Local }); {
+	case n.Namespace != s.Namespace:
+		refuse("%s is outside the queues' namespace; name one of its queues", n)
+	case i >= 0 && q.OnFinish != nil && q.OnFinish.Queue == s.Queues[i]:
+		refuse("on_finish already tells %s of each failure; remove one of the two", n.Local)
+	case i >= 0:
+		return link(q, &model.FollowUp{Option: name, Queue: s.Queues[i]}, refuse)
+	case !d.unread[n.Local]:
+		refuse("unknown queue %q%s", n.Local, diag.Expected(n.Local, slices.Sorted(maps.Keys(d.tables))))
+	}
+	return nil
+}
+
+// way names the queues through which follow-ups lead from one to another, or none if they do not.
+func way(from, to *model.Queue, seen map[*model.Queue]bool) []string {
+	if from == to {
+		return []string{to.Name}
+	}
+	seen[from] = true
+	for _, f := range from.FollowUps() {
+		if seen[f.Queue] {
+			continue
 		}
+		if rest := way(f.Queue, to, seen); rest != nil {
+			return append([]string{from.Name}, rest...)
+		}
+	}
+	return nil
+}
+
+// link fills in a follow-up of q. It returns nil for one that closes a circle.
+func link(q *model.Queue, f *model.FollowUp, refuse func(string, ...any)) *model.FollowUp {
+	target := f.Queue
+	if back := way(target, q, map[*model.Queue]bool{}); back != nil {
+		refuse("%s -> %s would never end; remove one link", q.Name, strings.Join(back, " -> "))
+		return nil
 	}
 	if target.Options.Replace {
 		refuse("%s has on_duplicate = 'replace', which would make a batch of outcomes wait for its twins, or fail on two of one key; use 'skip' there", target.Name)
 	}
-	q.OnFinish = &model.FollowUp{Queue: target}
 	filled := map[string]bool{}
 	for _, col := range target.Columns {
-		if fill, err := fillFor(q, col); err != nil {
+		if fill, err := fillFor(q, col, f.Option == option.OnFailure); err != nil {
 			refuse("%s.%s %v", target.Name, quote(col.Name), err)
 		} else if fill.From != "" {
-			q.OnFinish.Fills, filled[col.Name] = append(q.OnFinish.Fills, fill), true
+			f.Fills, filled[col.Name] = append(f.Fills, fill), true
 		}
+	}
+	if q.Options.Metadata && target.Options.Metadata {
+		column := &model.Column{Name: model.MetadataColumn}
+		f.Fills = append(f.Fills, model.Fill{Target: column, From: ending.FromMessage, Column: column})
 	}
 	for _, check := range target.Checks {
 		used := columnsOf(check)
@@ -69,6 +94,7 @@ func link(q, target *model.Queue, refuse func(string, ...any)) {
 			refuse("the check %s of %s could refuse the value of %s; remove it, or give %s the same one", quote(check.Name), target.Name, quote(used[i]), q.Name)
 		}
 	}
+	return f
 }
 
 // outcome holds the columns that any follow-up can have.
@@ -83,7 +109,7 @@ var outcome = map[string]struct {
 }
 
 // fillFor gives a Fill with no source for a column that takes its default.
-func fillFor(q *model.Queue, target *model.Column) (model.Fill, error) {
+func fillFor(q *model.Queue, target *model.Column, onFailure bool) (model.Fill, error) {
 	column := named(q.Columns, target.Name)
 	var field *model.Column
 	if q.Result != nil {
@@ -101,7 +127,7 @@ func fillFor(q *model.Queue, target *model.Column) (model.Fill, error) {
 		return fill, fits(target, field.Type, true, "only a message that is done has a result")
 	case isFixed:
 		fill.From = fixed.from
-		return fill, fits(target, model.Type{Kind: fixed.kind}, fixed.nullable, "a message that is done has no error")
+		return fill, fits(target, model.Type{Kind: fixed.kind}, fixed.nullable && !onFailure, "a message that is done has no error")
 	case !target.Nullable() && target.Fallback() == "":
 		return fill, errors.New("would have no value; name it after a column of the message or a field of the result, " +
 			"or message_id, final_state or final_error, or give it a DEFAULT")

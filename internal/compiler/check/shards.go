@@ -16,8 +16,10 @@ func checkShards(d *declarations, s *model.Schema) {
 		table := sqltext.Name(s.Namespace, sharded.Name)
 		for _, q := range s.Queues {
 			subject := d.tables[q.Name].subject
-			if q.OnFinish != nil && q.OnFinish.Queue == sharded {
-				d.errs.Addf(q.Pos, "%s: option on_finish: %s has shards, and Citus cannot add to those in the statement that stores outcomes; enqueue from the handler", subject, table)
+			for _, f := range q.FollowUps() {
+				if f.Queue == sharded {
+					d.errs.Addf(q.Pos, "%s: option %s: %s has shards, and Citus cannot add to those in the statement that stores outcomes; enqueue from the handler", subject, f.Option, table)
+				}
 			}
 			if q != sharded && slices.Contains(q.Needs.Tables, table) {
 				d.errs.Addf(q.Pos, "%s: option cancel_unless: %s has shards, and Citus cannot read those for each row that is claimed; test it in the handler", subject, table)

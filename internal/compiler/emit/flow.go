@@ -1,9 +1,12 @@
 package emit
 
 import (
+	"time"
+
 	"github.com/qgen-go/qgen/internal/compiler/layout/storage"
 	"github.com/qgen-go/qgen/internal/pg/sqltext"
 	"github.com/qgen-go/qgen/internal/store/ending"
+	"github.com/qgen-go/qgen/internal/store/model"
 )
 
 // Levels reports whether the queue has priorities.
@@ -42,11 +45,21 @@ func (q *queueView) Ending() ending.Queue {
 	return ending.Queue{Parks: q.PerKey(), Blocks: q.Blocks(), Claims: q.AtMostOnce()}
 }
 
-// FollowUp describes the queue's on_finish message. A result comes from Complete's q_fenced.
-func (q *queueView) FollowUp() *ending.FollowUp {
-	target := q.OnFinish.Queue
-	f := &ending.FollowUp{Table: sqltext.Name(q.Namespace, target.Name), Unique: storage.Names(target.Unique)}
-	for _, declared := range q.OnFinish.Fills {
+// Prunes names the statements that delete finished messages.
+func (q *queueView) Prunes() (names []string) {
+	for i, period := range []time.Duration{q.Options.Retain, q.Options.RetainDead, q.Options.RetainCancelled} {
+		if period > 0 {
+			names = append(names, []string{"Prune", "DeadPrune", "CancelledPrune"}[i])
+		}
+	}
+	return names
+}
+
+// FollowUp describes the queue's on_finish or on_failure message. A result comes from Complete's q_fenced.
+func (q *queueView) FollowUp(link *model.FollowUp) *ending.FollowUp {
+	target := link.Queue
+	f := &ending.FollowUp{Table: sqltext.Name(q.Namespace, target.Name), Unique: storage.Names(target.Unique), OnFailure: link == q.OnFailure}
+	for _, declared := range link.Fills {
 		fill := ending.Fill{Column: declared.Target.Name, From: declared.From}
 		if declared.From == ending.FromMessage {
 			fill.Source = declared.Column.Name

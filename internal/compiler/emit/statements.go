@@ -33,6 +33,7 @@ var sqlTemplates = template.Must(template.New("").Funcs(template.FuncMap{
 type statementView struct {
 	*queueView
 	Success  bool // the statement stores successes
+	Fails    bool // it can leave a message dead or unknown
 	Optional bool // a parameter can leave its follow-ups out
 }
 
@@ -43,7 +44,12 @@ func (s statementView) ForSuccess() statementView {
 
 // ForRecord is the view of Record, which also stores the outcomes whose follow-ups the database refuses.
 func (s statementView) ForRecord() statementView {
-	return statementView{queueView: s.queueView, Optional: true}
+	return statementView{queueView: s.queueView, Fails: true, Optional: true}
+}
+
+// ForReclaim is the view of Reclaim.
+func (s statementView) ForReclaim() statementView {
+	return statementView{queueView: s.queueView, Fails: s.AtMostOnce()}
 }
 
 // statements renders a queue's file of statements.

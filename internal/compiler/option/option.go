@@ -54,8 +54,9 @@ var (
 		delivery, atMostOnce, transactional, cancelUnless, batch, batchWait, queueRate, globalConcurrency,
 		key, keyConcurrency, parking, keyRate, ordered, onDead, priorities,
 		unique, onDuplicate, replace, uniqueWhile, retained, cron, schedule, timeZone,
+		missed, uniquePer, retainDead, retainCancelled, metadata, secret,
 	}
-	all = slices.Concat(leading, []*Option{result, returns, onFinish, groups, trace, shards, shardBy})
+	all = slices.Concat(leading, []*Option{result, returns, onFinish, onFailure, groups, trace, shards, shardBy})
 	// byColumn is the order of a table's columns, which released migrations have fixed. Shards change the indexes of the others.
 	byColumn = slices.Concat(leading, []*Option{trace, groups, returns, shards})
 )

@@ -1,39 +1,83 @@
 package option
 
 import (
+	"fmt"
+	"maps"
 	"time"
 
 	"github.com/qgen-go/qgen/internal/compiler/layout/storage"
 	"github.com/qgen-go/qgen/internal/store/model"
 )
 
-var retain = &Option{
-	name: "retain",
-	used: func(q *model.Queue) bool { return q.Options.Retain > 0 },
-	read: func(q *model.Queue, value string) (err error) {
-		q.Options.Retain, err = durationOrNone(value, time.Millisecond, longest)
-		return err
-	},
-	text: func(q *model.Queue) string { return durationText(q.Options.Retain) },
-	store: func(t *storage.Table, _ *model.Queue) {
-		t.Indexes = append(t.Indexes, storage.Index{Suffix: "_q_done", Keys: "q_finished_at", Where: "q_state = 'done'"})
-	},
-	change: change{unset: "without retain nothing prunes the rows already kept; delete those with q_state = 'done' when you no longer need them"},
-	sql: Slots{
-		"succeed":      `UPDATE {{.Table}} AS m SET {{.Ending.Done "statement_timestamp()"}}{{template "success sets" .}}`,
-		"succeed from": `FROM`,
-		"statements":   pruneSQL,
-	},
-	glue: func(q *model.Queue) []field { return []field{goDuration("Retain", q.Options.Retain)} },
+var (
+	retain = retention{
+		name: "retain", state: "done",
+		period: func(o *model.Options) *time.Duration { return &o.Retain },
+		change: change{unset: "without retain nothing prunes the rows already kept; delete those with q_state = 'done' when you no longer need them"},
+		sql: Slots{
+			"succeed":      `UPDATE {{.Table}} AS m SET {{.Ending.Done "statement_timestamp()"}}{{template "success sets" .}}`,
+			"succeed from": `FROM`,
+		},
+	}.option()
+
+	retainDead = retention{
+		name: "retain_dead", state: "dead", goName: "Dead",
+		period: func(o *model.Options) *time.Duration { return &o.RetainDead },
+		spared: `{{if .Blocks}}
+      AND m.q_stage = {{stage.Left}} -- one that blocks its key waits for an operator{{end}}` + untilGroupCompletes,
+		change: change{added: "workers will delete the dead messages that are older than retain_dead, also those that are there now"},
+	}.option()
+
+	retainCancelled = retention{
+		name: "retain_cancelled", state: "cancelled", goName: "Cancelled",
+		period: func(o *model.Options) *time.Duration { return &o.RetainCancelled },
+		spared: untilGroupCompletes,
+		change: change{added: "workers will delete the cancelled messages that are older than retain_cancelled, also those that are there now"},
+	}.option()
+)
+
+// untilGroupCompletes keeps a failed member for its group's completion to count.
+const untilGroupCompletes = `{{if .Options.Groups}}
+      AND (SELECT o.q_id FROM {{.Table}} AS o WHERE o.q_group = m.q_group AND o.q_finished_at IS NULL LIMIT 1) IS NULL{{end}}`
+
+// retention is an option that has workers delete the messages of one final state after a time.
+type retention struct {
+	name, state string
+	goName      string // the state, in the names of its statement and of its field in glue.Options
+	period      func(*model.Options) *time.Duration
+	spared      string // continues the condition for the rows to delete
+	change      change
+	sql         Slots
 }
 
+func (r retention) option() *Option {
+	slots := Slots{"statements": fmt.Sprintf(pruneSQL, r.goName, r.state, r.spared)}
+	maps.Copy(slots, r.sql)
+	return &Option{
+		name: r.name,
+		used: func(q *model.Queue) bool { return *r.period(&q.Options) > 0 },
+		read: func(q *model.Queue, value string) (err error) {
+			*r.period(&q.Options), err = durationOrNone(value, time.Millisecond, longest)
+			return err
+		},
+		text: func(q *model.Queue) string { return durationText(*r.period(&q.Options)) },
+		store: func(t *storage.Table, _ *model.Queue) {
+			t.Indexes = append(t.Indexes, storage.Index{Suffix: "_q_" + r.state, Keys: "q_finished_at", Where: "q_state = '" + r.state + "'"})
+		},
+		change: r.change,
+		sql:    slots,
+		glue:   func(q *model.Queue) []field { return []field{goDuration("Retain"+r.goName, *r.period(&q.Options))} },
+	}
+}
+
+// The state comes first in its name, as PruneDeadLetter could be the statement of a queue dead_letter.
 const pruneSQL = `
 
--- name: Prune{{.GoName}} :one
+-- name: %[1]sPrune{{.GoName}} :one
 WITH q_old AS MATERIALIZED (
     SELECT m.ctid::tid AS q_ctid
     FROM {{.Table}} AS m
-    WHERE m.q_state = 'done'{{.Pin "m"}}
+    WHERE m.q_state = '%[2]s'{{.Pin "m"}}%[3]s
       AND m.q_finished_at >= sqlc.arg(q_from)::timestamptz
       AND m.q_finished_at < now() - sqlc.arg(q_retain)::interval
     ORDER BY m.q_finished_at

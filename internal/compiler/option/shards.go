@@ -13,6 +13,8 @@ import (
 	"github.com/qgen-go/qgen/internal/store/shard"
 )
 
+const otherServer = "the follow-up would be on another server than the outcome that it has to commit with"
+
 // shards alone reaches beyond its slots: it changes the shape of statements, and has plan move the table.
 var shards = &Option{
 	name: "shards",
@@ -26,7 +28,7 @@ var shards = &Option{
 		{transactional.name, "the handler's writes and its success would be on different servers"},
 		{CancelUnless, "the condition would run on the shard's node, which need not have the tables that it reads"},
 		{replace.name, "the statements for shards do not replace twins; skipping them works"},
-		{OnFinish, "the follow-up would be on another server than the outcome that it has to commit with"},
+		{OnFinish, otherServer},
 		{"groups", "a member on a node that has failed could be overlooked, and its group complete too soon"},
 	},
 	text:    func(q *model.Queue) string { return strconv.Itoa(q.Options.Shards) },

@@ -50,16 +50,22 @@ func (q *queue) describeFlow(declared *model.Queue) {
 		}
 		slices.SortFunc(q.Result, func(a, b field) int { return cmp.Compare(a.Name, b.Name) })
 	}
-	if declared.OnFinish != nil {
-		for _, f := range declared.OnFinish.Fills {
-			described := fill{Column: f.Target.Name, From: string(f.From)}
-			if f.Column != nil {
-				described.Source = f.Column.Name
-			}
-			q.Fills = append(q.Fills, described)
-		}
-		slices.SortFunc(q.Fills, func(a, b fill) int { return cmp.Compare(a.Column, b.Column) })
+	q.Fills, q.FailureFills = describeFills(declared.OnFinish), describeFills(declared.OnFailure)
+}
+
+func describeFills(declared *model.FollowUp) (fills []fill) {
+	if declared == nil {
+		return nil
 	}
+	for _, f := range declared.Fills {
+		described := fill{Column: f.Target.Name, From: string(f.From)}
+		if f.Column != nil {
+			described.Source = f.Column.Name
+		}
+		fills = append(fills, described)
+	}
+	slices.SortFunc(fills, func(a, b fill) int { return cmp.Compare(a.Column, b.Column) })
+	return fills
 }
 
 func (r *record) addDomain(d *model.Domain) {

@@ -17,7 +17,9 @@ func (e *edit) options(s *script) *option.Change {
 	was := option.Texts{}
 	maps.Copy(was, e.old.Options)
 	was["key"], was["unique"] = storage.List(renamed(e.old.Key, e.columns)), storage.List(renamed(e.old.Unique, e.columns))
-	was[option.OnFinish] = cmp.Or(e.queuePairs[was[option.OnFinish]], was[option.OnFinish])
+	for _, name := range followUps {
+		was[name] = cmp.Or(e.queuePairs[was[name]], was[name])
+	}
 	return &option.Change{
 		Was: was, Now: e.now.Options, Retypes: e.retypesKey(),
 		Table: e.name(e.now.Name), Rows: rowsOf(e.change.now.Namespace, e.now.Name),

@@ -30,36 +30,43 @@ func (e *edit) compareResult() {
 	}
 }
 
-// followTargets makes a queue change with its on_finish target, which its workers
-// insert into. That alters no table of its own, so it goes no further up a chain.
+// followTargets makes a queue change with the targets of its follow-ups, which its
+// workers insert into. That alters no table of its own, so it goes no further up a chain.
 func followTargets(all []*edit) {
 	targets := map[string]edit{}
 	for _, e := range all {
 		targets[e.now.Name] = *e
 	}
 	for _, e := range all {
-		target := targets[e.now.Options[option.OnFinish]]
-		if e.old != nil && e.now.has(option.OnFinish) && !e.changed(option.OnFinish) {
-			e.compareFills(&target)
+		for _, name := range followUps {
+			if target, has := targets[e.now.Options[name]]; has && e.old != nil {
+				e.follow(name, &target)
+			}
 		}
-		if e.old == nil || !target.bumped {
-			continue
-		}
-		if target.breaking && !e.breaking {
-			e.breaking, e.locked = true, true
-			e.note(e.now.Name, stopsWorkers+", because they enqueue to "+target.now.Name)
-		}
-		e.bumped = true
 	}
 }
 
-// compareFills finds the columns of the on_finish target that no longer get a
+func (e *edit) follow(name string, target *edit) {
+	if !e.changed(name) {
+		e.compareFills(name, target)
+	}
+	if !target.bumped {
+		return
+	}
+	if target.breaking && !e.breaking {
+		e.breaking, e.locked = true, true
+		e.note(e.now.Name, stopsWorkers+", because they enqueue to "+target.now.Name)
+	}
+	e.bumped = true
+}
+
+// compareFills finds the columns of a follow-up's target that no longer get a
 // value. They are matched by name, so a rename of either side would part them silently.
-func (e *edit) compareFills(target *edit) {
-	for _, old := range e.old.Fills {
+func (e *edit) compareFills(name string, target *edit) {
+	for _, old := range e.old.fillsOf(name) {
 		column := cmp.Or(target.columns[old.Column], old.Column)
-		if find(target.now.Fields, column) != nil && !slices.ContainsFunc(e.now.Fills, func(f fill) bool { return f.Column == column }) {
-			e.require(e.now.pos, e.now.Name+":on_finish", fmt.Sprintf("%s would no longer get its value when a message finishes", sqltext.Name(target.now.Name, column)),
+		if find(target.now.Fields, column) != nil && !slices.ContainsFunc(e.now.fillsOf(name), func(f fill) bool { return f.Column == column }) {
+			e.require(e.now.pos, e.now.Name+":"+name, fmt.Sprintf("%s would no longer get its value when a message finishes", sqltext.Name(target.now.Name, column)),
 				"Give it the same name as its source, or drop it too")
 		}
 	}

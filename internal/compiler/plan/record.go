@@ -50,20 +50,32 @@ type namedType struct {
 }
 
 type queue struct {
-	pos     diag.Pos
-	Name    string          `json:"name"`
-	Version int             `json:"version"`
-	Oldest  int             `json:"oldest_version"`
-	Options option.Texts    `json:"options"`
-	Fields  []field         `json:"fields"` // sorted by name
-	Key     []string        `json:"key,omitempty"`
-	Unique  []string        `json:"unique,omitempty"`
-	Result  []field         `json:"result,omitempty"` // under their columns' names, sorted
-	Fills   []fill          `json:"fills,omitempty"`  // sorted
-	Tables  []storage.Table `json:"tables"`
+	pos          diag.Pos
+	Name         string          `json:"name"`
+	Version      int             `json:"version"`
+	Oldest       int             `json:"oldest_version"`
+	Options      option.Texts    `json:"options"`
+	Fields       []field         `json:"fields"` // sorted by name
+	Key          []string        `json:"key,omitempty"`
+	Unique       []string        `json:"unique,omitempty"`
+	Result       []field         `json:"result,omitempty"` // under their columns' names, sorted
+	Fills        []fill          `json:"fills,omitempty"`  // sorted
+	FailureFills []fill          `json:"failure_fills,omitempty"`
+	Tables       []storage.Table `json:"tables"`
 }
 
-// fill says where a column of the on_finish message gets its value.
+// followUps are the options that name another queue.
+var followUps = []string{option.OnFinish, option.OnFailure}
+
+// fillsOf gives the fills of one of followUps.
+func (q *queue) fillsOf(name string) []fill {
+	if name == option.OnFailure {
+		return q.FailureFills
+	}
+	return q.Fills
+}
+
+// fill says where a column of a follow-up gets its value.
 type fill struct {
 	Column string `json:"column"`
 	From   string `json:"from"`

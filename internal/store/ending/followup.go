@@ -9,12 +9,22 @@ import (
 	"github.com/qgen-go/qgen/internal/pg/sqltext"
 )
 
-// FollowUp is the message that on_finish gives another queue. The statement that
+// FollowUp is the message that on_finish or on_failure gives another queue. The statement that
 // ends messages is a CTE named q_written, which returns m.q_id and [FollowUp.Returning].
 type FollowUp struct {
 	Table  string // SQL
 	Fills  []Fill
 	Unique []string // the columns of the other queue's unique key, in the key's order
+	// OnFailure is set if only dead and unknown messages have it. One statement can add one of each kind.
+	OnFailure bool
+}
+
+// spelling gives the names that q_written has for the outcome and the values, and the condition on the former.
+func (f *FollowUp) spelling() (outcome, fill, condition string) {
+	if f.OnFailure {
+		return "q_failure", "q_failure_", " IN ('dead', 'unknown')"
+	}
+	return "q_outcome", "q_fill_", " <> 'queued'"
 }
 
 // Fill says where a column of a follow-up gets its value.
@@ -45,11 +55,15 @@ func (f *FollowUp) Returning(success bool, only string) string {
 	if success { // the row may be a deleted one, which is still queued
 		state, failure = "'done'::text", "NULL::text"
 	}
+	if f.OnFailure {
+		failure = "coalesce(" + failure + ", '')"
+	}
 	outcome := state
 	if only != "" {
 		outcome = "CASE WHEN " + only + " THEN " + state + " END"
 	}
-	sql := ", " + outcome + " AS q_outcome"
+	outcomeName, fillName, _ := f.spelling()
+	sql := ", " + outcome + " AS " + outcomeName
 	for i, fill := range f.Fills {
 		var value string
 		switch fill.From {
@@ -66,7 +80,7 @@ func (f *FollowUp) Returning(success bool, only string) string {
 		case FromError:
 			value = failure
 		}
-		sql += fmt.Sprintf(",\n        %s AS q_fill_%d", value, i)
+		sql += fmt.Sprintf(",\n        %s AS %s%d", value, fillName, i)
 	}
 	return sql
 }
@@ -75,7 +89,8 @@ func (f *FollowUp) Returning(success bool, only string) string {
 // An insert waits for an uncommitted twin. So it goes in the order of the unique
 // key, as a producer's does, and two with the same keys cannot deadlock.
 func (f *FollowUp) Insert(conditions ...string) string {
-	value := func(i int) string { return fmt.Sprintf("q_written.q_fill_%d, ", i) }
+	outcomeName, fillName, follows := f.spelling()
+	value := func(i int) string { return fmt.Sprintf("q_written.%s%d, ", fillName, i) }
 	var columns, values, order, conflict string
 	for i, fill := range f.Fills {
 		columns, values = columns+sqltext.Name(fill.Column)+", ", values+value(i)
@@ -91,5 +106,5 @@ func (f *FollowUp) Insert(conditions ...string) string {
     FROM q_written
     WHERE %s
     ORDER BY %sq_written.q_id%s`,
-		f.Table, columns, values, strings.Join(append([]string{"q_written.q_outcome <> 'queued'"}, conditions...), " AND "), order, conflict)
+		f.Table, columns, values, strings.Join(append([]string{"q_written." + outcomeName + follows}, conditions...), " AND "), order, conflict)
 }

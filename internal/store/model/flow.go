@@ -20,8 +20,9 @@ func ResultColumn(field *Column) string { return "q_result_" + field.Name }
 
 // FollowUp is the message that another queue gets when one finishes.
 type FollowUp struct {
-	Queue *Queue
-	Fills []Fill // its other columns take their defaults
+	Option string // on_finish or on_failure
+	Queue  *Queue
+	Fills  []Fill // its other columns take their defaults
 }
 
 // Fill says where a column of a follow-up gets its value.
@@ -30,3 +31,6 @@ type Fill struct {
 	From   ending.Source
 	Column *Column // of the message or of the result, for those sources
 }
+
+// MetadataColumn holds a message's metadata, in a queue that declares that.
+const MetadataColumn = "q_metadata"

@@ -12,6 +12,8 @@ type Options struct {
 	Lease       time.Duration
 	Concurrency int
 	Retain      time.Duration // zero: finished messages are deleted
+	// RetainDead and RetainCancelled are zero if those messages stay for good.
+	RetainDead, RetainCancelled time.Duration
 
 	Delivery Delivery
 	// CancelUnless is one line of SQL, or empty. It calls the message's row by
@@ -27,12 +29,15 @@ type Options struct {
 	Ordered        bool
 	ContinueOnDead bool
 	Priorities     int
-	Replace        bool // on_duplicate = 'replace'
-	UniqueRetained bool // unique_while = 'retained'
+	Replace        bool          // on_duplicate = 'replace'
+	UniqueRetained bool          // unique_while = 'retained'
+	UniquePer      time.Duration // zero: uniqueness has no period
 	// Cron is a schedule, NamedSchedules, or empty if the queue has no schedules.
 	Cron     string
 	TimeZone string // empty: UTC
+	Missed   int    // how many missed firings are made up for: zero is one for all, and a negative number none
 	Groups   bool
+	Metadata bool
 	Trace    bool
 	Shards   int
 }

@@ -2,7 +2,11 @@
 // checked. Everything after the checker reads this and nothing else.
 package model
 
-import "github.com/qgen-go/qgen/internal/text/diag"
+import (
+	"slices"
+
+	"github.com/qgen-go/qgen/internal/text/diag"
+)
 
 // Schema is everything that a project declares. Its lists are sorted by name,
 // so that output does not depend on how declarations are spread over files.
@@ -28,11 +32,18 @@ type Queue struct {
 	Options Options
 	Needs   Needs
 
-	Key      []*Column // of Columns; none is nullable
-	Unique   []*Column // of Columns
-	ShardBy  []*Column // those that decide the shard, if it has shards and a key or Unique
-	Result   *Result   // nil if the handler returns none
-	OnFinish *FollowUp // nil if there is none
+	Key     []*Column // of Columns; none is nullable
+	Unique  []*Column // of Columns
+	ShardBy []*Column // those that decide the shard, if it has shards and a key or Unique
+	Result  *Result   // nil if the handler returns none
+	Secret  []*Column // of Columns
+	// OnFinish and OnFailure are nil if there is none.
+	OnFinish, OnFailure *FollowUp
+}
+
+// FollowUps lists those of OnFinish and OnFailure that the queue has.
+func (q *Queue) FollowUps() []*FollowUp {
+	return slices.DeleteFunc([]*FollowUp{q.OnFinish, q.OnFailure}, func(f *FollowUp) bool { return f == nil })
 }
 
 // Needs is what a queue's condition refers to, and so what its workers need privileges on.

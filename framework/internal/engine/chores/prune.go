@@ -18,7 +18,7 @@ const (
 	pruneHeadEvery = 20
 )
 
-// Retain is the option retain, for one shard. It deletes the done messages that have been kept for long enough.
+// Retain is the option retain, retain_dead or retain_cancelled, for one shard. It deletes the messages that have been kept for long enough.
 type Retain struct {
 	prune  statement.Func[statement.Prune, statement.Pruned]
 	retain time.Duration

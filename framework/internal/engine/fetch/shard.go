@@ -53,7 +53,8 @@ func Typed[M any](lease statement.Func[statement.Lease, []statement.Leased[M]]) 
 			}{body: l.Message}
 			m := &both.message
 			m.Job = ledger.Job{
-				ID: l.ID, Attempt: int(l.Attempt), EnqueuedAt: l.EnqueuedAt.Time, DueAt: l.DueAt.Time, ScheduledAt: l.ScheduledAt.Time, Trace: l.Trace, Body: &both.body,
+				ID: l.ID, Attempt: int(l.Attempt), EnqueuedAt: l.EnqueuedAt.Time, DueAt: l.DueAt.Time, ScheduledAt: l.ScheduledAt.Time,
+				Trace: l.Trace, Metadata: l.Metadata, Body: &both.body,
 			}
 			m.Row = ledger.Row{Level: max(int(l.Level)-1, 0), Due: statement.Stamp(l.DueAt), Key: l.Key, Group: l.Group, Place: l.Place}
 			rows[i] = Row{Message: m, Enqueued: statement.Stamp(l.EnqueuedAt), Lapses: int(l.Lapses), Locked: int(l.Locked), Parked: l.Parked, Unfit: l.Unfit}

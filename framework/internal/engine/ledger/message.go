@@ -65,6 +65,7 @@ type Job struct {
 	DueAt       time.Time
 	ScheduledAt time.Time
 	Trace       string
+	Metadata    string // JSON, or empty
 	Body        Body
 	Result      []pgtype.Text
 }

@@ -27,6 +27,19 @@ type Store struct {
 	ExpireAfter time.Duration
 }
 
+// forms is how many ways there are to record an outcome: with or without each of its two follow-ups.
+const forms = 4
+
+func form(o *outcome.Outcome) (n int) {
+	if o.Unfollowed {
+		n++
+	}
+	if o.Unreported {
+		n += 2
+	}
+	return n
+}
+
 // write is some outcomes, sorted by the statement that takes each, and their results.
 type write struct {
 	messages []*ledger.Message
@@ -34,7 +47,7 @@ type write struct {
 
 	placed   statement.Finish
 	finished []int64
-	missed   [3][]statement.Miss
+	missed   [forms + 1][]statement.Miss // the last is Complete's
 }
 
 func (s *Store) write(messages []*ledger.Message) *write {
@@ -44,13 +57,11 @@ func (s *Store) write(messages []*ledger.Message) *write {
 	}
 	w.placed = statement.Finish{Fence: statement.Fence{IDs: make([]int64, 0, n), Tokens: make([]int64, 0, n)}, Places: make([]pgtype.TID, 0, n)}
 	var done statement.Complete
-	others := [2]statement.Record{{ExpireAfter: s.ExpireAfter}, {ExpireAfter: s.ExpireAfter, Unfollowed: true}}
+	var others [forms]statement.Record
 	for _, m := range messages {
 		switch {
-		case m.Outcome.Unfollowed:
-			add(&others[1], m)
 		case m.Outcome.State != outcome.Done:
-			add(&others[0], m)
+			add(&others[form(&m.Outcome)], m)
 		case m.Row.Place.Valid:
 			w.placed.Add(m.ID, m.Lease.Token)
 			w.placed.Places = append(w.placed.Places, m.Row.Place)
@@ -64,10 +75,11 @@ func (s *Store) write(messages []*ledger.Message) *write {
 		w.steps = append(w.steps, trip.Call(s.Finish, w.placed, &w.finished))
 	}
 	if len(done.IDs) > 0 {
-		w.steps = append(w.steps, trip.Call(s.Complete, done, &w.missed[2]))
+		w.steps = append(w.steps, trip.Call(s.Complete, done, &w.missed[forms]))
 	}
 	for i, other := range others {
 		if len(other.IDs) > 0 {
+			other.ExpireAfter = s.ExpireAfter
 			w.steps = append(w.steps, trip.Call(s.Record, other, &w.missed[i]))
 		}
 	}
@@ -77,6 +89,7 @@ func (s *Store) write(messages []*ledger.Message) *write {
 func add(r *statement.Record, m *ledger.Message) {
 	o := &m.Outcome
 	r.Add(m.ID, m.Lease.Token)
+	r.Unfollowed, r.Unreported = o.Unfollowed, o.Unreported
 	r.States, r.Delays, r.Errors = append(r.States, string(o.State)), append(r.Delays, o.Delay), append(r.Errors, o.Error)
 	r.Refunds, r.Returns, r.Deferrals = append(r.Refunds, o.Refund), append(r.Returns, o.Returned), append(r.Deferrals, o.Deferral)
 }

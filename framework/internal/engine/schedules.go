@@ -1,0 +1,23 @@
+package engine
+
+import (
+	"context"
+	"time"
+
+	"github.com/qgen-go/qgen/framework/internal/engine/chores/schedule"
+	"github.com/qgen-go/qgen/framework/internal/trip"
+	"github.com/qgen-go/qgen/internal/pg/txn"
+)
+
+// schedules returns what fires a queue's schedules beside its loop, or nil if it has none.
+func schedules(s *Settings, q *Queue, conns *trip.Conns) *schedule.Runner {
+	if q.Options.Cron == "" {
+		return nil
+	}
+	return &schedule.Runner{
+		Namespace: s.Namespace, Name: q.Name, Version: q.Version, Cron: q.Options.Cron, TimeZone: q.Options.TimeZone, Conns: conns, Log: s.Log.With("queue", q.Name),
+		Enqueue: func(ctx context.Context, db txn.DB, message []byte, at time.Time) error {
+			return s.Restorers[q.Name](ctx, db, message, at)
+		},
+	}
+}

@@ -1,0 +1,3 @@
+package option
+
+var missed = &Option{name: "missed"}

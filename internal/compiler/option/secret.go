@@ -1,0 +1,3 @@
+package option
+
+var secret = &Option{name: "secret"}

@@ -1,0 +1,3 @@
+package option
+
+var uniquePer = &Option{name: "unique_per"}
