@@ -1,6 +1,7 @@
 package framework
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"time"
@@ -44,6 +45,24 @@ func InGroup(group int64) EnqueueOption {
 	return func(o *enqueue.Options) { o.Group = &group }
 }
 
+// Each gives the messages of an EnqueueMany options of their own, after those of
+// the call. It asks for them by the message's index. They still go in one statement.
+func Each(options func(index int) []EnqueueOption) EnqueueOption {
+	return func(o *enqueue.Options) {
+		earlier := o.Each
+		o.Each = func(o *enqueue.Options, index int) {
+			if earlier != nil {
+				earlier(o, index)
+			}
+			for _, option := range options(index) {
+				if option != nil {
+					option(o)
+				}
+			}
+		}
+	}
+}
+
 // Completion is a message that is to be enqueued when a group has finished. The
 // Completion method of a queue's client makes one, for SealGroup.
 type Completion enqueue.Completion
@@ -66,3 +85,24 @@ type EnqueueCall struct {
 // next once, with the trace context that the messages are to carry: text of up
 // to 1,000 bytes, which a queue keeps if it declares trace = true.
 type EnqueueHook func(ctx context.Context, call EnqueueCall, next func(ctx context.Context, trace string) error) error
+
+// Hooks joins hooks into one, the first outermost. The messages carry the last trace context that one of them gives.
+func Hooks(hooks ...EnqueueHook) EnqueueHook {
+	joined := EnqueueHook(func(ctx context.Context, _ EnqueueCall, next func(context.Context, string) error) error {
+		return next(ctx, "")
+	})
+	for _, inner := range hooks {
+		if inner != nil {
+			joined = joined.around(inner)
+		}
+	}
+	return joined
+}
+
+func (outer EnqueueHook) around(inner EnqueueHook) EnqueueHook {
+	return func(ctx context.Context, call EnqueueCall, next func(context.Context, string) error) error {
+		return outer(ctx, call, func(ctx context.Context, outerTrace string) error {
+			return inner(ctx, call, func(ctx context.Context, trace string) error { return next(ctx, cmp.Or(trace, outerTrace)) })
+		})
+	}
+}

@@ -3,6 +3,8 @@ package framework
 import (
 	"context"
 	"time"
+
+	"github.com/qgen-go/qgen/framework/internal/handling"
 )
 
 // Job is one attempt at a message.
@@ -23,7 +25,22 @@ type Job[M any] struct {
 	ScheduledAt time.Time
 }
 
-// JobInfo is a [Job] without its message.
+// Errors reads why the earlier attempts failed, oldest first: the first and the last 29.
+// It takes the handler's context, and one query on the worker's pool. Outside a worker there are none.
+func (j *Job[M]) Errors(ctx context.Context) ([]Failure, error) { return errorsOf(ctx, j.ID) }
+
+func errorsOf(ctx context.Context, id int64) (failures []Failure, err error) {
+	stored, err := handling.Errors(ctx, id)
+	for _, failure := range stored {
+		failures = append(failures, Failure(failure))
+	}
+	return failures, err
+}
+
+// Metadata returns the message's own, given the handler's context. Only a batch's handler needs it: others have [MetadataFrom].
+func (j *Job[M]) Metadata(ctx context.Context) Metadata { return handling.Metadata(ctx, j.ID) }
+
+// JobInfo is a [Job] of any queue.
 type JobInfo struct {
 	ID         int64
 	Attempt    int
@@ -31,7 +48,8 @@ type JobInfo struct {
 	// Trace is what the producer's [EnqueueHook] gave, if the queue declares trace.
 	Trace string
 	// Message has the queue's generated type, such as gen.SendEmail.
-	Message any
+	Message     any
+	MaxAttempts int
 }
 
 // Call describes one call of a handler.
@@ -44,5 +62,5 @@ type Call struct {
 }
 
 // Middleware runs around the handlers of every queue. It calls next to go on,
-// and what it returns decides the outcome.
+// and what it returns decides the outcome. Not every error of next is a failure: see [ErrSnoozed].
 type Middleware func(ctx context.Context, call Call, next func(context.Context) error) error

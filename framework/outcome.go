@@ -35,6 +35,14 @@ func Throttled(d time.Duration, err error) error {
 	return &outcome.Request{Kind: outcome.Throttled, Delay: d, Err: err}
 }
 
+// [errors.Is] finds these in what [Snooze], [Throttled] and [Cancel] return, so that middleware
+// can tell those from failures. They only serve to ask: a handler that returns one has failed.
+var (
+	ErrSnoozed   = outcome.ErrSnoozed
+	ErrThrottled = outcome.ErrThrottled
+	ErrCancelled = outcome.ErrCancelled
+)
+
 // BatchErrors gives each job of a batch its own outcome. It has an element for
 // each job, in their order, and nil stands for success:
 //

@@ -41,6 +41,7 @@ func defineKeyed() *glue.Queue[Keyed, KeyedParams] {
 		m.N = colN.Get(&l.Unfit, l.Values[1])
 		return m
 	}
+	q.Producer.TakesEach = true
 	q.Producer.Enqueue = func(ctx context.Context, db glue.DB, a glue.Enqueue) (int64, error) {
 		row, err := stmt.New(db).EnqueueOneKeyed(ctx, stmt.EnqueueOneKeyedParams{
 			Account: a.Columns[0][0],
@@ -54,6 +55,7 @@ func defineKeyed() *glue.Queue[Keyed, KeyedParams] {
 			Account: a.Columns[0],
 			N:       a.Columns[1],
 			QDelay:  a.Delay, QNotBefore: a.NotBefore, QNotify: a.Notify,
+			QDelays: a.Each.Delays, QNotBefores: a.Each.NotBefore,
 		})
 		return glue.Map(rows, func(r *stmt.EnqueueManyKeyedRow) int64 { return r.QID }), err
 	}

@@ -40,6 +40,7 @@ func defineLarge() *glue.Queue[Large, LargeParams] {
 		m.Body = colBody.Get(&l.Unfit, l.Values[1])
 		return m
 	}
+	q.Producer.TakesEach = true
 	q.Producer.Enqueue = func(ctx context.Context, db glue.DB, a glue.Enqueue) (int64, error) {
 		row, err := stmt.New(db).EnqueueOneLarge(ctx, stmt.EnqueueOneLargeParams{
 			N:      a.Columns[0][0],
@@ -53,6 +54,7 @@ func defineLarge() *glue.Queue[Large, LargeParams] {
 			N:      a.Columns[0],
 			Body:   a.Columns[1],
 			QDelay: a.Delay, QNotBefore: a.NotBefore, QNotify: a.Notify,
+			QDelays: a.Each.Delays, QNotBefores: a.Each.NotBefore,
 		})
 		return glue.Map(rows, func(r *stmt.EnqueueManyLargeRow) int64 { return r.QID }), err
 	}

@@ -38,6 +38,7 @@ func defineMove() *glue.Queue[Move, MoveParams] {
 		m.N = colN.Get(&l.Unfit, l.Values[0])
 		return m
 	}
+	q.Producer.TakesEach = true
 	q.Producer.Enqueue = func(ctx context.Context, db glue.DB, a glue.Enqueue) (int64, error) {
 		row, err := stmt.New(db).EnqueueOneMove(ctx, stmt.EnqueueOneMoveParams{
 			N:      a.Columns[0][0],
@@ -49,6 +50,7 @@ func defineMove() *glue.Queue[Move, MoveParams] {
 		rows, err := stmt.New(db).EnqueueManyMove(ctx, stmt.EnqueueManyMoveParams{
 			N:      a.Columns[0],
 			QDelay: a.Delay, QNotBefore: a.NotBefore, QNotify: a.Notify,
+			QDelays: a.Each.Delays, QNotBefores: a.Each.NotBefore,
 		})
 		return glue.Map(rows, func(r *stmt.EnqueueManyMoveRow) int64 { return r.QID }), err
 	}

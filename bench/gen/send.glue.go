@@ -40,6 +40,7 @@ func defineSend() *glue.Queue[Send, SendParams] {
 		m.N = colN.Get(&l.Unfit, l.Values[0])
 		return m
 	}
+	q.Producer.TakesEach = true
 	q.Producer.Enqueue = func(ctx context.Context, db glue.DB, a glue.Enqueue) (int64, error) {
 		row, err := stmt.New(db).EnqueueOneSend(ctx, stmt.EnqueueOneSendParams{
 			N:      a.Columns[0][0],
@@ -51,6 +52,7 @@ func defineSend() *glue.Queue[Send, SendParams] {
 		rows, err := stmt.New(db).EnqueueManySend(ctx, stmt.EnqueueManySendParams{
 			N:      a.Columns[0],
 			QDelay: a.Delay, QNotBefore: a.NotBefore, QNotify: a.Notify,
+			QDelays: a.Each.Delays, QNotBefores: a.Each.NotBefore,
 		})
 		return glue.Map(rows, func(r *stmt.EnqueueManySendRow) int64 { return r.QID }), err
 	}

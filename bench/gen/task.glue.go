@@ -37,6 +37,7 @@ func defineTask() *glue.Queue[Task, TaskParams] {
 		m.N = colN.Get(&l.Unfit, l.Values[0])
 		return m
 	}
+	q.Producer.TakesEach = true
 	q.Producer.Enqueue = func(ctx context.Context, db glue.DB, a glue.Enqueue) (int64, error) {
 		row, err := stmt.New(db).EnqueueOneTask(ctx, stmt.EnqueueOneTaskParams{
 			N:      a.Columns[0][0],
@@ -48,6 +49,7 @@ func defineTask() *glue.Queue[Task, TaskParams] {
 		rows, err := stmt.New(db).EnqueueManyTask(ctx, stmt.EnqueueManyTaskParams{
 			N:      a.Columns[0],
 			QDelay: a.Delay, QNotBefore: a.NotBefore, QNotify: a.Notify,
+			QDelays: a.Each.Delays, QNotBefores: a.Each.NotBefore,
 		})
 		return glue.Map(rows, func(r *stmt.EnqueueManyTaskRow) int64 { return r.QID }), err
 	}

@@ -37,6 +37,7 @@ func defineWide() *glue.Queue[Wide, WideParams] {
 		m.N = colN.Get(&l.Unfit, l.Values[0])
 		return m
 	}
+	q.Producer.TakesEach = true
 	q.Producer.AddOne = func(ctx context.Context, db glue.DB, a glue.Enqueue) ([]glue.Added, error) {
 		rows, err := stmt.New(db).AddOneWide(ctx, stmt.AddOneWideParams{
 			N:      a.Columns[0][0],
@@ -48,6 +49,7 @@ func defineWide() *glue.Queue[Wide, WideParams] {
 		rows, err := stmt.New(db).AddWide(ctx, stmt.AddWideParams{
 			N:      a.Columns[0],
 			QCount: a.Count, QDelay: a.Delay, QNotBefore: a.NotBefore,
+			QDelays: a.Each.Delays, QNotBefores: a.Each.NotBefore,
 		})
 		return glue.Map(rows, func(r *stmt.AddWideRow) glue.Added { return glue.Added{ID: r.QID, Shard: r.QShard} }), err
 	}

@@ -17,10 +17,12 @@ RETURNING q_id, (SELECT count(pg_notify('qgen_queue', 'brief')) WHERE sqlc.arg(q
 INSERT INTO queue.brief (n, q_due_at)
 SELECT
     q_input.n::bigint,
-    greatest(clock_timestamp() + sqlc.arg(q_delay)::interval, sqlc.narg(q_not_before)::varchar::timestamptz)
+    greatest((SELECT clock_timestamp()) + coalesce(q_input.q_delay, sqlc.arg(q_delay)::interval),
+        q_input.q_not_before::timestamptz, (SELECT sqlc.narg(q_not_before)::varchar::timestamptz))
 FROM (
     SELECT
-        unnest(sqlc.arg('n')::varchar[]) AS n
+        unnest(sqlc.arg('n')::varchar[]) AS n,
+        unnest(sqlc.arg(q_delays)::interval[]) AS q_delay, unnest(sqlc.arg(q_not_befores)::varchar[]) AS q_not_before
 ) AS q_input
 RETURNING q_id, (SELECT count(pg_notify('qgen_queue', 'brief')) WHERE sqlc.arg(q_notify)::boolean)::bigint AS q_notified;
 

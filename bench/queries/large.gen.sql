@@ -19,11 +19,13 @@ INSERT INTO queue.large (n, body, q_due_at)
 SELECT
     q_input.n::bigint,
     q_input.body::text,
-    greatest(clock_timestamp() + sqlc.arg(q_delay)::interval, sqlc.narg(q_not_before)::varchar::timestamptz)
+    greatest((SELECT clock_timestamp()) + coalesce(q_input.q_delay, sqlc.arg(q_delay)::interval),
+        q_input.q_not_before::timestamptz, (SELECT sqlc.narg(q_not_before)::varchar::timestamptz))
 FROM (
     SELECT
         unnest(sqlc.arg('n')::varchar[]) AS n,
-        unnest(sqlc.arg('body')::varchar[]) AS body
+        unnest(sqlc.arg('body')::varchar[]) AS body,
+        unnest(sqlc.arg(q_delays)::interval[]) AS q_delay, unnest(sqlc.arg(q_not_befores)::varchar[]) AS q_not_before
 ) AS q_input
 RETURNING q_id, (SELECT count(pg_notify('qgen_queue', 'large')) WHERE sqlc.arg(q_notify)::boolean)::bigint AS q_notified;
 

@@ -18,14 +18,16 @@ RETURNING q_id, q_shard;
 -- Citus commits an INSERT ... SELECT in two phases, and so together with the coordinator's own tables.
 INSERT INTO queue.wide (n, q_due_at, q_shard)
 SELECT q_input.n, 
-    greatest(clock_timestamp() + sqlc.arg(q_delay)::interval, sqlc.narg(q_not_before)::varchar::timestamptz),
+    greatest((SELECT clock_timestamp()) + coalesce(q_input.q_delay, sqlc.arg(q_delay)::interval),
+        q_input.q_not_before::timestamptz, (SELECT sqlc.narg(q_not_before)::varchar::timestamptz)),
     0 + ('{1,5,4,3,28,6,2,9}'::integer[])[1 + floor(random() * 8)::integer]
 FROM (
-    SELECT q_text.q_id,
+    SELECT q_text.q_id, q_text.q_delay, q_text.q_not_before,
         q_text.n::bigint AS n
     FROM (
         SELECT generate_series(1, sqlc.arg(q_count)::integer) AS q_id,
-            unnest(sqlc.arg('n')::varchar[]) AS n
+            unnest(sqlc.arg('n')::varchar[]) AS n,
+            unnest(sqlc.arg(q_delays)::interval[]) AS q_delay, unnest(sqlc.arg(q_not_befores)::varchar[]) AS q_not_before
     ) AS q_text
 ) AS q_input
 RETURNING q_id, q_shard;

@@ -9,13 +9,16 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/qgen-go/qgen/framework"
 	"github.com/qgen-go/qgen/framework/internal/engine"
 	"github.com/qgen-go/qgen/framework/internal/engine/execute"
 	"github.com/qgen-go/qgen/framework/internal/engine/ledger"
 	"github.com/qgen-go/qgen/framework/internal/enqueue"
+	"github.com/qgen-go/qgen/framework/internal/handling"
 	"github.com/qgen-go/qgen/framework/internal/outcome"
+	"github.com/qgen-go/qgen/internal/pg/sqltext"
 )
 
 // Binding is a queue and its handler, if it has one.
@@ -29,7 +32,7 @@ type Binding struct {
 	handle  execute.Handler // nil if that field is
 }
 
-func (b *Binding) serve(config framework.Config) *engine.Queue {
+func (b *Binding) serve(pool *pgxpool.Pool, config framework.Config) *engine.Queue {
 	name, values := b.queue.Name, b.shards
 	if len(values) == 0 {
 		values = []int32{0}
@@ -39,7 +42,7 @@ func (b *Binding) serve(config framework.Config) *engine.Queue {
 		Name: name, Columns: b.queue.Columns, Version: b.version, Options: b.options,
 		Shards:     Map(values, func(value *int32) engine.Shard { return b.shard(*value) }),
 		ClaimGroup: cmp.Or(override.ClaimGroup, 128), Isolation: override.Isolation,
-		Handle: withMiddleware(b.queue.Namespace, name, slices.Clone(config.Middleware), b.handle),
+		Handle: b.withContext(pool, b.withMiddleware(slices.Clone(config.Middleware), b.handle)),
 	}
 	served.Options.Concurrency = cmp.Or(override.Concurrency, b.options.Concurrency)
 	if b.options.Batch > 0 {
@@ -59,14 +62,24 @@ func (b *Binding) restorer(notify bool) engine.Restorer {
 	}
 }
 
-func withMiddleware(namespace, queue string, middleware []framework.Middleware, handle execute.Handler) execute.Handler {
+// withContext gives handlers and middleware the context that [framework.Job]'s methods take.
+func (b *Binding) withContext(pool *pgxpool.Pool, handle execute.Handler) execute.Handler {
+	queue := &handling.Queue{Pool: pool, Table: sqltext.Name(b.queue.Namespace, b.queue.Name), Shards: b.shards, Metadata: b.options.Metadata}
+	return func(ctx context.Context, tx pgx.Tx, messages []*ledger.Message) error {
+		return handle(queue.Begin(ctx, messages), tx, messages)
+	}
+}
+
+func (b *Binding) withMiddleware(middleware []framework.Middleware, handle execute.Handler) execute.Handler {
 	if len(middleware) == 0 {
 		return handle
 	}
 	return func(ctx context.Context, tx pgx.Tx, messages []*ledger.Message) error {
-		call := framework.Call{Namespace: namespace, Queue: queue, Jobs: make([]framework.JobInfo, len(messages))}
+		call := framework.Call{Namespace: b.queue.Namespace, Queue: b.queue.Name, Jobs: make([]framework.JobInfo, len(messages))}
 		for i, m := range messages {
-			call.Jobs[i] = framework.JobInfo{ID: m.ID, Attempt: m.Attempt, EnqueuedAt: m.EnqueuedAt, Trace: m.Trace, Message: messageOf(m)}
+			call.Jobs[i] = framework.JobInfo{
+				ID: m.ID, Attempt: m.Attempt, EnqueuedAt: m.EnqueuedAt, Trace: m.Trace, Message: messageOf(m), MaxAttempts: b.options.MaxAttempts,
+			}
 		}
 		return through(ctx, middleware, call, func(ctx context.Context) error { return handle(ctx, tx, messages) })
 	}

@@ -1,12 +1,9 @@
 package glue
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"strings"
-	"unicode/utf8"
 
 	"github.com/qgen-go/qgen/framework"
 	"github.com/qgen-go/qgen/framework/internal/enqueue"
@@ -26,6 +23,11 @@ func newClient(s Sender, index int, queue enqueue.Queue, version int) Client {
 	c := Client{sender: s, queue: queue, state: &s.shared.queues[index], version: version}
 	if !s.silent {
 		c.queue.Notices = &c.state.notices
+	}
+	if s.hook != nil {
+		c.queue.Hook = func(ctx context.Context, count int, next func(context.Context, string) error) error {
+			return s.hook(ctx, framework.EnqueueCall{Namespace: queue.Namespace, Queue: queue.Name, Count: count}, next)
+		}
 	}
 	return c
 }
@@ -47,7 +49,7 @@ func (c *Client) Enqueue(ctx context.Context, message *Row, options []framework.
 		return framework.Receipt{}, errNoDatabase
 	}
 	var receipt enqueue.Receipt
-	err := c.hooked(ctx, 1, apply(options), func(ctx context.Context, options enqueue.Options) (err error) {
+	err := c.queue.Hooked(ctx, 1, apply(options), func(ctx context.Context, options enqueue.Options) (err error) {
 		receipt, err = c.queue.One(ctx, c.sender.db, message, options)
 		return err
 	})
@@ -60,7 +62,7 @@ func (c *Client) EnqueueMany(ctx context.Context, many Messages, options []frame
 		return nil, errNoDatabase
 	}
 	receipts := make([]framework.Receipt, 0, many.Count)
-	err := c.hooked(ctx, many.Count, apply(options), func(ctx context.Context, options enqueue.Options) error {
+	err := c.queue.Hooked(ctx, many.Count, apply(options), func(ctx context.Context, options enqueue.Options) error {
 		return c.queue.Many(ctx, c.sender.db, many, options, func(receipt enqueue.Receipt) {
 			receipts = append(receipts, framework.Receipt(receipt))
 		})
@@ -69,32 +71,6 @@ func (c *Client) EnqueueMany(ctx context.Context, many Messages, options []frame
 		return nil, c.failed("enqueue", err)
 	}
 	return receipts, nil
-}
-
-// hooked calls add once. Its result stands whatever the hook returns afterwards,
-// or a caller could take a message that was added for one that was not.
-func (c *Client) hooked(ctx context.Context, count int, options enqueue.Options, add func(context.Context, enqueue.Options) error) error {
-	if c.sender.hook == nil {
-		return add(ctx, options)
-	}
-	var called bool
-	var result error
-	refusal := c.sender.hook(ctx, framework.EnqueueCall{Namespace: c.queue.Namespace, Queue: c.queue.Name, Count: count}, func(ctx context.Context, trace string) error {
-		const longest = 1000
-		if called {
-			return result
-		}
-		options := options // a copy, so that a call with no hook keeps its own off the heap
-		if called = true; len(trace) <= longest && utf8.ValidString(trace) && !strings.ContainsRune(trace, 0) {
-			options.Trace = trace
-		}
-		result = add(ctx, options)
-		return result
-	})
-	if !called {
-		return cmp.Or(refusal, errors.New("the client's hook did not call next"))
-	}
-	return result
 }
 
 func apply(options []framework.EnqueueOption) (applied enqueue.Options) {

@@ -15,7 +15,7 @@ func NewClient[M, P any](s Sender, index int, q *Queue[M, P]) Client {
 func forEnqueue[M, P any](q *Queue[M, P]) enqueue.Queue {
 	return enqueue.Queue{
 		Namespace: q.Namespace, Name: q.Name, Columns: q.Columns, Statements: q.Producer,
-		ExpireAfter: q.Options.ExpireAfter, Priorities: q.Options.Priorities, Groups: q.Options.Groups, Replace: q.Options.Replace,
+		ExpireAfter: q.Options.ExpireAfter, Priorities: q.Options.Priorities, Groups: q.Options.Groups, Replace: q.Options.Replace, Metadata: q.Options.Metadata,
 	}
 }
 

@@ -39,7 +39,7 @@ func NewWorker(pool *pgxpool.Pool, project Project, config framework.Config, bin
 		case b.handle == nil:
 			errs = append(errs, fmt.Errorf("queue %s has no handler; set Handlers.%s, or name in Config.Queues only the queues that this worker serves", b.queue.Name, b.field))
 		default:
-			served = append(served, b.serve(config))
+			served = append(served, b.serve(pool, config))
 		}
 	}
 	if err := errors.Join(errs...); err != nil {

@@ -46,6 +46,7 @@ func defineFeedback() *glue.Queue[Feedback, FeedbackParams] {
 		m.Bounced = colBounced.Get(&l.Unfit, l.Values[2])
 		return m
 	}
+	q.Producer.TakesEach = true
 	q.Producer.Enqueue = func(ctx context.Context, db glue.DB, a glue.Enqueue) (int64, error) {
 		row, err := stmt.New(db).EnqueueOneFeedback(ctx, stmt.EnqueueOneFeedbackParams{
 			CampaignID: a.Columns[0][0],
@@ -61,6 +62,7 @@ func defineFeedback() *glue.Queue[Feedback, FeedbackParams] {
 			Recipient:  a.Columns[1],
 			Bounced:    a.Columns[2],
 			QDelay:     a.Delay, QNotBefore: a.NotBefore, QNotify: a.Notify,
+			QDelays: a.Each.Delays, QNotBefores: a.Each.NotBefore,
 		})
 		return glue.Map(rows, func(r *stmt.EnqueueManyFeedbackRow) int64 { return r.QID }), err
 	}

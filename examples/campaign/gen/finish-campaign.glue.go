@@ -40,6 +40,7 @@ func defineFinishCampaign() *glue.Queue[FinishCampaign, FinishCampaignParams] {
 		m.GroupID = colGroupID.Get(&l.Unfit, l.Values[1])
 		return m
 	}
+	q.Producer.TakesEach = true
 	q.Producer.Enqueue = func(ctx context.Context, db glue.DB, a glue.Enqueue) (int64, error) {
 		row, err := stmt.New(db).EnqueueOneFinishCampaign(ctx, stmt.EnqueueOneFinishCampaignParams{
 			CampaignID: a.Columns[0][0],
@@ -53,6 +54,7 @@ func defineFinishCampaign() *glue.Queue[FinishCampaign, FinishCampaignParams] {
 			CampaignID: a.Columns[0],
 			GroupID:    a.Columns[1],
 			QDelay:     a.Delay, QNotBefore: a.NotBefore, QNotify: a.Notify,
+			QDelays: a.Each.Delays, QNotBefores: a.Each.NotBefore,
 		})
 		return glue.Map(rows, func(r *stmt.EnqueueManyFinishCampaignRow) int64 { return r.QID }), err
 	}

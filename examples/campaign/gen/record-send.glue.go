@@ -49,6 +49,7 @@ func defineRecordSend() *glue.Queue[RecordSend, RecordSendParams] {
 		m.ProviderID = colProviderID.GetPointer(&l.Unfit, l.Values[3])
 		return m
 	}
+	q.Producer.TakesEach = true
 	q.Producer.Enqueue = func(ctx context.Context, db glue.DB, a glue.Enqueue) (int64, error) {
 		row, err := stmt.New(db).EnqueueOneRecordSend(ctx, stmt.EnqueueOneRecordSendParams{
 			CampaignID: a.Columns[0][0],
@@ -66,6 +67,7 @@ func defineRecordSend() *glue.Queue[RecordSend, RecordSendParams] {
 			FinalState: a.Columns[2],
 			ProviderID: a.Columns[3],
 			QDelay:     a.Delay, QNotBefore: a.NotBefore, QNotify: a.Notify,
+			QDelays: a.Each.Delays, QNotBefores: a.Each.NotBefore,
 		})
 		return glue.Map(rows, func(r *stmt.EnqueueManyRecordSendRow) int64 { return r.QID }), err
 	}

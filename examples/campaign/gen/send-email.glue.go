@@ -49,6 +49,7 @@ func defineSendEmail() *glue.Queue[SendEmail, SendEmailParams] {
 		m.Region = colRegion.Get(&l.Unfit, l.Values[2])
 		return m
 	}
+	q.Producer.TakesEach = true
 	q.Producer.Twins = func(ctx context.Context, db glue.DB, a glue.Enqueue) ([]glue.Placed, error) {
 		rows, err := stmt.New(db).TwinsSendEmail(ctx, stmt.TwinsSendEmailParams{QCount: a.Count, CampaignID: a.Columns[0], Recipient: a.Columns[1]})
 		return glue.Map(rows, func(r *stmt.TwinsSendEmailRow) glue.Placed { return glue.Placed{N: r.QN, ID: r.QID} }), err
@@ -59,6 +60,7 @@ func defineSendEmail() *glue.Queue[SendEmail, SendEmailParams] {
 			Recipient:  a.Columns[1],
 			Region:     a.Columns[2],
 			QCount:     a.Count, QDelay: a.Delay, QNotBefore: a.NotBefore, QNotify: a.Notify, QGroup: a.Group,
+			QDelays: a.Each.Delays, QNotBefores: a.Each.NotBefore, QGroups: a.Each.Groups,
 		})
 		return glue.Map(rows, func(r *stmt.InsertSendEmailRow) glue.Placed { return glue.Placed{N: r.QN, ID: r.QID} }), err
 	}

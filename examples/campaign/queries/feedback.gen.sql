@@ -21,12 +21,14 @@ SELECT
     q_input.campaign_id::bigint,
     q_input.recipient::text,
     q_input.bounced::boolean,
-    greatest(clock_timestamp() + sqlc.arg(q_delay)::interval, sqlc.narg(q_not_before)::varchar::timestamptz)
+    greatest((SELECT clock_timestamp()) + coalesce(q_input.q_delay, sqlc.arg(q_delay)::interval),
+        q_input.q_not_before::timestamptz, (SELECT sqlc.narg(q_not_before)::varchar::timestamptz))
 FROM (
     SELECT
         unnest(sqlc.arg('campaign_id')::varchar[]) AS campaign_id,
         unnest(sqlc.arg('recipient')::varchar[]) AS recipient,
-        unnest(sqlc.arg('bounced')::varchar[]) AS bounced
+        unnest(sqlc.arg('bounced')::varchar[]) AS bounced,
+        unnest(sqlc.arg(q_delays)::interval[]) AS q_delay, unnest(sqlc.arg(q_not_befores)::varchar[]) AS q_not_before
 ) AS q_input
 RETURNING q_id, (SELECT count(pg_notify('qgen_queue', 'feedback')) WHERE sqlc.arg(q_notify)::boolean)::bigint AS q_notified;
 

@@ -23,13 +23,15 @@ SELECT
     q_input.recipient::text,
     q_input.final_state::text,
     q_input.provider_id::text,
-    greatest(clock_timestamp() + sqlc.arg(q_delay)::interval, sqlc.narg(q_not_before)::varchar::timestamptz)
+    greatest((SELECT clock_timestamp()) + coalesce(q_input.q_delay, sqlc.arg(q_delay)::interval),
+        q_input.q_not_before::timestamptz, (SELECT sqlc.narg(q_not_before)::varchar::timestamptz))
 FROM (
     SELECT
         unnest(sqlc.arg('campaign_id')::varchar[]) AS campaign_id,
         unnest(sqlc.arg('recipient')::varchar[]) AS recipient,
         unnest(sqlc.arg('final_state')::varchar[]) AS final_state,
-        unnest(sqlc.arg('provider_id')::varchar[]) AS provider_id
+        unnest(sqlc.arg('provider_id')::varchar[]) AS provider_id,
+        unnest(sqlc.arg(q_delays)::interval[]) AS q_delay, unnest(sqlc.arg(q_not_befores)::varchar[]) AS q_not_before
 ) AS q_input
 RETURNING q_id, (SELECT count(pg_notify('qgen_queue', 'record_send')) WHERE sqlc.arg(q_notify)::boolean)::bigint AS q_notified;
 

@@ -20,18 +20,20 @@ FROM (SELECT generate_series(0, sqlc.arg(q_count)::integer - 1) AS q_n,
 -- Returns the inputs that became rows. It inserts in the order of the keys, so
 -- that two producers with the same keys do not deadlock.
 WITH q_input AS MATERIALIZED (
-    SELECT q_text.q_n, nextval('queue.send_email_q_id_seq') AS q_id,
+    SELECT q_text.q_n, nextval('queue.send_email_q_id_seq') AS q_id, q_text.q_delay, q_text.q_not_before, q_text.q_group,
         q_text.campaign_id::bigint AS campaign_id,
         q_text.recipient::text AS recipient,
         q_text.region::text AS region
     FROM (SELECT generate_series(0, sqlc.arg(q_count)::integer - 1) AS q_n,
         unnest(sqlc.arg('campaign_id')::varchar[]) AS campaign_id,
         unnest(sqlc.arg('recipient')::varchar[]) AS recipient,
-        unnest(sqlc.arg('region')::varchar[]) AS region) AS q_text
+        unnest(sqlc.arg('region')::varchar[]) AS region,
+        unnest(sqlc.arg(q_delays)::interval[]) AS q_delay, unnest(sqlc.arg(q_not_befores)::varchar[]) AS q_not_before, unnest(sqlc.arg(q_groups)::bigint[]) AS q_group) AS q_text
 ), q_written AS (
     INSERT INTO queue.send_email (q_id, campaign_id, recipient, region, q_group, q_due_at)
     SELECT q_input.q_id, q_input.campaign_id, q_input.recipient, q_input.region,
-        (SELECT qgen.join_group('queue', 'send_email', nullif(sqlc.arg(q_group)::bigint, 0))), (SELECT greatest(clock_timestamp() + sqlc.arg(q_delay)::interval, sqlc.narg(q_not_before)::varchar::timestamptz))
+        coalesce(qgen.join_group('queue', 'send_email', nullif(q_input.q_group, 0)), (SELECT qgen.join_group('queue', 'send_email', nullif(sqlc.arg(q_group)::bigint, 0)))), greatest((SELECT clock_timestamp()) + coalesce(q_input.q_delay, sqlc.arg(q_delay)::interval),
+        q_input.q_not_before::timestamptz, (SELECT sqlc.narg(q_not_before)::varchar::timestamptz))
     FROM q_input
     ORDER BY q_input.campaign_id, q_input.recipient, q_input.q_n
     ON CONFLICT (campaign_id, recipient) DO NOTHING

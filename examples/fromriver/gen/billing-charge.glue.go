@@ -41,6 +41,7 @@ func defineBillingCharge() *glue.Queue[BillingCharge, BillingChargeParams] {
 		m.Amount = colAmount.Get(&l.Unfit, l.Values[1])
 		return m
 	}
+	q.Producer.TakesEach = true
 	q.Producer.Twins = func(ctx context.Context, db glue.DB, a glue.Enqueue) ([]glue.Placed, error) {
 		rows, err := stmt.New(db).TwinsBillingCharge(ctx, stmt.TwinsBillingChargeParams{QCount: a.Count, OrderID: a.Columns[0]})
 		return glue.Map(rows, func(r *stmt.TwinsBillingChargeRow) glue.Placed { return glue.Placed{N: r.QN, ID: r.QID} }), err
@@ -50,6 +51,7 @@ func defineBillingCharge() *glue.Queue[BillingCharge, BillingChargeParams] {
 			OrderID: a.Columns[0],
 			Amount:  a.Columns[1],
 			QCount:  a.Count, QDelay: a.Delay, QNotBefore: a.NotBefore, QNotify: a.Notify,
+			QDelays: a.Each.Delays, QNotBefores: a.Each.NotBefore,
 		})
 		return glue.Map(rows, func(r *stmt.InsertBillingChargeRow) glue.Placed { return glue.Placed{N: r.QN, ID: r.QID} }), err
 	}

@@ -43,6 +43,7 @@ func defineEmail() *glue.Queue[Email, EmailParams] {
 		m.Cc = colCc.Get(&l.Unfit, l.Values[2])
 		return m
 	}
+	q.Producer.TakesEach = true
 	q.Producer.Enqueue = func(ctx context.Context, db glue.DB, a glue.Enqueue) (int64, error) {
 		row, err := stmt.New(db).EnqueueOneEmail(ctx, stmt.EnqueueOneEmailParams{
 			To:      a.Columns[0][0],
@@ -58,6 +59,7 @@ func defineEmail() *glue.Queue[Email, EmailParams] {
 			Subject: a.Columns[1],
 			Cc:      a.Columns[2],
 			QDelay:  a.Delay, QNotBefore: a.NotBefore, QNotify: a.Notify,
+			QDelays: a.Each.Delays, QNotBefores: a.Each.NotBefore,
 		})
 		return glue.Map(rows, func(r *stmt.EnqueueManyEmailRow) int64 { return r.QID }), err
 	}

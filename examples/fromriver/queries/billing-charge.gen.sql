@@ -19,16 +19,18 @@ FROM (SELECT generate_series(0, sqlc.arg(q_count)::integer - 1) AS q_n,
 -- Returns the inputs that became rows. It inserts in the order of the keys, so
 -- that two producers with the same keys do not deadlock.
 WITH q_input AS MATERIALIZED (
-    SELECT q_text.q_n, nextval('queue.billing_charge_q_id_seq') AS q_id,
+    SELECT q_text.q_n, nextval('queue.billing_charge_q_id_seq') AS q_id, q_text.q_delay, q_text.q_not_before,
         q_text.order_id::bigint AS order_id,
         q_text.amount::jsonb AS amount
     FROM (SELECT generate_series(0, sqlc.arg(q_count)::integer - 1) AS q_n,
         unnest(sqlc.arg('order_id')::varchar[]) AS order_id,
-        unnest(sqlc.arg('amount')::varchar[]) AS amount) AS q_text
+        unnest(sqlc.arg('amount')::varchar[]) AS amount,
+        unnest(sqlc.arg(q_delays)::interval[]) AS q_delay, unnest(sqlc.arg(q_not_befores)::varchar[]) AS q_not_before) AS q_text
 ), q_written AS (
     INSERT INTO queue.billing_charge (q_id, order_id, amount, q_due_at)
     SELECT q_input.q_id, q_input.order_id, q_input.amount,
-        (SELECT greatest(clock_timestamp() + sqlc.arg(q_delay)::interval, sqlc.narg(q_not_before)::varchar::timestamptz))
+        greatest((SELECT clock_timestamp()) + coalesce(q_input.q_delay, sqlc.arg(q_delay)::interval),
+        q_input.q_not_before::timestamptz, (SELECT sqlc.narg(q_not_before)::varchar::timestamptz))
     FROM q_input
     ORDER BY q_input.order_id, q_input.q_n
     ON CONFLICT (order_id) DO NOTHING

@@ -21,12 +21,14 @@ SELECT
     q_input."to"::text,
     coalesce(q_input.subject::text, ('')::text),
     q_input.cc::text[],
-    greatest(clock_timestamp() + sqlc.arg(q_delay)::interval, sqlc.narg(q_not_before)::varchar::timestamptz)
+    greatest((SELECT clock_timestamp()) + coalesce(q_input.q_delay, sqlc.arg(q_delay)::interval),
+        q_input.q_not_before::timestamptz, (SELECT sqlc.narg(q_not_before)::varchar::timestamptz))
 FROM (
     SELECT
         unnest(sqlc.arg('to')::varchar[]) AS "to",
         unnest(sqlc.arg('subject')::varchar[]) AS subject,
-        unnest(sqlc.arg('cc')::varchar[]) AS cc
+        unnest(sqlc.arg('cc')::varchar[]) AS cc,
+        unnest(sqlc.arg(q_delays)::interval[]) AS q_delay, unnest(sqlc.arg(q_not_befores)::varchar[]) AS q_not_before
 ) AS q_input
 RETURNING q_id, (SELECT count(pg_notify('qgen_queue', 'email')) WHERE sqlc.arg(q_notify)::boolean)::bigint AS q_notified;
 

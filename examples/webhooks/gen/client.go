@@ -33,7 +33,7 @@ func (c *Client) WithSQL(tx framework.SQL) *Client { return newClient(c.sender.W
 // poll and for transactions that will be prepared.
 func (c *Client) WithoutNotify() *Client { return newClient(c.sender.WithoutNotify()) }
 
-// WithHook returns a client that calls hook around each enqueue, in place of any that it had.
+// WithHook returns a client that calls hook around each enqueue, in place of any that it had. [framework.Hooks] joins several.
 func (c *Client) WithHook(hook framework.EnqueueHook) *Client {
 	return newClient(c.sender.WithHook(hook))
 }

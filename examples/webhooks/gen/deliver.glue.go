@@ -44,6 +44,7 @@ func defineDeliver() *glue.Queue[Deliver, DeliverParams] {
 		m.Payload = colPayload.Get(&l.Unfit, l.Values[2])
 		return m
 	}
+	q.Producer.TakesEach = true
 	q.Producer.Enqueue = func(ctx context.Context, db glue.DB, a glue.Enqueue) (int64, error) {
 		row, err := stmt.New(db).EnqueueOneDeliver(ctx, stmt.EnqueueOneDeliverParams{
 			EndpointID: a.Columns[0][0],
@@ -59,6 +60,7 @@ func defineDeliver() *glue.Queue[Deliver, DeliverParams] {
 			Sequence:   a.Columns[1],
 			Payload:    a.Columns[2],
 			QDelay:     a.Delay, QNotBefore: a.NotBefore, QNotify: a.Notify,
+			QDelays: a.Each.Delays, QNotBefores: a.Each.NotBefore,
 		})
 		return glue.Map(rows, func(r *stmt.EnqueueManyDeliverRow) int64 { return r.QID }), err
 	}

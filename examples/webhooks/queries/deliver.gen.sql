@@ -21,12 +21,14 @@ SELECT
     q_input.endpoint_id::bigint,
     q_input.sequence::bigint,
     q_input.payload::jsonb,
-    greatest(clock_timestamp() + sqlc.arg(q_delay)::interval, sqlc.narg(q_not_before)::varchar::timestamptz)
+    greatest((SELECT clock_timestamp()) + coalesce(q_input.q_delay, sqlc.arg(q_delay)::interval),
+        q_input.q_not_before::timestamptz, (SELECT sqlc.narg(q_not_before)::varchar::timestamptz))
 FROM (
     SELECT
         unnest(sqlc.arg('endpoint_id')::varchar[]) AS endpoint_id,
         unnest(sqlc.arg('sequence')::varchar[]) AS sequence,
-        unnest(sqlc.arg('payload')::varchar[]) AS payload
+        unnest(sqlc.arg('payload')::varchar[]) AS payload,
+        unnest(sqlc.arg(q_delays)::interval[]) AS q_delay, unnest(sqlc.arg(q_not_befores)::varchar[]) AS q_not_before
 ) AS q_input
 RETURNING q_id, (SELECT count(pg_notify('qgen_queue', 'deliver')) WHERE sqlc.arg(q_notify)::boolean)::bigint AS q_notified;
 

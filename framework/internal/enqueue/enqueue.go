@@ -24,16 +24,6 @@ const (
 	chunkBytes = 4 << 20
 )
 
-// Options are those of one call.
-type Options struct {
-	Delay       time.Duration
-	At          time.Time
-	Priority    *int
-	Group       *int64
-	ScheduledAt time.Time
-	Trace       string
-}
-
 // Queue is what a producer knows of a queue.
 type Queue struct {
 	Namespace, Name string
@@ -41,6 +31,8 @@ type Queue struct {
 	ExpireAfter     time.Duration
 	Priorities      int
 	Groups, Replace bool
+	Metadata        bool
+	Hook            Hook // nil if the client has none
 	Statements      statement.Producer
 	Notices         *Notices // nil if the producer sends none
 }
@@ -71,7 +63,7 @@ func (n *Notices) Due() bool {
 
 // One adds a message.
 func (q *Queue) One(ctx context.Context, db txn.DB, message *codec.Row, options Options) (Receipt, error) {
-	args, err := q.arguments(options)
+	args, err := q.arguments(options.of(0))
 	if err == nil {
 		err = add(&args, message)
 	}
@@ -103,11 +95,11 @@ func (q *Queue) One(ctx context.Context, db txn.DB, message *codec.Row, options 
 // Many adds all of the messages or none. It passes their receipts to added in
 // order, which mean nothing if it then fails.
 func (q *Queue) Many(ctx context.Context, db txn.DB, many Messages, options Options, added func(Receipt)) error {
-	args, err := q.arguments(options)
+	args, err := q.shared(options)
 	if err != nil || many.Count == 0 {
 		return err
 	}
-	next, err := fill(&args, many, 0)
+	next, err := q.fill(&args, many, options, 0)
 	if err != nil {
 		return err
 	}
@@ -125,7 +117,7 @@ func (q *Queue) Many(ctx context.Context, db txn.DB, many Messages, options Opti
 			if next == many.Count {
 				return nil
 			}
-			if next, err = fill(&args, many, next); err != nil {
+			if next, err = q.fill(&args, many, options, next); err != nil {
 				return err
 			}
 		}
@@ -144,7 +136,7 @@ func (q *Queue) send(ctx context.Context, db statement.DB, args statement.Enqueu
 		return q.insert(ctx, db, args)
 	case q.Statements.Add != nil:
 		many = shardsOf(q).addMany
-	case args.Count == 1:
+	case args.Count == 1 && args.Each.Delays == nil:
 		id, err := q.Statements.Enqueue(ctx, db, args)
 		return []Receipt{{ID: id}}, err
 	}
@@ -168,39 +160,9 @@ func receiptsOf(ids []int64, count int) ([]Receipt, error) {
 	return receipts, nil
 }
 
-func (q *Queue) arguments(options Options) (args statement.Enqueue, err error) {
-	if err := q.checkOptions(options); err != nil {
-		return args, err
-	}
-	if args.Priority = 1; options.Priority != nil {
-		args.Priority = int16(*options.Priority)
-	}
-	if options.Group != nil {
-		args.Group = *options.Group
-	}
-	if !options.ScheduledAt.IsZero() {
-		if args.ScheduledAt, err = codec.Format(pgtype.TimestamptzOID, options.ScheduledAt); err != nil {
-			return args, err
-		}
-	}
-	args.Delay, args.Trace = max(options.Delay, 0), options.Trace
-	wait := args.Delay
-	if !options.At.IsZero() {
-		wait = max(wait, time.Until(options.At))
-		if args.NotBefore, err = codec.Format(pgtype.TimestamptzOID, options.At); err != nil {
-			return args, err
-		}
-	}
-	if q.ExpireAfter > 0 && wait >= q.ExpireAfter {
-		return args, fmt.Errorf("a message delayed by %s would never run, as the queue's expire_after is %s; shorten the delay or raise the option",
-			wait.Round(time.Millisecond), q.ExpireAfter)
-	}
-	return args, nil
-}
-
 // fill replaces the messages in args with a chunk of many, and returns the index after it.
-func fill(args *statement.Enqueue, many Messages, next int) (int, error) {
-	args.Count = 0
+func (q *Queue) fill(args *statement.Enqueue, many Messages, options Options, next int) (int, error) {
+	args.Count, args.Each = 0, statement.Each{}
 	for i := range args.Columns {
 		args.Columns[i] = args.Columns[i][:0]
 	}
@@ -208,7 +170,13 @@ func fill(args *statement.Enqueue, many Messages, next int) (int, error) {
 	for bytes := 0; next < many.Count && args.Count < chunkRows && bytes < chunkBytes; next++ {
 		row = codec.Row{Values: row.Values[:0]}
 		many.Encode(&row, next)
-		if err := add(args, &row); err != nil {
+		err := add(args, &row)
+		if err == nil && options.Each != nil {
+			var own statement.Enqueue
+			own, err = q.arguments(options.of(next))
+			args.Each.Add(&own)
+		}
+		if err != nil {
 			return next, fmt.Errorf("message %d: %w", next, err)
 		}
 		bytes += row.Bytes
@@ -227,18 +195,5 @@ func add(args *statement.Enqueue, row *codec.Row) error {
 		args.Columns[i] = append(args.Columns[i], value)
 	}
 	args.Count++
-	return nil
-}
-
-// checkOptions refuses the options that the queue's declaration does not allow.
-func (q *Queue) checkOptions(o Options) error {
-	switch {
-	case o.Priority != nil && (*o.Priority < 1 || *o.Priority > max(q.Priorities, 1)):
-		return fmt.Errorf("there is no priority %d, as the queue declares priorities = %d", *o.Priority, max(q.Priorities, 1))
-	case o.Group != nil && !q.Groups:
-		return fmt.Errorf("a message cannot join group %d, as the queue does not declare groups = true", *o.Group)
-	case o.Group != nil && *o.Group < 1:
-		return fmt.Errorf("%d is not a group; OpenGroup gives one", *o.Group)
-	}
 	return nil
 }

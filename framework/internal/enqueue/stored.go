@@ -13,13 +13,18 @@ import (
 	"github.com/qgen-go/qgen/framework/internal/codec"
 	"github.com/qgen-go/qgen/framework/internal/statement"
 	"github.com/qgen-go/qgen/internal/pg/txn"
+	"github.com/qgen-go/qgen/internal/store/model"
 )
 
 // Store returns a message in the form in which a schedule or a group keeps it:
 // JSON with the text of each value by column, which outlasts a new column. A
 // trial that is rolled back finds now what would otherwise fail unattended.
 func (q *Queue) Store(ctx context.Context, db txn.DB, message *codec.Row) ([]byte, error) {
-	args, err := q.arguments(Options{})
+	return q.store(ctx, db, message, Options{})
+}
+
+func (q *Queue) store(ctx context.Context, db txn.DB, message *codec.Row, options Options) ([]byte, error) {
+	args, err := q.arguments(Options{Metadata: options.Metadata})
 	if err == nil {
 		err = add(&args, message)
 	}
@@ -39,6 +44,9 @@ func (q *Queue) Store(ctx context.Context, db txn.DB, message *codec.Row) ([]byt
 			values[q.Columns[i]] = column[0].String
 		}
 	}
+	if args.Metadata != "" {
+		values[model.MetadataColumn] = args.Metadata
+	}
 	return json.Marshal(values)
 }
 
@@ -52,6 +60,8 @@ func (q *Queue) Restore(ctx context.Context, db statement.DB, stored []byte, opt
 	if err := json.Unmarshal(stored, &values); err != nil {
 		return fmt.Errorf("read the stored message: %w", err)
 	}
+	args.Metadata = values[model.MetadataColumn] // a queue that no longer declares it has no such parameter
+	delete(values, model.MetadataColumn)
 	for _, name := range q.Columns {
 		text, given := values[name]
 		args.Columns = append(args.Columns, []pgtype.Text{{String: text, Valid: given}})
@@ -71,9 +81,18 @@ type Completion struct {
 	store            func(context.Context, txn.DB) ([]byte, error)
 }
 
-// Completion prepares one.
+// Completion prepares one. It gets its metadata when it is stored, and only for that does the hook hear of it.
 func (q *Queue) Completion(message *codec.Row) Completion {
-	return Completion{q.Namespace, q.Name, func(ctx context.Context, db txn.DB) ([]byte, error) { return q.Store(ctx, db, message) }}
+	return Completion{q.Namespace, q.Name, func(ctx context.Context, db txn.DB) (stored []byte, err error) {
+		if !q.Metadata {
+			return q.Store(ctx, db, message)
+		}
+		err = q.Hooked(ctx, 1, Options{}, func(ctx context.Context, options Options) error {
+			stored, err = q.store(ctx, db, message, options)
+			return err
+		})
+		return stored, err
+	}}
 }
 
 // Store is that of its queue, which has to be in the namespace.

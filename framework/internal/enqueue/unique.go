@@ -58,7 +58,7 @@ func (q *Queue) insert(ctx context.Context, db statement.DB, args statement.Enqu
 	return receipts, nil
 }
 
-// without leaves out the messages that have their receipts.
+// without leaves out the messages that have their receipts. It can leave args.Each, as only a lone message is inserted again.
 func without(args statement.Enqueue, open []int, receipts []Receipt) (statement.Enqueue, []int) {
 	columns := make([][]pgtype.Text, len(args.Columns))
 	var left []int

@@ -28,6 +28,9 @@ type Producer struct {
 	Insert      Func[Enqueue, []Placed]
 	Twins       Func[Enqueue, []Placed]
 
+	// TakesEach is false in code from the first release's generator, whose statements ignore [Enqueue.Each].
+	TakesEach bool
+
 	Add    Func[Enqueue, []Added]
 	AddOne Func[Enqueue, []Added] // nil if it is unique, or a default can decide the shard
 	Draw   Func[int32, []int64]   // ids, in order; nil unless it is unique
@@ -76,6 +79,21 @@ type Enqueue struct {
 	ScheduledAt pgtype.Text
 	Trace       string // empty for none
 	Metadata    string // JSON, or empty
+	Each        Each
+}
+
+// Each holds the settings of each message of an [Enqueue], in place of those that all would share. Its lists are nil if they do.
+type Each struct {
+	Delays     []time.Duration
+	NotBefore  []pgtype.Text
+	Priorities []int16
+	Groups     []int64
+}
+
+// Add appends the settings that a message would have if it went alone.
+func (e *Each) Add(alone *Enqueue) {
+	e.Delays, e.NotBefore = append(e.Delays, alone.Delay), append(e.NotBefore, alone.NotBefore)
+	e.Priorities, e.Groups = append(e.Priorities, alone.Priority), append(e.Groups, alone.Group)
 }
 
 // Added is a new message of a queue with shards.

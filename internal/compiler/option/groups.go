@@ -35,12 +35,19 @@ var groups = &Option{
 	},
 	sql: Slots{
 		"enqueue columns": `q_group, `,
-		"enqueue values":  `(SELECT qgen.join_group({{sqlString .Namespace}}, {{sqlString .Name}}, nullif(sqlc.arg(q_group)::bigint, 0))), `,
+		"enqueue values":  joinSQL,
+		"each input":      `, unnest(sqlc.arg(q_groups)::bigint[]) AS q_group`,
+		"each keeps":      `, q_text.q_group`,
 		"leased":          `, coalesce(m.q_group, 0)::bigint AS q_group`,
 		"statements":      groupsSQL,
 	},
 	glue: func(q *model.Queue) []field { return []field{goValue("Groups", q.Options.Groups)} },
 }
+
+// joinSQL joins the call's group once, and a message's own for each that has one.
+const joinSQL = `{{$queue := printf "%s, %s" (sqlString .Namespace) (sqlString .Name)}}
+{{- if .Many}}coalesce(qgen.join_group({{$queue}}, nullif(q_input.q_group, 0)), {{end -}}
+(SELECT qgen.join_group({{$queue}}, nullif(sqlc.arg(q_group)::bigint, 0))){{if .Many}}){{end}}, `
 
 const groupsSQL = `
 

@@ -34,7 +34,9 @@ var priorities = &Option{
 	},
 	sql: Slots{
 		"enqueue columns": `q_priority, `,
-		"enqueue values":  `sqlc.arg(q_priority)::smallint, `,
+		"enqueue values":  `{{.Setting "q_priority" "smallint"}}, `,
+		"each input":      `, unnest(sqlc.arg(q_priorities)::smallint[]) AS q_priority`,
+		"each keeps":      `, q_text.q_priority`,
 		"replace sets":    `q_priority = excluded.q_priority, `,
 		"due rows":        levelsSQL,
 		"lease reads":     `, m.q_priority`,

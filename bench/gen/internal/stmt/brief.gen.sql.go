@@ -66,19 +66,23 @@ const enqueueManyBrief = `-- name: EnqueueManyBrief :many
 INSERT INTO queue.brief (n, q_due_at)
 SELECT
     q_input.n::bigint,
-    greatest(clock_timestamp() + $1::interval, $2::varchar::timestamptz)
+    greatest((SELECT clock_timestamp()) + coalesce(q_input.q_delay, $1::interval),
+        q_input.q_not_before::timestamptz, (SELECT $2::varchar::timestamptz))
 FROM (
     SELECT
-        unnest($3::varchar[]) AS n
+        unnest($3::varchar[]) AS n,
+        unnest($4::interval[]) AS q_delay, unnest($5::varchar[]) AS q_not_before
 ) AS q_input
-RETURNING q_id, (SELECT count(pg_notify('qgen_queue', 'brief')) WHERE $4::boolean)::bigint AS q_notified
+RETURNING q_id, (SELECT count(pg_notify('qgen_queue', 'brief')) WHERE $6::boolean)::bigint AS q_notified
 `
 
 type EnqueueManyBriefParams struct {
-	QDelay     time.Duration
-	QNotBefore pgtype.Text
-	N          []pgtype.Text
-	QNotify    bool
+	QDelay      time.Duration
+	QNotBefore  pgtype.Text
+	N           []pgtype.Text
+	QDelays     []time.Duration
+	QNotBefores []pgtype.Text
+	QNotify     bool
 }
 
 type EnqueueManyBriefRow struct {
@@ -91,6 +95,8 @@ func (q *Queries) EnqueueManyBrief(ctx context.Context, arg EnqueueManyBriefPara
 		arg.QDelay,
 		arg.QNotBefore,
 		arg.N,
+		arg.QDelays,
+		arg.QNotBefores,
 		arg.QNotify,
 	)
 	if err != nil {

@@ -67,21 +67,25 @@ INSERT INTO queue.large (n, body, q_due_at)
 SELECT
     q_input.n::bigint,
     q_input.body::text,
-    greatest(clock_timestamp() + $1::interval, $2::varchar::timestamptz)
+    greatest((SELECT clock_timestamp()) + coalesce(q_input.q_delay, $1::interval),
+        q_input.q_not_before::timestamptz, (SELECT $2::varchar::timestamptz))
 FROM (
     SELECT
         unnest($3::varchar[]) AS n,
-        unnest($4::varchar[]) AS body
+        unnest($4::varchar[]) AS body,
+        unnest($5::interval[]) AS q_delay, unnest($6::varchar[]) AS q_not_before
 ) AS q_input
-RETURNING q_id, (SELECT count(pg_notify('qgen_queue', 'large')) WHERE $5::boolean)::bigint AS q_notified
+RETURNING q_id, (SELECT count(pg_notify('qgen_queue', 'large')) WHERE $7::boolean)::bigint AS q_notified
 `
 
 type EnqueueManyLargeParams struct {
-	QDelay     time.Duration
-	QNotBefore pgtype.Text
-	N          []pgtype.Text
-	Body       []pgtype.Text
-	QNotify    bool
+	QDelay      time.Duration
+	QNotBefore  pgtype.Text
+	N           []pgtype.Text
+	Body        []pgtype.Text
+	QDelays     []time.Duration
+	QNotBefores []pgtype.Text
+	QNotify     bool
 }
 
 type EnqueueManyLargeRow struct {
@@ -95,6 +99,8 @@ func (q *Queries) EnqueueManyLarge(ctx context.Context, arg EnqueueManyLargePara
 		arg.QNotBefore,
 		arg.N,
 		arg.Body,
+		arg.QDelays,
+		arg.QNotBefores,
 		arg.QNotify,
 	)
 	if err != nil {

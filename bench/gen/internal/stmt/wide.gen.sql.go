@@ -61,24 +61,28 @@ func (q *Queries) AddOneWide(ctx context.Context, arg AddOneWideParams) ([]AddOn
 const addWide = `-- name: AddWide :many
 INSERT INTO queue.wide (n, q_due_at, q_shard)
 SELECT q_input.n, 
-    greatest(clock_timestamp() + $1::interval, $2::varchar::timestamptz),
+    greatest((SELECT clock_timestamp()) + coalesce(q_input.q_delay, $1::interval),
+        q_input.q_not_before::timestamptz, (SELECT $2::varchar::timestamptz)),
     0 + ('{1,5,4,3,28,6,2,9}'::integer[])[1 + floor(random() * 8)::integer]
 FROM (
-    SELECT q_text.q_id,
+    SELECT q_text.q_id, q_text.q_delay, q_text.q_not_before,
         q_text.n::bigint AS n
     FROM (
         SELECT generate_series(1, $3::integer) AS q_id,
-            unnest($4::varchar[]) AS n
+            unnest($4::varchar[]) AS n,
+            unnest($5::interval[]) AS q_delay, unnest($6::varchar[]) AS q_not_before
     ) AS q_text
 ) AS q_input
 RETURNING q_id, q_shard
 `
 
 type AddWideParams struct {
-	QDelay     time.Duration
-	QNotBefore pgtype.Text
-	QCount     int32
-	N          []pgtype.Text
+	QDelay      time.Duration
+	QNotBefore  pgtype.Text
+	QCount      int32
+	N           []pgtype.Text
+	QDelays     []time.Duration
+	QNotBefores []pgtype.Text
 }
 
 type AddWideRow struct {
@@ -93,6 +97,8 @@ func (q *Queries) AddWide(ctx context.Context, arg AddWideParams) ([]AddWideRow,
 		arg.QNotBefore,
 		arg.QCount,
 		arg.N,
+		arg.QDelays,
+		arg.QNotBefores,
 	)
 	if err != nil {
 		return nil, err

@@ -68,23 +68,27 @@ SELECT
     q_input.campaign_id::bigint,
     q_input.recipient::text,
     q_input.bounced::boolean,
-    greatest(clock_timestamp() + $1::interval, $2::varchar::timestamptz)
+    greatest((SELECT clock_timestamp()) + coalesce(q_input.q_delay, $1::interval),
+        q_input.q_not_before::timestamptz, (SELECT $2::varchar::timestamptz))
 FROM (
     SELECT
         unnest($3::varchar[]) AS campaign_id,
         unnest($4::varchar[]) AS recipient,
-        unnest($5::varchar[]) AS bounced
+        unnest($5::varchar[]) AS bounced,
+        unnest($6::interval[]) AS q_delay, unnest($7::varchar[]) AS q_not_before
 ) AS q_input
-RETURNING q_id, (SELECT count(pg_notify('qgen_queue', 'feedback')) WHERE $6::boolean)::bigint AS q_notified
+RETURNING q_id, (SELECT count(pg_notify('qgen_queue', 'feedback')) WHERE $8::boolean)::bigint AS q_notified
 `
 
 type EnqueueManyFeedbackParams struct {
-	QDelay     time.Duration
-	QNotBefore pgtype.Text
-	CampaignID []pgtype.Text
-	Recipient  []pgtype.Text
-	Bounced    []pgtype.Text
-	QNotify    bool
+	QDelay      time.Duration
+	QNotBefore  pgtype.Text
+	CampaignID  []pgtype.Text
+	Recipient   []pgtype.Text
+	Bounced     []pgtype.Text
+	QDelays     []time.Duration
+	QNotBefores []pgtype.Text
+	QNotify     bool
 }
 
 type EnqueueManyFeedbackRow struct {
@@ -99,6 +103,8 @@ func (q *Queries) EnqueueManyFeedback(ctx context.Context, arg EnqueueManyFeedba
 		arg.CampaignID,
 		arg.Recipient,
 		arg.Bounced,
+		arg.QDelays,
+		arg.QNotBefores,
 		arg.QNotify,
 	)
 	if err != nil {

@@ -67,21 +67,25 @@ INSERT INTO queue.finish_campaign (campaign_id, group_id, q_due_at)
 SELECT
     q_input.campaign_id::bigint,
     q_input.group_id::bigint,
-    greatest(clock_timestamp() + $1::interval, $2::varchar::timestamptz)
+    greatest((SELECT clock_timestamp()) + coalesce(q_input.q_delay, $1::interval),
+        q_input.q_not_before::timestamptz, (SELECT $2::varchar::timestamptz))
 FROM (
     SELECT
         unnest($3::varchar[]) AS campaign_id,
-        unnest($4::varchar[]) AS group_id
+        unnest($4::varchar[]) AS group_id,
+        unnest($5::interval[]) AS q_delay, unnest($6::varchar[]) AS q_not_before
 ) AS q_input
-RETURNING q_id, (SELECT count(pg_notify('qgen_queue', 'finish_campaign')) WHERE $5::boolean)::bigint AS q_notified
+RETURNING q_id, (SELECT count(pg_notify('qgen_queue', 'finish_campaign')) WHERE $7::boolean)::bigint AS q_notified
 `
 
 type EnqueueManyFinishCampaignParams struct {
-	QDelay     time.Duration
-	QNotBefore pgtype.Text
-	CampaignID []pgtype.Text
-	GroupID    []pgtype.Text
-	QNotify    bool
+	QDelay      time.Duration
+	QNotBefore  pgtype.Text
+	CampaignID  []pgtype.Text
+	GroupID     []pgtype.Text
+	QDelays     []time.Duration
+	QNotBefores []pgtype.Text
+	QNotify     bool
 }
 
 type EnqueueManyFinishCampaignRow struct {
@@ -95,6 +99,8 @@ func (q *Queries) EnqueueManyFinishCampaign(ctx context.Context, arg EnqueueMany
 		arg.QNotBefore,
 		arg.CampaignID,
 		arg.GroupID,
+		arg.QDelays,
+		arg.QNotBefores,
 		arg.QNotify,
 	)
 	if err != nil {

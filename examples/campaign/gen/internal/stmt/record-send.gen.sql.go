@@ -69,25 +69,29 @@ SELECT
     q_input.recipient::text,
     q_input.final_state::text,
     q_input.provider_id::text,
-    greatest(clock_timestamp() + $1::interval, $2::varchar::timestamptz)
+    greatest((SELECT clock_timestamp()) + coalesce(q_input.q_delay, $1::interval),
+        q_input.q_not_before::timestamptz, (SELECT $2::varchar::timestamptz))
 FROM (
     SELECT
         unnest($3::varchar[]) AS campaign_id,
         unnest($4::varchar[]) AS recipient,
         unnest($5::varchar[]) AS final_state,
-        unnest($6::varchar[]) AS provider_id
+        unnest($6::varchar[]) AS provider_id,
+        unnest($7::interval[]) AS q_delay, unnest($8::varchar[]) AS q_not_before
 ) AS q_input
-RETURNING q_id, (SELECT count(pg_notify('qgen_queue', 'record_send')) WHERE $7::boolean)::bigint AS q_notified
+RETURNING q_id, (SELECT count(pg_notify('qgen_queue', 'record_send')) WHERE $9::boolean)::bigint AS q_notified
 `
 
 type EnqueueManyRecordSendParams struct {
-	QDelay     time.Duration
-	QNotBefore pgtype.Text
-	CampaignID []pgtype.Text
-	Recipient  []pgtype.Text
-	FinalState []pgtype.Text
-	ProviderID []pgtype.Text
-	QNotify    bool
+	QDelay      time.Duration
+	QNotBefore  pgtype.Text
+	CampaignID  []pgtype.Text
+	Recipient   []pgtype.Text
+	FinalState  []pgtype.Text
+	ProviderID  []pgtype.Text
+	QDelays     []time.Duration
+	QNotBefores []pgtype.Text
+	QNotify     bool
 }
 
 type EnqueueManyRecordSendRow struct {
@@ -103,6 +107,8 @@ func (q *Queries) EnqueueManyRecordSend(ctx context.Context, arg EnqueueManyReco
 		arg.Recipient,
 		arg.FinalState,
 		arg.ProviderID,
+		arg.QDelays,
+		arg.QNotBefores,
 		arg.QNotify,
 	)
 	if err != nil {

@@ -224,18 +224,20 @@ func (q *Queries) HashSendEmail(ctx context.Context, arg HashSendEmailParams) (i
 
 const insertSendEmail = `-- name: InsertSendEmail :many
 WITH q_input AS MATERIALIZED (
-    SELECT q_text.q_n, nextval('queue.send_email_q_id_seq') AS q_id,
+    SELECT q_text.q_n, nextval('queue.send_email_q_id_seq') AS q_id, q_text.q_delay, q_text.q_not_before, q_text.q_group,
         q_text.campaign_id::bigint AS campaign_id,
         q_text.recipient::text AS recipient,
         q_text.region::text AS region
     FROM (SELECT generate_series(0, $2::integer - 1) AS q_n,
         unnest($3::varchar[]) AS campaign_id,
         unnest($4::varchar[]) AS recipient,
-        unnest($5::varchar[]) AS region) AS q_text
+        unnest($5::varchar[]) AS region,
+        unnest($6::interval[]) AS q_delay, unnest($7::varchar[]) AS q_not_before, unnest($8::bigint[]) AS q_group) AS q_text
 ), q_written AS (
     INSERT INTO queue.send_email (q_id, campaign_id, recipient, region, q_group, q_due_at)
     SELECT q_input.q_id, q_input.campaign_id, q_input.recipient, q_input.region,
-        (SELECT qgen.join_group('queue', 'send_email', nullif($6::bigint, 0))), (SELECT greatest(clock_timestamp() + $7::interval, $8::varchar::timestamptz))
+        coalesce(qgen.join_group('queue', 'send_email', nullif(q_input.q_group, 0)), (SELECT qgen.join_group('queue', 'send_email', nullif($9::bigint, 0)))), greatest((SELECT clock_timestamp()) + coalesce(q_input.q_delay, $10::interval),
+        q_input.q_not_before::timestamptz, (SELECT $11::varchar::timestamptz))
     FROM q_input
     ORDER BY q_input.campaign_id, q_input.recipient, q_input.q_n
     ON CONFLICT (campaign_id, recipient) DO NOTHING
@@ -248,14 +250,17 @@ WHERE CASE WHEN (SELECT (SELECT count(pg_notify('qgen_queue', 'send_email')) WHE
 `
 
 type InsertSendEmailParams struct {
-	QNotify    bool
-	QCount     int32
-	CampaignID []pgtype.Text
-	Recipient  []pgtype.Text
-	Region     []pgtype.Text
-	QGroup     int64
-	QDelay     time.Duration
-	QNotBefore pgtype.Text
+	QNotify     bool
+	QCount      int32
+	CampaignID  []pgtype.Text
+	Recipient   []pgtype.Text
+	Region      []pgtype.Text
+	QDelays     []time.Duration
+	QNotBefores []pgtype.Text
+	QGroups     []int64
+	QGroup      int64
+	QDelay      time.Duration
+	QNotBefore  pgtype.Text
 }
 
 type InsertSendEmailRow struct {
@@ -272,6 +277,9 @@ func (q *Queries) InsertSendEmail(ctx context.Context, arg InsertSendEmailParams
 		arg.CampaignID,
 		arg.Recipient,
 		arg.Region,
+		arg.QDelays,
+		arg.QNotBefores,
+		arg.QGroups,
 		arg.QGroup,
 		arg.QDelay,
 		arg.QNotBefore,

@@ -102,16 +102,18 @@ func (q *Queries) FinishBillingCharge(ctx context.Context, arg FinishBillingChar
 
 const insertBillingCharge = `-- name: InsertBillingCharge :many
 WITH q_input AS MATERIALIZED (
-    SELECT q_text.q_n, nextval('queue.billing_charge_q_id_seq') AS q_id,
+    SELECT q_text.q_n, nextval('queue.billing_charge_q_id_seq') AS q_id, q_text.q_delay, q_text.q_not_before,
         q_text.order_id::bigint AS order_id,
         q_text.amount::jsonb AS amount
     FROM (SELECT generate_series(0, $2::integer - 1) AS q_n,
         unnest($3::varchar[]) AS order_id,
-        unnest($4::varchar[]) AS amount) AS q_text
+        unnest($4::varchar[]) AS amount,
+        unnest($5::interval[]) AS q_delay, unnest($6::varchar[]) AS q_not_before) AS q_text
 ), q_written AS (
     INSERT INTO queue.billing_charge (q_id, order_id, amount, q_due_at)
     SELECT q_input.q_id, q_input.order_id, q_input.amount,
-        (SELECT greatest(clock_timestamp() + $5::interval, $6::varchar::timestamptz))
+        greatest((SELECT clock_timestamp()) + coalesce(q_input.q_delay, $7::interval),
+        q_input.q_not_before::timestamptz, (SELECT $8::varchar::timestamptz))
     FROM q_input
     ORDER BY q_input.order_id, q_input.q_n
     ON CONFLICT (order_id) DO NOTHING
@@ -124,12 +126,14 @@ WHERE CASE WHEN (SELECT (SELECT count(pg_notify('qgen_queue', 'billing_charge'))
 `
 
 type InsertBillingChargeParams struct {
-	QNotify    bool
-	QCount     int32
-	OrderID    []pgtype.Text
-	Amount     []pgtype.Text
-	QDelay     time.Duration
-	QNotBefore pgtype.Text
+	QNotify     bool
+	QCount      int32
+	OrderID     []pgtype.Text
+	Amount      []pgtype.Text
+	QDelays     []time.Duration
+	QNotBefores []pgtype.Text
+	QDelay      time.Duration
+	QNotBefore  pgtype.Text
 }
 
 type InsertBillingChargeRow struct {
@@ -145,6 +149,8 @@ func (q *Queries) InsertBillingCharge(ctx context.Context, arg InsertBillingChar
 		arg.QCount,
 		arg.OrderID,
 		arg.Amount,
+		arg.QDelays,
+		arg.QNotBefores,
 		arg.QDelay,
 		arg.QNotBefore,
 	)

@@ -68,23 +68,27 @@ SELECT
     q_input."to"::text,
     coalesce(q_input.subject::text, ('')::text),
     q_input.cc::text[],
-    greatest(clock_timestamp() + $1::interval, $2::varchar::timestamptz)
+    greatest((SELECT clock_timestamp()) + coalesce(q_input.q_delay, $1::interval),
+        q_input.q_not_before::timestamptz, (SELECT $2::varchar::timestamptz))
 FROM (
     SELECT
         unnest($3::varchar[]) AS "to",
         unnest($4::varchar[]) AS subject,
-        unnest($5::varchar[]) AS cc
+        unnest($5::varchar[]) AS cc,
+        unnest($6::interval[]) AS q_delay, unnest($7::varchar[]) AS q_not_before
 ) AS q_input
-RETURNING q_id, (SELECT count(pg_notify('qgen_queue', 'email')) WHERE $6::boolean)::bigint AS q_notified
+RETURNING q_id, (SELECT count(pg_notify('qgen_queue', 'email')) WHERE $8::boolean)::bigint AS q_notified
 `
 
 type EnqueueManyEmailParams struct {
-	QDelay     time.Duration
-	QNotBefore pgtype.Text
-	To         []pgtype.Text
-	Subject    []pgtype.Text
-	Cc         []pgtype.Text
-	QNotify    bool
+	QDelay      time.Duration
+	QNotBefore  pgtype.Text
+	To          []pgtype.Text
+	Subject     []pgtype.Text
+	Cc          []pgtype.Text
+	QDelays     []time.Duration
+	QNotBefores []pgtype.Text
+	QNotify     bool
 }
 
 type EnqueueManyEmailRow struct {
@@ -99,6 +103,8 @@ func (q *Queries) EnqueueManyEmail(ctx context.Context, arg EnqueueManyEmailPara
 		arg.To,
 		arg.Subject,
 		arg.Cc,
+		arg.QDelays,
+		arg.QNotBefores,
 		arg.QNotify,
 	)
 	if err != nil {

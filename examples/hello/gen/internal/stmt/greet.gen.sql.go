@@ -67,21 +67,25 @@ INSERT INTO queue.greet (name, greeting, q_due_at)
 SELECT
     q_input.name::text,
     coalesce(q_input.greeting::text, ('Hello')::text),
-    greatest(clock_timestamp() + $1::interval, $2::varchar::timestamptz)
+    greatest((SELECT clock_timestamp()) + coalesce(q_input.q_delay, $1::interval),
+        q_input.q_not_before::timestamptz, (SELECT $2::varchar::timestamptz))
 FROM (
     SELECT
         unnest($3::varchar[]) AS name,
-        unnest($4::varchar[]) AS greeting
+        unnest($4::varchar[]) AS greeting,
+        unnest($5::interval[]) AS q_delay, unnest($6::varchar[]) AS q_not_before
 ) AS q_input
-RETURNING q_id, (SELECT count(pg_notify('qgen_queue', 'greet')) WHERE $5::boolean)::bigint AS q_notified
+RETURNING q_id, (SELECT count(pg_notify('qgen_queue', 'greet')) WHERE $7::boolean)::bigint AS q_notified
 `
 
 type EnqueueManyGreetParams struct {
-	QDelay     time.Duration
-	QNotBefore pgtype.Text
-	Name       []pgtype.Text
-	Greeting   []pgtype.Text
-	QNotify    bool
+	QDelay      time.Duration
+	QNotBefore  pgtype.Text
+	Name        []pgtype.Text
+	Greeting    []pgtype.Text
+	QDelays     []time.Duration
+	QNotBefores []pgtype.Text
+	QNotify     bool
 }
 
 type EnqueueManyGreetRow struct {
@@ -95,6 +99,8 @@ func (q *Queries) EnqueueManyGreet(ctx context.Context, arg EnqueueManyGreetPara
 		arg.QNotBefore,
 		arg.Name,
 		arg.Greeting,
+		arg.QDelays,
+		arg.QNotBefores,
 		arg.QNotify,
 	)
 	if err != nil {

@@ -68,23 +68,27 @@ SELECT
     q_input.endpoint_id::bigint,
     q_input.sequence::bigint,
     q_input.payload::jsonb,
-    greatest(clock_timestamp() + $1::interval, $2::varchar::timestamptz)
+    greatest((SELECT clock_timestamp()) + coalesce(q_input.q_delay, $1::interval),
+        q_input.q_not_before::timestamptz, (SELECT $2::varchar::timestamptz))
 FROM (
     SELECT
         unnest($3::varchar[]) AS endpoint_id,
         unnest($4::varchar[]) AS sequence,
-        unnest($5::varchar[]) AS payload
+        unnest($5::varchar[]) AS payload,
+        unnest($6::interval[]) AS q_delay, unnest($7::varchar[]) AS q_not_before
 ) AS q_input
-RETURNING q_id, (SELECT count(pg_notify('qgen_queue', 'deliver')) WHERE $6::boolean)::bigint AS q_notified
+RETURNING q_id, (SELECT count(pg_notify('qgen_queue', 'deliver')) WHERE $8::boolean)::bigint AS q_notified
 `
 
 type EnqueueManyDeliverParams struct {
-	QDelay     time.Duration
-	QNotBefore pgtype.Text
-	EndpointID []pgtype.Text
-	Sequence   []pgtype.Text
-	Payload    []pgtype.Text
-	QNotify    bool
+	QDelay      time.Duration
+	QNotBefore  pgtype.Text
+	EndpointID  []pgtype.Text
+	Sequence    []pgtype.Text
+	Payload     []pgtype.Text
+	QDelays     []time.Duration
+	QNotBefores []pgtype.Text
+	QNotify     bool
 }
 
 type EnqueueManyDeliverRow struct {
@@ -99,6 +103,8 @@ func (q *Queries) EnqueueManyDeliver(ctx context.Context, arg EnqueueManyDeliver
 		arg.EndpointID,
 		arg.Sequence,
 		arg.Payload,
+		arg.QDelays,
+		arg.QNotBefores,
 		arg.QNotify,
 	)
 	if err != nil {
