@@ -11,6 +11,7 @@ import (
 	"github.com/qgen-go/qgen/framework"
 	"github.com/qgen-go/qgen/framework/internal/engine/chores/schedule"
 	"github.com/qgen-go/qgen/gen"
+	"github.com/qgen-go/qgen/internal/store/cronspec"
 )
 
 // Schedules sets and lists the schedules of a client's queue.
@@ -23,6 +24,7 @@ func (s Schedules) Set(ctx context.Context, given framework.Schedule, message *R
 	}
 	entry := schedule.Entry{
 		Namespace: s.client.queue.Namespace, Queue: s.client.queue.Name, Version: s.client.version, Name: given.Name, Cron: given.Cron, TimeZone: given.TimeZone,
+		Missed: cronspec.Missed(given.Missed),
 	}
 	err := checkScheduleName(given.Name)
 	if err == nil {
@@ -62,7 +64,7 @@ func (s Schedules) List(ctx context.Context) ([]framework.Schedule, error) {
 	}
 	schedules := make([]framework.Schedule, len(rows))
 	for i, row := range rows {
-		schedules[i] = framework.Schedule{Name: row.Schedule, Cron: row.Cron, TimeZone: row.TimeZone}
+		schedules[i] = framework.Schedule{Name: row.Schedule, Cron: row.Cron, TimeZone: row.TimeZone, Missed: framework.Missed(row.Missed)}
 		if row.NextMicros != 0 {
 			schedules[i].Next = time.UnixMicro(row.NextMicros)
 		}

@@ -1,6 +1,7 @@
 package queuetest
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 	"errors"
@@ -14,6 +15,7 @@ import (
 	"github.com/qgen-go/qgen/framework/internal/engine/chores/schedule"
 	"github.com/qgen-go/qgen/internal/ops/admin"
 	"github.com/qgen-go/qgen/internal/pg/txn"
+	"github.com/qgen-go/qgen/internal/store/cronspec"
 )
 
 //go:embed clock.sql
@@ -33,6 +35,7 @@ func Now(t testing.TB, pool *pgxpool.Pool) time.Time {
 // Advance moves the clock of a [Database] forward by d; see [Now]. It runs
 // nothing. The next [Drain] handles the delays and retries that have come due,
 // fires each instant that a schedule has passed, and applies expire_after and retain.
+// No instant counts as missed, whatever the schedule does about those.
 func Advance(t testing.TB, pool *pgxpool.Pool, d time.Duration) {
 	t.Helper()
 	if d < 0 {
@@ -99,7 +102,10 @@ func stopClock(ctx context.Context, conn *pgx.Conn) (queues []*admin.Queue, err 
 			continue
 		}
 		declared := schedule.Runner{Namespace: q.Namespace, Name: q.Name, Version: q.Version, Cron: q.Options["cron"], TimeZone: q.Options["time_zone"]}
-		if err := pgx.BeginFunc(ctx, conn, func(tx pgx.Tx) error { return declared.Declare(ctx, tx) }); err != nil {
+		if declared.Missed, err = cronspec.ParseMissed(cmp.Or(q.Options["missed"], cronspec.Once.String())); err == nil {
+			err = pgx.BeginFunc(ctx, conn, func(tx pgx.Tx) error { return declared.Declare(ctx, tx) })
+		}
+		if err != nil {
 			return nil, fmt.Errorf("begin the schedule of %s: %w", q.Table(), err)
 		}
 	}

@@ -37,6 +37,9 @@ var cron = &Option{
 			if c.keeps("cron") && c.Changed("cron") && c.Now["cron"] == model.NamedSchedules {
 				c.Exec("DELETE FROM qgen.schedules WHERE %s AND schedule = ''", c.Rows)
 			}
+			if hasSeconds(c.Now["cron"]) && !hasSeconds(c.Was["cron"]) && c.Was.Has("cron") {
+				c.Note("workers built with a qgen that does not know seconds log an error for this schedule, and leave it to the others")
+			}
 		},
 	},
 	sql: Slots{
@@ -65,6 +68,11 @@ var timeZone = &Option{
 	needs: need{[]string{schedule.name}, "there is no declared schedule, and a named one has a zone of its own; give cron a schedule, or remove this"},
 	text:  func(q *model.Queue) string { return q.Options.TimeZone },
 	glue:  func(q *model.Queue) []field { return []field{goValue("TimeZone", q.Options.TimeZone)} },
+}
+
+func hasSeconds(expression string) bool {
+	spec, err := cronspec.Parse(expression, "")
+	return err == nil && spec.Seconds
 }
 
 func readCron(q *model.Queue, value string) error {

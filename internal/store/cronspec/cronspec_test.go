@@ -104,7 +104,10 @@ func TestLatest(t *testing.T) {
 func TestRefusals(t *testing.T) {
 	for _, c := range []struct{ spec, zone, want string }{
 		{"", "", "needs 5 fields and has 0"},
-		{"0 0 9 * * *", "", "needs 5 fields and has 6"},
+		{"0 0 9 * * * 2030", "", "needs 5 fields and has 7"},
+		{"60 * * * * *", "", `"60" for the second; use 0 to 59`},
+		{"0 9 * * mon *", "", `begin with the second, has "mon" for the month`},
+		{"0 9 * * ? *", "", "if the last field is a year"},
 		{"60 * * * *", "", `"60" for the minute; use 0 to 59`},
 		{"0 9 * * 8", "", "0 to 7"},
 		{"0 9 * * 1-7/0", "", "for the day of the week"},
@@ -180,6 +183,7 @@ func TestEveryZoneIsFoundInAnyCase(t *testing.T) {
 func FuzzSchedule(f *testing.F) {
 	f.Add("30 2 * * *", newYork, uint32(1772900000))
 	f.Add("*/7 * 1-9/2,31 jan-jun sun", "Australia/Lord_Howe", uint32(1775300000))
+	f.Add("*/20 59 1,2 * * *", newYork, uint32(1772953190))
 	f.Add("@weekly", "", uint32(0))
 	f.Add("TZ=\x1b", "\x1b", uint32(0))
 	f.Fuzz(func(t *testing.T, spec, zone string, unix uint32) {

@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// column is one of the five fields.
+// column is one of the six fields.
 type column struct {
 	place        int
 	name, values string
@@ -16,13 +16,14 @@ type column struct {
 	unit, period string
 }
 
-const weekday = 4
+const month, weekday = 4, 5
 
 var columns = [...]column{
-	{0, "minute", "0 to 59", "0", "59", 60, "minutes", "hour"},
-	{1, "hour", "0 to 23", "0", "23", 24, "hours", "day"},
-	{2, "day of the month", "1 to 31", "1", "31", 31, "days", "month"},
-	{3, "month", "1 to 12, or jan to dec", "jan", "dec", 12, "months", "year"},
+	{0, "second", "0 to 59", "0", "59", 60, "seconds", "minute"},
+	{1, "minute", "0 to 59", "0", "59", 60, "minutes", "hour"},
+	{2, "hour", "0 to 23", "0", "23", 24, "hours", "day"},
+	{3, "day of the month", "1 to 31", "1", "31", 31, "days", "month"},
+	{month, "month", "1 to 12, or jan to dec", "jan", "dec", 12, "months", "year"},
 	{weekday, "day of the week", "0 to 7, where both are Sunday, or sun to sat", "sun", "sat", 7, "days", "week"},
 }
 
@@ -47,14 +48,14 @@ func (c column) read(field string) (string, error) {
 
 // matches lists the values that an item stands for, and is nil if it is not valid.
 func (c column) matches(item string) (values []int) {
-	alone := []string{"*", "*", "*", "*", "*"}
+	alone := []string{"*", "*", "*", "*", "*", "*"}
 	alone[c.place] = item
 	fields, err := standard(alone)
 	// The parser would take a range from * and ignore its end.
 	if err != nil || strings.HasPrefix(item, "*-") || strings.HasPrefix(item, "?-") {
 		return nil
 	}
-	for set := [...]uint64{fields.Minute, fields.Hour, fields.Dom, fields.Month, fields.Dow}[c.place] &^ star; set != 0; set &= set - 1 {
+	for set := [...]uint64{fields.Second, fields.Minute, fields.Hour, fields.Dom, fields.Month, fields.Dow}[c.place] &^ star; set != 0; set &= set - 1 {
 		values = append(values, bits.TrailingZeros64(set))
 	}
 	return values

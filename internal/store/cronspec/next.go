@@ -33,28 +33,9 @@ func (s *Schedule) Next(after time.Time) time.Time {
 		}
 	}
 	offset, _ := s.period(after)
-	for wall := s.nextWall(from.Add(offset)); ; wall = s.nextWall(wall.Add(time.Minute)) {
+	for wall := s.nextWall(from.Add(offset)); ; wall = s.nextWall(wall.Add(time.Second)) {
 		if at := s.reached(wall); at.After(after) {
 			return at
-		}
-	}
-}
-
-// Latest returns the last instant up to now at which the schedule fires, or due
-// if there is none after due.
-func (s *Schedule) Latest(due, now time.Time) time.Time {
-	// Looking back twice as far each time finds it without walking a long outage.
-	for back := time.Minute; ; back *= 2 {
-		from := now.Add(-back)
-		if from.Before(due) {
-			from = due
-		}
-		latest := due
-		for at := s.Next(from); !at.After(now); at = s.Next(at) {
-			latest = at
-		}
-		if latest.After(due) || from.Equal(due) {
-			return latest
 		}
 	}
 }
@@ -88,7 +69,7 @@ func (s *Schedule) reached(wall time.Time) time.Time {
 // nextWall returns the first wall time, from the given one on, that the fields match; zero if none does.
 func (s *Schedule) nextWall(from time.Time) time.Time {
 	const day = 24 * time.Hour
-	wall := from.Add(time.Minute - 1).Truncate(time.Minute)
+	wall := from.Add(time.Second - 1).Truncate(time.Second)
 	for limit := wall.AddDate(longestWait, 0, 0); wall.Before(limit); {
 		switch {
 		case !s.onDay(wall):
@@ -96,7 +77,9 @@ func (s *Schedule) nextWall(from time.Time) time.Time {
 		case !has(s.fields.Hour, wall.Hour()):
 			wall = wall.Truncate(time.Hour).Add(time.Hour)
 		case !has(s.fields.Minute, wall.Minute()):
-			wall = wall.Add(time.Minute)
+			wall = wall.Truncate(time.Minute).Add(time.Minute)
+		case !has(s.fields.Second, wall.Second()):
+			wall = wall.Add(time.Second)
 		default:
 			return wall
 		}

@@ -2,12 +2,10 @@ package schedule
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/qgen-go/qgen/framework/internal/statement"
 	"github.com/qgen-go/qgen/framework/internal/trip"
@@ -21,13 +19,17 @@ const (
 	undeclared = "named"
 	// pollInterval is how soon a worker notices what others have changed.
 	pollInterval = time.Second
+	// secondLook is how soon it looks once more at a due schedule that another worker had locked.
+	// That one may fail to fire it, as one from before seconds does, and the next instant may be a second away.
+	secondLook = 200 * time.Millisecond
 )
 
 // Runner fires the schedules of one queue. Any number may run at once.
 type Runner struct {
 	Namespace, Name string
 	Version         int
-	Cron, TimeZone  string // Cron is "named" if none is declared
+	Cron, TimeZone  string          // Cron is "named" if none is declared
+	Missed          cronspec.Missed // of the declared one
 	Conns           *trip.Conns
 	Log             *slog.Logger
 	// Enqueue adds a stored message for the instant at.
@@ -37,10 +39,11 @@ type Runner struct {
 // run is the state of one call of Run.
 type run struct {
 	*Runner
-	declared bool
-	peeks    trip.Kind
-	failures failures
-	doubts   doubts
+	declared    bool
+	lookedTwice bool // at the schedules that are due and locked now
+	peeks       trip.Kind
+	failures    failures
+	doubts      doubts
 }
 
 // Run stores the declared schedule, and fires schedules until ctx ends. It logs
@@ -84,12 +87,17 @@ func (r *run) round(ctx context.Context) (wake time.Time, err error) {
 		return err
 	})
 	wake = time.Now().Add(peeked.Wait)
+	var fired bool
 	if err == nil && peeked.Due {
-		var fired bool
-		if fired, err = r.fireAll(ctx, resting); fired {
-			wake = time.Now() // its next time may come before the one peeked
-		}
+		fired, err = r.fireAll(ctx, resting)
 	}
+	locked := peeked.Due && !fired
+	if fired {
+		wake = time.Now() // its next time may come before the one peeked
+	} else if locked && !r.lookedTwice {
+		wake = time.Now().Add(min(time.Until(wake), secondLook))
+	}
+	r.lookedTwice = locked
 	if err != nil {
 		return time.Now().Add(pollInterval), err
 	}
@@ -102,7 +110,7 @@ func (r *Runner) Declare(ctx context.Context, tx pgx.Tx) error {
 		return gen.New(tx).UndeclareSchedule(ctx, gen.UndeclareScheduleParams{Namespace: r.Namespace, Name: r.Name, Version: int32(r.Version)})
 	}
 	return Entry{
-		Namespace: r.Namespace, Queue: r.Name, Version: r.Version, Cron: r.Cron, TimeZone: r.TimeZone, Message: []byte("{}"),
+		Namespace: r.Namespace, Queue: r.Name, Version: r.Version, Cron: r.Cron, TimeZone: r.TimeZone, Missed: r.Missed, Message: []byte("{}"),
 	}.Set(ctx, tx)
 }
 
@@ -110,12 +118,14 @@ func (r *Runner) Declare(ctx context.Context, tx pgx.Tx) error {
 func (r *run) fireAll(ctx context.Context, resting []string) (fired bool, err error) {
 	for {
 		var taken []gen.TakeScheduleRow
+		var dropped bool
 		err := r.Conns.Transact(ctx, func(ctx context.Context, tx pgx.Tx) (err error) {
 			taken, err = gen.New(tx).TakeSchedule(ctx, gen.TakeScheduleParams{Namespace: r.Namespace, Name: r.Name, Resting: resting})
 			if err != nil || len(taken) == 0 {
 				return err
 			}
-			return r.fire(ctx, tx, taken[0])
+			dropped, err = r.fire(ctx, tx, taken[0])
+			return err
 		})
 		if len(taken) == 0 || ctx.Err() != nil {
 			return fired, err
@@ -124,6 +134,10 @@ func (r *run) fireAll(ctx context.Context, resting []string) (fired bool, err er
 		if err == nil {
 			fired = true
 			delete(r.failures, name)
+			if missed := cronspec.Missed(taken[0].Missed); dropped && missed != cronspec.Once {
+				r.Log.Warn("qgen: a schedule has dropped instants that it missed", "queue", r.Name, "schedule", name,
+					"missed", missed.String(), "since", taken[0].NextAt.Time)
+			}
 			if doubt := r.doubts.news(taken[0].Cron); doubt != "" {
 				r.Log.Warn("qgen: a schedule does not fire as it reads", "queue", r.Name, "schedule", name, "reason", doubt)
 			}
@@ -133,23 +147,4 @@ func (r *run) fireAll(ctx context.Context, resting []string) (fired bool, err er
 		r.Log.Error("qgen: a schedule could not enqueue its message; it stays due", "queue", r.Name, "schedule", name,
 			"retry_in", r.failures.add(name, time.Now()).Round(time.Second), "error", err)
 	}
-}
-
-// fire moves a schedule past the present, and enqueues for the last instant that it passes.
-func (r *Runner) fire(ctx context.Context, tx pgx.Tx, row gen.TakeScheduleRow) error {
-	spec, err := cronspec.Parse(row.Cron, row.TimeZone)
-	if err != nil {
-		return err
-	}
-	advanced, err := gen.New(tx).AdvanceSchedule(ctx, gen.AdvanceScheduleParams{
-		Namespace: r.Namespace, Name: r.Name, Schedule: row.Schedule,
-		DueAt: row.NextAt, NextAt: pgtype.Timestamptz{Time: spec.Next(row.Clock.Time), Valid: true},
-	})
-	if err != nil {
-		return err
-	}
-	if advanced == 0 {
-		return errors.New("its row did not change; remove the trigger or policy on qgen.schedules that prevents it")
-	}
-	return r.Enqueue(ctx, txn.Pgx{Beginner: tx}, []byte(row.Message), spec.Latest(row.NextAt.Time, row.Clock.Time))
 }

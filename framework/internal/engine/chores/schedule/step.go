@@ -9,7 +9,7 @@ import (
 )
 
 // Step fires the schedule that has been due longest, if any is, for the first
-// instant that it has missed. Repeated, it skips none, where Run fires only the last.
+// instant that it has passed, as if that were the time. So repeated, it misses none.
 func (r *Runner) Step(ctx context.Context, tx pgx.Tx) error {
 	taken, err := gen.New(tx).TakeSchedule(ctx, gen.TakeScheduleParams{Namespace: r.Namespace, Name: r.Name})
 	if err != nil || len(taken) == 0 {
@@ -17,5 +17,6 @@ func (r *Runner) Step(ctx context.Context, tx pgx.Tx) error {
 	}
 	row := taken[0]
 	row.Clock = row.NextAt
-	return r.fire(ctx, tx, row)
+	_, err = r.fire(ctx, tx, row)
+	return err
 }
