@@ -42,7 +42,7 @@ func (q *Queries) AdvanceSchedule(ctx context.Context, arg AdvanceScheduleParams
 
 const allSchedules = `-- name: AllSchedules :many
 SELECT s.namespace, s.name, s.schedule, s.cron, s.time_zone, s.message::text AS message,
-    least(s.next_at, '9999-01-01')::timestamptz AS next_at
+    coalesce(to_jsonb(s) ->> 'missed', '0')::integer AS missed, least(s.next_at, '9999-01-01')::timestamptz AS next_at
 FROM qgen.schedules AS s
 ORDER BY s.next_at, s.namespace, s.name, s.schedule
 LIMIT $1::integer
@@ -59,6 +59,7 @@ type AllSchedulesRow struct {
 	Cron      string
 	TimeZone  string
 	Message   string
+	Missed    int32
 	NextAt    pgtype.Timestamptz
 }
 
@@ -78,6 +79,7 @@ func (q *Queries) AllSchedules(ctx context.Context, arg AllSchedulesParams) ([]A
 			&i.Cron,
 			&i.TimeZone,
 			&i.Message,
+			&i.Missed,
 			&i.NextAt,
 		); err != nil {
 			return nil, err
@@ -91,7 +93,7 @@ func (q *Queries) AllSchedules(ctx context.Context, arg AllSchedulesParams) ([]A
 }
 
 const listSchedules = `-- name: ListSchedules :many
-SELECT s.schedule, s.cron, s.time_zone,
+SELECT s.schedule, s.cron, s.time_zone, coalesce(to_jsonb(s) ->> 'missed', '0')::integer AS missed,
     (CASE WHEN isfinite(s.next_at) THEN extract(epoch FROM s.next_at) * 1000000 ELSE 0 END)::bigint AS next_micros
 FROM qgen.schedules AS s
 WHERE s.namespace = $1::text AND s.name = $2::text AND s.cron <> 'named'
@@ -107,6 +109,7 @@ type ListSchedulesRow struct {
 	Schedule   string
 	Cron       string
 	TimeZone   string
+	Missed     int32
 	NextMicros int64
 }
 
@@ -123,6 +126,7 @@ func (q *Queries) ListSchedules(ctx context.Context, arg ListSchedulesParams) ([
 			&i.Schedule,
 			&i.Cron,
 			&i.TimeZone,
+			&i.Missed,
 			&i.NextMicros,
 		); err != nil {
 			return nil, err
@@ -196,28 +200,36 @@ func (q *Queries) RemoveSchedule(ctx context.Context, arg RemoveScheduleParams) 
 
 const scheduleClock = `-- name: ScheduleClock :one
 
-SELECT (extract(epoch FROM clock_timestamp()) * 1000000)::bigint AS micros
+SELECT (extract(epoch FROM clock_timestamp()) * 1000000)::bigint AS micros,
+    EXISTS (SELECT 1 FROM pg_catalog.pg_attribute AS a WHERE a.attrelid = 'qgen.schedules'::regclass AND a.attname = 'missed')::boolean AS upgraded
 `
 
-// Instants that a client reads or writes are microseconds since 1970, which every driver takes.
-func (q *Queries) ScheduleClock(ctx context.Context) (int64, error) {
-	row := q.db.QueryRow(ctx, scheduleClock)
-	var micros int64
-	err := row.Scan(&micros)
-	return micros, err
+type ScheduleClockRow struct {
+	Micros   int64
+	Upgraded bool
 }
 
-const setSchedule = `-- name: SetSchedule :exec
-INSERT INTO qgen.schedules AS s (namespace, name, schedule, cron, time_zone, message, next_at, version)
+// Instants that a client reads or writes are microseconds since 1970, which every driver takes.
+//
+// The column missed came with an upgrade. It is read through to_jsonb, so that the same statement serves a table that lacks it.
+func (q *Queries) ScheduleClock(ctx context.Context) (ScheduleClockRow, error) {
+	row := q.db.QueryRow(ctx, scheduleClock)
+	var i ScheduleClockRow
+	err := row.Scan(&i.Micros, &i.Upgraded)
+	return i, err
+}
+
+const setSchedule = `-- name: SetSchedule :execrows
+INSERT INTO qgen.schedules AS s (namespace, name, schedule, cron, time_zone, message, next_at, version, missed)
 VALUES ($1::text, $2::text, $3::text, $4::text,
     $5::text, $6::text::jsonb,
-    to_timestamp($7::bigint / 1000000), $8::integer)
+    to_timestamp($7::bigint / 1000000), $8::integer, $9::integer)
 ON CONFLICT (namespace, name, schedule) DO UPDATE
-SET cron = excluded.cron, time_zone = excluded.time_zone, message = excluded.message, version = excluded.version,
+SET cron = excluded.cron, time_zone = excluded.time_zone, message = excluded.message, version = excluded.version, missed = excluded.missed,
     next_at = CASE WHEN (s.cron, s.time_zone) = (excluded.cron, excluded.time_zone) THEN s.next_at
         WHEN excluded.next_at > clock_timestamp() OR excluded.next_at >= s.next_at THEN excluded.next_at
-        ELSE to_timestamp($9::bigint / 1000000) END
-WHERE s.schedule <> '' OR s.version <= excluded.version
+        ELSE to_timestamp($10::bigint / 1000000) END
+WHERE (s.schedule <> '' OR s.version <= excluded.version) AND to_timestamp($10::bigint / 1000000) > clock_timestamp()
 `
 
 type SetScheduleParams struct {
@@ -229,6 +241,7 @@ type SetScheduleParams struct {
 	Message      string
 	FirstMicros  int64
 	Version      int32
+	Missed       int32
 	SecondMicros int64
 }
 
@@ -237,8 +250,54 @@ type SetScheduleParams struct {
 //
 // If the first instant has passed since the caller read the clock, the schedule
 // that is replaced may have fired for it, and the new one starts at the second.
-func (q *Queries) SetSchedule(ctx context.Context, arg SetScheduleParams) error {
-	_, err := q.db.Exec(ctx, setSchedule,
+// If that has passed too, nothing is written, and the caller starts again.
+func (q *Queries) SetSchedule(ctx context.Context, arg SetScheduleParams) (int64, error) {
+	result, err := q.db.Exec(ctx, setSchedule,
+		arg.Namespace,
+		arg.Name,
+		arg.Schedule,
+		arg.Cron,
+		arg.TimeZone,
+		arg.Message,
+		arg.FirstMicros,
+		arg.Version,
+		arg.Missed,
+		arg.SecondMicros,
+	)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
+const setScheduleBeforeUpgrade = `-- name: SetScheduleBeforeUpgrade :execrows
+INSERT INTO qgen.schedules AS s (namespace, name, schedule, cron, time_zone, message, next_at, version)
+VALUES ($1::text, $2::text, $3::text, $4::text,
+    $5::text, $6::text::jsonb,
+    to_timestamp($7::bigint / 1000000), $8::integer)
+ON CONFLICT (namespace, name, schedule) DO UPDATE
+SET cron = excluded.cron, time_zone = excluded.time_zone, message = excluded.message, version = excluded.version,
+    next_at = CASE WHEN (s.cron, s.time_zone) = (excluded.cron, excluded.time_zone) THEN s.next_at
+        WHEN excluded.next_at > clock_timestamp() OR excluded.next_at >= s.next_at THEN excluded.next_at
+        ELSE to_timestamp($9::bigint / 1000000) END
+WHERE (s.schedule <> '' OR s.version <= excluded.version) AND to_timestamp($9::bigint / 1000000) > clock_timestamp()
+`
+
+type SetScheduleBeforeUpgradeParams struct {
+	Namespace    string
+	Name         string
+	Schedule     string
+	Cron         string
+	TimeZone     string
+	Message      string
+	FirstMicros  int64
+	Version      int32
+	SecondMicros int64
+}
+
+// SetScheduleBeforeUpgrade is SetSchedule for a table that lacks missed.
+func (q *Queries) SetScheduleBeforeUpgrade(ctx context.Context, arg SetScheduleBeforeUpgradeParams) (int64, error) {
+	result, err := q.db.Exec(ctx, setScheduleBeforeUpgrade,
 		arg.Namespace,
 		arg.Name,
 		arg.Schedule,
@@ -249,12 +308,15 @@ func (q *Queries) SetSchedule(ctx context.Context, arg SetScheduleParams) error 
 		arg.Version,
 		arg.SecondMicros,
 	)
-	return err
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
 }
 
 const takeSchedule = `-- name: TakeSchedule :many
 SELECT s.schedule, s.cron, s.time_zone, s.message::text AS message, s.next_at, statement_timestamp()::timestamptz AS clock,
-    set_config('lock_timeout', '500ms', true)::text AS lock_timeout
+    coalesce(to_jsonb(s) ->> 'missed', '0')::integer AS missed, set_config('lock_timeout', '500ms', true)::text AS lock_timeout
 FROM qgen.schedules AS s
 WHERE s.namespace = $1::text AND s.name = $2::text AND s.next_at <= statement_timestamp()
     AND s.schedule NOT IN (SELECT unnest($3::text[]))
@@ -276,6 +338,7 @@ type TakeScheduleRow struct {
 	Message     string
 	NextAt      pgtype.Timestamptz
 	Clock       pgtype.Timestamptz
+	Missed      int32
 	LockTimeout string
 }
 
@@ -298,6 +361,7 @@ func (q *Queries) TakeSchedule(ctx context.Context, arg TakeScheduleParams) ([]T
 			&i.Message,
 			&i.NextAt,
 			&i.Clock,
+			&i.Missed,
 			&i.LockTimeout,
 		); err != nil {
 			return nil, err

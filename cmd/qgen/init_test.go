@@ -56,6 +56,8 @@ func TestInitInsideAnApplication(t *testing.T) {
 
 	if out := u.expect(0, "qgen dev jobs", qgen, "init"); !strings.Contains(out, "raised the go line") {
 		t.Errorf("the change of the go line went unsaid:\n%s", out)
+	} else if !strings.Contains(out, "qgen init --bare") {
+		t.Errorf("--bare went unsaid:\n%s", out)
 	}
 	u.run("go", "vet", "./...")
 	u.run("go", "list", "-deps", "tool")

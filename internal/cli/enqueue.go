@@ -34,6 +34,7 @@ ways is refused, with the flag that settles it.`,
 		Example: `  qgen enqueue send_email --data '{"recipient": "ann@example.com"}'
   qgen enqueue send_email list.csv --dry-run
   qgen enqueue pay payments.csv --decimal comma --date-order dmy
+  qgen enqueue send_email export.csv --skip-lines 2 --ignore owner --group 7
   gunzip -c events.jsonl.gz | qgen enqueue index --delay 1h --yes --json`,
 		Args: takes(2, aQueue),
 	}
@@ -43,6 +44,7 @@ ways is refused, with the flag that settles it.`,
 	flags.StringVar(&f.delay, "delay", "", "make the messages due after a `DURATION`, such as 90s or 2d")
 	flags.StringVar(&f.at, "at", "", "make the messages due at a `TIME`, such as 2030-12-31T18:30:00Z")
 	flags.IntVar(&f.options.Priority, "priority", 1, "the `LEVEL`, in a queue with priorities; 1 is taken first")
+	flags.Int64Var(&f.options.Group, "group", 0, "make the messages members of the open group with this `ID`")
 	flags.BoolVar(&f.options.DryRun, "dry-run", false, "check every message, in the database too, and enqueue none")
 	flags.BoolVarP(&f.yes, "yes", "y", false, "do not ask before enqueuing more than one message")
 	flags.StringVar(&f.dialect.Format, "format", "", "the `FORMAT`: json, jsonl, csv or tsv (default by the extension or the content)")
@@ -51,6 +53,8 @@ ways is refused, with the flag that settles it.`,
 	flags.StringVar(&f.dialect.DateOrder, "date-order", "", "the `ORDER` in dates such as 01/02/2030: dmy or mdy")
 	flags.StringVar(&f.dialect.TimeZone, "time-zone", "", "the `ZONE` of times with no offset, such as Europe/Berlin")
 	flags.StringVar(&f.dialect.Null, "null", "", "read a CSV cell with this `TEXT` as empty")
+	flags.StringArrayVar(&f.dialect.Ignore, "ignore", nil, "leave out the file's column with this `NAME`; repeatable, or a list with commas")
+	flags.IntVar(&f.dialect.SkipLines, "skip-lines", 0, "skip the first `N` lines, such as a title above the header")
 	cmd = operate(cmd, f.run)
 	completeQueue := cmd.ValidArgsFunction
 	cmd.ValidArgsFunction = func(cmd *cobra.Command, args []string, word string) ([]cobra.Completion, cobra.ShellCompDirective) {
@@ -64,6 +68,9 @@ ways is refused, with the flag that settles it.`,
 
 func (f *enqueueFlags) run(ctx context.Context, o *operation) error {
 	if err := f.settle(o); err != nil {
+		return err
+	}
+	if err := f.options.JoinGroup(ctx, o.pool, o.queue); err != nil { // before a long file is read
 		return err
 	}
 	name, data, err := f.open(o)
@@ -104,6 +111,9 @@ func (f *enqueueFlags) settle(o *operation) (err error) {
 			return fmt.Errorf("--at cannot be %q: %w", f.at, err)
 		}
 	}
+	if o.cmd.Flags().Changed("group") && f.options.Group < 1 {
+		return fmt.Errorf("--group cannot be %d; give the id that opening the group returned", f.options.Group)
+	}
 	return f.options.Check(o.queue)
 }
 
@@ -122,7 +132,7 @@ func (f *enqueueFlags) open(o *operation) (name string, data io.ReadCloser, err 
 		return "--data", io.NopCloser(strings.NewReader(f.data)), nil
 	case len(o.args) > 0 && o.args[0] != "-":
 		data, err = os.Open(o.args[0])
-		if err != nil && strings.HasPrefix(o.args[0], "{") {
+		if err != nil && strings.ContainsRune(o.args[0], '{') {
 			err = errors.New("there is no such file; to give the message itself, put --data before it")
 		}
 		return o.args[0], data, err

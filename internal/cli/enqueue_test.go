@@ -36,6 +36,9 @@ func TestEnqueueCommand(t *testing.T) {
 		{`plain FILE --delay soon`, "", `--delay cannot be "soon"`},
 		{`plain FILE --at 2100-01-01`, "", "--time-zone"},
 		{`plain FILE --priority 0`, "", "no priority 0"},
+		{`member --group 0`, "n\n1", "--group cannot be 0"},
+		{`member --group 7`, "[]", "queue.member has no open group 7"},
+		{`member --skip-lines 1 --ignore a,b --ignore c --dry-run`, "Title\nn,a,b,c\n1,2,3,4", "Would enqueue 1 message in member."},
 		{`plian FILE`, "", `did you mean "plain"`},
 	} {
 		args := []string{"--database-url", url}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -10,11 +11,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/qgen-go/qgen/internal/cli/scaffold"
+	"github.com/qgen-go/qgen/internal/compiler/project"
 	"github.com/qgen-go/qgen/internal/text/plaintext"
 )
 
 func initCommand() *cobra.Command {
 	var options scaffold.Options
+	var bare bool
+	var format string
 	cmd := &cobra.Command{
 		Use:   "init [DIR]",
 		Short: "Make a project that builds and runs",
@@ -23,13 +27,28 @@ worker wired by google/wire, with metrics, traces and health probes.
 
 Inside a Go module the project joins that module. Where a path that it needs is
 taken, such as schema/, gen/ or sqlc.yaml, it goes in a folder of its own, jobs/.
-No file is overwritten.`,
+No file is overwritten.
+
+For an application that exists already, --bare writes only qgen.yaml and a first
+declaration, and prints the next steps. It finds out whether the module migrates
+with goose or golang-migrate, and leaves go.mod alone.`,
 		Example: `  qgen init shop
   qgen init shop --module example.com/shop
-  qgen init internal/jobs    # inside an existing module`,
+  qgen init internal/jobs    # inside an existing module
+  qgen init --bare           # the same, with no worker and no tools`,
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: completeFolder,
 		RunE: func(cmd *cobra.Command, args []string) error {
+			switch {
+			case bare && options.Module != "":
+				return errors.New("--bare adds to the module that is there; leave out --module")
+			case bare && options.Checkout != "":
+				return errors.New("--bare leaves go.mod alone; leave out --source, and set QGEN_SOURCE to the checkout when you run `qgen generate`")
+			case bare:
+				return initBare(cmd.OutOrStdout(), folderArg(args), project.Format(format))
+			case format != "":
+				return errors.New("--migrations is for --bare; add that, or set migrations in the new project's qgen.yaml")
+			}
 			result, err := scaffold.Init(cmd.Context(), folderArg(args), options)
 			if err != nil {
 				return err
@@ -48,6 +67,9 @@ No file is overwritten.`,
 	}
 	cmd.Flags().StringVar(&options.Module, "module", "", "start a new module with this `PATH` (default the module around DIR, or else DIR's name)")
 	cmd.Flags().StringVar(&options.Checkout, "source", "", "take qgen's own module from this `CHECKOUT` (default where this binary came from)")
+	cmd.Flags().BoolVar(&bare, "bare", false, "in an existing module, write only qgen.yaml and a first declaration")
+	cmd.Flags().StringVar(&format, "migrations", "", "with --bare, write migrations for this `TOOL`: qgen, goose or golang-migrate (default the module's)")
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("migrations", cobra.FixedCompletions([]string{"qgen", "goose", "golang-migrate"}, cobra.ShellCompDirectiveNoFileComp)))
 	cobra.CheckErr(cmd.MarkFlagDirname("source"))
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("module", cobra.NoFileCompletions))
 	return cmd

@@ -230,8 +230,24 @@ BEGIN
         INSERT INTO qgen.control (version) VALUES (1);
     END IF;
 
+    IF NOT EXISTS (SELECT FROM qgen.control WHERE version = 2) THEN
+        -- Schedules wait behind a request for their table's lock, so it is asked for in short tries.
+        DO $$
+        DECLARE
+            usual text := current_setting('lock_timeout');
+        BEGIN
+            PERFORM qgen.lock_tables(ARRAY['qgen.schedules']);
+            PERFORM set_config('lock_timeout', usual, true);
+        END $$;
+
+        -- What a schedule does about the instants that it has missed: 0 fires once, -1 fires none, and n fires each of the last n.
+        ALTER TABLE qgen.schedules ADD COLUMN IF NOT EXISTS missed integer NOT NULL DEFAULT 0;
+
+        INSERT INTO qgen.control (version) VALUES (2);
+    END IF;
+
     IF NOT qgen.begin_migration('queue', 1,
-        checksum => '0e13ffb8cb99f59bb48170a74db61602',
+        checksum => '5780db5030d524a51173b23e6b8df53e',
         previous => NULL
     ) THEN
         RETURN; -- already applied

@@ -21,7 +21,7 @@ func defineFeedback() *glue.Queue[Feedback, FeedbackParams] {
 	q := &glue.Queue[Feedback, FeedbackParams]{
 		Namespace: namespace,
 		Name:      FeedbackQueue,
-		Version:   1,
+		Version:   2,
 		Columns:   []string{"campaign_id", "recipient", "bounced"},
 		Options: glue.Options{
 			MaxAttempts: 25,

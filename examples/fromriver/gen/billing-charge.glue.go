@@ -20,7 +20,7 @@ func defineBillingCharge() *glue.Queue[BillingCharge, BillingChargeParams] {
 	q := &glue.Queue[BillingCharge, BillingChargeParams]{
 		Namespace: namespace,
 		Name:      BillingChargeQueue,
-		Version:   1,
+		Version:   2,
 		Columns:   []string{"order_id", "amount"},
 		Options: glue.Options{
 			MaxAttempts: 5,

@@ -21,7 +21,7 @@ func defineEmail() *glue.Queue[Email, EmailParams] {
 	q := &glue.Queue[Email, EmailParams]{
 		Namespace: namespace,
 		Name:      EmailQueue,
-		Version:   1,
+		Version:   2,
 		Columns:   []string{"to", "subject", "cc"},
 		Options: glue.Options{
 			MaxAttempts: 25,

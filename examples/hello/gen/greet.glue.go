@@ -20,7 +20,7 @@ func defineGreet() *glue.Queue[Greet, GreetParams] {
 	q := &glue.Queue[Greet, GreetParams]{
 		Namespace: namespace,
 		Name:      GreetQueue,
-		Version:   1,
+		Version:   2,
 		Columns:   []string{"name", "greeting"},
 		Options: glue.Options{
 			MaxAttempts: 5,

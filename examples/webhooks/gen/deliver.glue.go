@@ -21,7 +21,7 @@ func defineDeliver() *glue.Queue[Deliver, DeliverParams] {
 	q := &glue.Queue[Deliver, DeliverParams]{
 		Namespace: namespace,
 		Name:      DeliverQueue,
-		Version:   1,
+		Version:   2,
 		Columns:   []string{"endpoint_id", "sequence", "payload"},
 		Options: glue.Options{
 			MaxAttempts: 25,

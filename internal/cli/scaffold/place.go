@@ -37,6 +37,11 @@ type place struct {
 }
 
 func choosePlace(dir, modulePath string) (place, error) {
+	return choosePlaceFor(claimed, dir, modulePath)
+}
+
+// choosePlaceFor finds a folder in which the needed paths are free.
+func choosePlaceFor(needed []string, dir, modulePath string) (place, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return place{}, err
@@ -48,7 +53,7 @@ func choosePlace(dir, modulePath string) (place, error) {
 	if err := p.chooseModule(modulePath); err != nil {
 		return place{}, err
 	}
-	if err := p.chooseFolder(); err != nil {
+	if err := p.chooseFolder(needed); err != nil {
 		return place{}, err
 	}
 	within, err := filepath.Rel(p.moduleDir, p.dir)
@@ -93,19 +98,19 @@ func (p *place) chooseModule(named string) error {
 	return nil
 }
 
-func (p *place) chooseFolder() error {
+func (p *place) chooseFolder(needed []string) error {
 	own := filepath.Join(p.dir, ownFolder)
 	for _, dir := range []string{p.dir, own} {
 		if isProject(dir) {
 			return fmt.Errorf("%s is a qgen project already; run `qgen generate` there, or name another folder", dir)
 		}
 	}
-	for _, name := range slices.Concat(claimed, otherSqlcFiles) {
+	for _, name := range slices.Concat(needed, otherSqlcFiles) {
 		if !exists(filepath.Join(p.dir, name)) {
 			continue
 		}
 		if entries, err := os.ReadDir(own); exists(own) && (err != nil || len(entries) > 0) {
-			return fmt.Errorf("%s has its own %s and %s; name a new folder for the project, as in `qgen init background`", p.dir, name, ownFolder)
+			return fmt.Errorf("%s has its own %s and %s; name a new folder for the project, as in `qgen init background` or `qgen init --bare background`", p.dir, name, ownFolder)
 		}
 		p.dir, p.taken = own, name
 		break

@@ -96,6 +96,7 @@ func (b *builder) build(ctx context.Context, checkout string) error {
 	}
 	b.notes = append(b.notes, changes...)
 	b.notef("qgen and wire are now tools in go.mod, which lists what they need as indirect; your programs do not link that")
+	b.notef("if the module has a program to run a worker in, `qgen init --bare` in place of this adds only qgen.yaml and a declaration")
 	return nil
 }
 

@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/qgen-go/qgen/internal/ops/admin"
 )
 
 var (
@@ -16,8 +18,11 @@ var (
 	quoted        = regexp.MustCompile(`"[^"]*"`)
 )
 
-// unnamed stands for a column with an empty header, which must stay empty.
-const unnamed = -1
+// These stand in a header for what is not one of the queue's columns.
+const (
+	unnamed = -1 // has an empty header, and must stay empty
+	ignored = -2
+)
 
 // sniff finds the separator in the header, where no value can confuse it, and
 // whether it is typed with a space after it.
@@ -79,10 +84,10 @@ func (r *reader) readCSV(in *bufio.Reader, head string) error {
 		usual = ';'
 	}
 	table.Comma, table.TrimLeadingSpace = sniff(head, usual)
-	skipped := 0
+	skipped, likely := r.SkipLines, r.SkipLines+likelyHeader(head, r.columns)
 	if match := separatorLine.FindStringSubmatch(head); match != nil {
 		_, _ = in.Discard(len(match[0])) // it is in the buffer
-		table.Comma, table.TrimLeadingSpace, skipped = rune(match[1][0]), false, 1
+		table.Comma, table.TrimLeadingSpace, skipped = rune(match[1][0]), false, skipped+1
 	}
 	r.separator, rows.separator = table.Comma, byte(table.Comma)
 	lineOf := func(cell int) int {
@@ -94,7 +99,9 @@ func (r *reader) readCSV(in *bufio.Reader, head string) error {
 	for line := skipped; !r.problems.full(); {
 		cells, err := table.Read()
 		r.text.record = 0
-		if bad, ok := errors.AsType[*csv.ParseError](err); ok {
+		if bad, ok := errors.AsType[*csv.ParseError](err); ok && header == nil && likely > bad.StartLine+skipped {
+			return r.stop(bad.StartLine+skipped, headerFirst+skipAdvice(likely))
+		} else if ok {
 			return r.stop(bad.StartLine+skipped, `a quote is out of place or is not closed; put the whole cell in quotes, and double those inside it, as in "5"" disk"`)
 		}
 		switch {
@@ -111,7 +118,10 @@ func (r *reader) readCSV(in *bufio.Reader, head string) error {
 		case !slices.ContainsFunc(cells, filled):
 		case header == nil:
 			header, r.dotMayGroup = cells, r.separator != ',' || len(cells) == 1
-			columns, err = r.header(line, cells)
+			if columns, err = r.header(line, cells); err != nil && likely > line {
+				r.problems.List = nil // they are those of a title
+				return r.stop(line, headerFirst+skipAdvice(likely))
+			}
 		case slices.EqualFunc(cells, header, func(a, b string) bool { return strings.TrimPrefix(a, "\ufeff") == b }):
 			r.problems.add(line, "", "the header is repeated; remove this line")
 		case len(cells) != len(header):
@@ -130,15 +140,23 @@ func (r *reader) readCSV(in *bufio.Reader, head string) error {
 // filled is false for a cell of spaces, and for the Ctrl-Z with which DOS ends a file.
 func filled(cell string) bool { return strings.TrimSpace(cell) != "" && cell != "\x1a" }
 
+const headerFirst = "the first line must be the header, with the names of the columns; "
+
 // header returns the index of each cell's column.
 func (r *reader) header(line int, cells []string) ([]int, error) {
-	columns := slices.Repeat([]int{unnamed}, len(cells))
+	columns, mayBeSecret := slices.Repeat([]int{unnamed}, len(cells)), r.mayBeSecret(cells)
 	for i, name := range cells {
+		if r.ignoring.covers(name) {
+			columns[i] = ignored
+			continue
+		}
 		if !filled(name) {
 			continue
 		}
 		c, err := r.find(name)
-		if err != nil {
+		if err != nil && mayBeSecret {
+			r.problems.add(line, "", fmt.Sprintf("cell %d of the header names no column of %s; correct it, or name it with --ignore", i+1, r.batch.queue.Table()))
+		} else if err != nil {
 			r.problems.add(line, "", err.Error())
 		} else if first := slices.Index(columns, c); first >= 0 {
 			r.problems.add(line, r.columns[c].Name, fmt.Sprintf("cells %d and %d of the header both name it; remove one", first+1, i+1))
@@ -146,12 +164,17 @@ func (r *reader) header(line int, cells []string) ([]int, error) {
 			columns[i] = c
 		}
 	}
-	if slices.Max(columns) == unnamed {
+	if slices.Max(columns) < 0 && len(r.problems.List) > 0 {
 		r.problems.List = r.problems.List[:1]
-		return nil, r.stop(line, "the first line must be the header, with the names of the columns; add one, or remove what is above it")
+		return nil, r.stop(line, headerFirst+"add one, or give --skip-lines the number of lines above it")
 	}
+	r.ignoring.refuseUnused(&r.problems, line)
 	for i, c := range r.columns {
-		if c.required() && !slices.Contains(columns, i) {
+		switch {
+		case !c.required() || slices.Contains(columns, i):
+		case slices.ContainsFunc(cells, func(name string) bool { return fold(name) == fold(c.Name) && r.ignoring.covers(name) }):
+			r.problems.add(line, c.Name, "it is NOT NULL with no default; take it out of --ignore")
+		default:
 			r.problems.add(line, c.Name, "the header lacks it, and it is NOT NULL with no default; add the column")
 		}
 	}
@@ -161,13 +184,22 @@ func (r *reader) header(line int, cells []string) ([]int, error) {
 	return columns, nil
 }
 
+// mayBeSecret reports whether what stands in the header's place could be a message with a secret: it names no secret column.
+func (r *reader) mayBeSecret(cells []string) bool {
+	q := r.batch.queue
+	return bool(secrecyOf(q)) && !slices.ContainsFunc(q.Among(q.Options["secret"]), func(c admin.Column) bool {
+		return slices.ContainsFunc(cells, func(name string) bool { return fold(name) == fold(c.Name) })
+	})
+}
+
 func (r *reader) row(columns []int, cells []string, lineOf func(cell int) int) error {
 	fields := make([]field, 0, len(cells))
 	for i, cell := range cells {
-		if columns[i] != unnamed {
+		if columns[i] >= 0 {
 			fields = append(fields, field{column: columns[i], line: lineOf(i), text: cell})
-		} else if filled(cell) {
-			r.problems.add(lineOf(i), "", fmt.Sprintf("cell %d holds %s, but has no name in the header; name the column, or remove it", i+1, quote(cell)))
+		} else if columns[i] == unnamed && filled(cell) {
+			r.problems.add(lineOf(i), "", fmt.Sprintf("cell %d holds %s, but has no name in the header; name the column, or leave it out with --ignore ''",
+				i+1, secrecyOf(r.batch.queue).show(cell, "a value")))
 		}
 	}
 	return r.add(lineOf(0), fields)

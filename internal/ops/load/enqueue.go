@@ -40,6 +40,9 @@ func (b *Batch) Enqueue(ctx context.Context, pool *pgxpool.Pool, o Options) (Res
 		_ = tx.Rollback(ctx) // does nothing once the transaction has ended
 	}
 	defer rollback()
+	if err := o.JoinGroup(ctx, tx, b.queue); err != nil {
+		return Result{}, nothing(err)
+	}
 
 	var total Result
 	statement := newInsert(b.queue, o)
@@ -58,7 +61,7 @@ func (b *Batch) Enqueue(ctx context.Context, pool *pgxpool.Pool, o Options) (Res
 		return nil
 	})
 	if err != nil {
-		return Result{}, nothing(err)
+		return Result{}, nothing(secrecyOf(b.queue).database(err))
 	}
 	if o.DryRun {
 		return Result{Enqueued: total.Enqueued, Duplicates: total.Duplicates}, nil
@@ -92,7 +95,7 @@ func (b *Batch) commit(ctx context.Context, tx pgx.Tx) error {
 		return nil
 	}
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.SeverityUnlocalized == "ERROR" {
-		return nothing(err)
+		return nothing(secrecyOf(b.queue).database(err))
 	}
 	return fmt.Errorf("%w, as the commit got no answer: %w; either all were or none, so before you try again, ask the database: SELECT pg_xact_status('%s')",
 		ErrUnknownOutcome, err, id)

@@ -37,7 +37,7 @@ func (r pastBlanks) Read(p []byte) (n int, err error) {
 
 // readJSON reads any sequence of objects and arrays of objects, which covers JSON Lines.
 func (r *reader) readJSON(in io.Reader) error {
-	at := &lines{line: 1}
+	at := &lines{line: 1 + r.SkipLines}
 	decoder := json.NewDecoder(io.TeeReader(pastBlanks{in}, &at.ahead))
 	for inArray := false; !r.problems.full(); {
 		more := decoder.More()
@@ -46,6 +46,9 @@ func (r *reader) readJSON(in io.Reader) error {
 		if !more || !inArray && bytes.HasPrefix(at.ahead.Bytes(), []byte("[")) {
 			_, err := decoder.Token()
 			if errors.Is(err, io.EOF) && !inArray {
+				if r.batch.count > 0 && len(r.problems.List) == 0 {
+					r.ignoring.refuseUnused(&r.problems, 0)
+				}
 				return nil
 			}
 			if err != nil {
@@ -82,13 +85,17 @@ func (r *reader) malformed(at *lines, err error) error {
 	if again, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(rest, new(json.RawMessage))); ok && again.Error() == err.Error() {
 		line += breaks(rest[:max(again.Offset-1, 0)])
 	}
+	if secrecyOf(r.batch.queue) {
+		err = errors.New("a character is out of place")
+	}
 	return r.stop(line, fmt.Sprintf("it is not valid JSON: %v; use double quotes, no comments, and commas only between the items of an array or object", err))
 }
 
 // object adds the message in raw, which is valid JSON and starts on a line.
 func (r *reader) object(line int, raw json.RawMessage) error {
 	if raw[0] != '{' {
-		r.problems.add(line, "", fmt.Sprintf(`a message is an object, as in {"column": 1}, and this is %s; put it in one`, quote(string(raw))))
+		r.problems.add(line, "", fmt.Sprintf(`a message is an object, as in {"column": 1}, and this is %s; put it in one`,
+			secrecyOf(r.batch.queue).show(string(raw), "not one")))
 		return nil
 	}
 	decoder := json.NewDecoder(bytes.NewReader(raw))
@@ -110,6 +117,9 @@ func (r *reader) object(line int, raw json.RawMessage) error {
 			return err
 		}
 		key, _ := token.(string)
+		if r.ignoring.covers(key) {
+			continue
+		}
 		switch c, err := r.find(key); {
 		case err != nil:
 			r.problems.add(at, "", err.Error())

@@ -2,6 +2,7 @@ package load
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -50,6 +51,10 @@ WHERE c.conname = $1 AND CASE WHEN $3::text = '' THEN c.conrelid = to_regclass($
 // explain names the rule that a message breaks, and the columns that it is about.
 func (b *Batch) explain(ctx context.Context, db txn.DB, m message, refusal *pgconn.PgError) Problem {
 	reason, names := refusal.Message, []string{refusal.ColumnName}
+	secrecy := secrecyOf(b.queue)
+	if hidden := secrecy.database(refusal); !errors.Is(hidden, refusal) {
+		reason = hidden.Error()
+	}
 	var rule string
 	var checked []string
 	err := db.QueryRow(ctx, describeCheck, refusal.ConstraintName, b.queue.Table(), refusal.DataTypeName, refusal.SchemaName).Scan(&rule, &checked)
@@ -70,7 +75,7 @@ func (b *Batch) explain(ctx context.Context, db txn.DB, m message, refusal *pgco
 		}
 		shown := "not given"
 		if v.Given {
-			shown = quote(v.Text)
+			shown = secrecy.show(v.Text, "not shown")
 		}
 		culprits, values = append(culprits, c.Name), append(values, c.Name+" is "+shown)
 	}

@@ -13,7 +13,9 @@ import (
 
 var (
 	errShortened = errors.New("a spreadsheet often loses digits when it writes an exponent; format the column as text, and enter the number in full")
-	errMarks     = errors.New("its marks mean different things in different countries; pass --decimal point for 1,234.5 or --decimal comma for 1.234,5")
+	errRounded   = errors.New("its last digits are not in the file, as a spreadsheet loses digits when it writes a large number with an exponent; " +
+		"format the column as text or as a plain number, and enter a number of more than 15 digits again")
+	errMarks = errors.New("its marks mean different things in different countries; pass --decimal point for 1,234.5 or --decimal comma for 1.234,5")
 
 	exponent    = regexp.MustCompile(`^[+-]?[\d.,]+[eE][+-]?\d+$`)
 	marked      = regexp.MustCompile(`^[+-]?[\d.,' ]*\d$`)
@@ -42,13 +44,13 @@ func (r *reader) number(c *column, text string, typed bool) (string, error) {
 	text = spacing.Replace(text)
 	switch notation := notations[r.Decimal]; {
 	case !float && exponent.MatchString(text):
-		return "", errShortened
+		return exactly(text, r.Decimal, whole)
 	case !float && !marked.MatchString(text):
 		return "", errors.New("expected a number in digits, with no currency, percent sign or brackets")
 	case notation != nil && strings.ContainsAny(text, ".,' "):
 		match := notation.FindStringSubmatch(text)
 		if match == nil {
-			return "", errors.New("it is not a number with a decimal " + r.Decimal + "; correct it, or --decimal")
+			return "", errNotation(r.Decimal)
 		}
 		if text = ungroup.Replace(match[1]); match[2] != "" {
 			text += "." + match[2]
@@ -61,6 +63,42 @@ func (r *reader) number(c *column, text string, typed bool) (string, error) {
 		text = zeroCents.ReplaceAllString(text, "$1")
 	}
 	return text, nil
+}
+
+// spreadsheetDigits is as many digits as a spreadsheet keeps of a number. It writes zeros for the rest.
+const spreadsheetDigits = 15
+
+// exactly reads a number with an exponent, if that gives every digit up to the units.
+// 7.25E+00 and 1.25E+02 do; 1.25E+03 is also what a spreadsheet writes for 1254.
+func exactly(text, decimal string, whole bool) (string, error) {
+	mantissa, power, _ := strings.Cut(strings.ToUpper(text), "E")
+	switch comma := strings.Contains(mantissa, ","); {
+	case comma && decimal == "":
+		return "", errMarks
+	case comma && decimal == "point", strings.Contains(mantissa, ".") && decimal == "comma":
+		return "", errNotation(decimal)
+	}
+	mantissa = strings.Replace(mantissa, ",", ".", 1)
+	plain, err := sqltype.Canonical(model.Type{Kind: model.Numeric}, mantissa+"E"+power)
+	if err != nil {
+		return "", err
+	}
+	_, written, _ := strings.Cut(mantissa, ".")
+	shift, _ := strconv.Atoi(power) // Canonical has read it
+	digits, fraction, _ := strings.Cut(plain, ".")
+	switch fraction = strings.TrimRight(fraction, "0"); {
+	case shift > len(written), len(strings.TrimPrefix(digits, "-")) > spreadsheetDigits:
+		return "", errRounded
+	case fraction == "":
+		return digits, nil
+	case whole:
+		return "", errors.New("expected a whole number")
+	}
+	return digits + "." + fraction, nil
+}
+
+func errNotation(decimal string) error {
+	return errors.New("it is not a number with a decimal " + decimal + "; correct it, or --decimal")
 }
 
 // wholeNumber reads a JSON number such as 12.0 or 1e3, whose writer held it in a float.

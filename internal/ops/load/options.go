@@ -19,6 +19,8 @@ type Options struct {
 	At    time.Time
 	// Priority is a level, from 1.
 	Priority int
+	// Group is the open group that the messages join, or zero.
+	Group int64
 	// DryRun has the database check the messages, and then rolls back.
 	DryRun bool
 	// Progress, if set, is told how many messages have been sent.
@@ -27,6 +29,9 @@ type Options struct {
 
 // Check refuses the options that a queue's declaration does not allow.
 func (o Options) Check(q *admin.Queue) error {
+	if o.Group != 0 && !q.Has("groups") {
+		return fmt.Errorf("%s has no groups; leave out --group, or declare it with groups = true", q.Table())
+	}
 	levels, err := strconv.Atoi(cmp.Or(q.Options["priorities"], "1"))
 	if err != nil {
 		return fmt.Errorf("read the priorities of %s: %w", q.Table(), err)

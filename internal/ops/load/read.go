@@ -30,12 +30,14 @@ const longestName = 1000
 // Dialect settles what a file does not say of itself. With the zero value,
 // whatever could be read in two ways is refused.
 type Dialect struct {
-	Format    string // json, jsonl, csv or tsv; if empty, the name or the content decides
-	Encoding  string // of a file with no byte-order mark; UTF-8 if empty
-	Decimal   string // point or comma
-	DateOrder string // dmy or mdy
-	TimeZone  string // of times that have no offset
-	Null      string // a CSV cell that counts as empty
+	Format    string   // json, jsonl, csv or tsv; if empty, the name or the content decides
+	Encoding  string   // of a file with no byte-order mark; UTF-8 if empty
+	Decimal   string   // point or comma
+	DateOrder string   // dmy or mdy
+	TimeZone  string   // of times that have no offset
+	Null      string   // a CSV cell that counts as empty
+	SkipLines int      // above the header, or above the JSON
+	Ignore    []string // the file's columns to leave out, each a name or a list with commas
 }
 
 // Input is a file to read.
@@ -54,6 +56,7 @@ type reader struct {
 	separator rune // zero for JSON
 	text      *text
 	columns   []column
+	ignoring  ignoring
 	batch     *Batch
 	problems  Problems
 	// dotMayGroup is set for CSV with no commas between its cells, as
@@ -80,7 +83,10 @@ func Read(ctx context.Context, q *admin.Queue, in Input) (*Batch, error) {
 }
 
 func (r *reader) settle() (err error) {
-	r.Format = strings.ToLower(r.Format)
+	if r.SkipLines < 0 {
+		return fmt.Errorf("--skip-lines cannot be %d; give the number of lines above the header", r.SkipLines)
+	}
+	r.Format, r.ignoring = strings.ToLower(r.Format), newIgnoring(r.Ignore, r.columns)
 	r.zone, err = r.location()
 	return cmp.Or(err,
 		oneOf("--format", r.Format, "json", "jsonl", "csv", "tsv"),
@@ -106,9 +112,8 @@ func (r *reader) read(ctx context.Context) (err error) {
 	if err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
-	start := bytes.TrimSpace(head)
 	switch {
-	case len(start) == 0 && err != nil:
+	case len(bytes.TrimSpace(head)) == 0 && err != nil:
 		return r.stop(0, "it is empty; expected JSON, JSON Lines, or CSV with a header")
 	case bytes.HasPrefix(head, []byte("PK\x03\x04")), bytes.HasPrefix(head, []byte("\xd0\xcf\x11\xe0")):
 		return r.stop(0, `it is a workbook or an archive; save the sheet as "CSV UTF-8"`)
@@ -116,6 +121,17 @@ func (r *reader) read(ctx context.Context) (err error) {
 		return r.stop(0, "it is compressed; pipe it through gunzip")
 	case bytes.IndexByte(head[:min(len(head), 4)], 0) >= 0:
 		return r.stop(0, `it is not UTF-8 text; save it as UTF-8, or name its encoding, as in --encoding utf-16le`)
+	}
+	if err = skipLines(in, r.text, r.SkipLines); err == nil {
+		head, err = in.Peek(in.Size())
+	} else {
+		head = nil
+	}
+	start := bytes.TrimSpace(head)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return err
+	} else if err != nil && len(start) == 0 {
+		return r.stop(0, fmt.Sprintf("--skip-lines %d leaves nothing of it; give the number of lines above the header", r.SkipLines))
 	}
 	r.Format = cmp.Or(r.Format, extensions[strings.ToLower(filepath.Ext(r.Name))])
 	if strings.HasPrefix(r.Format, "json") || r.Format == "" && bytes.IndexAny(start, "{[") == 0 {
@@ -145,7 +161,11 @@ func (r *reader) add(line int, fields []field) error {
 	for i, c := range r.columns {
 		size += c.Size(m.Values[i].Text)
 		if c.required() && !m.Values[i].Given {
-			r.problems.add(line, c.Name, "it has no value, and the column is NOT NULL with no default; give it one")
+			fix := "give it one"
+			if r.ignoring.names[c.Name] {
+				fix = "take it out of --ignore"
+			}
+			r.problems.add(line, c.Name, "it has no value, and the column is NOT NULL with no default; "+fix)
 		}
 	}
 	if size > maxMessageBytes {
@@ -185,7 +205,11 @@ func (r *reader) find(name string) (int, error) {
 	if err := r.text.check(name); err != nil {
 		return 0, err
 	}
-	return 0, fmt.Errorf("%s has no column %s%s", r.batch.queue.Table(), quote(name), cmp.Or(diag.Expected(fold(name), names), "; remove it"))
+	known := diag.Expected(fold(name), names)
+	if !strings.HasSuffix(known, "?") {
+		known += "."
+	}
+	return 0, fmt.Errorf("%s has no column %s%s %s", r.batch.queue.Table(), quote(name), known, ignoreAdvice(name))
 }
 
 // fold makes "Account ID", accountId and account_id the same.

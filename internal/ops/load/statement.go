@@ -25,6 +25,9 @@ func newInsert(q *admin.Queue, o Options) insert {
 	if q.Has("priorities") {
 		s.Own, s.own = append(s.Own, admin.Column{Name: "q_priority", Base: "smallint"}), append(s.own, new(strconv.Itoa(o.Priority)))
 	}
+	if o.Group != 0 {
+		s.Own, s.own = append(s.Own, admin.Column{Name: "q_group", Base: "bigint"}), append(s.own, new(strconv.FormatInt(o.Group, 10)))
+	}
 	return s
 }
 

@@ -18,12 +18,14 @@ import (
 type column struct {
 	admin.Column
 	element model.Type // of the column or, in an array, of its elements
+	secrecy secrecy    // of its queue
 }
 
 func columnsOf(q *admin.Queue) []column {
 	columns := make([]column, len(q.Columns))
 	for i, c := range q.Columns {
 		columns[i] = columnOf(c)
+		columns[i].secrecy = secrecyOf(q)
 	}
 	return columns
 }
@@ -36,12 +38,14 @@ func columnOf(c admin.Column) column {
 			t.Enum.Labels = append(t.Enum.Labels, model.Label{Value: label})
 		}
 	}
-	return column{c, t}
+	return column{Column: c, element: t}
 }
 
 func (c *column) required() bool { return !c.Nullable && c.Default == "" }
 
 func (c *column) is(kinds ...model.Kind) bool { return slices.Contains(kinds, c.element.Kind) }
+
+func (c *column) show(text string) string { return c.secrecy.show(text, "the value") }
 
 func (c *column) holdsText() bool { return c.is(model.Text, model.Varchar, model.Char) }
 
@@ -73,12 +77,15 @@ var (
 func (r *reader) cell(c *column, text string) (string, error) {
 	switch {
 	case formulaFail.MatchString(text):
-		return "", fmt.Errorf("%s is a spreadsheet's error; mend the formula", quote(text))
+		return "", fmt.Errorf("%s is a spreadsheet's error; mend the formula", c.show(text))
 	case c.holdsText() && shortened.MatchString(text):
 		return "", invalid(c, text, errShortened)
 	}
 	stored, err := r.scalar(c, text, true)
 	if err != nil && slices.Contains(nullWords, strings.ToLower(text)) {
+		if c.secrecy {
+			return "", fmt.Errorf("the value cannot be read as %s: for no value, leave the cell empty or pass its text to --null", c.Type)
+		}
 		err = fmt.Errorf("for no value, leave the cell empty or pass --null '%s'", text)
 	}
 	return stored, invalid(c, text, err)
@@ -119,12 +126,12 @@ func invalid(c *column, text string, err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("%s cannot be read as %s: %w", quote(text), strings.TrimSuffix(c.Type, "[]"), err)
+	return fmt.Errorf("%s cannot be read as %s: %w", c.show(text), strings.TrimSuffix(c.Type, "[]"), c.secrecy.cause(c, err))
 }
 
 func (r *reader) array(c *column, text string) (string, error) {
 	if !strings.HasPrefix(text, "[") || !json.Valid([]byte(text)) {
-		return "", fmt.Errorf(`%s cannot be read as %s: write a JSON array, such as [1, 2] or ["a", "b"]`, quote(text), c.Type)
+		return "", fmt.Errorf(`%s cannot be read as %s: write a JSON array, such as [1, 2] or ["a", "b"]`, c.show(text), c.Type)
 	}
 	list := json.NewDecoder(strings.NewReader(text))
 	if _, err := list.Token(); err != nil {
