@@ -7,6 +7,7 @@ import (
 	"github.com/qgen-go/qgen/framework"
 	"github.com/qgen-go/qgen/framework/internal/enqueue"
 	"github.com/qgen-go/qgen/gen"
+	"github.com/qgen-go/qgen/internal/ops/admin"
 	"github.com/qgen-go/qgen/internal/pg/txn"
 )
 
@@ -56,4 +57,13 @@ func (g Groups) Failures(ctx context.Context, group int64) (int64, error) {
 	}
 	n, err := g.client.queue.Statements.Failures(ctx, txn.Replanned(g.client.sender.db), group)
 	return n, g.client.failed("count the failures in a group of", err)
+}
+
+// Progress counts the members that are left, done and failed.
+func (g Groups) Progress(ctx context.Context, group int64) (framework.GroupProgress, error) {
+	if g.client.sender.db == nil {
+		return framework.GroupProgress{}, errNoDatabase
+	}
+	progress, err := admin.GroupProgress(ctx, g.client.sender.db, g.client.queue.Namespace, g.client.queue.Name, group)
+	return framework.GroupProgress(progress), g.client.failed("read the progress of a group of", err)
 }

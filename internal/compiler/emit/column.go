@@ -70,10 +70,10 @@ func (c *columnView) Field() string {
 	return field.String()
 }
 
-// Insert is the value to store, given its text. The cast leaves out lengths and
+// inputType is what a column's value is cast to. It leaves out lengths and
 // domains: the assignment checks those, where a cast would cut text short.
 // It keeps a time's precision, so that twins are compared as they are stored.
-func (c *columnView) Insert(text string) string {
+func inputType(c *model.Column) model.Type {
 	t := c.Type.Resolve()
 	if !sqltext.RoundsTime(string(t.Kind)) {
 		t.Modifiers = nil
@@ -81,6 +81,12 @@ func (c *columnView) Insert(text string) string {
 	if t.Kind == model.Varchar || t.Kind == model.Char {
 		t.Kind = model.Text
 	}
+	return t
+}
+
+// Insert is the value to store, given its text.
+func (c *columnView) Insert(text string) string {
+	t := inputType(c.Column)
 	value := text + "::" + t.SQL()
 	if fallback := c.Fallback(); fallback != "" {
 		return fmt.Sprintf("coalesce(%s, (%s)::%s)", value, fallback, t.SQL())

@@ -40,27 +40,32 @@ func newSchemaView(in Input, imports *imports) *schemaView {
 	view := &schemaView{Namespace: namespace, Channel: notice.Channel(namespace), Enums: in.Schema.Enums}
 	groups := slices.ContainsFunc(in.Schema.Queues, func(q *model.Queue) bool { return q.Options.Groups })
 	for _, q := range in.Schema.Queues {
-		columns, results := newColumnViews(q.Columns, in.Routes, imports), newResultViews(q.Result, imports)
-		among := func(some []*model.Column) (views []*columnView) {
-			for _, c := range some {
-				views = append(views, columns[slices.Index(q.Columns, c)])
-			}
-			return views
-		}
+		queue := newQueueView(namespace, q, newColumnViews(q.Columns, in.Routes, imports))
+		queue.Results, queue.Completes, queue.Version = newResultViews(q.Result, imports), groups, in.Versions[q.Name]
 		if q.Result != nil && !slices.ContainsFunc(view.Results, func(r resultView) bool { return r.Name == q.Result.Name }) {
-			view.Results = append(view.Results, resultView{q.Result, results})
+			view.Results = append(view.Results, resultView{q.Result, queue.Results})
 		}
-		view.Queues = append(view.Queues, &queueView{
-			Queue:   q,
-			Columns: columns, Key: among(q.Key), Unique: among(q.Unique), ShardBy: among(q.ShardBy), Results: results,
-			Namespace: namespace, Completes: groups,
-			Table:     sqltext.Name(namespace, q.Name),
-			StateType: sqltext.Name(namespace, "q_state"),
-			Channel:   view.Channel,
-			Version:   in.Versions[q.Name],
-		})
+		view.Queues = append(view.Queues, queue)
 	}
 	return view
+}
+
+// newQueueView has what follows from a queue and the views of its columns.
+func newQueueView(namespace string, q *model.Queue, columns []*columnView) *queueView {
+	among := func(some []*model.Column) (views []*columnView) {
+		for _, c := range some {
+			views = append(views, columns[slices.IndexFunc(columns, func(view *columnView) bool { return view.Column == c })])
+		}
+		return views
+	}
+	return &queueView{
+		Queue:   q,
+		Columns: columns, Key: among(q.Key), Unique: among(q.Unique), ShardBy: among(q.ShardBy),
+		Namespace: namespace,
+		Table:     sqltext.Name(namespace, q.Name),
+		StateType: sqltext.Name(namespace, "q_state"),
+		Channel:   notice.Channel(namespace),
+	}
 }
 
 // AtMostOnce reports whether that is the queue's delivery mode.

@@ -18,6 +18,14 @@ func Store(t *storage.Table, q *model.Queue) {
 	}
 }
 
+// Functions are those that a queue's options need in the database.
+func Functions(q *model.Queue) []storage.Function {
+	if groups.usedBy(q) {
+		return []storage.Function{memberCounter}
+	}
+	return nil
+}
+
 // Owns reports whether a column of qgen's comes and goes with an option.
 func Owns(column string) bool {
 	return strings.HasPrefix(column, model.ResultColumn(&model.Column{})) || slices.ContainsFunc(all, func(o *Option) bool {

@@ -49,6 +49,22 @@ const joinSQL = `{{$queue := printf "%s, %s" (sqlString .Namespace) (sqlString .
 {{- if .Many}}coalesce(qgen.join_group({{$queue}}, nullif(q_input.q_group, 0)), {{end -}}
 (SELECT qgen.join_group({{$queue}}, nullif(sqlc.arg(q_group)::bigint, 0))){{if .Many}}){{end}}, `
 
+// memberCounter counts the members that each statement really adds, whoever sends it. It is in the
+// queue's own namespace, so that a dump of that can be restored without the control tables.
+var memberCounter = storage.Function{
+	Suffix:  storage.CountFunction,
+	Trigger: "AFTER INSERT ON %s REFERENCING NEW TABLE AS q_added FOR EACH STATEMENT",
+	Returns: "trigger SECURITY DEFINER SET search_path = pg_catalog, pg_temp",
+	Body: `DECLARE
+    q_joined record;
+BEGIN
+    FOR q_joined IN SELECT m.q_group, count(*) AS q_count FROM q_added AS m WHERE m.q_group IS NOT NULL GROUP BY m.q_group LOOP
+        PERFORM qgen.count_members(TG_TABLE_SCHEMA, TG_TABLE_NAME, q_joined.q_group, q_joined.q_count, 0);
+    END LOOP;
+    RETURN NULL;
+END`,
+}
+
 const groupsSQL = `
 
 -- name: Spent{{.GoName}} :many
@@ -63,5 +79,6 @@ WHERE (
 ) IS NULL;
 
 -- name: Failures{{.GoName}} :one
-SELECT count(*) FROM {{.Table}} AS m
+SELECT (count(*) + qgen.pruned_members({{sqlString .Namespace}}, {{sqlString .Name}}, sqlc.arg(q_group)::bigint))::bigint AS q_count
+FROM {{.Table}} AS m
 WHERE m.q_group = sqlc.arg(q_group)::bigint AND m.q_state::text IN ('dead', 'unknown', 'cancelled');`

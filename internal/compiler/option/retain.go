@@ -24,21 +24,23 @@ var (
 		name: "retain_dead", state: "dead", goName: "Dead",
 		period: func(o *model.Options) *time.Duration { return &o.RetainDead },
 		spared: `{{if .Blocks}}
-      AND m.q_stage = {{stage.Left}} -- one that blocks its key waits for an operator{{end}}` + untilGroupCompletes,
+      AND m.q_stage = {{stage.Left}} -- one that blocks its key waits for an operator{{end}}`,
 		change: change{added: "workers will delete the dead messages that are older than retain_dead, also those that are there now"},
 	}.option()
 
 	retainCancelled = retention{
 		name: "retain_cancelled", state: "cancelled", goName: "Cancelled",
 		period: func(o *model.Options) *time.Duration { return &o.RetainCancelled },
-		spared: untilGroupCompletes,
 		change: change{added: "workers will delete the cancelled messages that are older than retain_cancelled, also those that are there now"},
 	}.option()
 )
 
-// untilGroupCompletes keeps a failed member for its group's completion to count.
-const untilGroupCompletes = `{{if .Options.Groups}}
-      AND (SELECT o.q_id FROM {{.Table}} AS o WHERE o.q_group = m.q_group AND o.q_finished_at IS NULL LIMIT 1) IS NULL{{end}}`
+// countPruned ends a statement that prunes failed messages, so that their groups go on counting them as failed.
+const countPruned = `{{if .Options.Groups}}
+WHERE (
+    SELECT count(qgen.count_members({{sqlString .Namespace}}, {{sqlString .Name}}, q_pruned.q_group, 0, q_pruned.q_count))
+    FROM (SELECT q_written.q_group, count(*) AS q_count FROM q_written GROUP BY q_written.q_group) AS q_pruned
+) >= 0{{end}}`
 
 // retention is an option that has workers delete the messages of one final state after a time.
 type retention struct {
@@ -51,7 +53,9 @@ type retention struct {
 }
 
 func (r retention) option() *Option {
-	slots := Slots{"statements": fmt.Sprintf(pruneSQL, r.goName, r.state, r.spared)}
+	fails := r.state != "done"
+	slots := Slots{"statements": fmt.Sprintf(pruneSQL, r.goName, r.state, r.spared, wordIf(fails, "{{if .Options.Groups}}, m.q_group{{end}}"), wordIf(fails, countPruned))}
+	r.change.regrants = func(c *Change, name string) bool { return fails && started(c, name) && c.Now.Has("groups") }
 	maps.Copy(slots, r.sql)
 	return &Option{
 		name: r.name,
@@ -63,6 +67,9 @@ func (r retention) option() *Option {
 		text: func(q *model.Queue) string { return durationText(*r.period(&q.Options)) },
 		store: func(t *storage.Table, _ *model.Queue) {
 			t.Indexes = append(t.Indexes, storage.Index{Suffix: "_q_" + r.state, Keys: "q_finished_at", Where: "q_state = '" + r.state + "'"})
+		},
+		grants: func(_ *model.Schema, q *model.Queue) Grants {
+			return Grants{Worker: []Grant{{wordIf(fails && q.Options.Groups, "EXECUTE"), "FUNCTION qgen.count_members"}}}
 		},
 		change: r.change,
 		sql:    slots,
@@ -86,6 +93,6 @@ WITH q_old AS MATERIALIZED (
 ), q_written AS (
     DELETE FROM {{.Table}} AS m
     WHERE m.ctid = ANY (ARRAY(SELECT q_ctid FROM q_old)){{.Pin "m"}}
-    RETURNING m.q_finished_at
+    RETURNING m.q_finished_at%[4]s
 )
-SELECT count(*) AS q_count, max(q_written.q_finished_at)::timestamptz AS q_last FROM q_written;`
+SELECT count(*) AS q_count, max(q_written.q_finished_at)::timestamptz AS q_last FROM q_written%[5]s;`

@@ -30,6 +30,8 @@ type change struct {
 	// The main transaction, in the order that it runs. Names are freed before they are taken.
 	locks                                             []string
 	typeRenames, queueNames, types, tables, typesLast script
+	// Functions go before all of that and come after it, as they depend on types and tables.
+	functionsFirst, functionsLast script
 	// Then come the index builds, and a transaction that puts them in place.
 	builds []build
 
@@ -53,7 +55,7 @@ func compare(in Input, old, now *record) *change {
 
 // ddl is the main transaction's statements.
 func (c *change) ddl() script {
-	return slices.Concat(c.typeRenames, c.queueNames, c.types, c.tables, c.typesLast)
+	return slices.Concat(c.functionsFirst, c.typeRenames, c.queueNames, c.types, c.tables, c.typesLast, c.functionsLast)
 }
 
 // name qualifies a name of the namespace.

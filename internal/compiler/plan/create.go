@@ -11,8 +11,8 @@ import (
 	"github.com/qgen-go/qgen/internal/store/model"
 )
 
-// Fresh returns plain DDL for the namespace as declared: its types, tables and
-// indexes, without the control tables.
+// Fresh returns plain DDL for the namespace as declared: its types, tables,
+// indexes and functions, without the control tables.
 func Fresh(s *model.Schema) string {
 	r := describe(s)
 	var sql script
@@ -25,6 +25,10 @@ func Fresh(s *model.Schema) string {
 			sql.createTable(r.Namespace, q.Name, t)
 		}
 		sql.createShardFunction(r.Namespace, &q)
+		functions, _ := functionsOf(r.Namespace, q.declared, nil) // Next reports the error
+		for _, f := range functions {
+			sql = append(sql, f.create...)
+		}
 	}
 	return sql.String()
 }

@@ -30,7 +30,7 @@ func describe(s *model.Schema) *record {
 		r.addDomain(d)
 	}
 	for _, q := range s.Queues {
-		described := queue{pos: q.Pos, Name: q.Name, Options: option.TextsOf(q), Tables: layout.Tables(s.Namespace, q)}
+		described := queue{pos: q.Pos, declared: q, Name: q.Name, Options: option.TextsOf(q), Tables: layout.Tables(s.Namespace, q)}
 		for _, c := range q.Columns {
 			described.Fields = append(described.Fields, describeField(c))
 		}

@@ -48,6 +48,7 @@ func (c *change) compareQueues() {
 			}
 		}
 		e.bumped = e.old == nil || e.compare()
+		e.bumped = e.compareFunctions() || e.bumped
 		all = append(all, e)
 	}
 	followTargets(all)
@@ -119,6 +120,9 @@ func (c *change) dropQueue(q *queue) {
 	s.addf("%s", conditional(fmt.Sprintf("%s\n    AND EXISTS (SELECT 1 FROM %s WHERE %s)", unforced, c.name(q.Name), layout.Unfinished), refuse))
 	s.addf("DROP TABLE %s", join(q.Tables, ", ", func(t storage.Table) string { return c.name(t.Name(q.Name)) }))
 	s.dropShardFunction(c.now.Namespace, q)
+	for _, f := range q.Functions {
+		c.dropFunction(q, f)
+	}
 	s.unregister(c.now.Namespace, q.Name)
 	c.forgetControlRows(s, q, nil)
 	c.forgetCompletions(s, q)

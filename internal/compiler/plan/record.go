@@ -9,6 +9,7 @@ import (
 	"github.com/qgen-go/qgen/internal/compiler/layout/storage"
 	"github.com/qgen-go/qgen/internal/compiler/option"
 	"github.com/qgen-go/qgen/internal/compiler/project"
+	"github.com/qgen-go/qgen/internal/store/model"
 	"github.com/qgen-go/qgen/internal/text/diag"
 )
 
@@ -51,6 +52,7 @@ type namedType struct {
 
 type queue struct {
 	pos          diag.Pos
+	declared     *model.Queue    // only in a record that is being planned
 	Name         string          `json:"name"`
 	Version      int             `json:"version"`
 	Oldest       int             `json:"oldest_version"`
@@ -62,6 +64,7 @@ type queue struct {
 	Fills        []fill          `json:"fills,omitempty"`  // sorted
 	FailureFills []fill          `json:"failure_fills,omitempty"`
 	Tables       []storage.Table `json:"tables"`
+	Functions    []function      `json:"functions,omitempty"`
 }
 
 // followUps are the options that name another queue.

@@ -28,6 +28,10 @@ func (e *edit) compareControlRows() {
 			s.addf("UPDATE %s SET name = %s WHERE %s", c.Table, sqltext.String(e.now.Name), rowsOf(namespace, e.old.Name))
 		}
 	}
+	if moves && e.old.has("groups") && e.now.has("groups") {
+		// Only a rename concerns these. They are forgotten by age, together with their counts.
+		s.addf("UPDATE qgen.completed_groups SET name = %s WHERE %s", sqltext.String(e.now.Name), rowsOf(namespace, e.old.Name))
+	}
 	e.options(s).ControlRows()
 	for name, c := range option.Controls {
 		if c.Messages != "" && e.old.has(name) && e.now.has(name) {

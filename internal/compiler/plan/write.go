@@ -27,6 +27,10 @@ func (w *writer) number() int { return len(w.record.Migrations) + 1 }
 func (w *writer) write(c *change, upgrades []string) error {
 	w.control = controlUpgrades(upgrades, c.old.Control)
 	topic := topic(c)
+	if len(w.control) > 0 && len(c.locks) > 0 {
+		// Traffic that holds a queue's table may be waiting for a control table, so one transaction must not lock both.
+		w.transaction(topic+"_tables", nil)
+	}
 	var main script
 	if w.number() == 1 {
 		main.createSchema(w.record.Namespace)
@@ -110,10 +114,7 @@ func (w *writer) transaction(name string, statements script) {
 	block.addf("%s", conditional(fmt.Sprintf("NOT qgen.begin_migration(%s, %d,\n    %s,\n    previous => %s\n)",
 		sqltext.String(w.record.Namespace), w.number(), step.Unsealed, previous), script{"RETURN; -- already applied"}))
 	body := indent(append(block, statements...).String())
-	tag := "$qgen$"
-	for n := 1; strings.Contains(body, tag); n++ {
-		tag = fmt.Sprintf("$qgen%d$", n)
-	}
+	tag := dollarQuote("qgen", body)
 	w.add(name, header+"\nSET TRANSACTION ISOLATION LEVEL READ COMMITTED;\n\nDO "+tag+"\nBEGIN\n"+body+"END\n"+tag+";\n")
 }
 

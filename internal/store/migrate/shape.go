@@ -38,6 +38,12 @@ const shapeQuery = `
 		                 CASE WHEN typnotnull THEN 'NOT NULL' END, 'DEFAULT ' || pg_get_expr(typdefaultbin, 0))
 		FROM types WHERE typtype = 'd'
 		UNION ALL
+		SELECT format('the function %s(%s) whose body has the hash %s', proname, array_to_string(proargnames, ', '), md5(regexp_replace(prosrc, '[[:space:]]', '', 'g')))
+		FROM tables t JOIN pg_catalog.pg_class c ON c.oid = t.oid
+		JOIN pg_catalog.pg_proc ON pronamespace = relnamespace AND proname IN (t.relname || '_q_enqueue', t.relname || '_q_count')
+		UNION ALL
+		SELECT 'the trigger ' || tgname FROM tables t JOIN pg_catalog.pg_trigger ON tgrelid = t.oid AND tgname = relname || '_q_count'
+		UNION ALL
 		SELECT format('the label %L of %s', enumlabel, typname)
 		FROM types t JOIN pg_catalog.pg_enum ON enumtypid = t.oid AND NOT starts_with(enumlabel, '` + spareLabel + `')
 		ORDER BY 1

@@ -88,8 +88,8 @@ func Refused(t testing.TB, err error, phrases ...string) {
 	}
 }
 
-// catalog describes a namespace, apart from the order of columns and the names
-// of the NOT NULL constraints that newer servers list.
+// catalog describes a namespace, apart from the order of columns and arguments, and the
+// names of the NOT NULL constraints that newer servers list.
 const catalog = `
 WITH ns AS (SELECT '%[1]s'::regnamespace AS oid)
 SELECT concat_ws(' ', 'relation', relname, relkind, ARRAY(SELECT unnest(reloptions) ORDER BY 1))
@@ -108,6 +108,12 @@ UNION ALL
 SELECT concat_ws(' ', 'type', typname, format_type(typbasetype, typtypmod), typnotnull, pg_get_expr(typdefaultbin, 0),
                  ARRAY(SELECT enumlabel FROM pg_enum WHERE enumtypid = t.oid ORDER BY enumsortorder))
 FROM pg_type t, ns WHERE typnamespace = ns.oid AND typtype IN ('e', 'd')
+UNION ALL
+SELECT concat_ws(' ', 'function', proname, prosecdef, proconfig, pg_get_function_result(p.oid), regexp_replace(prosrc, '[$][0-9]+', '$', 'g'),
+                 ARRAY(SELECT concat_ws(' ', name, type::regtype) FROM unnest(proargnames, proargtypes::oid[]) AS a (name, type) ORDER BY 1))
+FROM pg_proc p, ns WHERE pronamespace = ns.oid
+UNION ALL
+SELECT pg_get_triggerdef(t.oid) FROM ns, pg_trigger t JOIN pg_class c ON c.oid = tgrelid WHERE relnamespace = ns.oid
 UNION ALL
 SELECT concat_ws(' ', 'queue', name, declaration) FROM qgen.queues WHERE namespace = '%[1]s'
 ORDER BY 1`
