@@ -212,3 +212,45 @@ CREATE TABLE queue.wide (
 
 CREATE INDEX wide_q_due ON queue.wide (q_shard, q_due_at, q_id) WHERE q_state = 'queued';
 CREATE INDEX wide_q_failed ON queue.wide (q_state, q_shard, (q_id + 0)) WHERE q_state IN ('dead', 'unknown', 'cancelled');
+
+CREATE OR REPLACE FUNCTION queue.wide_q_enqueue(
+    n bigint DEFAULT NULL,
+    q_delay interval DEFAULT NULL,
+    q_not_before timestamptz DEFAULT NULL,
+    q_notify boolean DEFAULT true)
+RETURNS TABLE (q_id bigint, q_duplicate boolean) ROWS 1 LANGUAGE plpgsql AS $function$
+#variable_conflict use_column
+<<q_input>>
+DECLARE
+    q_column_1 bigint := $1::bigint;
+    q_delay interval := greatest($2, '0');
+    q_not_before text := to_json($3) #>> '{}';
+    q_notify boolean := $4 IS NOT FALSE;
+    q_bytes integer := octet_length(concat(q_input.q_column_1));
+    q_shard integer := 0 + ('{1,5,4,3,28,6,2,9}'::integer[])[1 + floor(random() * 8)::integer];
+    q_drawn bigint;
+    q_now timestamptz;
+BEGIN
+    IF q_input.q_bytes > 16777216 THEN
+        RAISE 'qgen: enqueue wide: the content takes % bytes, and the limit is 16777216; store it elsewhere and send its key', q_input.q_bytes
+            USING ERRCODE = 'program_limit_exceeded';
+    END IF;
+    IF q_input.q_not_before = 'infinity' THEN
+        RAISE 'qgen: enqueue wide: a message that is due at infinity would never run; give q_not_before a time' USING ERRCODE = 'invalid_parameter_value';
+    END IF;
+    BEGIN
+        q_drawn := nextval('queue.wide_q_id_seq');
+        INSERT INTO queue.wide (q_id, n, q_due_at, q_shard)
+        SELECT q_input.q_drawn, q_input.q_column_1, greatest(clock_timestamp() + q_input.q_delay::interval, q_input.q_not_before::varchar::timestamptz), q_input.q_shard
+        RETURNING q_id INTO q_id;
+    END;
+    IF q_id IS NULL THEN
+        RAISE 'qgen: enqueue wide: the table did not take the message; remove the trigger or rule that drops it';
+    END IF;
+    q_duplicate := q_id IS DISTINCT FROM q_input.q_drawn;
+    IF q_input.q_notify AND NOT q_duplicate THEN
+        PERFORM pg_notify('qgen_queue', format(E'wide %s\u000ashard', q_input.q_shard));
+    END IF;
+    RETURN NEXT;
+END
+$function$;

@@ -21,7 +21,7 @@ func defineFeedback() *glue.Queue[Feedback, FeedbackParams] {
 	q := &glue.Queue[Feedback, FeedbackParams]{
 		Namespace: namespace,
 		Name:      FeedbackQueue,
-		Version:   2,
+		Version:   3,
 		Columns:   []string{"campaign_id", "recipient", "bounced"},
 		Options: glue.Options{
 			MaxAttempts: 25,

@@ -20,7 +20,7 @@ func defineFinishCampaign() *glue.Queue[FinishCampaign, FinishCampaignParams] {
 	q := &glue.Queue[FinishCampaign, FinishCampaignParams]{
 		Namespace: namespace,
 		Name:      FinishCampaignQueue,
-		Version:   2,
+		Version:   3,
 		Columns:   []string{"campaign_id", "group_id"},
 		Options: glue.Options{
 			MaxAttempts: 25,

@@ -22,7 +22,7 @@ func defineRecordSend() *glue.Queue[RecordSend, RecordSendParams] {
 	q := &glue.Queue[RecordSend, RecordSendParams]{
 		Namespace: namespace,
 		Name:      RecordSendQueue,
-		Version:   2,
+		Version:   3,
 		Columns:   []string{"campaign_id", "recipient", "final_state", "provider_id"},
 		Options: glue.Options{
 			MaxAttempts: 25,

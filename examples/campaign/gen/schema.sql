@@ -120,3 +120,17 @@ CREATE INDEX send_email_q_failed ON queue.send_email (q_state, (q_id + 0)) WHERE
 CREATE INDEX send_email_q_done ON queue.send_email (q_finished_at) WHERE q_state = 'done';
 CREATE UNIQUE INDEX send_email_q_unique ON queue.send_email (campaign_id, recipient);
 CREATE INDEX send_email_q_group ON queue.send_email (q_group, q_finished_at, (q_id + 0)) WHERE q_group IS NOT NULL;
+
+CREATE OR REPLACE FUNCTION queue.send_email_q_count()
+RETURNS trigger SECURITY DEFINER SET search_path = pg_catalog, pg_temp LANGUAGE plpgsql AS $function$
+DECLARE
+    q_joined record;
+BEGIN
+    FOR q_joined IN SELECT m.q_group, count(*) AS q_count FROM q_added AS m WHERE m.q_group IS NOT NULL GROUP BY m.q_group LOOP
+        PERFORM qgen.count_members(TG_TABLE_SCHEMA, TG_TABLE_NAME, q_joined.q_group, q_joined.q_count, 0);
+    END LOOP;
+    RETURN NULL;
+END
+$function$;
+
+CREATE OR REPLACE TRIGGER send_email_q_count AFTER INSERT ON queue.send_email REFERENCING NEW TABLE AS q_added FOR EACH STATEMENT EXECUTE FUNCTION queue.send_email_q_count();

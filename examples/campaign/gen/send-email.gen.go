@@ -98,6 +98,12 @@ func (c *SendEmailClient) GroupFailures(ctx context.Context, group int64) (int64
 	return c.queue.Groups().Failures(ctx, group)
 }
 
+// GroupProgress counts the members of a group that are left, done and failed. A group is known
+// until at least seven days after it completes; for any other, the error wraps [framework.ErrNoGroup].
+func (c *SendEmailClient) GroupProgress(ctx context.Context, group int64) (framework.GroupProgress, error) {
+	return c.queue.Groups().Progress(ctx, group)
+}
+
 // Completion is a message for SealGroup to enqueue when a group has finished.
 func (c *SendEmailClient) Completion(params SendEmailParams) framework.Completion {
 	return c.queue.Groups().Completion(glue.One(queueSendEmail.Encode, params))

@@ -21,7 +21,7 @@ func defineSendEmail() *glue.Queue[SendEmail, SendEmailParams] {
 	q := &glue.Queue[SendEmail, SendEmailParams]{
 		Namespace: namespace,
 		Name:      SendEmailQueue,
-		Version:   2,
+		Version:   3,
 		Columns:   []string{"campaign_id", "recipient", "region"},
 		Options: glue.Options{
 			MaxAttempts:  25,

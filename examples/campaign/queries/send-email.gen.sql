@@ -278,5 +278,6 @@ WHERE (
 ) IS NULL;
 
 -- name: FailuresSendEmail :one
-SELECT count(*) FROM queue.send_email AS m
+SELECT (count(*) + qgen.pruned_members('queue', 'send_email', sqlc.arg(q_group)::bigint))::bigint AS q_count
+FROM queue.send_email AS m
 WHERE m.q_group = sqlc.arg(q_group)::bigint AND m.q_state::text IN ('dead', 'unknown', 'cancelled');

@@ -62,8 +62,8 @@ func settingsOf(q *model.Queue) (settings []setting) {
 // functionView is a queue as its function's template sees it.
 type functionView struct {
 	statementView
-	Variables []string // declarations
-	MaxBytes  int
+	Variables             []string // declarations
+	MaxBytes, MaxMetadata int
 }
 
 // EnqueueFunction is the function by which plain SQL enqueues as the Go client does, with its [EnqueueArguments] in any order.
@@ -77,7 +77,7 @@ func EnqueueFunction(namespace string, q *model.Queue, arguments []storage.Argum
 	}
 	// The order in which columns are declared is no reason for a migration.
 	var columns []*columnView
-	view := functionView{MaxBytes: sqltext.MaxBytes}
+	view := functionView{MaxBytes: sqltext.MaxBytes, MaxMetadata: model.MetadataBytes}
 	for i, c := range slices.SortedFunc(slices.Values(q.Columns), func(a, b *model.Column) int { return cmp.Compare(a.Name, b.Name) }) {
 		column := &columnView{Column: c, stored: c.Name, slug: fmt.Sprint("q_column_", i+1)}
 		columns = append(columns, column)
@@ -93,28 +93,39 @@ func EnqueueFunction(namespace string, q *model.Queue, arguments []storage.Argum
 	if err == nil {
 		err = cmp.Or(t.ExecuteTemplate(&head, "function variables", view), t.ExecuteTemplate(&body, "function", view))
 	}
-	bound := parameter.ReplaceAllStringFunc(body.String(), func(match string) string {
-		name := parameter.FindStringSubmatch(match)[1]
-		if name == "" {
+	bound, unbound := bind(body.String(), settingsOf(q))
+	if err := cmp.Or(err, unbound); err != nil {
+		return storage.Function{}, fmt.Errorf("a bug in qgen: the function of %s: %w", view.Table, err)
+	}
+	// As a set, it is called once by SELECT (f()).*, and not once for each column.
+	returns := "TABLE (q_id bigint, q_duplicate boolean) ROWS 1"
+	if len(q.Unique) > 0 && !q.Options.Replace {
+		// A plan for finding the twin that was kept from when the table was empty would read all of it.
+		returns += " SET plan_cache_mode = force_custom_plan"
+	}
+	return storage.Function{Suffix: storage.EnqueueFunction, Arguments: arguments, Returns: returns, Body: head.String() + bound}, nil
+}
+
+// inputs matches a quoted name, which is to stay as it is, and what a statement gets from outside.
+var inputs = regexp.MustCompile(`"[^"\n]*"|sqlc\.n?arg\((\w+)\)|statement_timestamp\(\)`)
+
+// bind puts the function's variables in place of parameters, and of the time of the
+// statement: in a function that is the caller's, which can have begun long before.
+func bind(sql string, settings []setting) (bound string, err error) {
+	bound = inputs.ReplaceAllStringFunc(sql, func(match string) string {
+		name := inputs.FindStringSubmatch(match)[1]
+		switch {
+		case match[0] == '"':
 			return match
-		}
-		if !slices.ContainsFunc(settingsOf(q), func(s setting) bool { return s.Name == name }) {
+		case name == "":
+			name = "q_now"
+		case !slices.ContainsFunc(settings, func(s setting) bool { return s.Name == name }):
 			err = fmt.Errorf("settingsOf lacks the parameter %s", name)
 		}
 		return "q_input." + name
 	})
-	if err != nil {
-		return storage.Function{}, fmt.Errorf("a bug in qgen: the function of %s: %w", view.Table, err)
-	}
-	return storage.Function{
-		Suffix: storage.EnqueueFunction, Arguments: arguments, Body: head.String() + bound,
-		// As a set, it is called once by SELECT (f()).*, and not once for each column.
-		Returns: "TABLE (q_id bigint, q_duplicate boolean) ROWS 1",
-	}, nil
+	return bound, err
 }
-
-// parameter matches one of sqlc's, or else a quoted name that could be taken for one.
-var parameter = regexp.MustCompile(`"[^"\n]*"|sqlc\.n?arg\((\w+)\)`)
 
 // ExpireAfter is the text of the queue's option, and empty if it has none.
 func (f functionView) ExpireAfter() string {

@@ -192,7 +192,8 @@ func (q *Queries) EndsSendEmail(ctx context.Context, arg EndsSendEmailParams) ([
 }
 
 const failuresSendEmail = `-- name: FailuresSendEmail :one
-SELECT count(*) FROM queue.send_email AS m
+SELECT (count(*) + qgen.pruned_members('queue', 'send_email', $1::bigint))::bigint AS q_count
+FROM queue.send_email AS m
 WHERE m.q_group = $1::bigint AND m.q_state::text IN ('dead', 'unknown', 'cancelled')
 `
 
@@ -202,9 +203,9 @@ type FailuresSendEmailParams struct {
 
 func (q *Queries) FailuresSendEmail(ctx context.Context, arg FailuresSendEmailParams) (int64, error) {
 	row := q.db.QueryRow(ctx, failuresSendEmail, arg.QGroup)
-	var count int64
-	err := row.Scan(&count)
-	return count, err
+	var q_count int64
+	err := row.Scan(&q_count)
+	return q_count, err
 }
 
 const hashSendEmail = `-- name: HashSendEmail :one

@@ -4,34 +4,36 @@ SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
 
 DO $qgen$
 BEGIN
-    -- qgen's own tables. Projects that share the database take turns here.
-    PERFORM pg_advisory_xact_lock(1902601582);
-
-    IF NOT EXISTS (SELECT FROM qgen.control WHERE version = 2) THEN
-        -- Schedules wait behind a request for their table's lock, so it is asked for in short tries.
-        DO $$
-        DECLARE
-            usual text := current_setting('lock_timeout');
-        BEGIN
-            PERFORM qgen.lock_tables(ARRAY['qgen.schedules']);
-            PERFORM set_config('lock_timeout', usual, true);
-        END $$;
-
-        -- What a schedule does about the instants that it has missed: 0 fires once, -1 fires none, and n fires each of the last n.
-        ALTER TABLE qgen.schedules ADD COLUMN IF NOT EXISTS missed integer NOT NULL DEFAULT 0;
-
-        INSERT INTO qgen.control (version) VALUES (2);
-    END IF;
-
-    IF NOT qgen.begin_migration('queue', 2,
-        checksum => '1d68a06716295a7008060e1c4cd58edf',
-        previous => '4e26606a16badc4b6cb55b674890ab59'
+    IF NOT qgen.begin_migration('queue', 3,
+        checksum => '9b9760f0a4b2bf3f4bf3ebc004ae537e',
+        previous => 'e15e55f15139eab43945c068e0fa83e3'
     ) THEN
         RETURN; -- already applied
     END IF;
 
+    -- Hazard (lock): traffic on these tables waits until this transaction ends.
+    PERFORM qgen.lock_tables(ARRAY['queue.send_email']);
+
+    CREATE OR REPLACE FUNCTION queue.send_email_q_count()
+    RETURNS trigger SECURITY DEFINER SET search_path = pg_catalog, pg_temp LANGUAGE plpgsql AS $function$
+    DECLARE
+        q_joined record;
+    BEGIN
+        FOR q_joined IN SELECT m.q_group, count(*) AS q_count FROM q_added AS m WHERE m.q_group IS NOT NULL GROUP BY m.q_group LOOP
+            PERFORM qgen.count_members(TG_TABLE_SCHEMA, TG_TABLE_NAME, q_joined.q_group, q_joined.q_count, 0);
+        END LOOP;
+        RETURN NULL;
+    END
+    $function$;
+
+    CREATE OR REPLACE TRIGGER send_email_q_count AFTER INSERT ON queue.send_email REFERENCING NEW TABLE AS q_added FOR EACH STATEMENT EXECUTE FUNCTION queue.send_email_q_count();
+
+    -- Hazard (scan): the migration counts the members of open groups under its lock; those that are already deleted never count as done.
+    PERFORM qgen.count_members('queue', 'send_email', m.q_group, count(*), 0)
+    FROM queue.send_email AS m WHERE m.q_group IN (SELECT g.id FROM qgen.groups AS g) GROUP BY m.q_group;
+
     INSERT INTO qgen.queues (namespace, name, version, oldest_version, declaration)
-    VALUES ('queue', 'feedback', 2, 1, jsonb_build_object(
+    VALUES ('queue', 'feedback', 3, 1, jsonb_build_object(
         'options', '{"batch":"500","batch_wait":"250ms","concurrency":"2","delivery":"transactional"}'::jsonb,
         'checks', '[]'::jsonb,
         'columns', ARRAY[
@@ -43,7 +45,7 @@ BEGIN
     SET version = excluded.version, oldest_version = excluded.oldest_version, declaration = excluded.declaration;
 
     INSERT INTO qgen.queues (namespace, name, version, oldest_version, declaration)
-    VALUES ('queue', 'finish_campaign', 2, 1, jsonb_build_object(
+    VALUES ('queue', 'finish_campaign', 3, 1, jsonb_build_object(
         'options', '{}'::jsonb,
         'checks', '[]'::jsonb,
         'columns', ARRAY[
@@ -54,7 +56,7 @@ BEGIN
     SET version = excluded.version, oldest_version = excluded.oldest_version, declaration = excluded.declaration;
 
     INSERT INTO qgen.queues (namespace, name, version, oldest_version, declaration)
-    VALUES ('queue', 'record_send', 2, 1, jsonb_build_object(
+    VALUES ('queue', 'record_send', 3, 1, jsonb_build_object(
         'options', '{"batch":"500","batch_wait":"250ms","concurrency":"1","delivery":"transactional"}'::jsonb,
         'checks', '[]'::jsonb,
         'columns', ARRAY[
@@ -67,7 +69,7 @@ BEGIN
     SET version = excluded.version, oldest_version = excluded.oldest_version, declaration = excluded.declaration;
 
     INSERT INTO qgen.queues (namespace, name, version, oldest_version, declaration)
-    VALUES ('queue', 'send_email', 2, 1, jsonb_build_object(
+    VALUES ('queue', 'send_email', 3, 1, jsonb_build_object(
         'options', '{"cancel_unless":"EXISTS (SELECT 1 FROM public.subscribers s WHERE s.email = send_email.recipient AND s.unsubscribed_at IS NULL) AND EXISTS (SELECT 1 FROM public.campaigns c WHERE c.id = send_email.campaign_id AND c.cancelled_at IS NULL)","delivery":"at_most_once","groups":"true","key":"region","key_rate":"20/1s","on_finish":"record_send","retain":"168h","timeout":"30s","unique":"campaign_id, recipient","unique_while":"retained"}'::jsonb,
         'checks', ARRAY[
             '{"name":"send_email_recipient_check","expr":"recipient LIKE ''%@%''"}'
