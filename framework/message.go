@@ -30,6 +30,15 @@ var ErrNoMessage = admin.ErrNoMessage
 // that the database will not change.
 var ErrRefused = admin.ErrRefused
 
+// ErrStarted is wrapped in the error of Reschedule, Update and CancelByKey for a
+// message that a worker has leased. It wraps [ErrRefused].
+var ErrStarted = admin.ErrStarted
+
+// ErrEnded is wrapped in the error of Reschedule, Update and CancelByKey for a message that is
+// done, dead, unknown or cancelled. It wraps [ErrRefused]. As a message that is done is usually
+// deleted, it also stands for one that is not there, and the error then wraps [ErrNoMessage] too.
+var ErrEnded = admin.ErrEnded
+
 // Entry is a message as its queue holds it.
 type Entry[M any] struct {
 	Message M

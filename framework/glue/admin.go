@@ -30,6 +30,9 @@ func (c *Client) with(ctx context.Context, what string, do func(*admin.Queue) er
 	return c.failed(what, err)
 }
 
+// Waiting is for changing messages before they start.
+func (c *Client) Waiting() Waiting { return Waiting{c} }
+
 // Get returns one message.
 func (c *Client) Get(ctx context.Context, id int64) (entry framework.Entry[Texts], err error) {
 	err = c.with(ctx, "get from", func(q *admin.Queue) error {

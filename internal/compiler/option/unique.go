@@ -24,13 +24,15 @@ var unique = &Option{
 	},
 	change: change{breaks: twins, regrants: set},
 	sql: Slots{
-		"unique where": `{{if not .Options.UniqueRetained}} WHERE ` + live + `{{end}}`,
-		"takes key":    `{{if not .Options.UniqueRetained}} AND m.` + live + `{{end}}`,
+		"unique where": ifLive + ` WHERE ` + live + `{{end}}`,
+		"takes key":    ifLive + ` AND m.` + live + `{{end}}`,
 	},
 }
 
 // live is true of a message that takes its unique key, unless finished ones do too.
 const live = "q_state IN ('queued', 'unknown')"
+
+const ifLive = `{{if not (or .Options.UniqueRetained .Options.UniquePer)}}`
 
 var uniqueWhile = &Option{
 	name: "unique_while",

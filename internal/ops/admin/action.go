@@ -123,7 +123,7 @@ func retried(q *Queue, rules ending.Queue) ending.Set {
 
 // withoutTwins narrows a choice to rows whose unique key is free, and to the first of them for each key.
 func (q *Queue) withoutTwins(part Part, chosen string) string {
-	if !q.Has("unique") || q.Has("unique_while") {
+	if !q.Has("unique") || newUniqueKey(q).retained {
 		return chosen
 	}
 	return fmt.Sprintf(`m.q_id = ANY (ARRAY(

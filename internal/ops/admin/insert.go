@@ -12,6 +12,7 @@ import (
 	"github.com/qgen-go/qgen/gen"
 	"github.com/qgen-go/qgen/internal/pg/sqltext"
 	"github.com/qgen-go/qgen/internal/pg/txn"
+	"github.com/qgen-go/qgen/internal/store/period"
 	"github.com/qgen-go/qgen/internal/store/shard"
 )
 
@@ -73,14 +74,9 @@ func (in inserter) statement() string {
 	texts, inputs := []string{"unnest($1::bigint[]) AS q_id"}, []string{"q_text.q_id"}
 	for i, c := range slices.Concat(q.Columns, in.Own) {
 		name := sqltext.Name(c.Name)
-		input := "q_text." + name + "::" + c.Cast()
-		if c.Default != "" {
-			input = fmt.Sprintf("coalesce(%s, (%s)::%s)", input, c.Default, c.Cast())
-		} else if c.Name == "q_due_at" {
+		input := c.input("q_text." + name)
+		if c.Name == "q_due_at" && c.Default == "" {
 			input = "greatest(" + input + ", (SELECT clock_timestamp() + $2::text::interval))"
-		}
-		if len(c.Modifiers) > 0 && sqltext.RoundsTime(c.Base) { // twins are compared as they are stored
-			input += "::" + strings.Replace(c.Cast(), c.Base, fmt.Sprintf("%s(%d)", c.Base, c.Modifiers[0]), 1)
 		}
 		texts, inputs, names = append(texts, fmt.Sprintf("unnest($%d::text[]) AS %s", i+3, name)), append(inputs, input+" AS "+name), append(names, name)
 	}
@@ -93,9 +89,24 @@ func (in inserter) statement() string {
 		}
 		columns, values = columns+", "+shard.Column, values+", "+shard.Of(len(q.Shards()), by)
 	}
+	if q.Has("unique_per") && slices.Contains(names, "q_enqueued_at") {
+		columns, values = columns+", "+period.Column, values+", "+period.Of(q.Options["unique_per"], "q_enqueued_at")
+	}
 	distinct, conflict := in.twins(names)
 	return fmt.Sprintf("INSERT INTO %s (%s) SELECT %s %s FROM (SELECT %s FROM (SELECT %s) AS q_text) AS q_input %s RETURNING q_id",
 		q.Table(), columns, distinct, values, strings.Join(inputs, ", "), strings.Join(texts, ", "), conflict)
+}
+
+// input is the SQL for the value to store in the column, given that for its text. NULL takes the default.
+func (c Column) input(text string) string {
+	value := text + "::" + c.Cast()
+	if c.Default != "" {
+		value = fmt.Sprintf("coalesce(%s, (%s)::%s)", value, c.Default, c.Cast())
+	}
+	if len(c.Modifiers) > 0 && sqltext.RoundsTime(c.Base) { // twins are compared as they are stored
+		value += "::" + strings.Replace(c.Cast(), c.Base, fmt.Sprintf("%s(%d)", c.Base, c.Modifiers[0]), 1)
+	}
+	return value
 }
 
 // twins returns the clauses that skip or replace duplicates. Rows are written
@@ -106,13 +117,19 @@ func (in inserter) twins(names []string) (distinct, conflict string) {
 	if key == "" {
 		return "", ""
 	}
-	target := "ON CONFLICT (" + key + ")"
+	indexed, where := key, ""
+	if q.Has("unique_per") {
+		indexed += ", " + period.Column
+	}
 	if q.Has("shards") {
-		target = "ON CONFLICT (" + key + ", " + shard.Column + ")"
+		indexed += ", " + shard.Column
 	}
-	if !q.Has("unique_while") {
-		target += " WHERE q_state IN ('queued', 'unknown')"
+	if !newUniqueKey(q).retained {
+		where = " WHERE q_state IN ('queued', 'unknown')"
+	} else if q.Has("unique_per") && q.Has("shards") {
+		where = " WHERE " + period.Indexed
 	}
+	target := "ON CONFLICT (" + indexed + ")" + where
 	if !in.Replace || !q.Has("on_duplicate") {
 		return "", "ORDER BY " + key + ", q_id " + target + " DO NOTHING"
 	}
@@ -122,6 +139,9 @@ func (in inserter) twins(names []string) (distinct, conflict string) {
 	}
 	if q.Has("trace") {
 		set += ", q_trace = NULL"
+	}
+	if q.Has("metadata") {
+		set += ", q_metadata = NULL"
 	}
 	return "DISTINCT ON (" + key + ")", "ORDER BY " + key + ", q_id DESC " + target + " DO UPDATE SET " + set
 }

@@ -11,7 +11,6 @@ import (
 const (
 	needsRiver      = "fails under the adapter, so a worker that calls it must change or stay in River: "
 	writeMiddleware = "write a framework.Middleware"
-	purgeInstead    = "such messages stay until `qgen purge` removes them"
 )
 
 // lacking says what to do about the parts of River that do not come along.
@@ -34,7 +33,7 @@ var lacking = map[string]string{
 var configAdvice = map[string]string{
 	"MaxAttempts": "set each queue's max_attempts", "JobTimeout": "set each queue's timeout", "RetryPolicy": "set each queue's backoff",
 	"Queues": "set each queue's concurrency, which is 100", "CompletedJobRetentionPeriod": "set each queue's retain",
-	"CancelledJobRetentionPeriod": purgeInstead, "DiscardedJobRetentionPeriod": purgeInstead,
+	"CancelledJobRetentionPeriod": "set each queue's retain_cancelled", "DiscardedJobRetentionPeriod": "set each queue's retain_dead",
 	"ErrorHandler": writeMiddleware, "Middleware": writeMiddleware, "WorkerMiddleware": writeMiddleware, "Hooks": writeMiddleware, "Plugins": writeMiddleware,
 	"JobInsertMiddleware": "do its work before Enqueue", "RescueStuckJobsAfter": "set each queue's lease", "PeriodicJobs": "give their queues a cron option",
 	"Logger": "set that of framework.Config", "SoftStopTimeout": "set the DrainTimeout of framework.Config", "Schema": "pass --schema to `qgen move river`",

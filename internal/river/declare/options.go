@@ -7,8 +7,10 @@ import (
 	"go/types"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/qgen-go/qgen/internal/river/bridge"
+	"github.com/qgen-go/qgen/internal/store/model"
 )
 
 // insertOptsMethod is that of the arguments, if River would call it.
@@ -116,10 +118,13 @@ func (d *draft) readUnique(value ast.Expr) {
 		return fields[name] != nil && (value == nil || !slices.Contains([]string{"false", "0"}, value.String()))
 	}
 	states, readable := d.uniqueStates(fields["ByState"])
+	period := d.uniquePeriod(fields["ByPeriod"])
 	switch key, whole := d.uniqueKey(); {
 	case len(fields) == 0:
-	case set("ByPeriod"):
-		none("there is no ByPeriod; add a column for the period, and UNIQUE over it")
+	case set("ByPeriod") && period == 0:
+		none("ByPeriod is not a constant of whole seconds, up to ten years; add UNIQUE and unique_per yourself")
+	case set("ByPeriod") && readable && !slices.Contains(states, "completed"):
+		none("unique_per also counts finished messages, which ByState leaves out; add UNIQUE, with or without unique_per, yourself")
 	case !readable, set("ByArgs") && d.src.constant(fields["ByArgs"]) == nil:
 		none("UniqueOpts is not constant; add UNIQUE yourself")
 	case !set("ByArgs"), len(key) == 0:
@@ -128,7 +133,10 @@ func (d *draft) readUnique(value ast.Expr) {
 		none("the unique fields are inside a jsonb column; give them columns of their own")
 	default:
 		d.unique = key
-		if slices.Contains(states, "completed") {
+		if period > 0 {
+			d.options = append(d.options, "unique_per = "+durationLiteral(period), "retain = "+durationLiteral(max(period, 24*time.Hour)))
+			d.notef(value.Pos(), "a dead or cancelled message also counts as a twin in its period, which is that of its enqueue and not of its due time")
+		} else if slices.Contains(states, "completed") {
 			d.options = append(d.options, "unique_while = 'retained'", "retain = '24h'")
 			d.notef(value.Pos(), "a dead or cancelled message also counts as a twin, until it is purged")
 		}
@@ -146,6 +154,21 @@ func (d *draft) readUnique(value ast.Expr) {
 			d.notef(value.Pos(), "twins are looked for in this whole queue, and in no other")
 		}
 	}
+}
+
+// uniquePeriod reads ByPeriod. It gives zero for one that unique_per does not take.
+func (d *draft) uniquePeriod(byPeriod ast.Expr) time.Duration {
+	const longest = 3650 * 24 * time.Hour
+	nanoseconds, _ := d.integer(byPeriod)
+	if period := time.Duration(nanoseconds); period > 0 && period <= longest && period%time.Second == 0 {
+		return period
+	}
+	return 0
+}
+
+func durationLiteral(d time.Duration) string {
+	count, unit := model.InUnits(d)
+	return fmt.Sprintf("'%d%s'", count, unit.Short)
 }
 
 // uniqueStates reads ByState. Of River's default it gives only those that a program can leave out.
