@@ -70,6 +70,18 @@ func (c *WideClient) List(ctx context.Context, filter WideFilter, page framework
 	return glue.List(ctx, &c.queue, queueWide.Decode, glue.Filter(encodeWhereWide, filter), page)
 }
 
+// Reschedule gives a waiting message the due time of [framework.Delay] or [framework.At].
+// For one that does not wait, the error wraps [framework.ErrStarted] or [framework.ErrEnded].
+func (c *WideClient) Reschedule(ctx context.Context, id int64, options ...framework.EnqueueOption) error {
+	return c.queue.Waiting().Reschedule(ctx, id, options)
+}
+
+// Update replaces all the values of a waiting message, which keeps its due time and its attempts.
+// For one that does not wait, the error wraps [framework.ErrStarted] or [framework.ErrEnded].
+func (c *WideClient) Update(ctx context.Context, id int64, params WideParams) error {
+	return c.queue.Waiting().Update(ctx, id, glue.One(queueWide.Encode, params))
+}
+
 // Retry makes a delayed or finished message ready. A finished one gets all of its attempts again.
 func (c *WideClient) Retry(ctx context.Context, id int64) error { return c.queue.Retry(ctx, id) }
 

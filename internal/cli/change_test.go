@@ -22,7 +22,7 @@ func TestRescheduleAndUpdate(t *testing.T) {
 	d.expect("reschedule plain 3 --delay 0s --json", 1, `"refusal": "ended"`, "is dead")
 	d.expect("reschedule plain 1 --priority 2 --json", 1, `"refusal": "other"`, "no priority 2")
 	d.expect("reschedule plain 1 --delay soon", 1, `--delay cannot be "soon"`)
-	d.expect("reschedule plain 1", 2, "--delay, --at or --priority")
+	d.expect("reschedule plain 1", 1, "--delay, --at or --priority")
 
 	d.expect(`update plain 1 --data {"N":5}`, 0, "Updated n of message 1 in plain.")
 	plantest.Expect(t, d.pool, "SELECT n || note || (q_due_at > '2099-01-01') FROM queue.plain WHERE q_id = 1", "5atrue")
@@ -33,10 +33,10 @@ func TestRescheduleAndUpdate(t *testing.T) {
 	d.expect(`update plain 1 --data {"n":null}`, 1, "not-null")
 	d.expect(`update plain 1 --data {"nte":"x"}`, 1, "nothing was changed", `did you mean "note"`)
 	d.expect(`update plain 1 --data [{"n":1}]`, 1, "one JSON object")
-	d.expect("update plain 1", 2, "--data")
-	d.stdin = strings.NewReader(`{"level": "` + strings.Repeat("x", 600_000) + `"}`)
+	d.expect("update plain 1", 1, "--data")
+	d.stdin = strings.NewReader(`{"level": "` + strings.Repeat("x", 9<<20) + `"}`)
 	d.expect("update custom 1 -", 0)
-	d.stdin = strings.NewReader(`{"tags": ["` + strings.Repeat("x", 600_000) + `"]}`)
+	d.stdin = strings.NewReader(`{"tags": ["` + strings.Repeat("x", 9<<20) + `"]}`)
 	d.expect("update custom 1 -", 1, "the limit is")
 	owner.as("viewer").expect("reschedule plain 1 --delay 1s", 1, "--operator")
 

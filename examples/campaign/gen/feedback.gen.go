@@ -87,6 +87,18 @@ func (c *FeedbackClient) List(ctx context.Context, filter FeedbackFilter, page f
 	return glue.List(ctx, &c.queue, queueFeedback.Decode, glue.Filter(encodeWhereFeedback, filter), page)
 }
 
+// Reschedule gives a waiting message the due time of [framework.Delay] or [framework.At].
+// For one that does not wait, the error wraps [framework.ErrStarted] or [framework.ErrEnded].
+func (c *FeedbackClient) Reschedule(ctx context.Context, id int64, options ...framework.EnqueueOption) error {
+	return c.queue.Waiting().Reschedule(ctx, id, options)
+}
+
+// Update replaces all the values of a waiting message, which keeps its due time and its attempts.
+// For one that does not wait, the error wraps [framework.ErrStarted] or [framework.ErrEnded].
+func (c *FeedbackClient) Update(ctx context.Context, id int64, params FeedbackParams) error {
+	return c.queue.Waiting().Update(ctx, id, glue.One(queueFeedback.Encode, params))
+}
+
 // Retry makes a delayed or finished message ready. A finished one gets all of its attempts again.
 func (c *FeedbackClient) Retry(ctx context.Context, id int64) error { return c.queue.Retry(ctx, id) }
 

@@ -129,6 +129,29 @@ func (c *SendEmailClient) List(ctx context.Context, filter SendEmailFilter, page
 	return glue.List(ctx, &c.queue, queueSendEmail.Decode, glue.Filter(encodeWhereSendEmail, filter), page)
 }
 
+// Reschedule gives a waiting message the due time of [framework.Delay] or [framework.At].
+// For one that does not wait, the error wraps [framework.ErrStarted] or [framework.ErrEnded].
+func (c *SendEmailClient) Reschedule(ctx context.Context, id int64, options ...framework.EnqueueOption) error {
+	return c.queue.Waiting().Reschedule(ctx, id, options)
+}
+
+// Update replaces all the values of a waiting message, which keeps its due time and its attempts.
+// For one that does not wait, the error wraps [framework.ErrStarted] or [framework.ErrEnded].
+func (c *SendEmailClient) Update(ctx context.Context, id int64, params SendEmailParams) error {
+	return c.queue.Waiting().Update(ctx, id, glue.One(queueSendEmail.Encode, params))
+}
+
+// Lookup returns the message that holds a unique key, or an error that wraps [framework.ErrNoMessage].
+func (c *SendEmailClient) Lookup(ctx context.Context, campaignID int64, recipient string) (framework.Entry[SendEmail], error) {
+	return glue.Lookup(ctx, &c.queue, queueSendEmail.Decode, glue.One(encodeWhereSendEmail, SendEmailWhere{CampaignID: &campaignID, Recipient: &recipient}))
+}
+
+// CancelByKey cancels the waiting message that holds a unique key.
+// If none waits, the error wraps [framework.ErrStarted] or [framework.ErrEnded].
+func (c *SendEmailClient) CancelByKey(ctx context.Context, campaignID int64, recipient string) error {
+	return c.queue.Waiting().CancelByKey(ctx, glue.One(encodeWhereSendEmail, SendEmailWhere{CampaignID: &campaignID, Recipient: &recipient}))
+}
+
 // Retry makes a delayed or finished message ready. A finished one gets all of its attempts again.
 func (c *SendEmailClient) Retry(ctx context.Context, id int64) error { return c.queue.Retry(ctx, id) }
 

@@ -76,6 +76,29 @@ func (c *BillingChargeClient) List(ctx context.Context, filter BillingChargeFilt
 	return glue.List(ctx, &c.queue, queueBillingCharge.Decode, glue.Filter(encodeWhereBillingCharge, filter), page)
 }
 
+// Reschedule gives a waiting message the due time of [framework.Delay] or [framework.At].
+// For one that does not wait, the error wraps [framework.ErrStarted] or [framework.ErrEnded].
+func (c *BillingChargeClient) Reschedule(ctx context.Context, id int64, options ...framework.EnqueueOption) error {
+	return c.queue.Waiting().Reschedule(ctx, id, options)
+}
+
+// Update replaces all the values of a waiting message, which keeps its due time and its attempts.
+// For one that does not wait, the error wraps [framework.ErrStarted] or [framework.ErrEnded].
+func (c *BillingChargeClient) Update(ctx context.Context, id int64, params BillingChargeParams) error {
+	return c.queue.Waiting().Update(ctx, id, glue.One(queueBillingCharge.Encode, params))
+}
+
+// Lookup returns the message that holds a unique key, or an error that wraps [framework.ErrNoMessage].
+func (c *BillingChargeClient) Lookup(ctx context.Context, orderID int64) (framework.Entry[BillingCharge], error) {
+	return glue.Lookup(ctx, &c.queue, queueBillingCharge.Decode, glue.One(encodeWhereBillingCharge, BillingChargeWhere{OrderID: &orderID}))
+}
+
+// CancelByKey cancels the waiting message that holds a unique key.
+// If none waits, the error wraps [framework.ErrStarted] or [framework.ErrEnded].
+func (c *BillingChargeClient) CancelByKey(ctx context.Context, orderID int64) error {
+	return c.queue.Waiting().CancelByKey(ctx, glue.One(encodeWhereBillingCharge, BillingChargeWhere{OrderID: &orderID}))
+}
+
 // Retry makes a delayed or finished message ready. A finished one gets all of its attempts again.
 func (c *BillingChargeClient) Retry(ctx context.Context, id int64) error {
 	return c.queue.Retry(ctx, id)

@@ -78,6 +78,18 @@ func (c *EmailClient) List(ctx context.Context, filter EmailFilter, page framewo
 	return glue.List(ctx, &c.queue, queueEmail.Decode, glue.Filter(encodeWhereEmail, filter), page)
 }
 
+// Reschedule gives a waiting message the due time of [framework.Delay] or [framework.At].
+// For one that does not wait, the error wraps [framework.ErrStarted] or [framework.ErrEnded].
+func (c *EmailClient) Reschedule(ctx context.Context, id int64, options ...framework.EnqueueOption) error {
+	return c.queue.Waiting().Reschedule(ctx, id, options)
+}
+
+// Update replaces all the values of a waiting message, which keeps its due time and its attempts.
+// For one that does not wait, the error wraps [framework.ErrStarted] or [framework.ErrEnded].
+func (c *EmailClient) Update(ctx context.Context, id int64, params EmailParams) error {
+	return c.queue.Waiting().Update(ctx, id, glue.One(queueEmail.Encode, params))
+}
+
 // Retry makes a delayed or finished message ready. A finished one gets all of its attempts again.
 func (c *EmailClient) Retry(ctx context.Context, id int64) error { return c.queue.Retry(ctx, id) }
 

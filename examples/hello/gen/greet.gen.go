@@ -75,6 +75,18 @@ func (c *GreetClient) List(ctx context.Context, filter GreetFilter, page framewo
 	return glue.List(ctx, &c.queue, queueGreet.Decode, glue.Filter(encodeWhereGreet, filter), page)
 }
 
+// Reschedule gives a waiting message the due time of [framework.Delay] or [framework.At].
+// For one that does not wait, the error wraps [framework.ErrStarted] or [framework.ErrEnded].
+func (c *GreetClient) Reschedule(ctx context.Context, id int64, options ...framework.EnqueueOption) error {
+	return c.queue.Waiting().Reschedule(ctx, id, options)
+}
+
+// Update replaces all the values of a waiting message, which keeps its due time and its attempts.
+// For one that does not wait, the error wraps [framework.ErrStarted] or [framework.ErrEnded].
+func (c *GreetClient) Update(ctx context.Context, id int64, params GreetParams) error {
+	return c.queue.Waiting().Update(ctx, id, glue.One(queueGreet.Encode, params))
+}
+
 // Retry makes a delayed or finished message ready. A finished one gets all of its attempts again.
 func (c *GreetClient) Retry(ctx context.Context, id int64) error { return c.queue.Retry(ctx, id) }
 

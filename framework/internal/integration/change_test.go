@@ -102,10 +102,10 @@ func TestUpdateChecksValuesAsEnqueueDoes(t *testing.T) {
 		INSERT INTO queue.serial (account, n) VALUES ('a', 1)`)
 	r.expectIs(c.Digest.Update(ctx, 1, gen.DigestParams{N: 1, Note: new("")}), "check constraint")
 	r.expectError(c.Digest.Update(ctx, 1, gen.DigestParams{N: 1, Note: new("\x00")}), `column "note"`)
-	r.expectError(c.Digest.Update(ctx, 1, gen.DigestParams{N: 1, Note: new(strings.Repeat("x", 2<<20))}), "limit")
+	r.expectError(c.Digest.Update(ctx, 1, gen.DigestParams{N: 1, Note: new(strings.Repeat("x", 17<<20))}), "limit")
 	r.Must(c.Digest.Update(ctx, 1, gen.DigestParams{N: 1}))
 	r.expect("none", "SELECT note FROM queue.digest")
-	r.expectIs(c.Typed.Update(ctx, 1, gen.TypedParams{Short: new("too long")}), "too long")
+	r.expectError(c.Typed.Update(ctx, 1, gen.TypedParams{Short: new("too long")}), "the column holds 5")
 	r.Must(c.Typed.Update(ctx, 1, gen.TypedParams{Seq: 2, Shorts: []string{"a,", "NULL"}, Tone: new(gen.ToneFestive), Amounts: []int64{3}}))
 	r.expect(`(2,"{""a,"",""NULL""}",festive,{3})`, "SELECT ROW(seq, shorts, tone, amounts) FROM queue.typed")
 	r.Must(c.Fleeting.Update(ctx, 1, gen.FleetingParams{}))
@@ -153,7 +153,7 @@ func TestAMessageThatWasPassedOverWhileLockedRunsAfterwards(t *testing.T) {
 	}
 }
 
-// Each round makes a message due, and changes it at once while two workers lease.
+// Each round enqueues a message, and changes it at about the time that it is due, while two workers lease.
 func TestAChangeAndALeaseHaveOneWinner(t *testing.T) {
 	r := newRig(t)
 	ctx, q := t.Context(), r.client.Single
@@ -175,12 +175,12 @@ func TestAChangeAndALeaseHaveOneWinner(t *testing.T) {
 		n++
 		key := n
 		mu.Unlock()
-		receipt, err := q.Enqueue(ctx, gen.SingleParams{N: &key, Note: new("old")})
+		receipt, err := q.Enqueue(ctx, gen.SingleParams{N: &key, Note: new("old")}, framework.Delay(time.Duration(key%5)*8*time.Millisecond))
 		if err != nil {
 			t.Error(err)
 			return false
 		}
-		time.Sleep(time.Duration(key%16) * time.Millisecond) // spreads the changes around the lease
+		time.Sleep(time.Duration(key%16) * 2 * time.Millisecond) // spreads the changes around the lease
 		switch key % 3 {
 		case 0:
 			err = q.Update(ctx, receipt.ID, gen.SingleParams{N: &key, Note: new("new")})
