@@ -19,12 +19,28 @@ type Config struct {
 	// Overrides changes, by queue name, what the declarations say.
 	Overrides map[string]QueueConfig
 
+	// Concurrency is the most handlers that run at once over all of the worker's
+	// queues, each of which also keeps to its own. A queue leases only what it has
+	// a share for. One busy queue can use it all, and what comes free goes to the
+	// waiting queue that has the least. The default is no such cap.
+	Concurrency int
+
 	// Logger gets failed attempts and trouble with the database. The default is
 	// [slog.Default].
 	Logger *slog.Logger
 
 	// Middleware runs around each handler, the first outermost.
 	Middleware []Middleware
+
+	// OnOutcome hears how each attempt ended, once that is committed. It is called
+	// for one outcome at a time, on a goroutine that no message waits for, and a
+	// panic in it is logged. If it falls 10,000 outcomes or 32 MiB behind, some are
+	// dropped, successes first, and the log counts them. Run waits for the rest
+	// until DrainTimeout is over, which is when the context ends.
+	//
+	// A crash loses the calls that were yet to be made. For what must not be
+	// missed, declare on_failure or on_finish.
+	OnOutcome func(context.Context, Outcome)
 
 	// DrainTimeout is the longest that Run goes on after its context ends.
 	// Handlers have three quarters of it to finish, and then their contexts are
@@ -55,7 +71,8 @@ type Config struct {
 
 // QueueConfig is one worker's settings for one queue. A zero field changes nothing.
 type QueueConfig struct {
-	// Concurrency is how many handlers run at once.
+	// Concurrency is how many handlers run at once. One that has been set at run
+	// time, by SetConcurrency or `qgen concurrency`, takes its place until it is reset.
 	Concurrency int
 
 	// ClaimGroup is the most messages that are claimed and have not yet started.

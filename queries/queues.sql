@@ -1,8 +1,14 @@
 -- name: QueueVersion :many
 -- QueueVersion returns one row, or none if the database lacks the queue.
-SELECT version, oldest_version, (paused_at IS NOT NULL)::boolean AS paused
-FROM qgen.queues
-WHERE namespace = sqlc.arg(namespace)::text AND name = sqlc.arg(name)::text;
+-- Until the table has been upgraded, the name concurrency finds the outer NULL.
+-- The server parses a prepared statement again once the column is there.
+SELECT found.version::integer AS version, found.oldest_version::integer AS oldest_version, found.paused::boolean AS paused,
+    coalesce(found.stored, 0)::integer AS concurrency
+FROM (SELECT NULL::integer AS concurrency) AS absent, LATERAL (
+    SELECT q.version, q.oldest_version, q.paused_at IS NOT NULL AS paused, concurrency AS stored
+    FROM qgen.queues AS q
+    WHERE q.namespace = sqlc.arg(namespace)::text AND q.name = sqlc.arg(name)::text
+) AS found;
 
 -- name: Gate :exec
 -- Gate makes a keyed queue's admissions take turns. It is a statement of its
@@ -34,6 +40,22 @@ ORDER BY q.namespace, q.name;
 UPDATE qgen.queues SET paused_at = CASE WHEN sqlc.arg(paused)::boolean THEN clock_timestamp() END
 WHERE namespace = sqlc.arg(namespace)::text AND name = sqlc.arg(name)::text AND (paused_at IS NOT NULL) <> sqlc.arg(paused)::boolean
 RETURNING name;
+
+-- name: StoredConcurrency :one
+-- StoredConcurrency gives zero for what is not set, also if the table lacks the columns.
+SELECT coalesce((to_jsonb(q) ->> 'concurrency')::integer, 0)::integer AS concurrency,
+    coalesce((to_jsonb(q) ->> 'global_concurrency')::integer, 0)::integer AS global_concurrency
+FROM qgen.queues AS q
+WHERE q.namespace = sqlc.arg(namespace)::text AND q.name = sqlc.arg(name)::text;
+
+-- name: SetConcurrency :exec
+-- SetConcurrency, like the next, takes zero to go back to the declaration.
+UPDATE qgen.queues SET concurrency = nullif(sqlc.arg(handlers)::integer, 0)
+WHERE namespace = sqlc.arg(namespace)::text AND name = sqlc.arg(name)::text;
+
+-- name: SetGlobalConcurrency :exec
+UPDATE qgen.queues SET global_concurrency = nullif(sqlc.arg(handlers)::integer, 0)
+WHERE namespace = sqlc.arg(namespace)::text AND name = sqlc.arg(name)::text;
 
 -- name: Format :one
 SELECT coalesce(max(format), 0)::integer FROM qgen.control;

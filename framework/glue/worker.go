@@ -2,6 +2,7 @@ package glue
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -15,6 +16,8 @@ import (
 
 	"github.com/qgen-go/qgen/framework"
 	"github.com/qgen-go/qgen/framework/internal/engine"
+	"github.com/qgen-go/qgen/framework/internal/engine/ledger"
+	"github.com/qgen-go/qgen/framework/internal/engine/tell"
 	"github.com/qgen-go/qgen/framework/internal/trip"
 )
 
@@ -53,11 +56,26 @@ func NewWorker(pool *pgxpool.Pool, project Project, config framework.Config, bin
 		DrainTimeout: cmp.Or(config.DrainTimeout, 10*time.Second),
 		MaxConns:     cmp.Or(config.MaxConns, 8),
 		MaxBytes:     cmp.Or(config.MaxBytes, engine.UsualMaxBytes),
+		Concurrency:  config.Concurrency,
+		OnOutcome:    onOutcome(config.OnOutcome),
 	}
 	if !config.PollOnly {
 		settings.Channel = project.Channel
 	}
 	return (*framework.Worker)(engine.New(pool, settings, served)), nil
+}
+
+// onOutcome returns nil if hear is.
+func onOutcome(hear func(context.Context, framework.Outcome)) func(context.Context, tell.Outcome) {
+	if hear == nil {
+		return nil
+	}
+	return func(ctx context.Context, o tell.Outcome) {
+		hear(ctx, framework.Outcome{
+			Queue: o.Queue, ID: o.ID, Message: messageOf(&ledger.Message{Job: ledger.Job{Body: o.Body}}),
+			Attempt: o.Attempt, Err: o.Err, Stack: o.Stack, State: framework.State(o.State),
+		})
+	}
 }
 
 var levels = []pgx.TxIsoLevel{"", pgx.ReadCommitted, pgx.RepeatableRead, pgx.Serializable}
@@ -89,6 +107,7 @@ func checkConfig(config framework.Config, bindings []Binding) (errs []error) {
 			errs = append(errs, fmt.Errorf("Config.Middleware[%d] is nil", i))
 		}
 	}
+	require(config.Concurrency >= 0, "Config.Concurrency is negative")
 	// Below a millisecond, the unit has surely been left out.
 	require(config.DrainTimeout == 0 || config.DrainTimeout >= time.Millisecond, "Config.DrainTimeout is %s, and must be at least 1ms", config.DrainTimeout)
 	require(config.PollInterval == 0 || config.PollInterval >= time.Millisecond, "Config.PollInterval is %s, and must be at least 1ms", config.PollInterval)

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"math/rand/v2"
 	"slices"
@@ -20,6 +19,8 @@ import (
 	"github.com/qgen-go/qgen/framework/internal/engine/loop"
 	"github.com/qgen-go/qgen/framework/internal/engine/record"
 	"github.com/qgen-go/qgen/framework/internal/engine/report"
+	"github.com/qgen-go/qgen/framework/internal/engine/share"
+	"github.com/qgen-go/qgen/framework/internal/engine/tell"
 	"github.com/qgen-go/qgen/framework/internal/outcome"
 	"github.com/qgen-go/qgen/framework/internal/statement"
 	"github.com/qgen-go/qgen/framework/internal/trip"
@@ -49,17 +50,22 @@ func Build(running context.Context, shared *Shared, q *Queue, means Means) *Engi
 	recorders := b.record()
 	renewer, sweeps := b.lease(chain)
 	housekeeping := b.chores(recorders)
+	concurrency := b.concurrency(chain)
+	portion := b.share(chain, sweeps.suspects)
+	if shared.Teller != nil {
+		tell.Listen(shared.Teller, held, q.Name, o.Replace)
+	}
 
 	working := func() bool { return !permit.Drain.Stopping() }
-	l.Add(executor, permit.Drain, renewer, grant, chain, loop.While(working, permit.Schema, loop.While(permit.Schema.Fits,
-		permit.Pause, loop.While(func() bool { return !permit.Pause.Paused() }, sweeps.suspects, b.fetcher, unreadable), sweeps.all, housekeeping)))
+	l.Add(executor, permit.Drain, renewer, grant, chain, portion, loop.While(working, permit.Schema, loop.While(permit.Schema.Fits,
+		permit.Pause, loop.While(func() bool { return !permit.Pause.Paused() }, sweeps.suspects, b.fetcher, unreadable, concurrency), sweeps.all, housekeeping)))
 	for _, recorder := range recorders {
 		l.Add(recorder)
 	}
 	l.Watch = b.watch
 	return &Engine{
 		Loop: l, Permit: permit, name: q.Name, values: values, ledger: held, tally: b.tally, fetcher: b.fetcher,
-		serving: figures.Serving{Queue: q.Name, Version: q.Version, Concurrency: o.Concurrency},
+		serving: figures.Serving{Queue: q.Name, Version: q.Version}, concurrency: concurrency, portion: b.portion,
 	}
 }
 
@@ -76,6 +82,7 @@ type builder struct {
 	tally   *report.Tally
 	permit  control.Permit
 	fetcher *fetch.Fetcher
+	portion *share.Portion // nil unless the worker has a cap
 	probes  []func(shard int) []trip.Step
 }
 
@@ -134,23 +141,9 @@ func (b *builder) execute() *execute.Executor {
 	return e
 }
 
-// slots is how many calls this worker could have, were it alone.
-func (b *builder) slots() int {
-	o := &b.queue.Options
-	if o.Delivery != Transactional {
-		return o.Concurrency
-	}
-	// More than there are connections only wait. A few do, so that receives
-	// carry several, unless waiting would spoil a claim or a limit.
-	if b.punctual() || o.GlobalConcurrency > 0 {
-		return min(o.Concurrency, b.HandlerConns)
-	}
-	return min(o.Concurrency, 3*b.HandlerConns)
-}
-
 func (b *builder) dispatch(e *execute.Executor) (chain *dispatch.Chain, grant loop.Part) {
 	o := &b.queue.Options
-	chain, grant = dispatch.New(dispatch.Settings{Loop: b.loop, Ledger: b.ledger, Slots: b.slots(), Open: b.permit.Open, Start: e.Start}), loop.Parts{}
+	chain, grant = dispatch.New(dispatch.Settings{Loop: b.loop, Ledger: b.ledger, Slots: b.slots(o.Concurrency), Open: b.permit.Open, Start: e.Start}), loop.Parts{}
 	if o.GlobalConcurrency > 0 {
 		s := b.Store.Grants
 		s.Total, s.Lease = o.GlobalConcurrency, o.Lease
@@ -174,7 +167,10 @@ func (b *builder) dispatch(e *execute.Executor) (chain *dispatch.Chain, grant lo
 		b.probes = append(b.probes, s.Probe)
 	}
 	if o.Batch > 0 {
-		dispatch.AddBatch(chain, dispatch.Batch{Size: o.Batch, Wait: o.BatchWait, MaxAttempts: o.MaxAttempts, Coming: func() bool { return b.fetcher.Coming() }})
+		dispatch.AddBatch(chain, dispatch.Batch{
+			Size: o.Batch, Wait: o.BatchWait, MaxAttempts: o.MaxAttempts, Coming: func() bool { return b.fetcher.Coming() },
+			Pressed: func() bool { return b.Cap != nil && b.Cap.Starving() },
+		})
 	}
 	if o.KeyRateCount > 0 {
 		s := b.Store.KeyRate
@@ -190,8 +186,8 @@ func (b *builder) fetch(chain *dispatch.Chain) (unreadable loop.Parts) {
 		Loop: b.loop, Ledger: b.ledger, Permit: b.permit, Budget: &b.Budget, Tally: b.tally, Admit: chain.Admit,
 		Lease: o.Lease, Policy: b.policy, ExpireAfter: o.ExpireAfter, PerKey: o.PerKey,
 	}
-	size, poll := max(o.Batch, 1), b.rest(b.PollInterval)
-	messages := min(b.slots(), cmp.Or(o.GlobalConcurrency, o.Concurrency)) * size
+	poll := b.rest(b.PollInterval)
+	messages, backlog := b.holds(o.Concurrency)
 	shards := make([]*fetch.Shard, len(b.routes))
 	for i, shard := range b.queue.Shards {
 		table := b.tables[i]
@@ -201,7 +197,7 @@ func (b *builder) fetch(chain *dispatch.Chain) (unreadable loop.Parts) {
 		store.Sweep = table.Sweep
 		unreadable = append(unreadable, fetch.NewUnreadable(shards[i], store, b.rowBytes()))
 	}
-	b.fetcher = fetch.New(intake, chain, shards, o.Concurrency*size+2*record.MaxBatch, o.Replace)
+	b.fetcher = fetch.New(intake, chain, shards, backlog, o.Replace)
 	b.permit.Pause.Resumed = b.fetcher.Hint
 	return unreadable
 }
@@ -218,6 +214,9 @@ func (b *builder) record() []*record.Recorder {
 	recorders := make([]*record.Recorder, len(b.routes))
 	for i, shard := range b.queue.Shards {
 		store := record.Store{Before: b.beforeEnds(), Finish: shard.Finish, Complete: shard.Complete, Record: shard.Record, ExpireAfter: b.queue.Options.ExpireAfter}
+		if b.Teller != nil {
+			store.States = b.tables[i].States
+		}
 		recorders[i] = record.New(b.routes[i], b.ledger, store, b.policy, b.fetcher.Shards[i].Planner.Pace.Gap)
 		b.fetcher.Shards[i].Ride = recorders[i].Ride
 	}
@@ -228,7 +227,7 @@ func (b *builder) record() []*record.Recorder {
 }
 
 type sweeps struct {
-	suspects loop.Part
+	suspects *lease.Suspects
 	all      loop.Parts
 }
 
@@ -309,10 +308,14 @@ func postgresMeans(s *Settings, q *Queue, conns *trip.Conns, goroutines *execute
 	return Means{
 		Store: newStore(s, q), Rand: rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64())), Launch: goroutines.Launch,
 		Transactions: func(lasting context.Context, stale func(time.Duration) bool) execute.Transactions {
-			return &execute.Postgres{
+			p := &execute.Postgres{
 				Conns: conns, Lasting: lasting, Isolation: q.Isolation, Timeout: q.Options.Timeout, Lease: q.Options.Lease,
 				Stale: stale, Lock: q.Shards[0].Hold, Complete: q.Shards[0].Complete,
 			}
+			if s.OnOutcome != nil && q.Options.Replace {
+				p.States = statement.NewTable(shape(s.Namespace, q, q.Shards[0])).States
+			}
+			return p
 		},
 	}
 }

@@ -14,6 +14,8 @@ import (
 	"github.com/qgen-go/qgen/framework/internal/engine/ledger"
 	"github.com/qgen-go/qgen/framework/internal/engine/loop"
 	"github.com/qgen-go/qgen/framework/internal/engine/report"
+	"github.com/qgen-go/qgen/framework/internal/engine/share"
+	"github.com/qgen-go/qgen/framework/internal/engine/tell"
 	"github.com/qgen-go/qgen/framework/internal/outcome"
 	"github.com/qgen-go/qgen/framework/internal/trip"
 	"github.com/qgen-go/qgen/internal/store/figures"
@@ -31,6 +33,9 @@ type Shared struct {
 	Suspect atomic.Bool
 	// HandlerConns is how many transactions of handlers there can be at once.
 	HandlerConns int
+	// Cap is nil unless Concurrency is set, and Teller unless OnOutcome is.
+	Cap    *share.Cap
+	Teller *tell.Teller
 }
 
 // Means are how one queue reaches the world. The simulation has its own.
@@ -53,6 +58,9 @@ type Engine struct {
 	ledger  *ledger.Ledger
 	tally   *report.Tally
 	fetcher *fetch.Fetcher
+
+	concurrency *control.Concurrency
+	portion     *share.Portion // nil unless the worker has a cap
 }
 
 // Hint says that the queue may have new messages. Any goroutine can call it.
@@ -73,6 +81,7 @@ func (e *Engine) status(ctx context.Context, take bool) (report.QueueStatus, err
 	return loop.Ask(ctx, e.Loop, func() report.QueueStatus {
 		s := e.serving
 		s.Running, s.Held, s.Wave, s.Paused = e.ledger.Calls(ledger.Running), len(e.ledger.All()), e.fetcher.Width(), e.Permit.Pause.Paused()
+		s.Concurrency, s.AtCap = e.concurrency.Handlers(), e.portion != nil && e.portion.Short()
 		if unfit := e.Permit.Schema.Unfit(); unfit != nil {
 			s.Stopped = outcome.Text(unfit)
 		}

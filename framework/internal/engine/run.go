@@ -20,6 +20,8 @@ import (
 	"github.com/qgen-go/qgen/framework/internal/engine/fetch"
 	"github.com/qgen-go/qgen/framework/internal/engine/lease"
 	"github.com/qgen-go/qgen/framework/internal/engine/report"
+	"github.com/qgen-go/qgen/framework/internal/engine/share"
+	"github.com/qgen-go/qgen/framework/internal/engine/tell"
 	"github.com/qgen-go/qgen/framework/internal/listen"
 	"github.com/qgen-go/qgen/framework/internal/trip"
 	"github.com/qgen-go/qgen/internal/store/notice"
@@ -60,6 +62,12 @@ func newRun(ctx context.Context, w *Worker) (r *run, err error) {
 	s.Host, s.HandlerConns = host{r.conns}, r.conns.Handlers.Size()
 	if len(w.queues) >= fetch.SharedFrom {
 		s.Poll = &fetch.SharedPoll{Interval: s.PollInterval}
+	}
+	if s.Concurrency > 0 {
+		s.Cap = share.NewCap(s.Concurrency)
+	}
+	if s.OnOutcome != nil {
+		s.Teller = tell.New(s.OnOutcome, s.Log)
 	}
 	r.heartbeat = report.Heartbeat{Host: s.Host, Log: s.Log, Namespace: s.Namespace, Echo: report.NewEcho(ctx, s.Channel)}
 	for i, q := range w.queues {
@@ -147,6 +155,9 @@ func (r *run) work() error {
 	var group, reporting sync.WaitGroup
 	working, stopReporting := context.WithCancel(context.WithoutCancel(ctx))
 	reporting.Go(func() { r.heartbeat.Run(working) })
+	if s.Teller != nil {
+		reporting.Go(func() { s.Teller.Run(ctx, working.Done(), s.DrainTimeout) })
+	}
 	// Behind a pooler, LISTEN would stay on a session that other clients then get.
 	if s.Channel != "" && !r.pooled {
 		listener := listen.Listener{Channel: s.Channel, Conns: r.conns, Log: s.Log, Listening: func() {

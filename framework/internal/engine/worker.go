@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/qgen-go/qgen/framework/internal/engine/report"
+	"github.com/qgen-go/qgen/framework/internal/engine/tell"
 	"github.com/qgen-go/qgen/internal/testing/ablation"
 )
 
@@ -27,7 +28,9 @@ type Settings struct {
 	DrainTimeout time.Duration
 	MaxConns     int
 	MaxBytes     int
-	Off          ablation.Off // unless Run's context says otherwise
+	Concurrency  int                                 // over all queues; zero for no cap
+	OnOutcome    func(context.Context, tell.Outcome) // or nil
+	Off          ablation.Off                        // unless Run's context says otherwise
 }
 
 // rowBytes is the largest message that a worker reads. Only plain SQL can write a larger one.

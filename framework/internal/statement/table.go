@@ -81,7 +81,9 @@ WHERE {waiting} AND `+row.Due("$2::timestamptz", "$3::bigint", "$4::timestamptz"
 ORDER BY m.q_due_at, m.q_id
 LIMIT $5::integer`),
 		recheck: spell("Recheck", 2, false, `SELECT {live} FROM {table} WHERE m.q_id = ANY ($2::bigint[]) AND {queued}{unparked}`),
-		states:  spell("States", 1, false, `SELECT m.q_id, m.q_state::text FROM {table} WHERE m.q_id = ANY ($1::bigint[]){pin}`),
+		states: spell("States", 1, false, `SELECT m.q_id, m.q_state::text, m.q_attempt::integer, m.q_due_at > clock_timestamp(),
+    coalesce(jsonb_path_query_array(m.q_errors, '$[*] ? (@.error starts with "the lease lapsed: ").attempt') ->> -1, '0')::integer
+FROM {table} WHERE m.q_id = ANY ($1::bigint[]){pin}`),
 	}
 }
 
@@ -133,10 +135,22 @@ func (t *Table) Recheck(ctx context.Context, db DB, a Recheck) ([]Live, error) {
 	return collect(ctx, db, t.recheck, scanLive, a.MaxAttempts, a.IDs)
 }
 
-// Standing is a message's q_state.
+// Standing is where a message stands. Its zero value is that of one which has no row.
 type Standing struct {
-	ID    int64
-	State string
+	ID      int64
+	State   string // its q_state
+	Attempt int
+	Delayed bool
+	Lapsed  int // the last attempt whose lease was taken back, or zero
+}
+
+// StandingByID indexes what [Table.States] returned.
+func StandingByID(rows []Standing) map[int64]Standing {
+	byID := make(map[int64]Standing, len(rows))
+	for _, row := range rows {
+		byID[row.ID] = row
+	}
+	return byID
 }
 
 // States reads the states of messages.

@@ -59,6 +59,8 @@ type Serving struct {
 	Held        int    `json:"held"`    // messages leased
 	Wave        int    `json:"wave"`
 	Paused      bool   `json:"paused"`
+	// AtCap is set while it wants more handlers than the worker's cap over all queues leaves it.
+	AtCap bool `json:"at_cap,omitempty"`
 	// Stopped is why the worker cannot lease from the queue, or empty.
 	Stopped string `json:"stopped"`
 }

@@ -17,6 +17,8 @@ const lookAgain = 200 * time.Millisecond
 type Pause struct {
 	// Looking is called with each look, and Resumed when the queue is.
 	Looking, Resumed func()
+	// Reading is called as any trip sets out to read the queue's row, and what it returns is given the row.
+	Reading func() func([]gen.QueueVersionRow)
 
 	loop     *loop.Loop
 	version  Version
@@ -29,7 +31,10 @@ type Pause struct {
 
 // NewPause returns the part, which polls at the given interval while the queue is paused.
 func NewPause(l *loop.Loop, version Version, poll time.Duration) *Pause {
-	return &Pause{loop: l, version: version, poll: poll, task: l.Task(loop.Purpose{Name: "looking for a pause"}), Looking: func() {}, Resumed: func() {}}
+	return &Pause{
+		loop: l, version: version, poll: poll, task: l.Task(loop.Purpose{Name: "looking for a pause"}), Looking: func() {}, Resumed: func() {},
+		Reading: func() func([]gen.QueueVersionRow) { return func([]gen.QueueVersionRow) {} },
+	}
 }
 
 // Paused can be called from any goroutine.
@@ -56,8 +61,10 @@ func (p *Pause) Turn() {
 		p.task.After(p.poll)
 	}
 	var rows []gen.QueueVersionRow
+	read := p.Reading()
 	p.task.Send([]trip.Step{p.version(&rows)}, func(_ trip.Report, err error) {
 		if err == nil {
+			read(rows)
 			p.note(len(rows) > 0 && rows[0].Paused)
 		}
 	})

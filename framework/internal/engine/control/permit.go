@@ -24,8 +24,9 @@ func (p Permit) Open() bool {
 
 // Confirm gives a step to follow a lease, and what then says whether its messages may run.
 func (p Permit) Confirm() (trip.Step, func() bool) {
-	rows := new([]gen.QueueVersionRow)
+	rows, read := new([]gen.QueueVersionRow), p.Pause.Reading()
 	return p.Schema.Version(rows), func() bool {
+		read(*rows)
 		if unfit := p.Schema.compare(*rows); unfit != nil {
 			p.Schema.note(unfit)
 		} else if (*rows)[0].Paused {

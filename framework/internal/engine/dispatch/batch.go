@@ -14,6 +14,8 @@ type Batch struct {
 	MaxAttempts int
 	// Coming reports whether more messages are on their way.
 	Coming func() bool
+	// Pressed reports whether another queue needs the slot that a batch waits in. It can be nil.
+	Pressed func() bool
 }
 
 // AddBatch gathers messages into calls.
@@ -42,15 +44,19 @@ func (s *batcher) admit(m *ledger.Message) {
 // Turn makes batches. One that is not full waits for batch_wait, and for the receives of a backlog.
 func (s *batcher) Turn() {
 	c := s.chain
-	for len(s.gathering) > 0 && c.Ledger.Slots() < c.capacity() {
+	for len(s.gathering) > 0 && c.Ledger.Slots() < c.atOnce() {
 		n := min(len(s.gathering), s.Size)
-		if n < s.Size && (s.Coming() || !c.Loop.Due(s.gathering[0].Lease.Began.Add(s.Wait))) {
+		if n < s.Size && (s.Coming() || !s.waited()) {
 			return
 		}
 		s.next(c.Ledger.Seat(s.gathering[:n]...))
 		clear(s.gathering[:n])
 		s.gathering = s.gathering[n:]
 	}
+}
+
+func (s *batcher) waited() bool {
+	return s.chain.Loop.Due(s.gathering[0].Lease.Began.Add(s.Wait)) || s.Pressed != nil && s.Pressed()
 }
 
 func (s *batcher) giveBack(unwanted func(*ledger.Message) bool) {

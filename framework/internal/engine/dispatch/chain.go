@@ -4,6 +4,7 @@
 package dispatch
 
 import (
+	"math"
 	"slices"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/qgen-go/qgen/framework/internal/engine/dispatch/limit"
 	"github.com/qgen-go/qgen/framework/internal/engine/ledger"
 	"github.com/qgen-go/qgen/framework/internal/engine/loop"
+	"github.com/qgen-go/qgen/framework/internal/outcome"
 	"github.com/qgen-go/qgen/framework/internal/statement"
 	"github.com/qgen-go/qgen/framework/internal/trip"
 )
@@ -41,7 +43,11 @@ type Settings struct {
 // option's Add function puts a stage in front of those so far.
 type Chain struct {
 	Settings
+	// Share is how many calls the worker's other queues leave it now.
+	Share func() int
+
 	capacity func() int // calls that the worker may have now
+	lowered  bool       // it may hold more than its slots
 	size     int        // of a full call
 	stages   []stage    // from the lease to the handler
 	starter  *starter   // the last stage, if there are any
@@ -55,7 +61,8 @@ type Chain struct {
 
 // New returns an empty chain, in which a message starts as soon as it is leased, into a free slot.
 func New(s Settings) *Chain {
-	c := &Chain{Settings: s, size: 1, pacer: unpaced{}, put: s.Start, capacity: func() int { return s.Slots }}
+	c := &Chain{Settings: s, size: 1, pacer: unpaced{}, put: s.Start, Share: func() int { return math.MaxInt }}
+	c.capacity = func() int { return c.Slots }
 	c.admit = func(m *ledger.Message) { c.put(c.Ledger.Seat(m)) }
 	return c
 }
@@ -75,8 +82,20 @@ func (c *Chain) wait() {
 	}
 }
 
+// Resize changes its slots. Handlers that are running go on.
+func (c *Chain) Resize(slots int) { c.Slots, c.lowered = slots, c.lowered || slots < c.Slots }
+
+// atOnce is how many calls may be running now.
+func (c *Chain) atOnce() int { return min(c.capacity(), c.Share()) }
+
 // Admit takes a message that has just been leased.
-func (c *Chain) Admit(m *ledger.Message) { c.admit(m) }
+func (c *Chain) Admit(m *ledger.Message) {
+	if c.starter == nil && c.Ledger.Slots() >= c.Slots { // which were more when its lease was sent
+		c.Ledger.Settle(m, outcome.Release)
+		return
+	}
+	c.admit(m)
+}
 
 // Turn moves the messages on as far as they can go now.
 func (c *Chain) Turn() {
@@ -86,6 +105,10 @@ func (c *Chain) Turn() {
 	if !c.Open() || c.capacity() == 0 {
 		c.giveBack(func(*ledger.Message) bool { return true })
 		return
+	}
+	if c.lowered {
+		c.lowered = false
+		c.giveBack(func(*ledger.Message) bool { return (c.Slots-c.Ledger.Slots())*c.size < c.Ledger.Count(ledger.Leased) })
 	}
 	c.starter.Turn() // first too, as that makes room
 	for _, s := range c.stages {

@@ -107,7 +107,7 @@ func (s *claimer) nextGroup() (group []*ledger.Call) {
 	_, unpaced := c.pacer.(unpaced)
 	claiming := c.Ledger.Count(ledger.Claiming)
 	ahead, messages, n := c.starter.line.messages+claiming, 0, 0
-	slots := c.capacity() - c.Ledger.Calls(ledger.Running) - c.Ledger.Calls(ledger.Claiming) - len(c.starter.line.calls)
+	slots := c.atOnce() - c.Ledger.Calls(ledger.Running) - c.Ledger.Calls(ledger.Claiming) - len(c.starter.line.calls)
 	unstarted := ahead + s.Launching()
 	room := s.Group - unstarted
 	if unstarted > 0 && room < s.Group/claimParts {

@@ -1,6 +1,7 @@
 package dispatch
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/qgen-go/qgen/framework/internal/engine/dispatch/limit"
@@ -20,7 +21,7 @@ const (
 
 // GlobalConcurrency is the option global_concurrency.
 type GlobalConcurrency struct {
-	Total int
+	Total int // as declared; the statement knows of one that is stored
 	Lease time.Duration
 	// Wanted reports whether the worker has a use for slots.
 	Wanted func() bool
@@ -38,7 +39,7 @@ func AddGlobalConcurrency(c *Chain, settings GlobalConcurrency) *Grant {
 		task: c.Loop.Task(loop.Purpose{Name: "grant", Lane: trip.Urgent, Lasting: true, Vital: true}),
 	}
 	c.wait()
-	c.capacity = func() int { return g.allowed }
+	c.capacity = func() int { return min(g.allowed, c.Slots) }
 	return g
 }
 
@@ -87,13 +88,16 @@ func (g *Grant) Turn() {
 }
 
 func (g *Grant) granted(rows []gen.GrantSlotsRow, sent time.Time) {
-	granted, claimants := 0, make([]limit.Claimant, len(rows))
+	total, granted, others, claimants := 0, 0, 0, make([]limit.Claimant, len(rows))
 	for i, row := range rows {
 		if claimants[i] = (limit.Claimant{Worker: row.Worker, Wanted: int(row.Wanted)}); row.Worker == g.worker {
-			granted = int(row.Granted)
+			total, granted = cmp.Or(int(row.Total), g.settings.Total), int(row.Granted)
+		} else {
+			others += int(row.Granted)
 		}
 	}
-	share, wait := limit.Share(g.settings.Total, g.worker, claimants), min(grantEvery, g.settings.Lease/4)
+	granted = max(0, min(granted, total-others)) // the grants exceed a total that has just been lowered
+	share, wait := limit.Share(total, g.worker, claimants), min(grantEvery, g.settings.Lease/4)
 	if share != g.share {
 		wait = 0
 	} else if share != granted {

@@ -75,7 +75,7 @@ func (r *rate) limit(free int) int {
 
 // worth keeps a queue whose slots come free one by one from receiving them one by one.
 func (r *rate) worth(free int) bool {
-	enough := min(r.starts.PerStretch(), (r.chain.capacity()+3)/4)
+	enough := min(r.starts.PerStretch(), (r.chain.atOnce()+3)/4)
 	return free >= enough || r.chain.Loop.Due(r.received.Add(2*limit.Spacing))
 }
 

@@ -47,7 +47,7 @@ func (s *starter) Turn() {
 	for len(s.line.calls) > 0 {
 		call := s.line.calls[0]
 		stale := !call.StartBy.IsZero() && c.Loop.Due(call.StartBy)
-		if !stale && (c.Ledger.Calls(ledger.Running) >= c.capacity() || !c.pacer.ready(call.Len())) {
+		if !stale && (c.Ledger.Calls(ledger.Running) >= c.atOnce() || !c.pacer.ready(call.Len())) {
 			return
 		}
 		c.Ledger.GiveBack(s.line.pop().Messages(), func(m *ledger.Message) bool { return stale || !c.Ledger.Safe(m, c.Loop.Now()) })

@@ -123,7 +123,7 @@ func crash(recovered any) error {
 	if recovered == nil {
 		return errors.New("the handler called runtime.Goexit")
 	}
-	return fmt.Errorf("panic: %v\n\n%s", recovered, debug.Stack())
+	return outcome.NewPanic(recovered, debug.Stack())
 }
 
 // Turn frees the slots of the handlers that have returned.

@@ -43,6 +43,8 @@ type Postgres struct {
 	// Lock locks the rows whose tokens hold, and counts them.
 	Lock     statement.Func[statement.Fence, int64]
 	Complete statement.Func[statement.Complete, []statement.Miss]
+	// States follows Complete, if that can leave a message queued and anyone is to hear of it. Otherwise it is nil.
+	States statement.Func[[]int64, []statement.Standing]
 
 	usual atomic.Pointer[pgx.TxIsoLevel] // the database's default, once it is known
 }
@@ -161,9 +163,13 @@ func (t *transaction) Commit() error {
 	}
 	var missed []statement.Miss
 	limitIdle := trip.With((*gen.Queries).LimitIdle, gen.LimitIdleParams{Ms: milliseconds(t.Lease)})
-	switch err := t.step(stepTimeout, func(ctx context.Context) error {
-		return t.own(ctx, planByIndex, limitIdle, trip.Call(t.Lock, t.fence, new(int64)), trip.Call(t.Complete, args, &missed))
-	}); {
+	steps := []trip.Step{planByIndex, limitIdle, trip.Call(t.Lock, t.fence, new(int64)), trip.Call(t.Complete, args, &missed)}
+	if t.States != nil {
+		var states []statement.Standing
+		steps = append(steps, trip.Call(t.States, t.fence.IDs, &states))
+		defer func() { ledger.NoteRows(t.call.Messages(), states) }()
+	}
+	switch err := t.step(stepTimeout, func(ctx context.Context) error { return t.own(ctx, steps...) }); {
 	case sieve.Refusal(err):
 		return fmt.Errorf("%w: %w", ErrUnstorable, err)
 	case err != nil:

@@ -22,6 +22,8 @@ var (
 	ErrStale = errors.New("the call has lost a lease, or its turn")
 	// ErrUnstorable is for a success that the database refuses.
 	ErrUnstorable = errors.New("its handler succeeded, but the database refused to store that, and its writes were rolled back")
+
+	errRolledBack = errors.New("its writes were rolled back, as another job of its batch failed")
 )
 
 // Transactions begins the transactions of handlers.
@@ -66,7 +68,7 @@ func (t transactional) call(c *ledger.Call) {
 	} else if t.judge(ctx, c, err) {
 		for _, m := range c.Messages() {
 			if m.Outcome.State == outcome.Done {
-				m.Outcome = outcome.Release // its writes were rolled back with the others'
+				m.Outcome, m.Account.Err = outcome.Release, errRolledBack
 			}
 		}
 	}
@@ -87,6 +89,13 @@ func release(c *ledger.Call) {
 	}
 }
 
+// blame gives a call's outcomes their cause, in place of what they were judged as.
+func blame(c *ledger.Call, err error) {
+	for _, m := range c.Messages() {
+		m.Account.Err = err
+	}
+}
+
 func (t transactional) unbegun(c *ledger.Call, err error) {
 	if errors.Is(err, ErrStale) || c.Context.Err() != nil {
 		release(c)
@@ -98,12 +107,16 @@ func (t transactional) unbegun(c *ledger.Call, err error) {
 	}
 	for _, m := range c.Messages() {
 		m.Outcome = m.Judge(t.Policy, again, false)
+		m.Account.Err = again.Err
 	}
 }
 
 // committed judges a call by its commit. An outcome is written with the token, and so changes
 // nothing if a commit that is in doubt went through.
 func (t transactional) committed(c *ledger.Call, err error) {
+	if err != nil {
+		defer blame(c, fmt.Errorf("commit: %w", err))
+	}
 	switch {
 	case err == nil:
 		c.Committed = true
@@ -117,6 +130,7 @@ func (t transactional) committed(c *ledger.Call, err error) {
 	default:
 		for _, m := range c.Messages() {
 			m.InDoubt = trip.InDoubt(err)
+			m.Account.Committing = m.InDoubt
 		}
 		err = fmt.Errorf("commit: %w", err)
 	}

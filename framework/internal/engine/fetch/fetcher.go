@@ -3,6 +3,7 @@
 package fetch
 
 import (
+	"math"
 	"time"
 
 	"github.com/qgen-go/qgen/framework/internal/engine/fetch/anchor"
@@ -27,17 +28,20 @@ type Room interface {
 // Fetcher shares a queue's free slots among its shards.
 type Fetcher struct {
 	Shards []*Shard
+	// Share is how many more messages the worker's other queues leave it, beside so many calls that are on their way.
+	Share func(calls int) int
 
 	intake  *Intake
 	room    Room
 	spread  plan.Spread
 	backlog int // the most outcomes that may be unstored
 	alone   int // receives of a single message in flight
+	begun   int // receives
 }
 
 // New returns the fetcher of a queue. With reruns, a message can be due again whatever its outcome.
 func New(intake *Intake, room Room, shards []*Shard, backlog int, reruns bool) *Fetcher {
-	f := &Fetcher{Shards: shards, intake: intake, room: room, backlog: backlog}
+	f := &Fetcher{Shards: shards, intake: intake, room: room, backlog: backlog, Share: func(int) int { return math.MaxInt }}
 	for _, s := range shards {
 		f.spread.Planners = append(f.spread.Planners, s.Planner)
 	}
@@ -67,8 +71,41 @@ func (f *Fetcher) Width() int { return f.spread.Width() }
 // Coming reports whether more messages are on their way, from a backlog.
 func (f *Fetcher) Coming() bool { return f.spread.Flowing() && f.free() > 0 }
 
+// Resize takes in how many messages the queue's slots now hold, and how many outcomes may be unstored.
+func (f *Fetcher) Resize(messages, backlog int) {
+	f.backlog = backlog
+	for _, s := range f.Shards {
+		s.Planner.Resize(messages)
+	}
+}
+
+// Demand is what a queue is receiving, and what it would if its worker had no other.
+type Demand struct {
+	Begun int // receives so far
+	// Messages are on their way, as are Calls of one message.
+	Messages, Calls int
+	// Room is how many more it can take. They are Wanted if a receive is due, or is to follow those in flight.
+	Room   int
+	Wanted bool
+	// Backlog is set if they are likely to be there.
+	Backlog bool
+}
+
+// Demand says what it needs now.
+func (f *Fetcher) Demand() Demand {
+	f.takeHints()
+	l, free := f.intake.Loop, f.ownFree()
+	d := Demand{Begun: f.begun, Messages: -f.spread.Unreserved(0), Calls: f.alone, Room: max(0, f.spread.Unreserved(free)), Backlog: f.spread.Flowing()}
+	_, at, ok := f.spread.Due(l.Now(), free)
+	d.Wanted = ok && l.Due(at) || d.Backlog && d.Messages > 0
+	return d
+}
+
 // free is how many more messages the queue can take.
-func (f *Fetcher) free() int {
+func (f *Fetcher) free() int { return min(f.ownFree(), f.Share(f.alone)) }
+
+// ownFree is free but for the worker's other queues.
+func (f *Fetcher) ownFree() int {
 	held, l := f.intake.Ledger, f.intake.Loop
 	unstored := held.Count(ledger.Recording)
 	for i, s := range f.Shards {
@@ -86,14 +123,18 @@ func (f *Fetcher) free() int {
 	return f.room.Free(f.alone)
 }
 
+func (f *Fetcher) takeHints() {
+	for _, s := range f.Shards {
+		if s.hinted.Load() && s.hinted.Swap(false) {
+			s.Planner.Pace.Hint(f.intake.Loop.Now())
+		}
+	}
+}
+
 // Turn starts the receives that are due.
 func (f *Fetcher) Turn() {
 	l := f.intake.Loop
-	for _, s := range f.Shards {
-		if s.hinted.Load() && s.hinted.Swap(false) {
-			s.Planner.Pace.Hint(l.Now())
-		}
-	}
+	f.takeHints()
 	for {
 		free := f.free()
 		next, at, ok := f.spread.Due(l.Now(), free)
@@ -101,6 +142,7 @@ func (f *Fetcher) Turn() {
 			return
 		}
 		f.room.Receiving()
+		f.begun++
 		p := f.spread.Begin(l.Now(), next, free)
 		f.Shards[next].receive(p, func(got plan.Result) { f.spread.Finish(l.Now(), next, p, got) })
 		f.intake.Tally.WidestWave = max(f.intake.Tally.WidestWave, int64(f.spread.Width()))
@@ -115,7 +157,7 @@ func (f *Fetcher) ReceiveSuspect(s *Shard, level int, at anchor.Position, then f
 	args := f.intake.ask(1)
 	args.Add(statement.SpanOf(level, anchor.Span{From: at, Until: at.Due}))
 	args.Suspects = true
-	f.alone++
+	f.alone, f.begun = f.alone+1, f.begun+1
 	s.lease(args, nil, func(got *receipt, err error) {
 		f.alone--
 		then(got.held > 0, err)

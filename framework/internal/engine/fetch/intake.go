@@ -91,6 +91,9 @@ func (in *Intake) take(s *Shard, got *receipt, permitted bool) (parked int) {
 			continue
 		}
 		m.Lease, m.Row.Shard, m.Row.Place.Valid = lease, s.Route.Number, s.store.Places
+		if row.Unfit != nil {
+			m.Body = nil // a part of it could be taken for the whole
+		}
 		in.Ledger.Add(m)
 		if got.held++; !got.kept {
 			in.Ledger.Settle(m, outcome.Release)

@@ -18,7 +18,6 @@ const (
 	// outageGrace is how long after an outage a worker reclaims nothing. Every
 	// worker's leases lapse in a long one, and they have outcomes waiting to be stored.
 	outageGrace = 3 * time.Second
-	lapseText   = "the lease lapsed: its worker died, stalled or lost the database"
 )
 
 // ReclaimSettings are what it takes to end the lapsed leases of one shard.
@@ -99,11 +98,11 @@ func (r *Reclaimer) failed(batch []place, err error) (halved bool) {
 	}
 	if verdict == sieve.Refused && r.Ledger.Find(batch[0].ID) == nil {
 		// It has to end, and as an outcome that can take a form which the database accepts.
-		o := outcome.Outcome{State: outcome.Queued, Error: lapseText}
+		o := outcome.Outcome{State: outcome.Queued, Error: outcome.ErrLeaseLost.Error()}
 		if r.AtMostOnce {
 			o.State = outcome.Unknown
 		}
-		r.adopt(batch[0], o)
+		r.adopt(batch[0], o).Account.Err = outcome.ErrLeaseLost
 	}
 	return verdict == sieve.Halved
 }
@@ -112,31 +111,36 @@ func (r *Reclaimer) row(p place) ledger.Row {
 	return ledger.Row{Shard: r.Shard.Route.Number, Level: p.level, Due: p.Due}
 }
 
-func (r *Reclaimer) adopt(p place, o outcome.Outcome) { r.Ledger.Adopt(p.ID, r.row(p), p.Token, o) }
+func (r *Reclaimer) adopt(p place, o outcome.Outcome) *ledger.Message {
+	return r.Ledger.Adopt(p.ID, r.row(p), p.Token, o)
+}
 
 func (r *Reclaimer) reclaimed(batch []place, missed []statement.Miss, states []statement.Standing) {
-	misses, left := statement.BusyByID(missed), map[int64]outcome.State{}
-	for _, row := range states {
-		left[row.ID] = outcome.State(row.State)
-	}
+	misses, left := statement.BusyByID(missed), statement.StandingByID(states)
 	var silent statement.Fence
 	for _, row := range batch {
 		if _, miss := misses[row.ID]; miss {
 			continue
 		}
+		standing := left[row.ID]
+		m := &ledger.Message{
+			Job: ledger.Job{ID: row.ID}, Row: r.row(row), Outcome: outcome.Outcome{State: outcome.State(standing.State)}, Account: ledger.Account{Row: &standing},
+		}
 		// A lease with no end was handed back, by a worker whose message was both replaced and cancelled.
 		if row.LeasedUntil != anchor.Dawn {
 			silent.Add(row.ID, row.Token)
+			m.Account.Err = outcome.ErrLeaseLost
 		}
-		if left[row.ID] == outcome.Queued {
+		if !m.Ends() {
+			r.Ledger.Tell(m, ledger.Lost)
 			r.Shard.Planner.Recover(row.level, anchor.Span{From: row.Position, Until: row.Due})
 			r.Shard.Sweeps.Continue(r.loop.Now()) // in case it is now a suspect
 			continue
 		}
-		if left[row.ID] == outcome.Unknown {
-			r.loop.Log.Error("qgen: message is unknown", "id", row.ID, "error", lapseText)
+		if m.Outcome.State == outcome.Unknown {
+			r.loop.Log.Error("qgen: message is unknown", "id", row.ID, "error", outcome.ErrLeaseLost)
 		}
-		r.Ledger.Tell(&ledger.Message{Job: ledger.Job{ID: row.ID}, Row: r.row(row), Outcome: outcome.Outcome{State: left[row.ID]}}, ledger.StoredApart)
+		r.Ledger.Tell(m, ledger.StoredApart)
 	}
 	if len(silent.IDs) == 0 {
 		return

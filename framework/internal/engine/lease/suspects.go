@@ -1,6 +1,7 @@
 package lease
 
 import (
+	"slices"
 	"sync/atomic"
 
 	"github.com/qgen-go/qgen/framework/internal/engine/fetch"
@@ -28,6 +29,11 @@ func NewSuspects(f *fetch.Fetcher, held *ledger.Ledger, sweepers []*Sweeper, tak
 		}
 	})
 	return &Suspects{f, sweepers, taken}
+}
+
+// Waiting reports whether it would lease one now, given room.
+func (s *Suspects) Waiting() bool {
+	return slices.ContainsFunc(s.sweepers, func(sweeper *Sweeper) bool { return len(sweeper.suspects) > 0 }) && !s.taken.Load()
 }
 
 // Turn leases the next suspect, if the worker has none.

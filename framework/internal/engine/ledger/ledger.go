@@ -95,10 +95,11 @@ func (l *Ledger) Add(m *Message) {
 }
 
 // Adopt gives an outcome to a row that has a token, and that this worker has not read.
-func (l *Ledger) Adopt(id int64, row Row, token int64, o outcome.Outcome) {
+func (l *Ledger) Adopt(id int64, row Row, token int64, o outcome.Outcome) *Message {
 	m := &Message{Job: Job{ID: id}, Row: row, Lease: Lease{Token: token, Lost: true}, InDoubt: true}
 	l.Add(m)
 	l.Settle(m, o)
+	return m
 }
 
 // Seat makes a call of leased messages, and gives it a slot.

@@ -51,10 +51,21 @@ type Message struct {
 	// These belong to the handler's goroutine while it is running.
 	Outcome outcome.Outcome
 	InDoubt bool // a write of the outcome may have committed
+	Account Account
 
 	state State
 	call  *Call // while it has a slot
 	index int   // among the held
+}
+
+// Account is what there is to tell of an attempt beyond its outcome. Nothing that is stored depends on it.
+type Account struct {
+	// Err is the error that its outcome was made from.
+	Err error
+	// Row is how the transaction that wrote its outcome left it, or nil if that was not read.
+	Row *statement.Standing
+	// Missed is set if that write found its token gone, and Committing if its handler's commit is in doubt.
+	Missed, Committing bool
 }
 
 // Job is what a handler sees and gives.
@@ -108,9 +119,10 @@ func (m *Message) Position() anchor.Position { return anchor.Position{Due: m.Row
 // Ends reports whether its outcome is a final state.
 func (m *Message) Ends() bool { return m.Outcome.State != outcome.Queued }
 
-// Judge turns an error, or nil, into an outcome of this attempt.
+// Judge turns an error, or nil, into an outcome of this attempt, and keeps the error.
 func (m *Message) Judge(policy outcome.Policy, err error, interrupted bool) outcome.Outcome {
 	const spread = 0x9e3779b97f4a7c15 // neighbours share a token, and should not share a delay
+	m.Account.Err = err
 	return policy.Judge(err, outcome.Attempt{Number: m.Attempt, Interrupted: interrupted, Luck: uint64(m.Lease.Token) + spread*uint64(m.ID)})
 }
 
@@ -143,6 +155,17 @@ func Fence(messages []*Message) statement.Fence {
 		fence.IDs[i], fence.Tokens[i] = m.ID, m.Lease.Token
 	}
 	return fence
+}
+
+// NoteRows enters in the accounts of messages how a write has left their rows.
+func NoteRows(messages []*Message, rows []statement.Standing) {
+	if len(messages) == 0 {
+		return
+	}
+	byID := statement.StandingByID(rows)
+	for _, m := range messages {
+		m.Account.Row = new(byID[m.ID])
+	}
 }
 
 // ListIDs spells out some ids, for a log or an error.

@@ -131,8 +131,10 @@ func (r *Recorder) arrived(w *write, err error) {
 // written takes in a write that has committed.
 func (r *Recorder) written(w *write, fate ledger.Fate) {
 	misses, wasBusy := w.misses(), len(r.busy.messages)
+	ledger.NoteRows(w.read, w.states)
 	for _, m := range w.messages {
-		switch busy, miss := misses[m.ID]; {
+		busy, miss := misses[m.ID]
+		switch m.Account.Missed = miss; {
 		case busy:
 			m.Row.Place.Valid = false
 			r.busy.messages = append(r.busy.messages, m)

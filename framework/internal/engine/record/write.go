@@ -23,6 +23,8 @@ type Store struct {
 	Finish   statement.Func[statement.Finish, []int64]
 	Complete statement.Func[statement.Complete, []statement.Miss]
 	Record   statement.Func[statement.Record, []statement.Miss]
+	// States follows them, if anyone is to hear how they left the rows. Otherwise it is nil.
+	States statement.Func[[]int64, []statement.Standing]
 	// ExpireAfter is the latest that a retry is due, from its enqueue. Zero is for never.
 	ExpireAfter time.Duration
 }
@@ -48,6 +50,9 @@ type write struct {
 	placed   statement.Finish
 	finished []int64
 	missed   [forms + 1][]statement.Miss // the last is Complete's
+
+	read   []*ledger.Message // those whose states are
+	states []statement.Standing
 }
 
 func (s *Store) write(messages []*ledger.Message) *write {
@@ -82,6 +87,11 @@ func (s *Store) write(messages []*ledger.Message) *write {
 			other.ExpireAfter = s.ExpireAfter
 			w.steps = append(w.steps, trip.Call(s.Record, other, &w.missed[i]))
 		}
+	}
+	if s.States != nil && len(w.placed.IDs) < n {
+		// A success that is stored at its place can only be done.
+		w.read = slices.DeleteFunc(slices.Clone(messages), func(m *ledger.Message) bool { return m.Outcome.State == outcome.Done && m.Row.Place.Valid })
+		w.steps = append(w.steps, trip.Call(s.States, ledger.Fence(w.read).IDs, &w.states))
 	}
 	return w
 }

@@ -22,12 +22,13 @@ import (
 // never rolled back, which to a worker is as if a reply had been lost.
 type controlTables struct {
 	*scenario
-	world  *looptest.World
-	paused bool
-	next   map[int64]anchor.Stamp // start time, by key; the queue's own is at zero
-	grants map[int64]grant        // by worker
-	sealed map[int64]bool
-	fired  func(group int64)
+	world       *looptest.World
+	paused      bool
+	concurrency int32
+	next        map[int64]anchor.Stamp // start time, by key; the queue's own is at zero
+	grants      map[int64]grant        // by worker
+	sealed      map[int64]bool
+	fired       func(group int64)
 }
 
 type grant struct {
@@ -39,7 +40,7 @@ func (c *controlTables) store() engine.Store {
 	return engine.Store{
 		Version: func(rows *[]gen.QueueVersionRow) trip.Step {
 			return func(context.Context, statement.DB) error {
-				*rows = []gen.QueueVersionRow{{Paused: c.paused}}
+				*rows = []gen.QueueVersionRow{{Paused: c.paused, Concurrency: c.concurrency}}
 				return nil
 			}
 		},

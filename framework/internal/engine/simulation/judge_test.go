@@ -80,6 +80,7 @@ func (j *judge) started(w *worker, m *ledger.Message) *run {
 	if j.runs, j.byMessage[r.message] = append(j.runs, r), append(j.byMessage[r.message], r); !r.frozen() {
 		j.checkLimits(r)
 		j.checkOrder(r)
+		j.checkCap(w)
 	}
 	return r
 }

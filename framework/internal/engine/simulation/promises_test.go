@@ -34,6 +34,10 @@ var declarations = map[string]scenario{
 	"rate":         declared(func(s *scenario) { s.RateCount = 25 }),
 	"key_rate":     declared(func(s *scenario) { s.KeyRateCount = 5 }),
 	"slots":        declared(func(s *scenario) { s.GlobalConcurrency = 4 }),
+	"cap":          declared(func(s *scenario) { s.cap = 4 }),
+	"cap and all": declared(func(s *scenario) {
+		s.cap, s.Delivery, s.Batch, s.BatchWait, s.RateCount, s.GlobalConcurrency, s.shards = 3, engine.AtMostOnce, 3, 50*time.Millisecond, 40, 6, 2
+	}),
 	"all at once": declared(func(s *scenario) {
 		s.Delivery, s.Batch, s.BatchWait, s.RateCount, s.GlobalConcurrency, s.shards = engine.AtMostOnce, 3, 50*time.Millisecond, 40, 4, 2
 	}),

@@ -57,13 +57,14 @@ const (
 type scenario struct {
 	engine.Options
 	shards    int
+	cap       int  // over all of a worker's queues; with one, operators also change the concurrency
 	condition bool // it has cancel_unless
 	faults    faults
 	planted   planted
 }
 
 func (s *scenario) unlimited() bool {
-	return s.RateCount+s.KeyRateCount+s.GlobalConcurrency+s.PerKey+s.Batch == 0
+	return s.RateCount+s.KeyRateCount+s.GlobalConcurrency+s.PerKey+s.Batch+s.cap == 0
 }
 
 const (
@@ -223,6 +224,9 @@ func (s *simulation) replace(w *worker) {
 func (s *simulation) operate(pause time.Duration) {
 	tell := func() { s.notify(func(e *engine.Engine) { e.Permit.Pause.Notified() }) }
 	defer tell()
+	if s.cap > 0 {
+		s.control.concurrency = int32(s.world.IntN(s.cap))
+	}
 	if s.world.OneIn(2) && !s.control.paused {
 		s.control.paused = true
 		s.world.After(pause, func() {

@@ -13,6 +13,7 @@ import (
 	"github.com/qgen-go/qgen/framework/internal/engine/execute"
 	"github.com/qgen-go/qgen/framework/internal/engine/ledger"
 	"github.com/qgen-go/qgen/framework/internal/engine/loop/looptest"
+	"github.com/qgen-go/qgen/framework/internal/engine/share"
 	"github.com/qgen-go/qgen/framework/internal/outcome"
 	"github.com/qgen-go/qgen/framework/internal/statement"
 	"github.com/qgen-go/qgen/framework/internal/trip"
@@ -31,6 +32,7 @@ type worker struct {
 	// frozenAt is when it last froze.
 	frozenAt time.Time
 	open     []*transaction
+	rival    *rival // nil unless it has a cap
 }
 
 func (s *simulation) start() *worker {
@@ -45,12 +47,18 @@ func (s *simulation) start() *worker {
 		Settings: engine.Settings{Log: s.log.With("worker", w.number), PollInterval: 500 * time.Millisecond, DrainTimeout: 4 * time.Second},
 		Host:     w.Process, Budget: trip.Budget{Most: 1}, HandlerConns: 4,
 	}
+	if s.cap > 0 {
+		shared.Concurrency, shared.Cap = s.cap, share.NewCap(s.cap)
+	}
 	var running context.Context
 	running, w.stop = context.WithCancel(context.Background())
 	w.engine = engine.Build(running, shared, queue, engine.Means{
 		Store: s.control.store(), Rand: s.world.Rand, Launch: w.Launch,
 		Transactions: func(context.Context, func(time.Duration) bool) execute.Transactions { return w },
 	})
+	if s.cap > 0 {
+		w.rival = newRival(w, shared.Cap)
+	}
 	w.Drive(w.engine.Loop)
 	return w
 }

@@ -54,11 +54,13 @@ func New(slots, levels int, poll time.Duration, off ablation.Off) *Planner {
 	for i := range anchors {
 		anchors[i] = anchor.New()
 	}
-	return &Planner{
-		Anchors: anchors, rewindAt: make([]time.Time, levels), Pace: pace.New(poll), wave: wave.New(width), poll: poll, off: off,
-		share: (slots + maxWidth - 1) / maxWidth, rows: firstRows,
-	}
+	p := &Planner{Anchors: anchors, rewindAt: make([]time.Time, levels), Pace: pace.New(poll), wave: wave.New(width), poll: poll, off: off, rows: firstRows}
+	p.Resize(slots)
+	return p
 }
+
+// Resize takes in another number of slots.
+func (p *Planner) Resize(slots int) { p.share = (slots + maxWidth - 1) / maxWidth }
 
 // Receive is one lease statement.
 type Receive struct {
