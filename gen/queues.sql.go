@@ -94,9 +94,13 @@ func (q *Queries) Notify(ctx context.Context, arg NotifyParams) error {
 }
 
 const queueVersion = `-- name: QueueVersion :many
-SELECT version, oldest_version, (paused_at IS NOT NULL)::boolean AS paused
-FROM qgen.queues
-WHERE namespace = $1::text AND name = $2::text
+SELECT found.version::integer AS version, found.oldest_version::integer AS oldest_version, found.paused::boolean AS paused,
+    coalesce(found.stored, 0)::integer AS concurrency
+FROM (SELECT NULL::integer AS concurrency) AS absent, LATERAL (
+    SELECT q.version, q.oldest_version, q.paused_at IS NOT NULL AS paused, concurrency AS stored
+    FROM qgen.queues AS q
+    WHERE q.namespace = $1::text AND q.name = $2::text
+) AS found
 `
 
 type QueueVersionParams struct {
@@ -108,9 +112,12 @@ type QueueVersionRow struct {
 	Version       int32
 	OldestVersion int32
 	Paused        bool
+	Concurrency   int32
 }
 
 // QueueVersion returns one row, or none if the database lacks the queue.
+// Until the table has been upgraded, the name concurrency finds the outer NULL.
+// The server parses a prepared statement again once the column is there.
 func (q *Queries) QueueVersion(ctx context.Context, arg QueueVersionParams) ([]QueueVersionRow, error) {
 	rows, err := q.db.Query(ctx, queueVersion, arg.Namespace, arg.Name)
 	if err != nil {
@@ -120,7 +127,12 @@ func (q *Queries) QueueVersion(ctx context.Context, arg QueueVersionParams) ([]Q
 	var items []QueueVersionRow
 	for rows.Next() {
 		var i QueueVersionRow
-		if err := rows.Scan(&i.Version, &i.OldestVersion, &i.Paused); err != nil {
+		if err := rows.Scan(
+			&i.Version,
+			&i.OldestVersion,
+			&i.Paused,
+			&i.Concurrency,
+		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -129,6 +141,39 @@ func (q *Queries) QueueVersion(ctx context.Context, arg QueueVersionParams) ([]Q
 		return nil, err
 	}
 	return items, nil
+}
+
+const setConcurrency = `-- name: SetConcurrency :exec
+UPDATE qgen.queues SET concurrency = nullif($1::integer, 0)
+WHERE namespace = $2::text AND name = $3::text
+`
+
+type SetConcurrencyParams struct {
+	Handlers  int32
+	Namespace string
+	Name      string
+}
+
+// SetConcurrency, like the next, takes zero to go back to the declaration.
+func (q *Queries) SetConcurrency(ctx context.Context, arg SetConcurrencyParams) error {
+	_, err := q.db.Exec(ctx, setConcurrency, arg.Handlers, arg.Namespace, arg.Name)
+	return err
+}
+
+const setGlobalConcurrency = `-- name: SetGlobalConcurrency :exec
+UPDATE qgen.queues SET global_concurrency = nullif($1::integer, 0)
+WHERE namespace = $2::text AND name = $3::text
+`
+
+type SetGlobalConcurrencyParams struct {
+	Handlers  int32
+	Namespace string
+	Name      string
+}
+
+func (q *Queries) SetGlobalConcurrency(ctx context.Context, arg SetGlobalConcurrencyParams) error {
+	_, err := q.db.Exec(ctx, setGlobalConcurrency, arg.Handlers, arg.Namespace, arg.Name)
+	return err
 }
 
 const setPaused = `-- name: SetPaused :many
@@ -162,4 +207,29 @@ func (q *Queries) SetPaused(ctx context.Context, arg SetPausedParams) ([]string,
 		return nil, err
 	}
 	return items, nil
+}
+
+const storedConcurrency = `-- name: StoredConcurrency :one
+SELECT coalesce((to_jsonb(q) ->> 'concurrency')::integer, 0)::integer AS concurrency,
+    coalesce((to_jsonb(q) ->> 'global_concurrency')::integer, 0)::integer AS global_concurrency
+FROM qgen.queues AS q
+WHERE q.namespace = $1::text AND q.name = $2::text
+`
+
+type StoredConcurrencyParams struct {
+	Namespace string
+	Name      string
+}
+
+type StoredConcurrencyRow struct {
+	Concurrency       int32
+	GlobalConcurrency int32
+}
+
+// StoredConcurrency gives zero for what is not set, also if the table lacks the columns.
+func (q *Queries) StoredConcurrency(ctx context.Context, arg StoredConcurrencyParams) (StoredConcurrencyRow, error) {
+	row := q.db.QueryRow(ctx, storedConcurrency, arg.Namespace, arg.Name)
+	var i StoredConcurrencyRow
+	err := row.Scan(&i.Concurrency, &i.GlobalConcurrency)
+	return i, err
 }

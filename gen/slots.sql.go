@@ -12,36 +12,44 @@ import (
 )
 
 const grantSlots = `-- name: GrantSlots :many
-WITH others AS MATERIALIZED (
+WITH setting AS MATERIALIZED (
+    SELECT coalesce((
+        SELECT global_concurrency FROM qgen.queues AS q WHERE q.namespace = $1::text AND q.name = $2::text
+    ), $3::integer)::integer AS total
+    FROM (SELECT NULL::integer AS global_concurrency) AS absent
+), others AS MATERIALIZED (
     SELECT s.worker, s.granted, s.wanted
     FROM qgen.slots AS s
     WHERE s.namespace = $1::text AND s.name = $2::text
-      AND s.worker <> $3::bigint AND s.expires_at > now()
+      AND s.worker <> $4::bigint AND s.expires_at > now()
 ), dead AS (
     DELETE FROM qgen.slots AS s
     WHERE s.namespace = $1::text AND s.name = $2::text
-      AND s.worker <> $3::bigint AND s.expires_at <= now()
+      AND s.worker <> $4::bigint AND s.expires_at <= now()
 ), own AS (
     INSERT INTO qgen.slots (namespace, name, worker, granted, wanted, expires_at)
-    SELECT $1::text, $2::text, $3::bigint,
-        greatest(0, least($4::integer, $5::integer - coalesce(sum(others.granted), 0))),
+    SELECT $1::text, $2::text, $4::bigint,
+        least($5::integer, greatest(0, (SELECT setting.total FROM setting) - coalesce(sum(others.granted), 0), (
+            SELECT s.granted FROM qgen.slots AS s
+            WHERE s.namespace = $1::text AND s.name = $2::text
+              AND s.worker = $4::bigint AND s.expires_at > now()))),
         $6::integer, clock_timestamp() + $7::interval
     FROM others
     ON CONFLICT (namespace, name, worker) DO UPDATE
     SET granted = excluded.granted, wanted = excluded.wanted, expires_at = excluded.expires_at
     RETURNING worker, granted, wanted
 )
-SELECT own.worker, own.granted, own.wanted FROM own
+SELECT own.worker, own.granted, own.wanted, setting.total FROM own, setting
 UNION ALL
-SELECT others.worker, others.granted, others.wanted FROM others
+SELECT others.worker, others.granted, others.wanted, setting.total FROM others, setting
 `
 
 type GrantSlotsParams struct {
 	Namespace string
 	Name      string
+	Total     int32
 	Worker    int64
 	Ask       int32
-	Total     int32
 	Wanted    int32
 	Lifetime  time.Duration
 }
@@ -50,17 +58,22 @@ type GrantSlotsRow struct {
 	Worker  int64
 	Granted int32
 	Wanted  int32
+	Total   int32
 }
 
 // GrantSlots renews a worker's grant, with as much of what it asks as the
-// others leave. It returns every living worker's row.
+// others leave. It returns every living worker's row, and the total in force.
+//
+// A worker keeps what it has and still asks for, also when the total has been
+// lowered, so that the others see its running handlers. The stored total is read
+// as QueueVersion reads concurrency, in case the table lacks the column.
 func (q *Queries) GrantSlots(ctx context.Context, arg GrantSlotsParams) ([]GrantSlotsRow, error) {
 	rows, err := q.db.Query(ctx, grantSlots,
 		arg.Namespace,
 		arg.Name,
+		arg.Total,
 		arg.Worker,
 		arg.Ask,
-		arg.Total,
 		arg.Wanted,
 		arg.Lifetime,
 	)
@@ -71,7 +84,12 @@ func (q *Queries) GrantSlots(ctx context.Context, arg GrantSlotsParams) ([]Grant
 	var items []GrantSlotsRow
 	for rows.Next() {
 		var i GrantSlotsRow
-		if err := rows.Scan(&i.Worker, &i.Granted, &i.Wanted); err != nil {
+		if err := rows.Scan(
+			&i.Worker,
+			&i.Granted,
+			&i.Wanted,
+			&i.Total,
+		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)

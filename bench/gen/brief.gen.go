@@ -54,6 +54,17 @@ func (c *BriefClient) EnqueueMany(ctx context.Context, many []BriefParams, optio
 	return c.queue.EnqueueMany(ctx, glue.Many(queueBrief.Encode, many), options)
 }
 
+// SetConcurrency has each worker run up to n handlers at once, in place of the declared
+// concurrency and of its own override. It is stored, and so outlasts deploys.
+func (c *BriefClient) SetConcurrency(ctx context.Context, n int) error {
+	return glue.Concurrency(&c.queue).Set(ctx, n)
+}
+
+// ResetConcurrency goes back to the declared concurrency, or to a worker's override.
+func (c *BriefClient) ResetConcurrency(ctx context.Context) error {
+	return glue.Concurrency(&c.queue).Reset(ctx)
+}
+
 // BriefFilter chooses messages of queue.brief.
 type BriefFilter = framework.Filter[BriefWhere]
 

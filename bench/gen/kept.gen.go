@@ -54,6 +54,17 @@ func (c *KeptClient) EnqueueMany(ctx context.Context, many []KeptParams, options
 	return c.queue.EnqueueMany(ctx, glue.Many(queueKept.Encode, many), options)
 }
 
+// SetConcurrency has each worker run up to n handlers at once, in place of the declared
+// concurrency and of its own override. It is stored, and so outlasts deploys.
+func (c *KeptClient) SetConcurrency(ctx context.Context, n int) error {
+	return glue.Concurrency(&c.queue).Set(ctx, n)
+}
+
+// ResetConcurrency goes back to the declared concurrency, or to a worker's override.
+func (c *KeptClient) ResetConcurrency(ctx context.Context) error {
+	return glue.Concurrency(&c.queue).Reset(ctx)
+}
+
 // KeptFilter chooses messages of queue.kept.
 type KeptFilter = framework.Filter[KeptWhere]
 

@@ -54,6 +54,17 @@ func (c *LargeClient) EnqueueMany(ctx context.Context, many []LargeParams, optio
 	return c.queue.EnqueueMany(ctx, glue.Many(queueLarge.Encode, many), options)
 }
 
+// SetConcurrency has each worker run up to n handlers at once, in place of the declared
+// concurrency and of its own override. It is stored, and so outlasts deploys.
+func (c *LargeClient) SetConcurrency(ctx context.Context, n int) error {
+	return glue.Concurrency(&c.queue).Set(ctx, n)
+}
+
+// ResetConcurrency goes back to the declared concurrency, or to a worker's override.
+func (c *LargeClient) ResetConcurrency(ctx context.Context) error {
+	return glue.Concurrency(&c.queue).Reset(ctx)
+}
+
 // LargeFilter chooses messages of queue.large.
 type LargeFilter = framework.Filter[LargeWhere]
 

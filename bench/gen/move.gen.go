@@ -54,6 +54,17 @@ func (c *MoveClient) EnqueueMany(ctx context.Context, many []MoveParams, options
 	return c.queue.EnqueueMany(ctx, glue.Many(queueMove.Encode, many), options)
 }
 
+// SetConcurrency has each worker run up to n handlers at once, in place of the declared
+// concurrency and of its own override. It is stored, and so outlasts deploys.
+func (c *MoveClient) SetConcurrency(ctx context.Context, n int) error {
+	return glue.Concurrency(&c.queue).Set(ctx, n)
+}
+
+// ResetConcurrency goes back to the declared concurrency, or to a worker's override.
+func (c *MoveClient) ResetConcurrency(ctx context.Context) error {
+	return glue.Concurrency(&c.queue).Reset(ctx)
+}
+
 // MoveFilter chooses messages of queue.move.
 type MoveFilter = framework.Filter[MoveWhere]
 

@@ -65,6 +65,17 @@ func (c *SendClient) ResetRate(ctx context.Context) error {
 	return c.queue.Rates().Reset(ctx)
 }
 
+// SetConcurrency has each worker run up to n handlers at once, in place of the declared
+// concurrency and of its own override. It is stored, and so outlasts deploys.
+func (c *SendClient) SetConcurrency(ctx context.Context, n int) error {
+	return glue.Concurrency(&c.queue).Set(ctx, n)
+}
+
+// ResetConcurrency goes back to the declared concurrency, or to a worker's override.
+func (c *SendClient) ResetConcurrency(ctx context.Context) error {
+	return glue.Concurrency(&c.queue).Reset(ctx)
+}
+
 // SendFilter chooses messages of queue.send.
 type SendFilter = framework.Filter[SendWhere]
 

@@ -52,6 +52,17 @@ func (c *TaskClient) EnqueueMany(ctx context.Context, many []TaskParams, options
 	return c.queue.EnqueueMany(ctx, glue.Many(queueTask.Encode, many), options)
 }
 
+// SetConcurrency has each worker run up to n handlers at once, in place of the declared
+// concurrency and of its own override. It is stored, and so outlasts deploys.
+func (c *TaskClient) SetConcurrency(ctx context.Context, n int) error {
+	return glue.Concurrency(&c.queue).Set(ctx, n)
+}
+
+// ResetConcurrency goes back to the declared concurrency, or to a worker's override.
+func (c *TaskClient) ResetConcurrency(ctx context.Context) error {
+	return glue.Concurrency(&c.queue).Reset(ctx)
+}
+
 // TaskFilter chooses messages of queue.task.
 type TaskFilter = framework.Filter[TaskWhere]
 

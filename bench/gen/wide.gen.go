@@ -52,6 +52,17 @@ func (c *WideClient) EnqueueMany(ctx context.Context, many []WideParams, options
 	return c.queue.EnqueueMany(ctx, glue.Many(queueWide.Encode, many), options)
 }
 
+// SetConcurrency has each worker run up to n handlers at once, in place of the declared
+// concurrency and of its own override. It is stored, and so outlasts deploys.
+func (c *WideClient) SetConcurrency(ctx context.Context, n int) error {
+	return glue.Concurrency(&c.queue).Set(ctx, n)
+}
+
+// ResetConcurrency goes back to the declared concurrency, or to a worker's override.
+func (c *WideClient) ResetConcurrency(ctx context.Context) error {
+	return glue.Concurrency(&c.queue).Reset(ctx)
+}
+
 // WideFilter chooses messages of queue.wide.
 type WideFilter = framework.Filter[WideWhere]
 

@@ -231,6 +231,18 @@ BEGIN
     END IF;
 
     IF NOT EXISTS (SELECT FROM qgen.control WHERE version = 2) THEN
+        -- Workers read qgen.queues with each lease, so its lock is asked for in short tries.
+        DO $$ BEGIN PERFORM qgen.lock_tables(ARRAY['qgen.queues']); END $$;
+
+        -- Set at run time, in place of what the queue declares.
+        ALTER TABLE qgen.queues
+            ADD COLUMN IF NOT EXISTS concurrency integer CHECK (concurrency > 0),
+            ADD COLUMN IF NOT EXISTS global_concurrency integer CHECK (global_concurrency > 0);
+
+        INSERT INTO qgen.control (version) VALUES (2);
+    END IF;
+
+    IF NOT EXISTS (SELECT FROM qgen.control WHERE version = 3) THEN
         -- Schedules wait behind a request for their table's lock, so it is asked for in short tries.
         DO $$
         DECLARE
@@ -243,10 +255,10 @@ BEGIN
         -- What a schedule does about the instants that it has missed: 0 fires once, -1 fires none, and n fires each of the last n.
         ALTER TABLE qgen.schedules ADD COLUMN IF NOT EXISTS missed integer NOT NULL DEFAULT 0;
 
-        INSERT INTO qgen.control (version) VALUES (2);
+        INSERT INTO qgen.control (version) VALUES (3);
     END IF;
 
-    IF NOT EXISTS (SELECT FROM qgen.control WHERE version = 3) THEN
+    IF NOT EXISTS (SELECT FROM qgen.control WHERE version = 4) THEN
         -- Members that are done are deleted, so a group's progress needs to know how many there were.
 
         DO $$ BEGIN PERFORM qgen.lock_tables(ARRAY['qgen.groups']); END $$;
@@ -371,11 +383,11 @@ BEGIN
             END LOOP;
         END $$;
 
-        INSERT INTO qgen.control (version) VALUES (3);
+        INSERT INTO qgen.control (version) VALUES (4);
     END IF;
 
     IF NOT qgen.begin_migration('queue', 1,
-        checksum => '4c7d0662c0e8189cb8516c38bbe1951b',
+        checksum => 'b1ef0d96178b5bbbe9ed82e010ccfdd3',
         previous => NULL
     ) THEN
         RETURN; -- already applied

@@ -63,6 +63,17 @@ func (c *RecordSendClient) EnqueueMany(ctx context.Context, many []RecordSendPar
 	return c.queue.EnqueueMany(ctx, glue.Many(queueRecordSend.Encode, many), options)
 }
 
+// SetConcurrency has each worker run up to n handlers at once, in place of the declared
+// concurrency and of its own override. It is stored, and so outlasts deploys.
+func (c *RecordSendClient) SetConcurrency(ctx context.Context, n int) error {
+	return glue.Concurrency(&c.queue).Set(ctx, n)
+}
+
+// ResetConcurrency goes back to the declared concurrency, or to a worker's override.
+func (c *RecordSendClient) ResetConcurrency(ctx context.Context) error {
+	return glue.Concurrency(&c.queue).Reset(ctx)
+}
+
 // Completion is a message for SealGroup to enqueue when a group has finished.
 func (c *RecordSendClient) Completion(params RecordSendParams) framework.Completion {
 	return c.queue.Groups().Completion(glue.One(queueRecordSend.Encode, params))

@@ -61,6 +61,17 @@ func (c *SendEmailClient) EnqueueMany(ctx context.Context, many []SendEmailParam
 	return c.queue.EnqueueMany(ctx, glue.Many(queueSendEmail.Encode, many), options)
 }
 
+// SetConcurrency has each worker run up to n handlers at once, in place of the declared
+// concurrency and of its own override. It is stored, and so outlasts deploys.
+func (c *SendEmailClient) SetConcurrency(ctx context.Context, n int) error {
+	return glue.Concurrency(&c.queue).Set(ctx, n)
+}
+
+// ResetConcurrency goes back to the declared concurrency, or to a worker's override.
+func (c *SendEmailClient) ResetConcurrency(ctx context.Context) error {
+	return glue.Concurrency(&c.queue).Reset(ctx)
+}
+
 // SendEmailKey is a value of the key of queue.send_email.
 type SendEmailKey struct {
 	Region string

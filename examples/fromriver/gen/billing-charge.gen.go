@@ -57,6 +57,17 @@ func (c *BillingChargeClient) EnqueueMany(ctx context.Context, many []BillingCha
 	return c.queue.EnqueueMany(ctx, glue.Many(queueBillingCharge.Encode, many), options)
 }
 
+// SetConcurrency has each worker run up to n handlers at once, in place of the declared
+// concurrency and of its own override. It is stored, and so outlasts deploys.
+func (c *BillingChargeClient) SetConcurrency(ctx context.Context, n int) error {
+	return glue.Concurrency(&c.queue).Set(ctx, n)
+}
+
+// ResetConcurrency goes back to the declared concurrency, or to a worker's override.
+func (c *BillingChargeClient) ResetConcurrency(ctx context.Context) error {
+	return glue.Concurrency(&c.queue).Reset(ctx)
+}
+
 // BillingChargeFilter chooses messages of queue.billing_charge.
 type BillingChargeFilter = framework.Filter[BillingChargeWhere]
 

@@ -58,6 +58,17 @@ func (c *EmailClient) EnqueueMany(ctx context.Context, many []EmailParams, optio
 	return c.queue.EnqueueMany(ctx, glue.Many(queueEmail.Encode, many), options)
 }
 
+// SetConcurrency has each worker run up to n handlers at once, in place of the declared
+// concurrency and of its own override. It is stored, and so outlasts deploys.
+func (c *EmailClient) SetConcurrency(ctx context.Context, n int) error {
+	return glue.Concurrency(&c.queue).Set(ctx, n)
+}
+
+// ResetConcurrency goes back to the declared concurrency, or to a worker's override.
+func (c *EmailClient) ResetConcurrency(ctx context.Context) error {
+	return glue.Concurrency(&c.queue).Reset(ctx)
+}
+
 // EmailFilter chooses messages of queue.email.
 type EmailFilter = framework.Filter[EmailWhere]
 

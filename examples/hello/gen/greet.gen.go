@@ -56,6 +56,17 @@ func (c *GreetClient) EnqueueMany(ctx context.Context, many []GreetParams, optio
 	return c.queue.EnqueueMany(ctx, glue.Many(queueGreet.Encode, many), options)
 }
 
+// SetConcurrency has each worker run up to n handlers at once, in place of the declared
+// concurrency and of its own override. It is stored, and so outlasts deploys.
+func (c *GreetClient) SetConcurrency(ctx context.Context, n int) error {
+	return glue.Concurrency(&c.queue).Set(ctx, n)
+}
+
+// ResetConcurrency goes back to the declared concurrency, or to a worker's override.
+func (c *GreetClient) ResetConcurrency(ctx context.Context) error {
+	return glue.Concurrency(&c.queue).Reset(ctx)
+}
+
 // GreetFilter chooses messages of queue.greet.
 type GreetFilter = framework.Filter[GreetWhere]
 

@@ -65,6 +65,17 @@ func (c *DeliverClient) EnqueueMany(ctx context.Context, many []DeliverParams, o
 	return c.queue.EnqueueMany(ctx, glue.Many(queueDeliver.Encode, many), options)
 }
 
+// SetConcurrency has each worker run up to n handlers at once, in place of the declared
+// concurrency and of its own override. It is stored, and so outlasts deploys.
+func (c *DeliverClient) SetConcurrency(ctx context.Context, n int) error {
+	return glue.Concurrency(&c.queue).Set(ctx, n)
+}
+
+// ResetConcurrency goes back to the declared concurrency, or to a worker's override.
+func (c *DeliverClient) ResetConcurrency(ctx context.Context) error {
+	return glue.Concurrency(&c.queue).Reset(ctx)
+}
+
 // DeliverFilter chooses messages of queue.deliver.
 type DeliverFilter = framework.Filter[DeliverWhere]
 

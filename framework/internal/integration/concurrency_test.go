@@ -5,11 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/qgen-go/qgen/framework"
+	"github.com/qgen-go/qgen/framework/internal/engine"
+	"github.com/qgen-go/qgen/framework/internal/engine/report"
+	"github.com/qgen-go/qgen/internal/store/figures"
 	"github.com/qgen-go/qgen/internal/testing/fixture/gen"
 	"github.com/qgen-go/qgen/schema"
 )
@@ -52,12 +56,20 @@ func (s *turnstile) let(n int) {
 	}
 }
 
-func (r *rig) runAll(config framework.Config, handlers gen.Handlers, queues ...string) {
+func (r *rig) runAll(config framework.Config, handlers gen.Handlers, queues ...string) *framework.Worker {
 	r.Helper()
 	config.Queues, config.Logger = queues, slog.New(slog.NewTextHandler(r.log, nil))
 	worker, err := gen.NewWorker(r.Pool, handlers, config)
 	r.Must(err)
 	r.run(worker)
+	return worker
+}
+
+// serving is what a worker reports of one of its queues.
+func (r *rig) serving(worker *framework.Worker, queue string) figures.Serving {
+	status, err := (*engine.Worker)(worker).Status(r.Context())
+	r.Must(err)
+	return status.Queues[slices.IndexFunc(status.Queues, func(q report.QueueStatus) bool { return q.Queue == queue })].Serving
 }
 
 func leasedIn(queue string) string {
@@ -68,14 +80,14 @@ func TestWorkersCapIsSharedBeforeLeasing(t *testing.T) {
 	r := newRig(t)
 	s := newTurnstile(r, 6)
 	r.fill("plain", 200)
-	r.runAll(framework.Config{Concurrency: 6, PollInterval: 20 * time.Millisecond}, gen.Handlers{
+	worker := r.runAll(framework.Config{Concurrency: 6, PollInterval: 20 * time.Millisecond}, gen.Handlers{
 		Plain: held[gen.Plain](s), Paced: held[gen.Paced](s), Traced: gen.TracedHandlerFunc(held[gen.Traced](s)), Mail: held[gen.Mail](s),
 	}, "plain", "paced", "traced", "mail")
 	s.untilRunning(6) // a lone queue has it all
 
 	r.fill("mail", 50)
 	r.fill("paced", 50)
-	r.untilSQL("SELECT bool_or(queues @> '[{\"queue\": \"mail\", \"at_cap\": true}, {\"queue\": \"paced\", \"at_cap\": true}]') FROM qgen.workers")
+	r.Until("the others to wait", func() bool { return r.serving(worker, "mail").AtCap && r.serving(worker, "paced").AtCap })
 	r.expect("6 0 0", "SELECT concat_ws(' ', "+leasedIn("plain")+", (SELECT sum(q_attempt) FROM queue.mail), (SELECT count(*) FROM qgen.rates WHERE next_at > 'epoch'))")
 
 	r.Until("the queues to have two slots each", func() bool {
@@ -91,7 +103,7 @@ func TestBatchThatWaitsLeavesTheCapToOthers(t *testing.T) {
 	r.fill("traced_bulk", 2)
 	r.fill("plain", 20)
 	r.runAll(framework.Config{Concurrency: 1, PollInterval: 20 * time.Millisecond}, gen.Handlers{
-		Plain: handler[gen.Plain](succeed), TracedBulk: gen.TracedBulkHandlerFunc(func(context.Context, []*framework.Job[gen.TracedBulk]) error { return nil }),
+		Plain: handler[gen.Plain](succeed[gen.Plain]), TracedBulk: gen.TracedBulkHandlerFunc(func(context.Context, []*framework.Job[gen.TracedBulk]) error { return nil }),
 	}, "traced_bulk", "plain")
 	r.untilDrained("plain")
 	r.untilDrained("traced_bulk")
@@ -99,7 +111,7 @@ func TestBatchThatWaitsLeavesTheCapToOthers(t *testing.T) {
 
 func TestNegativeCapIsRefused(t *testing.T) {
 	r := newRig(t)
-	_, err := newWorker(r.Pool, framework.Config{Concurrency: -1}, handler[gen.Plain](succeed))
+	_, err := newWorker(r.Pool, framework.Config{Concurrency: -1}, handler[gen.Plain](succeed[gen.Plain]))
 	r.expectError(err, "Config.Concurrency is negative")
 }
 
@@ -137,10 +149,12 @@ func TestLoweredConcurrencyGivesBackWhatWaits(t *testing.T) {
 	s := newTurnstile(r, 1)
 	r.fill("mail", 40)
 	r.Must(r.client.Mail.SetConcurrency(t.Context(), 1))
-	work(r, framework.Config{}, held[gen.Mail](s))
+	worker := r.runAll(framework.Config{}, gen.Handlers{Mail: held[gen.Mail](s)}, "mail")
 	s.untilRunning(1)
 	r.untilSQL("SELECT " + leasedIn("mail") + " = 1")
-	r.untilSQL(`SELECT bool_or(queues @> '[{"concurrency": 1}]') FROM qgen.workers`)
+	if got := r.serving(worker, "mail").Concurrency; got != 1 {
+		t.Errorf("it reports a concurrency of %d", got)
+	}
 	s.let(40)
 	r.untilSQL("SELECT bool_and(q_state = 'done' AND q_attempt = 1) FROM queue.mail")
 }

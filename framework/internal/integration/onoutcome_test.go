@@ -151,7 +151,7 @@ func TestOnOutcomeHearsOfLapsedLeases(t *testing.T) {
 		r := newRig(t)
 		r.fill("brisk", 2)
 		r.Exec("UPDATE queue.brisk SET " + lapsed + ", q_cancel = nullif(n = 2, false)")
-		h := hearFrom(r, handler[gen.Brisk](succeed))
+		h := hearFrom(r, handler[gen.Brisk](succeed[gen.Brisk]))
 		for _, o := range h.expectHeard("1/1 ready", "2/1 cancelled", "1/2 done")[:2] {
 			if h.expectCause(o, framework.ErrLeaseLost); o.Message != nil {
 				t.Errorf("a sweep read %v", o.Message)
@@ -174,12 +174,12 @@ func TestOnOutcomeHearsOfEndsThatNoHandlerChose(t *testing.T) {
 		r := newRig(t)
 		r.refuse("brisk", "UPDATE", "NEW.q_state = 'done'")
 		r.fill("brisk", 1)
-		r.expectError(hearFrom(r, handler[gen.Brisk](succeed)).expectHeard("1/1 dead")[0].Err, "its handler succeeded", "out of order")
+		r.expectError(hearFrom(r, handler[gen.Brisk](succeed[gen.Brisk])).expectHeard("1/1 dead")[0].Err, "its handler succeeded", "out of order")
 	})
 	t.Run("expired", func(t *testing.T) {
 		r := newRig(t)
 		r.Exec("INSERT INTO queue.fleeting (q_enqueued_at) VALUES (now() - interval '1h')")
-		r.expectError(hearFrom(r, handler[gen.Fleeting](succeed)).expectHeard("1/1 dead")[0].Err, "expired")
+		r.expectError(hearFrom(r, handler[gen.Fleeting](succeed[gen.Fleeting])).expectHeard("1/1 dead")[0].Err, "expired")
 	})
 	t.Run("unfit", func(t *testing.T) {
 		r := newRig(t)
@@ -207,7 +207,7 @@ func TestOnOutcomeThatBreaksHarmsNothing(t *testing.T) {
 		<-ctx.Done()
 		close(cancelled)
 		<-release
-	}}, handler[gen.Plain](succeed))
+	}}, handler[gen.Plain](succeed[gen.Plain]))
 	r.untilDrained("plain")
 	r.untilLogged("the tracker is down")
 	r.untilLogged("Goexit")

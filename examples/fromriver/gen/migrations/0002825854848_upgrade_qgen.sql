@@ -8,6 +8,18 @@ BEGIN
     PERFORM pg_advisory_xact_lock(1902601582);
 
     IF NOT EXISTS (SELECT FROM qgen.control WHERE version = 2) THEN
+        -- Workers read qgen.queues with each lease, so its lock is asked for in short tries.
+        DO $$ BEGIN PERFORM qgen.lock_tables(ARRAY['qgen.queues']); END $$;
+
+        -- Set at run time, in place of what the queue declares.
+        ALTER TABLE qgen.queues
+            ADD COLUMN IF NOT EXISTS concurrency integer CHECK (concurrency > 0),
+            ADD COLUMN IF NOT EXISTS global_concurrency integer CHECK (global_concurrency > 0);
+
+        INSERT INTO qgen.control (version) VALUES (2);
+    END IF;
+
+    IF NOT EXISTS (SELECT FROM qgen.control WHERE version = 3) THEN
         -- Schedules wait behind a request for their table's lock, so it is asked for in short tries.
         DO $$
         DECLARE
@@ -20,10 +32,10 @@ BEGIN
         -- What a schedule does about the instants that it has missed: 0 fires once, -1 fires none, and n fires each of the last n.
         ALTER TABLE qgen.schedules ADD COLUMN IF NOT EXISTS missed integer NOT NULL DEFAULT 0;
 
-        INSERT INTO qgen.control (version) VALUES (2);
+        INSERT INTO qgen.control (version) VALUES (3);
     END IF;
 
-    IF NOT EXISTS (SELECT FROM qgen.control WHERE version = 3) THEN
+    IF NOT EXISTS (SELECT FROM qgen.control WHERE version = 4) THEN
         -- Members that are done are deleted, so a group's progress needs to know how many there were.
 
         DO $$ BEGIN PERFORM qgen.lock_tables(ARRAY['qgen.groups']); END $$;
@@ -148,11 +160,11 @@ BEGIN
             END LOOP;
         END $$;
 
-        INSERT INTO qgen.control (version) VALUES (3);
+        INSERT INTO qgen.control (version) VALUES (4);
     END IF;
 
     IF NOT qgen.begin_migration('queue', 2,
-        checksum => '31f194d0153b2f7eecc71707c83a92a1',
+        checksum => '23ce3a9d89c9d380ba2f3e40cd352668',
         previous => 'd5f3c6fa1003de0e0dbfd8a59a453b17'
     ) THEN
         RETURN; -- already applied

@@ -8,6 +8,18 @@ BEGIN
     PERFORM pg_advisory_xact_lock(1902601582);
 
     IF NOT EXISTS (SELECT FROM qgen.control WHERE version = 2) THEN
+        -- Workers read qgen.queues with each lease, so its lock is asked for in short tries.
+        DO $$ BEGIN PERFORM qgen.lock_tables(ARRAY['qgen.queues']); END $$;
+
+        -- Set at run time, in place of what the queue declares.
+        ALTER TABLE qgen.queues
+            ADD COLUMN IF NOT EXISTS concurrency integer CHECK (concurrency > 0),
+            ADD COLUMN IF NOT EXISTS global_concurrency integer CHECK (global_concurrency > 0);
+
+        INSERT INTO qgen.control (version) VALUES (2);
+    END IF;
+
+    IF NOT EXISTS (SELECT FROM qgen.control WHERE version = 3) THEN
         -- Schedules wait behind a request for their table's lock, so it is asked for in short tries.
         DO $$
         DECLARE
@@ -20,10 +32,10 @@ BEGIN
         -- What a schedule does about the instants that it has missed: 0 fires once, -1 fires none, and n fires each of the last n.
         ALTER TABLE qgen.schedules ADD COLUMN IF NOT EXISTS missed integer NOT NULL DEFAULT 0;
 
-        INSERT INTO qgen.control (version) VALUES (2);
+        INSERT INTO qgen.control (version) VALUES (3);
     END IF;
 
-    IF NOT EXISTS (SELECT FROM qgen.control WHERE version = 3) THEN
+    IF NOT EXISTS (SELECT FROM qgen.control WHERE version = 4) THEN
         -- Members that are done are deleted, so a group's progress needs to know how many there were.
 
         DO $$ BEGIN PERFORM qgen.lock_tables(ARRAY['qgen.groups']); END $$;
@@ -148,14 +160,27 @@ BEGIN
             END LOOP;
         END $$;
 
-        INSERT INTO qgen.control (version) VALUES (3);
+        INSERT INTO qgen.control (version) VALUES (4);
     END IF;
 
     IF NOT qgen.begin_migration('queue', 2,
-        checksum => 'e15e55f15139eab43945c068e0fa83e3',
-        previous => '4e26606a16badc4b6cb55b674890ab59'
+        checksum => 'c87dbeb25fbb80e98e859c8e6ee6f74b',
+        previous => 'e86e8f05134083fa0ff0dbdedd5d2089'
     ) THEN
         RETURN; -- already applied
     END IF;
+
+    INSERT INTO qgen.queues (namespace, name, version, oldest_version, declaration)
+    VALUES ('queue', 'greet', 2, 1, jsonb_build_object(
+        'options', '{"max_attempts":"5"}'::jsonb,
+        'checks', ARRAY[
+            '{"name":"greet_name_check","expr":"name <> ''''"}'
+        ]::jsonb[],
+        'columns', ARRAY[
+            '{"name":"greeting","type":"text","base":"text","nullable":false,"default":"''Hello''"}',
+            '{"name":"name","type":"text","base":"text","nullable":false}'
+        ]::jsonb[]))
+    ON CONFLICT (namespace, name) DO UPDATE
+    SET version = excluded.version, oldest_version = excluded.oldest_version, declaration = excluded.declaration;
 END
 $qgen$;

@@ -5,8 +5,8 @@ SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
 DO $qgen$
 BEGIN
     IF NOT qgen.begin_migration('queue', 3,
-        checksum => '9b9760f0a4b2bf3f4bf3ebc004ae537e',
-        previous => 'e15e55f15139eab43945c068e0fa83e3'
+        checksum => '5f4e4a64a75890d71ebe873c9396ed4a',
+        previous => '3b8871c05f992e9a5588db43bc37ab7d'
     ) THEN
         RETURN; -- already applied
     END IF;
