@@ -42,7 +42,7 @@ func TestListAndShow(t *testing.T) {
 	d.expectJSON("show plain 1", 0, `{"namespace": "queue", "queue": "plain", "id": 1, "state": "dead", "cancelling": false, "attempt": 2,
 		"priority": null, "group": null, "enqueued_at": "2020-01-01T00:00:00Z", "due_at": "2020-01-02T00:00:00Z", "leased_until": null, "finished_at": null,
 		"message": {"n": 1, "note": "a\u001b[2J\u009b\u202e\nb"}, "result_text": null,
-		"errors": [{"attempt": 2, "at": "2020-01-02T00:00:00Z", "error": "Timeout\u001b\u009b\nline two"}]}`)
+		"errors": [{"attempt": 2, "at": "2020-01-02T00:00:00Z", "error": "Timeout\u001b\u009b\nline two"}], "secret": [], "metadata": null}`)
 	d.expectJSON("list brisk", 0, `{"messages": [], "next_cursor": null}`)
 	d.sql("INSERT INTO queue.ask (n, q_state, q_result_square) VALUES (3, 'done', 9); INSERT INTO queue.typed (seq) VALUES (1)")
 	d.expect("show ask 1", 0, "Result square 9")

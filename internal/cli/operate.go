@@ -42,6 +42,9 @@ func operate(cmd *cobra.Command, run func(context.Context, *operation) error) *c
 		if err = o.lookUp(cmd.Context(), args); err == nil {
 			err = run(cmd.Context(), o)
 		}
+		if o.queue != nil && o.queue.Has("secret") {
+			err = sqlstate.Conceal(err)
+		}
 		return withRemedy(err)
 	}
 	if cmd.ValidArgsFunction == nil {

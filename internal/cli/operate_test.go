@@ -100,6 +100,13 @@ func (d *desk) expectJSON(line string, code int, want string) {
 
 // as returns a desk whose role has only what `qgen grants` prints for a kind of role.
 func (d *desk) as(kind string) *desk {
+	return d.withRole(func(role string) string {
+		return expectOutput(d.T, 0, "GRANT", "grants", fixtureProject, "--"+kind, role)
+	})
+}
+
+// withRole returns a desk whose role has only some grants.
+func (d *desk) withRole(grants func(role string) string) *desk {
 	role := "qgen_test_" + strings.ToLower(rand.Text())
 	d.sql("CREATE ROLE " + role + " LOGIN; GRANT " + role + " TO CURRENT_USER")
 	d.Cleanup(func() {
@@ -107,7 +114,7 @@ func (d *desk) as(kind string) *desk {
 			d.Error(err)
 		}
 	})
-	d.sql(expectOutput(d.T, 0, "GRANT", "grants", fixtureProject, "--"+kind, role))
+	d.sql(grants(role))
 	limited := *d
 	switch {
 	case !strings.Contains(d.url, "://"):

@@ -74,6 +74,8 @@ type messageJSON struct {
 	Message     json.RawMessage    `json:"message"`
 	ResultText  map[string]*string `json:"result_text"` // null unless it is done and has one
 	Errors      []failureJSON      `json:"errors"`
+	Secret      []string           `json:"secret"`   // the columns that message leaves out
+	Metadata    map[string]string  `json:"metadata"` // null if it has none
 }
 
 type failureJSON struct {
@@ -104,6 +106,24 @@ func toRefusalsJSON(notes []admin.Note) []refusalJSON {
 		out = append(out, refusalJSON(n))
 	}
 	return out
+}
+
+type erasureJSON struct {
+	Queues     []erasedJSON     `json:"queues"`     // all that were searched
+	Unsearched []unsearchedJSON `json:"unsearched"` // those whose column cannot hold the value
+	Complete   bool             `json:"complete"`   // a last look found nothing left
+}
+
+type erasedJSON struct {
+	queueNameJSON
+	Messages  int64 `json:"messages"`
+	Schedules int64 `json:"schedules"`
+	Groups    int64 `json:"groups"`
+}
+
+type unsearchedJSON struct {
+	queueNameJSON
+	Reason string `json:"reason"`
 }
 
 type pauseJSON struct {
@@ -183,6 +203,12 @@ func toMessageJSON(q *admin.Queue, m admin.Message) messageJSON {
 		queueNameJSON: nameJSON(q), ID: m.ID, State: m.State, Cancelling: m.Cancelling, Attempt: m.Attempt,
 		Priority: nullIfZero(m.Priority), Group: nullIfZero(m.Group), EnqueuedAt: m.EnqueuedAt.UTC(), DueAt: m.DueAt.UTC(),
 		LeasedUntil: inUTC(m.LeasedUntil), FinishedAt: inUTC(m.FinishedAt), Message: m.JSON, Errors: []failureJSON{},
+		Secret: []string{}, Metadata: m.Metadata,
+	}
+	for _, c := range q.Columns {
+		if c.Hidden {
+			out.Secret = append(out.Secret, c.Name)
+		}
 	}
 	for _, e := range m.Errors {
 		out.Errors = append(out.Errors, failureJSON{e.Attempt, e.At.UTC(), e.Error})

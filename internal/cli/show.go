@@ -3,6 +3,8 @@ package cli
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -63,7 +65,7 @@ func (o *operation) messageFacts(m admin.Message) string {
 }
 
 func (o *operation) messageValues(m admin.Message) string {
-	var values, result display.Table
+	var values, result, metadata display.Table
 	for i, c := range o.queue.Columns {
 		values.Row("", c.Name, valueText(m.Values[i]))
 	}
@@ -72,7 +74,10 @@ func (o *operation) messageValues(m admin.Message) string {
 			result.Row("", resultField(c), valueText(m.Results[i]))
 		}
 	}
-	return paragraphs(titled("Message", values.String()), titled("Result", result.String()))
+	for _, name := range slices.Sorted(maps.Keys(m.Metadata)) {
+		metadata.Row("", name, m.Metadata[name])
+	}
+	return paragraphs(titled("Message", values.String()), titled("Result", result.String()), titled("Metadata", metadata.String()))
 }
 
 func (o *operation) messageErrors(m admin.Message) string {

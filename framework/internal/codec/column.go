@@ -1,6 +1,7 @@
 package codec
 
 import (
+	"errors"
 	"fmt"
 	"reflect"
 
@@ -19,12 +20,34 @@ type Row struct {
 
 // Column is a codec that names its column in errors.
 type Column[T any] struct {
-	name  string
-	codec Codec[T]
+	name   string
+	codec  Codec[T]
+	secret bool
 }
 
 // NewColumn names a codec.
-func NewColumn[T any](name string, codec Codec[T]) Column[T] { return Column[T]{name, codec} }
+func NewColumn[T any](name string, codec Codec[T]) Column[T] {
+	return Column[T]{name: name, codec: codec}
+}
+
+// Secret returns the column with errors that say nothing of its values.
+func (c Column[T]) Secret() Column[T] {
+	c.secret = true
+	return c
+}
+
+var errWithheld = errors.New("its value does not fit its type in Go or in the database; the column is secret, so the reason is withheld")
+
+// withhold replaces an error, which may be the user's own and may quote the value.
+func (c Column[T]) withhold(err error) error {
+	switch {
+	case !c.secret:
+		return err
+	case errors.Is(err, ErrNewer):
+		return ErrNewer
+	}
+	return errWithheld
+}
 
 // Put adds a value to the row.
 func (c Column[T]) Put(row *Row, v T) {
@@ -89,6 +112,6 @@ func (c Column[T]) GetPointer(unfit *error, text pgtype.Text) *T {
 
 func (c Column[T]) blame(first *error, err error) {
 	if err != nil && *first == nil {
-		*first = fmt.Errorf("column %q: %w", c.name, err)
+		*first = fmt.Errorf("column %q: %w", c.name, c.withhold(err))
 	}
 }

@@ -81,6 +81,9 @@ func link(q *model.Queue, f *model.FollowUp, refuse func(string, ...any)) *model
 			refuse("%s.%s %v", target.Name, quote(col.Name), err)
 		} else if fill.From != "" {
 			f.Fills, filled[col.Name] = append(f.Fills, fill), true
+			if slices.Contains(q.Secret, fill.Column) && !slices.Contains(target.Secret, col) {
+				refuse("%s.%s would show a value that is secret here; add it to the option secret of %[1]s, or remove the column", target.Name, quote(col.Name))
+			}
 		}
 	}
 	if q.Options.Metadata && target.Options.Metadata {

@@ -13,16 +13,19 @@ import (
 
 // ProducerGrants returns the SQL that lets role use the client. It can read no
 // message, but for what finding a twin or awaiting a result takes.
-func ProducerGrants(s *model.Schema, role string) string {
+func ProducerGrants(s *model.Schema, role string) string { return ProducerGrantsFor(s, role, s.Queues) }
+
+// ProducerGrantsFor is like ProducerGrants for only some of the queues.
+func ProducerGrantsFor(s *model.Schema, role string, queues []*model.Queue) string {
 	g := grants{schema: s, role: role}
 	g.add("USAGE", "SCHEMA "+sqltext.Name(s.Namespace))
-	for _, q := range s.Queues {
+	for _, q := range queues {
 		g.enqueue(q)
 		for _, o := range option.GrantsOf(s, q) {
 			g.add(o.Client, g.table(q))
 		}
 	}
-	for _, q := range s.Queues {
+	for _, q := range queues {
 		for _, o := range option.GrantsOf(s, q) {
 			g.addAll(o.Producer)
 		}
@@ -50,26 +53,46 @@ func WorkerGrants(s *model.Schema, role string) string {
 }
 
 // ViewerGrants returns the SQL that lets role read messages and figures, and change nothing.
+// It takes back the right to read secret columns, and the stored messages that hold their values too.
 func ViewerGrants(s *model.Schema, role string) string {
 	g := grants{schema: s, role: role}
-	g.add("USAGE", "SCHEMA qgen, "+sqltext.Name(s.Namespace))
-	g.add("SELECT", "ALL TABLES IN SCHEMA qgen")
+	g.look()
+	if slices.ContainsFunc(s.Queues, func(q *model.Queue) bool { return len(q.Secret) > 0 }) {
+		g.readOnly("namespace, name, schedule, cron, time_zone, next_at, version", "qgen.schedules")
+		g.readOnly("namespace, name, id, opened_at, then_queue", "qgen.groups")
+	}
 	for _, q := range s.Queues {
-		g.add("SELECT", g.table(q))
+		if len(q.Secret) == 0 {
+			g.add("SELECT", g.table(q))
+			continue
+		}
+		var shown []string
+		for _, c := range messages(s.Namespace, q).Columns {
+			if !slices.Contains(storage.Names(q.Secret), c.Name) {
+				shown = append(shown, c.Name)
+			}
+		}
+		g.readOnly(storage.List(shown), g.table(q))
 	}
 	return strings.Join(g.statements, "")
 }
 
-// OperatorGrants returns the SQL that lets role also enqueue, retry, cancel, purge, pause and set rates.
+// OperatorGrants returns the SQL that lets role also enqueue, retry, cancel, purge, erase, pause and set rates.
+// It can read secret columns, by which twins are found, follow-ups are filled and messages are erased.
 func OperatorGrants(s *model.Schema, role string) string {
 	g := grants{schema: s, role: role}
+	g.look()
+	for _, q := range s.Queues {
+		g.add("SELECT", g.table(q))
+	}
 	g.add("UPDATE (paused_at)", "qgen.queues")
 	g.add(option.Write, "qgen.rates")
+	g.add("DELETE", "qgen.schedules, qgen.groups")
 	for _, q := range s.Queues {
 		g.enqueue(q)
 		g.add("UPDATE, DELETE", g.table(q))
 	}
-	return ViewerGrants(s, role) + strings.Join(g.statements, "")
+	return strings.Join(g.statements, "")
 }
 
 type grants struct {
@@ -77,6 +100,17 @@ type grants struct {
 	role       string
 	statements []string
 	enqueues   []*model.Queue
+}
+
+func (g *grants) look() {
+	g.add("USAGE", "SCHEMA qgen, "+sqltext.Name(g.schema.Namespace))
+	g.add("SELECT", "ALL TABLES IN SCHEMA qgen")
+}
+
+// readOnly leaves the role with no other columns of a table to read. The REVOKE covers those that were granted one by one.
+func (g *grants) readOnly(columns, table string) {
+	g.statements = append(g.statements, fmt.Sprintf("REVOKE SELECT ON %s FROM %s;\n", table, sqltext.Name(g.role)))
+	g.add("SELECT ("+columns+")", table)
 }
 
 func (g *grants) enqueue(q *model.Queue) {

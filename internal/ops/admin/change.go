@@ -161,6 +161,9 @@ func (c *changer) change(ctx context.Context, f Filter, part Part, end sequel) (
 			break
 		}
 	}
+	if q.Has("secret") {
+		err = sqlstate.Conceal(err)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -3,11 +3,13 @@ package admin
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/qgen-go/qgen/gen"
+	"github.com/qgen-go/qgen/internal/pg/txn"
 	"github.com/qgen-go/qgen/internal/store/figures"
 )
 
@@ -67,13 +69,17 @@ type Schedule struct {
 	Namespace, Queue string
 	Name             string // empty for the declared one
 	Cron, TimeZone   string
-	Message          map[string]string // the text of each value, by column
+	Message          map[string]string // the text of each value, by column; nil if the role may not read it
 	Next             time.Time
 }
 
-// Schedules lists up to most schedules, the next to fire first.
-func Schedules(ctx context.Context, db gen.DBTX, most int) ([]Schedule, error) {
-	rows, err := gen.New(db).AllSchedules(ctx, gen.AllSchedulesParams{Most: int32(most)})
+// Schedules lists up to most schedules, the next to fire first, with secret values hidden.
+func Schedules(ctx context.Context, db txn.DB, most int) ([]Schedule, error) {
+	rows, err := scheduleRows(ctx, gen.New(db), int32(most))
+	if err != nil {
+		return nil, err
+	}
+	queues, err := Queues(ctx, db)
 	if err != nil {
 		return nil, err
 	}
@@ -83,8 +89,25 @@ func Schedules(ctx context.Context, db gen.DBTX, most int) ([]Schedule, error) {
 		if err := json.Unmarshal([]byte(r.Message), &schedules[i].Message); err != nil {
 			return nil, err
 		}
+		if at := slices.IndexFunc(queues, func(q *Queue) bool { return q.Namespace == r.Namespace && q.Name == r.Name }); at >= 0 {
+			concealStored(queues[at], schedules[i].Message)
+		}
 	}
 	return schedules, nil
+}
+
+func scheduleRows(ctx context.Context, queries *gen.Queries, most int32) (rows []gen.AllSchedulesRow, err error) {
+	reads, err := queries.ReadsStoredMessages(ctx)
+	if err != nil {
+		return nil, err
+	} else if reads {
+		return queries.AllSchedules(ctx, gen.AllSchedulesParams{Most: most})
+	}
+	bare, err := queries.AllSchedulesWithoutMessages(ctx, gen.AllSchedulesWithoutMessagesParams{Most: most})
+	for _, row := range bare {
+		rows = append(rows, gen.AllSchedulesRow(row))
+	}
+	return rows, err
 }
 
 // Rate is what has changed a queue's declared rate.

@@ -91,6 +91,9 @@ func (m matcher) check(ctx context.Context, r reader, f Filter) error {
 		if err != nil {
 			return err
 		}
+		if column.Hidden {
+			return refuse("column %q is secret, and a filter would tell of its values; filter by another column", c.Column)
+		}
 		if c.Op == IsNull || c.Op == NotNull {
 			continue
 		}

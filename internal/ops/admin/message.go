@@ -30,9 +30,11 @@ type Message struct {
 	// Values and Results hold the text of each of the queue's Columns and Result, or nil for NULL.
 	Values  []*string `json:"values"`
 	Results []*string `json:"results"`
-	// JSON is the message as an object, by column. The [View] gives either this or Values.
+	// JSON is the message as an object, by column, without the hidden ones. The [View] gives either this or Values.
 	JSON json.RawMessage `json:"json"`
-	Cut  bool            `json:"-"` // a preview has cut one of its values
+	// Metadata is nil if it has none.
+	Metadata map[string]string `json:"metadata"`
+	Cut      bool              `json:"-"` // a preview has cut one of its values
 }
 
 // Stamp is the latest time at which the row shows a change of state.
@@ -75,6 +77,9 @@ func (v View) cut(m *Message) {
 
 // text is the SQL for a column's text, of which a preview reads only the start.
 func (v View) text(c Column) string {
+	if c.Hidden {
+		return sqltext.String(Secret)
+	}
 	name := "m." + sqltext.Name(c.Name)
 	if v.Preview == 0 {
 		return name + "::varchar"
@@ -103,9 +108,9 @@ func (v View) message(q *Queue, failures string) string {
 	if v != (View{}) {
 		fields = append(fields, "'values', "+texts(q.Columns))
 	} else {
-		names := make([]string, len(q.Columns))
-		for i, c := range q.Columns {
-			names[i] = "m." + sqltext.Name(c.Name)
+		var names []string
+		for _, c := range Shown(q.Columns) {
+			names = append(names, "m."+sqltext.Name(c.Name))
 		}
 		fields = append(fields, "'json', (SELECT to_json(q_own.*) FROM (SELECT "+strings.Join(names, ", ")+") AS q_own)")
 	}
@@ -115,8 +120,15 @@ func (v View) message(q *Queue, failures string) string {
 	if q.Has("groups") {
 		fields = append(fields, "'group', m.q_group")
 	}
+	if q.Has("metadata") {
+		fields = append(fields, "'metadata', "+metadata)
+	}
 	return "json_build_object(" + strings.Join(fields, ", ") + ")"
 }
+
+// metadata is the SQL for that of the row m. Plain SQL can store other JSON than an object of strings, which must not fail a list.
+const metadata = `(SELECT json_object_agg(q_pair.key, q_pair.value)
+    FROM jsonb_each_text(CASE WHEN jsonb_typeof(m.q_metadata) = 'object' THEN m.q_metadata END) AS q_pair)`
 
 // listed is a message or, if it is large, only its id.
 type listed struct {
@@ -131,7 +143,7 @@ func (v View) listed(q *Queue) string {
 	}
 	// Most large ones show without being read. The offset has the others built once.
 	stored := "0"
-	for _, c := range q.Columns {
+	for _, c := range Shown(q.Columns) {
 		size := "pg_column_size"
 		if c.Cast() == "text" || c.Cast() == "bytea" {
 			size = "octet_length"

@@ -45,13 +45,14 @@ type Queue struct {
 	Name      string     `json:"name"`
 	Version   int        `json:"version"`
 	PausedAt  *time.Time `json:"paused_at"`
-	// Options holds those that are not at their defaults. "key" and "unique" are SQL lists of columns.
+	// Options holds those that are not at their defaults. "key", "unique" and "secret" are SQL lists of columns.
 	Options map[string]string `json:"options"`
 	Columns []Column          `json:"columns"` // in the table's order
 	Result  []Column          `json:"result"`  // named q_result_FIELD
 	Fills   []Fill            `json:"fills"`
 
-	db txn.DB
+	db     txn.DB
+	stored []string // the names of all of its table's columns
 }
 
 // Column is a column of a message or of its result.
@@ -64,6 +65,7 @@ type Column struct {
 	Labels    []string `json:"labels"` // of an enum
 	Nullable  bool     `json:"nullable"`
 	Default   string   `json:"default"` // SQL, or empty
+	Hidden    bool     `json:"-"`       // it is secret, and [Conceal] has been called
 }
 
 // Fill says where a column of the on_finish message gets its value.
@@ -90,10 +92,16 @@ func (c Column) Size(text string) int {
 	return sqltext.Type{Base: c.Base, Modifiers: c.Modifiers, Array: c.Array}.Size(text)
 }
 
-// Queues lists the queues of every namespace.
-func Queues(ctx context.Context, db txn.DB) ([]*Queue, error) { return describe(ctx, db, "", "") }
+// Queues lists the queues of every namespace, as [Conceal] leaves them.
+func Queues(ctx context.Context, db txn.DB) ([]*Queue, error) {
+	queues, err := describe(ctx, db, "", "")
+	for _, q := range queues {
+		Conceal(q)
+	}
+	return queues, err
+}
 
-// Open looks up one queue.
+// Open looks up one queue for the application's own client, from which nothing is hidden.
 func Open(ctx context.Context, db txn.DB, namespace, name string) (*Queue, error) {
 	queues, err := describe(ctx, db, namespace, name)
 	if err != nil {
@@ -125,7 +133,7 @@ func describe(ctx context.Context, db txn.DB, namespace, name string) ([]*Queue,
 				return cmp.Compare(slices.Index(d.Order, a.Name), slices.Index(d.Order, b.Name))
 			})
 		}
-		d.db, queues[i] = db, &d.Queue
+		d.db, d.stored, queues[i] = db, d.Order, &d.Queue
 	}
 	return queues, err
 }
@@ -156,8 +164,9 @@ func (q *Queue) column(name string) (Column, error) {
 // Part is a queue's table or one shard of it. Citus sends a statement that keeps
 // to one shard whole to its node, and can run few others.
 type Part struct {
-	From string // SQL for its rows, to be given an alias
-	pin  string // the condition for a row m that is in it
+	From  string // SQL for its rows, to be given an alias
+	Shown string // the same without the hidden columns
+	pin   string // the condition for a row m that is in it
 }
 
 // Shards returns the values of q_shard, or none if the queue has no shards.
@@ -171,12 +180,18 @@ func (q *Queue) Shards() []int32 {
 
 // Parts returns the whole table or, if it has shards, each of those.
 func (q *Queue) Parts() (parts []Part) {
+	rows := func(columns, pin string) string {
+		if columns == "m.*" && pin == "true" {
+			return q.Table()
+		}
+		return "(SELECT " + columns + " FROM " + q.Table() + " AS m WHERE " + pin + ")"
+	}
+	part := func(pin string) Part { return Part{rows("m.*", pin), rows(readable(q), pin), pin} }
 	if !q.Has("shards") {
-		return []Part{{q.Table(), "true"}}
+		return []Part{part("true")}
 	}
 	for _, value := range q.Shards() {
-		pin := fmt.Sprint("m.q_shard = ", value)
-		parts = append(parts, Part{"(SELECT * FROM " + q.Table() + " AS m WHERE " + pin + ")", pin})
+		parts = append(parts, part(fmt.Sprint("m.q_shard = ", value)))
 	}
 	return parts
 }

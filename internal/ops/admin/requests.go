@@ -22,7 +22,8 @@ func (q *Queue) ParseCondition(text string) (Condition, error) { return parseCon
 func (q *Queue) Get(ctx context.Context, id int64, v View) (Message, error) {
 	var p params
 	// With the limit, Citus fetches the row and leaves the rest to the coordinator.
-	sql := fmt.Sprintf("SELECT %s::text FROM (SELECT * FROM %s WHERE q_id = %s LIMIT 1) AS m", v.message(q, "m.q_errors"), q.Table(), p.add(strconv.FormatInt(id, 10), "bigint"))
+	sql := fmt.Sprintf("SELECT %s::text FROM (SELECT %s FROM %s AS m WHERE q_id = %s LIMIT 1) AS m",
+		v.message(q, "m.q_errors"), readable(q), q.Table(), p.add(strconv.FormatInt(id, 10), "bigint"))
 	found, err := read[Message](ctx, newReader(q), 0, sql, p)
 	if err != nil {
 		return Message{}, err

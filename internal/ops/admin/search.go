@@ -107,7 +107,7 @@ FROM (
 ) AS m
 WHERE %[3]s OR m.q_n = %[2]d
 ORDER BY %[9]s LIMIT %[10]d`,
-		strings.Join(texts, ", "), window, match, value, strings.Join(named, ", "), w.order(), s.parts[at.Part].From, w.where, strings.Join(names, ", "), limit), p)
+		strings.Join(texts, ", "), window, match, value, strings.Join(named, ", "), w.order(), s.parts[at.Part].Shown, w.where, strings.Join(names, ", "), limit), p)
 	if badData := "22"; len(after) > 0 && strings.HasPrefix(sqlstate.Code(err), badData) {
 		return nil, errCursor
 	}

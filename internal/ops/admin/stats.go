@@ -128,7 +128,7 @@ func (c counter) heads(ctx context.Context, w walk) (seen int64, found map[State
 	found = map[State]stateRow{}
 	for _, part := range c.parts {
 		rows, err := read[stateRow](ctx, c.reader, fewTime, c.tallied(fmt.Sprintf(
-			"(SELECT m.* FROM %s AS m WHERE %s ORDER BY %s LIMIT %d) AS m", part.From, w.where, w.order(), fewRows)), nil)
+			"(SELECT m.* FROM %s AS m WHERE %s ORDER BY %s LIMIT %d) AS m", part.Shown, w.where, w.order(), fewRows)), nil)
 		if err != nil {
 			return 0, nil, err
 		}

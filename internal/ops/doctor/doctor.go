@@ -32,6 +32,7 @@ const (
 	WorkerStopped    Check = "worker_stopped"
 	Stalled          Check = "stalled"
 	BlockedKey       Check = "blocked_key"
+	UnfinishedErase  Check = "unfinished_erase"
 	Dead             Check = "dead_messages"
 	Unknown          Check = "unknown_messages"
 	OldSnapshot      Check = "old_snapshot"
@@ -122,7 +123,7 @@ func (e *exam) queue(ctx context.Context, q *admin.Queue) error {
 	if err != nil {
 		return err
 	}
-	for _, check := range []func(context.Context, *admin.Queue, admin.Stats) error{e.flow, e.keys, e.failures} {
+	for _, check := range []func(context.Context, *admin.Queue, admin.Stats) error{e.flow, e.keys, e.erasures, e.failures} {
 		if err := check(ctx, q, stats); err != nil {
 			return err
 		}

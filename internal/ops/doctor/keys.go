@@ -51,7 +51,7 @@ func (e *exam) keys(ctx context.Context, q *admin.Queue, _ admin.Stats) (err err
 	}
 	var heads []head
 	for _, part := range q.Parts() {
-		found, err := read[head](ctx, e, fmt.Sprintf(stuckHeads, part.From, mostKeyed))
+		found, err := read[head](ctx, e, fmt.Sprintf(stuckHeads, part.Shown, mostKeyed))
 		if err != nil {
 			return err
 		}

@@ -8,7 +8,6 @@ import (
 	"github.com/qgen-go/qgen/internal/ops/admin"
 	"github.com/qgen-go/qgen/internal/store/figures"
 	"github.com/qgen-go/qgen/internal/text/display"
-	"github.com/qgen-go/qgen/internal/text/plaintext"
 )
 
 // farBehind is the age in transactions from which a snapshot is old, if its age in time cannot be known.
@@ -76,13 +75,13 @@ func (e *exam) snapshots(ctx context.Context) error {
 	}
 	for _, h := range all {
 		if h.Seconds != nil && seconds(*h.Seconds) >= e.SnapshotAge || h.Seconds == nil && h.Transactions > min(limit, farBehind) {
-			e.add(h.finding())
+			e.add(h.finding(e))
 		}
 	}
 	return nil
 }
 
-func (h holder) finding() Finding {
+func (h holder) finding(e *exam) Finding {
 	age := display.Many(h.Transactions, "transaction")
 	if h.Seconds != nil {
 		age = display.Duration(seconds(*h.Seconds).Round(time.Second)) + " and " + age
@@ -95,7 +94,7 @@ func (h holder) finding() Finding {
 		who = "backend " + h.Name
 		f.Fix = endBackend(h.Name)
 		if h.Query != "" {
-			f.Details = append(f.Details, "its last query: "+plaintext.Cut(h.Query, 200))
+			f.Details = append(f.Details, e.lastQuery(h.Query))
 		} else if h.Seconds == nil {
 			f.Details = append(f.Details, hiddenBackend)
 		}

@@ -11,7 +11,6 @@ import (
 	"github.com/qgen-go/qgen/internal/ops/admin"
 	"github.com/qgen-go/qgen/internal/store/model"
 	"github.com/qgen-go/qgen/internal/text/display"
-	"github.com/qgen-go/qgen/internal/text/plaintext"
 )
 
 // openTransactions lists those of this database that wait for their clients, or whose state this
@@ -162,7 +161,7 @@ func (e *exam) judge(t transaction, timeout time.Duration) (f Finding, found boo
 		f.Details = append(f.Details, "it blocks "+display.Many(t.Waiters, "other backend"))
 	}
 	if t.Query != "" {
-		f.Details = append(f.Details, "its last query: "+plaintext.Cut(t.Query, 200))
+		f.Details = append(f.Details, e.lastQuery(t.Query))
 	}
 	return f, true
 }

@@ -49,6 +49,9 @@ type scheduleRow struct {
 	Link link
 }
 
+// Withheld reports whether the role may not read the schedule's message.
+func (r scheduleRow) Withheld() bool { return r.Message == nil }
+
 func (s *server) schedules(r *http.Request) (page, error) {
 	schedules, err := admin.Schedules(r.Context(), s.db, mostSchedules+1)
 	view := scheduleList{More: len(schedules) > mostSchedules}

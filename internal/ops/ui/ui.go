@@ -121,7 +121,11 @@ func (s *server) read(build func(*http.Request) (page, error)) http.HandlerFunc 
 
 // open looks up the queue that the path names.
 func (s *server) open(r *http.Request) (*admin.Queue, error) {
-	return admin.Open(r.Context(), s.db, r.PathValue("namespace"), r.PathValue("name"))
+	q, err := admin.Open(r.Context(), s.db, r.PathValue("namespace"), r.PathValue("name"))
+	if err == nil {
+		admin.Conceal(q)
+	}
+	return q, err
 }
 
 // queueKey names a queue or, if it is zero, all of them.
