@@ -3,8 +3,7 @@
 SELECT has_column_privilege('qgen.schedules', 'message', 'SELECT')::boolean AS reads;
 
 -- name: AllSchedulesWithoutMessages :many
-SELECT s.namespace, s.name, s.schedule, s.cron, s.time_zone, 'null'::text AS message,
-    least(s.next_at, '9999-01-01')::timestamptz AS next_at
+SELECT s.namespace, s.name, s.schedule, s.cron, s.time_zone, least(s.next_at, '9999-01-01')::timestamptz AS next_at
 FROM qgen.schedules AS s
 ORDER BY s.next_at, s.namespace, s.name, s.schedule
 LIMIT sqlc.arg(most)::integer;

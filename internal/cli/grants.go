@@ -29,7 +29,7 @@ func grantsCommand() *cobra.Command {
 	roles := []*roleKind{
 		producer,
 		{flag: "worker", title: "Worker", does: "handles messages", grants: layout.WorkerGrants},
-		{flag: "operator", title: "Operator", does: "reads, enqueues, retries, cancels, purges, erases, pauses and sets rates", grants: layout.OperatorGrants},
+		{flag: "operator", title: "Operator", does: "reads, enqueues, retries, cancels, purges, erases, pauses and sets limits", grants: layout.OperatorGrants},
 		viewer,
 	}
 	var only []string

@@ -59,6 +59,7 @@ func ViewerGrants(s *model.Schema, role string) string {
 	g.look()
 	if slices.ContainsFunc(s.Queues, func(q *model.Queue) bool { return len(q.Secret) > 0 }) {
 		g.readOnly("namespace, name, schedule, cron, time_zone, next_at, version", "qgen.schedules")
+		g.addIfUpgraded("SELECT (missed)", "qgen.schedules")
 		g.readOnly("namespace, name, id, opened_at, then_queue", "qgen.groups")
 	}
 	for _, q := range s.Queues {
@@ -77,7 +78,7 @@ func ViewerGrants(s *model.Schema, role string) string {
 	return strings.Join(g.statements, "")
 }
 
-// OperatorGrants returns the SQL that lets role also enqueue, retry, cancel, purge, erase, pause and set rates.
+// OperatorGrants returns the SQL that lets role also enqueue, retry, cancel, purge, erase, pause, and set rates and concurrency.
 // It can read secret columns, by which twins are found, follow-ups are filled and messages are erased.
 func OperatorGrants(s *model.Schema, role string) string {
 	g := grants{schema: s, role: role}
@@ -86,6 +87,7 @@ func OperatorGrants(s *model.Schema, role string) string {
 		g.add("SELECT", g.table(q))
 	}
 	g.add("UPDATE (paused_at)", "qgen.queues")
+	g.addIfUpgraded("UPDATE (concurrency, global_concurrency)", "qgen.queues")
 	g.add(option.Write, "qgen.rates")
 	g.add("DELETE", "qgen.schedules, qgen.groups")
 	for _, q := range s.Queues {
@@ -150,8 +152,22 @@ func (g *grants) addAll(list []option.Grant) {
 	}
 }
 
+// addIfUpgraded is for columns that an upgrade of the control tables adds. The other statements must work before that.
+func (g *grants) addIfUpgraded(privileges, table string) {
+	quote := "$$"
+	for strings.Contains(g.role, quote) {
+		quote = "$q" + quote[1:]
+	}
+	g.statements = append(g.statements, fmt.Sprintf("DO %s BEGIN\n    %sEXCEPTION WHEN undefined_column THEN\n"+
+		"    RAISE NOTICE 'run these grants again after the next qgen generate and qgen migrate';\nEND %[1]s;\n", quote, g.grant(privileges, table)))
+}
+
+func (g *grants) grant(privileges, object string) string {
+	return fmt.Sprintf("GRANT %s ON %s TO %s;\n", privileges, object, sqltext.Name(g.role))
+}
+
 func (g *grants) add(privileges, object string) {
-	statement := fmt.Sprintf("GRANT %s ON %s TO %s;\n", privileges, object, sqltext.Name(g.role))
+	statement := g.grant(privileges, object)
 	if privileges != "" && !slices.Contains(g.statements, statement) {
 		g.statements = append(g.statements, statement)
 	}

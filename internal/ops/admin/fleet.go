@@ -104,8 +104,10 @@ func scheduleRows(ctx context.Context, queries *gen.Queries, most int32) (rows [
 		return queries.AllSchedules(ctx, gen.AllSchedulesParams{Most: most})
 	}
 	bare, err := queries.AllSchedulesWithoutMessages(ctx, gen.AllSchedulesWithoutMessagesParams{Most: most})
-	for _, row := range bare {
-		rows = append(rows, gen.AllSchedulesRow(row))
+	for _, r := range bare {
+		rows = append(rows, gen.AllSchedulesRow{
+			Namespace: r.Namespace, Name: r.Name, Schedule: r.Schedule, Cron: r.Cron, TimeZone: r.TimeZone, NextAt: r.NextAt, Message: "null",
+		})
 	}
 	return rows, err
 }
