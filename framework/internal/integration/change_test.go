@@ -113,6 +113,13 @@ func TestUpdateChecksValuesAsEnqueueDoes(t *testing.T) {
 	r.expect("a1", "SELECT account || n FROM queue.serial")
 }
 
+func TestAChangeGivesUpOnARowThatStaysLocked(t *testing.T) {
+	r := newRig(t)
+	r.fill("plain", 1)
+	r.begin("SELECT FROM queue.plain FOR UPDATE")
+	r.expectIs(r.client.Plain.Update(t.Context(), 1, gen.PlainParams{N: 2}), "kept message 1 locked")
+}
+
 func TestRescheduleWakesAWorker(t *testing.T) {
 	r := newShardedRig(t)
 	h, jobs := forward[gen.Wide](1)

@@ -1,6 +1,7 @@
 package integration
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -25,11 +26,12 @@ func TestAKeyIsHeldForItsPeriod(t *testing.T) {
 	stop := r.run(buildFor(r, r.Pool, framework.Config{}, gen.WideDigestHandlerFunc(succeed[gen.WideDigest])))
 	r.untilDrained("wide_digest")
 	r.Must(stop())
-	receipts, err := q.EnqueueMany(ctx, []gen.WideDigestParams{params, params})
+	receipts, err := gen.NewClient(r.asProducer()).WideDigest.EnqueueMany(ctx, []gen.WideDigestParams{params, params})
 	r.Must(err)
 	if twin := (framework.Receipt{ID: first.ID, Duplicate: true}); receipts[0] != twin || receipts[1] != twin {
 		t.Errorf("after its message was done, the key gave %+v", receipts)
 	}
+	r.expect(fmt.Sprintf("(%d,t)", first.ID), "SELECT queue.wide_digest_q_enqueue('a', 'b', $1)", at)
 	r.expectIs(q.CancelByKey(ctx, "a", "b", at), "is done", framework.ErrEnded)
 
 	// The commands insert as the client does, and the mover from River gives a job the period in which it was made.
