@@ -53,10 +53,10 @@ func describe(m *ledger.Message, fate ledger.Fate, replaces bool) (o Outcome, wo
 	if !read && m.Account.Row != nil {
 		o.Attempt = m.Account.Row.Attempt
 	}
-	switch {
-	case o.State == "":
+	switch o.State {
+	case "":
 		o.Err, worth = lostError{o.Err}, read
-	case o.State == outcome.Done:
+	case outcome.Done:
 		o.Err, o.routine, worth = nil, true, true
 	default:
 		o.routine = read && m.Outcome.Error == ""
