@@ -22,6 +22,7 @@ func TestBareInitsStepsWork(t *testing.T) {
 	u.expect(1, "QGEN_SOURCE", qgen, "init", "--bare", "--source", ".")
 
 	steps := regexp.MustCompile(`(?m)^\d\. .*$`).Split(u.run(qgen, "init", "--bare"), -1)
+	u.expect(1, "qgen generate jobs", qgen, "generate")
 	u.run("sh", "-ec", steps[1]+steps[2])
 	imports, body, _ := strings.Cut(steps[3], ")\n")
 	u.write("main.go", `package main

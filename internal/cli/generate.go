@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/qgen-go/qgen/internal/cli/scaffold"
 	"github.com/qgen-go/qgen/internal/compiler/generate"
 	"github.com/qgen-go/qgen/internal/compiler/project"
 	"github.com/qgen-go/qgen/internal/text/plaintext"
@@ -29,11 +30,14 @@ the safe way to make it and the flag that confirms it.`,
 		ValidArgsFunction: completeFolder,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			p, err := project.Load(folderArg(args))
-			if err != nil {
-				return err
+			var result generate.Result
+			if err == nil {
+				result, err = generate.Run(cmd.Context(), p, options)
 			}
-			result, err := generate.Run(cmd.Context(), p, options)
 			if err != nil {
+				if below, ok := scaffold.Below(folderArg(args)); ok {
+					fmt.Fprintf(cmd.ErrOrStderr(), "note: to generate the project that is in a folder of its own, run `qgen generate %s`\n", plaintext.Line(shellWord(below)))
+				}
 				return err
 			}
 			out := cmd.OutOrStdout()

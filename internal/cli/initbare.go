@@ -13,7 +13,7 @@ import (
 
 // nextSteps takes the project's folder as an argument, the commands that migrate, and the project's import path.
 const nextSteps = `
-1. Generate the queue's Go package and its migration. This adds what the package imports to go.mod.
+1. Keep the queue greet or put your own in its place, and generate. This adds what the new package imports to go.mod.
 
      qgen generate%s
 

@@ -14,7 +14,7 @@ import (
 // bareClaimed are the paths in a project's folder that InitBare or generate fills.
 var bareClaimed = []string{"qgen.yaml", "schema", "queries", "gen", "sqlc.yaml"}
 
-const bareDeclaration = `-- A greeting for one person. Put a queue of your own in its place.
+const bareDeclaration = `-- A greeting for one person.
 CREATE TABLE queue.greet (
     -- Who to greet.
     name text NOT NULL

@@ -118,6 +118,12 @@ func (p *place) chooseFolder(needed []string) error {
 	return nil
 }
 
+// Below returns the project that init put in a folder of its own inside dir, if dir is not one itself.
+func Below(dir string) (found string, ok bool) {
+	found = filepath.Join(dir, ownFolder)
+	return found, isProject(found) && !isProject(dir)
+}
+
 func isProject(dir string) bool {
 	entries, _ := os.ReadDir(filepath.Join(dir, "queries"))
 	return exists(filepath.Join(dir, "qgen.yaml")) || slices.ContainsFunc(entries, func(e os.DirEntry) bool {
