@@ -22,7 +22,7 @@ func (o Options) JoinGroup(ctx context.Context, db gen.DBTX, q *admin.Queue) err
 	case notOpen:
 		return fmt.Errorf("%s has no open group %d: it is sealed, has completed, or was never opened in this queue; give --group the id of one that is open", q.Table(), o.Group)
 	case sqlstate.InsufficientPrivilege:
-		return fmt.Errorf("this role cannot join a group: %w; give it what `qgen grants --operator` prints", err)
+		return fmt.Errorf("to join a group, the role needs UPDATE on qgen.groups: %w", err)
 	}
 	return err
 }
