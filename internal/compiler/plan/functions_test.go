@@ -159,3 +159,16 @@ func TestOlderProjectGetsItsFunctions(t *testing.T) {
 	plantest.Exec(t, pool, "INSERT INTO queue.part (n, q_group) VALUES (4, 1)")
 	plantest.Expect(t, pool, "SELECT members FROM qgen.group_size('queue', 'part', 1)", "3")
 }
+
+func TestEnqueueFunctionKeepsToAPeriodInShards(t *testing.T) {
+	t.Parallel()
+	pool := pgtest.Connect(t, pgtest.Sharded(t))
+	plantest.New(t, project.Native, "CREATE TABLE queue.job (n integer PRIMARY KEY) WITH (shards = 4, unique_per = '300d', retain = '300d');").Migrate(t, pool)
+	const call = "SELECT q_id || ' ' || q_duplicate FROM queue.job_q_enqueue(n => 1)"
+	plantest.Expect(t, pool, call, "1 false")
+	plantest.Exec(t, pool, "UPDATE queue.job SET q_state = 'done'")
+	plantest.Expect(t, pool, call, "1 true")
+	plantest.Exec(t, pool, "UPDATE queue.job SET q_period = q_period - interval '300 days'")
+	plantest.Expect(t, pool, call, "3 false")
+	plantest.Expect(t, pool, call, "3 true")
+}
