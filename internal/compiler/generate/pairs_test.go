@@ -47,6 +47,10 @@ var features = map[string]string{
 	"result":             "result = 'queue.answer'; retain = '1h'",
 	"result alone":       "result = 'queue.answer'; on_finish = 'sink'",
 	"on_finish":          "on_finish = 'sink'",
+	"on_failure":         "on_failure = 'failure'",
+	"metadata":           "metadata = true",
+	"retain_dead":        "retain_dead = '2h'",
+	"retain_cancelled":   "retain_cancelled = '2h'",
 	"groups":             "groups = true",
 	"trace":              "trace = true",
 	"shards":             "shards = 3",
@@ -55,7 +59,8 @@ var features = map[string]string{
 const sharedDeclarations = `
 CREATE TYPE queue.answer AS (twice bigint);
 CREATE TABLE queue.answered () WITH (result = 'queue.answer', retain = '1h');
-CREATE TABLE queue.sink (source text NOT NULL, n bigint NOT NULL, twice bigint, final_state text);
+CREATE TABLE queue.sink (source text NOT NULL, n bigint NOT NULL, twice bigint, final_state text) WITH (metadata = true);
+CREATE TABLE queue.failure (source text NOT NULL, n bigint NOT NULL, final_error text NOT NULL) WITH (metadata = true);
 `
 
 // mix is a queue with some of the features.

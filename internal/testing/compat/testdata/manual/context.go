@@ -2,8 +2,10 @@ package manual
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"net/http"
 	"os"
 	"testing"
@@ -46,6 +48,9 @@ var (
 	m              *mailer
 	sender         gen.DeliverHandler
 	id, campaignID int64
+	tel            *telemetry.Telemetry
+	tenantOf       func(context.Context) string
+	fromRequest    func(context.Context) framework.Metadata
 
 	_ gen.GreetHandler    = greeter{}
 	_ gen.PostHandler     = &ledger{}
