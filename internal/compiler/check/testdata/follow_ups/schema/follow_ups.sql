@@ -17,3 +17,12 @@ CREATE TABLE queue.ping () WITH (on_finish = 'pong');
 CREATE TABLE queue.pong () WITH (on_finish = 'ping');
 CREATE TABLE queue.debounced (message_id bigint PRIMARY KEY) WITH (on_duplicate = 'replace');
 CREATE TABLE queue.bouncing () WITH (on_finish = 'debounced');
+
+-- on_failure has the rules of on_finish, but its final_error is never NULL.
+CREATE TABLE queue.told (final_error text NOT NULL);
+CREATE TABLE queue.tells () WITH (on_failure = 'told');
+CREATE TABLE queue.tells_of_all () WITH (on_finish = 'told');
+CREATE TABLE queue.heard ();
+CREATE TABLE queue.tells_twice () WITH (on_finish = 'heard', on_failure = 'heard');
+CREATE TABLE queue.there () WITH (on_finish = 'heard', on_failure = 'back_again');
+CREATE TABLE queue.back_again () WITH (on_finish = 'there');
