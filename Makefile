@@ -32,9 +32,8 @@ test-tools:
 	cd internal/testing/tooltest && go test ./...
 
 # One package at a time, here and below: the tests have one-second leases.
-RACE ?= $(RUNTIME)
 test-race:
-	go test -race -p=1 -skip '$(SKIP)' $(RACE)
+	go test -race -p=1 $(RUNTIME)
 
 test-pgbouncer:
 	QGEN_TEST_PGBOUNCER=1 go test -tags pgbouncer -count=1 ./framework/internal/integration

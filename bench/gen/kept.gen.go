@@ -127,3 +127,8 @@ func (c *KeptClient) Resume(ctx context.Context) error { return c.queue.SetPause
 
 // Stats counts the messages in each state. It is quick however many there are.
 func (c *KeptClient) Stats(ctx context.Context) (framework.Stats, error) { return c.queue.Stats(ctx) }
+
+// EraseEverywhere deletes the messages with these values from every queue that has their columns, as qgen erase does, and counts them.
+func (c *KeptClient) EraseEverywhere(ctx context.Context, where KeptWhere, exceptQueues ...string) (int64, error) {
+	return glue.Erase(ctx, &c.queue, encodeWhereKept, where, exceptQueues)
+}

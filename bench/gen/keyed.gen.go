@@ -128,3 +128,8 @@ func (c *KeyedClient) Resume(ctx context.Context) error { return c.queue.SetPaus
 
 // Stats counts the messages in each state. It is quick however many there are.
 func (c *KeyedClient) Stats(ctx context.Context) (framework.Stats, error) { return c.queue.Stats(ctx) }
+
+// EraseEverywhere deletes the messages with these values from every queue that has their columns, as qgen erase does, and counts them.
+func (c *KeyedClient) EraseEverywhere(ctx context.Context, where KeyedWhere, exceptQueues ...string) (int64, error) {
+	return glue.Erase(ctx, &c.queue, encodeWhereKeyed, where, exceptQueues)
+}

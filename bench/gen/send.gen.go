@@ -141,3 +141,8 @@ func (c *SendClient) Resume(ctx context.Context) error { return c.queue.SetPause
 
 // Stats counts the messages in each state. It is quick however many there are.
 func (c *SendClient) Stats(ctx context.Context) (framework.Stats, error) { return c.queue.Stats(ctx) }
+
+// EraseEverywhere deletes the messages with these values from every queue that has their columns, as qgen erase does, and counts them.
+func (c *SendClient) EraseEverywhere(ctx context.Context, where SendWhere, exceptQueues ...string) (int64, error) {
+	return glue.Erase(ctx, &c.queue, encodeWhereSend, where, exceptQueues)
+}

@@ -125,3 +125,8 @@ func (c *WideClient) Resume(ctx context.Context) error { return c.queue.SetPause
 
 // Stats counts the messages in each state. It is quick however many there are.
 func (c *WideClient) Stats(ctx context.Context) (framework.Stats, error) { return c.queue.Stats(ctx) }
+
+// EraseEverywhere deletes the messages with these values from every queue that has their columns, as qgen erase does, and counts them.
+func (c *WideClient) EraseEverywhere(ctx context.Context, where WideWhere, exceptQueues ...string) (int64, error) {
+	return glue.Erase(ctx, &c.queue, encodeWhereWide, where, exceptQueues)
+}

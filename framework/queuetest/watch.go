@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -89,9 +90,20 @@ func conditions(q *admin.Queue, options engine.Options, nameSQL string) (is [fir
 		is[completing] = "EXISTS (SELECT FROM qgen.groups g WHERE g.namespace = $1 AND g.name = " + nameSQL +
 			" AND g.then_queue IS NOT NULL AND NOT " + exists("m", "m.q_group = g.id AND m.q_state = 'queued'") + ")"
 	}
-	if options.Retain > 0 {
-		is[pruning] = exists("m", fmt.Sprintf("m.q_state = 'done' AND m.q_finished_at < (SELECT now() - interval '%s')", sqltext.Interval(options.Retain)))
+	var old []string
+	retain := func(period time.Duration, which string) {
+		if period > 0 {
+			old = append(old, exists("m", fmt.Sprintf("%s AND m.q_finished_at < (SELECT now() - interval '%s')", which, sqltext.Interval(period))))
+		}
 	}
+	dead := "m.q_state = 'dead'"
+	if q.Blocks() {
+		dead += " AND m.q_stage = " + stage.Left
+	}
+	retain(options.Retain, "m.q_state = 'done'")
+	retain(options.RetainDead, dead)
+	retain(options.RetainCancelled, "m.q_state = 'cancelled'")
+	is[pruning] = strings.Join(old, " OR ")
 	return is
 }
 

@@ -144,3 +144,8 @@ func (c *FeedbackClient) Resume(ctx context.Context) error { return c.queue.SetP
 func (c *FeedbackClient) Stats(ctx context.Context) (framework.Stats, error) {
 	return c.queue.Stats(ctx)
 }
+
+// EraseEverywhere deletes the messages with these values from every queue that has their columns, as qgen erase does, and counts them.
+func (c *FeedbackClient) EraseEverywhere(ctx context.Context, where FeedbackWhere, exceptQueues ...string) (int64, error) {
+	return glue.Erase(ctx, &c.queue, encodeWhereFeedback, where, exceptQueues)
+}

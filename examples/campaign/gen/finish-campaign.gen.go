@@ -145,3 +145,8 @@ func (c *FinishCampaignClient) Resume(ctx context.Context) error {
 func (c *FinishCampaignClient) Stats(ctx context.Context) (framework.Stats, error) {
 	return c.queue.Stats(ctx)
 }
+
+// EraseEverywhere deletes the messages with these values from every queue that has their columns, as qgen erase does, and counts them.
+func (c *FinishCampaignClient) EraseEverywhere(ctx context.Context, where FinishCampaignWhere, exceptQueues ...string) (int64, error) {
+	return glue.Erase(ctx, &c.queue, encodeWhereFinishCampaign, where, exceptQueues)
+}

@@ -148,3 +148,8 @@ func (c *RecordSendClient) Resume(ctx context.Context) error { return c.queue.Se
 func (c *RecordSendClient) Stats(ctx context.Context) (framework.Stats, error) {
 	return c.queue.Stats(ctx)
 }
+
+// EraseEverywhere deletes the messages with these values from every queue that has their columns, as qgen erase does, and counts them.
+func (c *RecordSendClient) EraseEverywhere(ctx context.Context, where RecordSendWhere, exceptQueues ...string) (int64, error) {
+	return glue.Erase(ctx, &c.queue, encodeWhereRecordSend, where, exceptQueues)
+}

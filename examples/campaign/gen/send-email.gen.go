@@ -202,3 +202,8 @@ func (c *SendEmailClient) Resume(ctx context.Context) error { return c.queue.Set
 func (c *SendEmailClient) Stats(ctx context.Context) (framework.Stats, error) {
 	return c.queue.Stats(ctx)
 }
+
+// EraseEverywhere deletes the messages with these values from every queue that has their columns, as qgen erase does, and counts them.
+func (c *SendEmailClient) EraseEverywhere(ctx context.Context, where SendEmailWhere, exceptQueues ...string) (int64, error) {
+	return glue.Erase(ctx, &c.queue, encodeWhereSendEmail, where, exceptQueues)
+}

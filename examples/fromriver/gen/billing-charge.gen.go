@@ -150,3 +150,8 @@ func (c *BillingChargeClient) Resume(ctx context.Context) error { return c.queue
 func (c *BillingChargeClient) Stats(ctx context.Context) (framework.Stats, error) {
 	return c.queue.Stats(ctx)
 }
+
+// EraseEverywhere deletes the messages with these values from every queue that has their columns, as qgen erase does, and counts them.
+func (c *BillingChargeClient) EraseEverywhere(ctx context.Context, where BillingChargeWhere, exceptQueues ...string) (int64, error) {
+	return glue.Erase(ctx, &c.queue, encodeWhereBillingCharge, where, exceptQueues)
+}

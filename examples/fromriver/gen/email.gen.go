@@ -133,3 +133,8 @@ func (c *EmailClient) Resume(ctx context.Context) error { return c.queue.SetPaus
 
 // Stats counts the messages in each state. It is quick however many there are.
 func (c *EmailClient) Stats(ctx context.Context) (framework.Stats, error) { return c.queue.Stats(ctx) }
+
+// EraseEverywhere deletes the messages with these values from every queue that has their columns, as qgen erase does, and counts them.
+func (c *EmailClient) EraseEverywhere(ctx context.Context, where EmailWhere, exceptQueues ...string) (int64, error) {
+	return glue.Erase(ctx, &c.queue, encodeWhereEmail, where, exceptQueues)
+}

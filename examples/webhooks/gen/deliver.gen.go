@@ -142,3 +142,8 @@ func (c *DeliverClient) Resume(ctx context.Context) error { return c.queue.SetPa
 func (c *DeliverClient) Stats(ctx context.Context) (framework.Stats, error) {
 	return c.queue.Stats(ctx)
 }
+
+// EraseEverywhere deletes the messages with these values from every queue that has their columns, as qgen erase does, and counts them.
+func (c *DeliverClient) EraseEverywhere(ctx context.Context, where DeliverWhere, exceptQueues ...string) (int64, error) {
+	return glue.Erase(ctx, &c.queue, encodeWhereDeliver, where, exceptQueues)
+}

@@ -43,6 +43,9 @@ var features = map[string]string{
 	"unique":             "UNIQUE",
 	"replace":            "UNIQUE; on_duplicate = 'replace'",
 	"unique_while":       "UNIQUE; unique_while = 'retained'",
+	"unique_per":         "UNIQUE; unique_per = '1h'; retain = '1h'",
+	"secret":             "secret = 'token'",
+	"missed":             "cron = '0 0 29 2 *'; missed = 'each up to 2'",
 	"cron":               "cron = '0 0 29 2 *'; time_zone = 'Europe/Paris'",
 	"result":             "result = 'queue.answer'; retain = '1h'",
 	"result alone":       "result = 'queue.answer'; on_finish = 'sink'",
@@ -96,7 +99,7 @@ func (m mix) declaration() string {
 	if with != "" {
 		with = " WITH (" + with + ")"
 	}
-	return fmt.Sprintf("CREATE TABLE queue.mix%d (source text NOT NULL DEFAULT 'mix%[1]d', k int NOT NULL DEFAULT 0, n bigint NOT NULL DEFAULT 0%s)%s;\n", m.Index, unique, with)
+	return fmt.Sprintf("CREATE TABLE queue.mix%d (source text NOT NULL DEFAULT 'mix%[1]d', k int NOT NULL DEFAULT 0, n bigint NOT NULL DEFAULT 0, token text%s)%s;\n", m.Index, unique, with)
 }
 
 func refusal(names ...string) error {

@@ -126,8 +126,9 @@ BEGIN
         -- Returns one row, or none for a group that is not known. It reads its caller's snapshot.
         CREATE OR REPLACE FUNCTION qgen.group_size(namespace text, name text, id bigint)
         RETURNS TABLE (members bigint, pruned bigint, sealed boolean, completed boolean)
-        LANGUAGE sql STABLE STRICT SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
-            SELECT (g.members + s.members)::bigint, (g.pruned + s.pruned)::bigint, g.sealed, g.completed
+        LANGUAGE plpgsql STABLE STRICT SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET enable_seqscan = off SET jit = off AS $$
+        BEGIN
+            RETURN QUERY SELECT (g.members + s.members)::bigint, (g.pruned + s.pruned)::bigint, g.sealed, g.completed
             FROM (
                 SELECT 0 AS members, 0 AS pruned, g.then_queue IS NOT NULL AS sealed, false AS completed
                 FROM qgen.groups g WHERE (g.namespace, g.name, g.id) = ($1, $2, $3)
@@ -136,13 +137,14 @@ BEGIN
                 LIMIT 1
             ) g, (
                 SELECT coalesce(sum(s.members), 0) AS members, coalesce(sum(s.pruned), 0) AS pruned FROM qgen.group_sizes s WHERE s.group_id = $3
-            ) s
-        $$;
+            ) s;
+        END $$;
 
         CREATE OR REPLACE FUNCTION qgen.pruned_members(namespace text, name text, id bigint)
-        RETURNS bigint LANGUAGE sql STABLE STRICT AS $$
-            SELECT coalesce((SELECT s.pruned FROM qgen.group_size($1, $2, $3) s), 0)
-        $$;
+        RETURNS bigint LANGUAGE plpgsql STABLE STRICT AS $$
+        BEGIN
+            RETURN coalesce((SELECT s.pruned FROM qgen.group_size($1, $2, $3) s), 0);
+        END $$;
 
         -- Whoever can use the schema may read. Queues' triggers count as the roles that migrate, of which each project can have its own.
         GRANT EXECUTE ON FUNCTION qgen.group_size(text, text, bigint), qgen.pruned_members(text, text, bigint) TO PUBLIC;
@@ -164,31 +166,20 @@ BEGIN
     END IF;
 
     IF NOT qgen.begin_migration('queue', 2,
-        checksum => '23ce3a9d89c9d380ba2f3e40cd352668',
-        previous => 'd5f3c6fa1003de0e0dbfd8a59a453b17'
+        checksum => 'd0c3e2084f80eefcd17e615aa8159836',
+        previous => '8e71d83723b8fba8aa97e2b2d04b4450'
     ) THEN
         RETURN; -- already applied
     END IF;
 
     INSERT INTO qgen.queues (namespace, name, version, oldest_version, declaration)
-    VALUES ('queue', 'billing_charge', 2, 1, jsonb_build_object(
-        'options', '{"backoff":"1s..96h","max_attempts":"5","retain":"24h","timeout":"1m","unique":"order_id","unique_while":"retained"}'::jsonb,
+    VALUES ('queue', 'deliver', 2, 1, jsonb_build_object(
+        'options', '{"key":"endpoint_id","ordered":"true","timeout":"10s"}'::jsonb,
         'checks', '[]'::jsonb,
         'columns', ARRAY[
-            '{"name":"amount","type":"jsonb","base":"jsonb","nullable":false}',
-            '{"name":"order_id","type":"bigint","base":"bigint","nullable":false}'
-        ]::jsonb[]))
-    ON CONFLICT (namespace, name) DO UPDATE
-    SET version = excluded.version, oldest_version = excluded.oldest_version, declaration = excluded.declaration;
-
-    INSERT INTO qgen.queues (namespace, name, version, oldest_version, declaration)
-    VALUES ('queue', 'email', 2, 1, jsonb_build_object(
-        'options', '{"backoff":"1s..96h","timeout":"1m"}'::jsonb,
-        'checks', '[]'::jsonb,
-        'columns', ARRAY[
-            '{"name":"cc","type":"text[]","base":"text","array":true,"nullable":true}',
-            '{"name":"subject","type":"text","base":"text","nullable":false,"default":"''''"}',
-            '{"name":"to","type":"text","base":"text","nullable":false}'
+            '{"name":"endpoint_id","type":"bigint","base":"bigint","nullable":false}',
+            '{"name":"payload","type":"jsonb","base":"jsonb","nullable":false}',
+            '{"name":"sequence","type":"bigint","base":"bigint","nullable":false}'
         ]::jsonb[]))
     ON CONFLICT (namespace, name) DO UPDATE
     SET version = excluded.version, oldest_version = excluded.oldest_version, declaration = excluded.declaration;

@@ -126,8 +126,9 @@ BEGIN
         -- Returns one row, or none for a group that is not known. It reads its caller's snapshot.
         CREATE OR REPLACE FUNCTION qgen.group_size(namespace text, name text, id bigint)
         RETURNS TABLE (members bigint, pruned bigint, sealed boolean, completed boolean)
-        LANGUAGE sql STABLE STRICT SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
-            SELECT (g.members + s.members)::bigint, (g.pruned + s.pruned)::bigint, g.sealed, g.completed
+        LANGUAGE plpgsql STABLE STRICT SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET enable_seqscan = off SET jit = off AS $$
+        BEGIN
+            RETURN QUERY SELECT (g.members + s.members)::bigint, (g.pruned + s.pruned)::bigint, g.sealed, g.completed
             FROM (
                 SELECT 0 AS members, 0 AS pruned, g.then_queue IS NOT NULL AS sealed, false AS completed
                 FROM qgen.groups g WHERE (g.namespace, g.name, g.id) = ($1, $2, $3)
@@ -136,13 +137,14 @@ BEGIN
                 LIMIT 1
             ) g, (
                 SELECT coalesce(sum(s.members), 0) AS members, coalesce(sum(s.pruned), 0) AS pruned FROM qgen.group_sizes s WHERE s.group_id = $3
-            ) s
-        $$;
+            ) s;
+        END $$;
 
         CREATE OR REPLACE FUNCTION qgen.pruned_members(namespace text, name text, id bigint)
-        RETURNS bigint LANGUAGE sql STABLE STRICT AS $$
-            SELECT coalesce((SELECT s.pruned FROM qgen.group_size($1, $2, $3) s), 0)
-        $$;
+        RETURNS bigint LANGUAGE plpgsql STABLE STRICT AS $$
+        BEGIN
+            RETURN coalesce((SELECT s.pruned FROM qgen.group_size($1, $2, $3) s), 0);
+        END $$;
 
         -- Whoever can use the schema may read. Queues' triggers count as the roles that migrate, of which each project can have its own.
         GRANT EXECUTE ON FUNCTION qgen.group_size(text, text, bigint), qgen.pruned_members(text, text, bigint) TO PUBLIC;
@@ -164,7 +166,7 @@ BEGIN
     END IF;
 
     IF NOT qgen.begin_migration('queue', 2,
-        checksum => '3b8871c05f992e9a5588db43bc37ab7d',
+        checksum => '15c68bc9f7a3b0f1574c067e5e37c18c',
         previous => '4e26606a16badc4b6cb55b674890ab59'
     ) THEN
         RETURN; -- already applied

@@ -5,8 +5,8 @@ SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
 DO $qgen$
 BEGIN
     IF NOT qgen.begin_migration('queue', 3,
-        checksum => '5f4e4a64a75890d71ebe873c9396ed4a',
-        previous => '3b8871c05f992e9a5588db43bc37ab7d'
+        checksum => 'b250e8d1aaadd663a7385d79583c642c',
+        previous => '15c68bc9f7a3b0f1574c067e5e37c18c'
     ) THEN
         RETURN; -- already applied
     END IF;
