@@ -70,3 +70,7 @@ SELECT set_config('idle_in_transaction_session_timeout', sqlc.arg(ms)::text, tru
 -- name: LimitLockWait :exec
 -- LimitLockWait comes before follow-ups, which wait for a twin that a producer has not committed.
 SELECT set_config('lock_timeout', '1s', true);
+
+-- name: OpenGathered :exec
+-- OpenGathered comes before the messages of several calls, none of which is to wait for another's twin or group.
+SELECT set_config('lock_timeout', '10ms', true);

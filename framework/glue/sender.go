@@ -14,11 +14,12 @@ import (
 
 // Sender is what the queues of one client write through.
 type Sender struct {
-	db     txn.DB
-	pool   *pgxpool.Pool // nil unless db is this pool
-	silent bool
-	hook   framework.EnqueueHook
-	shared *clientState
+	db      txn.DB
+	pool    *pgxpool.Pool // nil unless db is this pool
+	silent  bool
+	gathers bool // calls on the pool share statements
+	hook    framework.EnqueueHook
+	shared  *clientState
 }
 
 // clientState is shared by the clients that are derived from one.
@@ -29,6 +30,7 @@ type clientState struct {
 
 type queueState struct {
 	notices    enqueue.Notices
+	gatherer   enqueue.Gatherer
 	waiterOnce sync.Once
 	waiter     *await.Waiter
 }
@@ -37,7 +39,10 @@ type queueState struct {
 func NewSender(pool *pgxpool.Pool, queues int) Sender {
 	s := Sender{pool: pool, shared: &clientState{pool, make([]queueState, queues)}}
 	if pool != nil {
-		s.db = txn.Pgx{Beginner: pool}
+		s.db, s.gathers = txn.Pgx{Beginner: pool}, enqueue.Gathers(pool)
+		for i := range s.shared.queues {
+			s.shared.queues[i].gatherer.Pool = pool
+		}
 	}
 	return s
 }
@@ -61,6 +66,12 @@ func (s Sender) WithSQL(db framework.SQL) Sender {
 // WithoutNotify returns a sender that wakes no worker.
 func (s Sender) WithoutNotify() Sender {
 	s.silent = true
+	return s
+}
+
+// WithoutGathering returns a sender whose calls share no statement.
+func (s Sender) WithoutGathering() Sender {
+	s.gathers = false
 	return s
 }
 

@@ -2,6 +2,7 @@
 package enqueue
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -32,7 +33,8 @@ type Queue struct {
 	Priorities      int
 	Groups, Replace bool
 	Metadata        bool
-	Hook            Hook // nil if the client has none
+	Hook            Hook      // nil if the client has none
+	Gatherer        *Gatherer // nil if its calls are not gathered
 	Statements      statement.Producer
 	Notices         *Notices // nil if the producer sends none
 }
@@ -63,10 +65,25 @@ func (n *Notices) Due() bool {
 
 // One adds a message.
 func (q *Queue) One(ctx context.Context, db txn.DB, message *codec.Row, options Options) (Receipt, error) {
-	args, err := q.arguments(options.of(0))
-	if err == nil {
-		err = add(&args, message)
+	options = options.of(0)
+	args, err := q.arguments(options)
+	if err = cmp.Or(err, message.Err); err != nil {
+		return Receipt{}, err
 	}
+	plain := options.plain()
+	if !q.gathers(message.Bytes, plain) {
+		return q.alone(ctx, db, args, message)
+	}
+	c := &call{message: message, notices: q.Notices}
+	if !plain {
+		c.settings = new(args)
+	}
+	return q.Gatherer.add(ctx, q, c, func() (Receipt, error) { return q.alone(ctx, db, args, message) })
+}
+
+// alone adds a message in a statement of its own.
+func (q *Queue) alone(ctx context.Context, db txn.DB, args statement.Enqueue, message *codec.Row) (Receipt, error) {
+	err := add(&args, message)
 	if err != nil {
 		return Receipt{}, err
 	}

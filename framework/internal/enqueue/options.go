@@ -33,6 +33,11 @@ func (o Options) of(index int) Options {
 	return o
 }
 
+// plain reports whether they change nothing.
+func (o Options) plain() bool {
+	return o.Delay <= 0 && o.At.IsZero() && o.Priority == nil && o.Group == nil && o.Trace == "" && o.Metadata == ""
+}
+
 // shared returns the arguments of a statement of many messages, before it has any.
 func (q *Queue) shared(o Options) (statement.Enqueue, error) {
 	switch {

@@ -88,6 +88,8 @@ type Each struct {
 	NotBefore  []pgtype.Text
 	Priorities []int16
 	Groups     []int64
+	// Only the messages of different calls differ in these.
+	Traces, Metadata []string
 }
 
 // Add appends the settings that a message would have if it went alone.

@@ -21,7 +21,9 @@ var metadata = &Option{
 	},
 	sql: Slots{
 		"enqueue columns": `q_metadata, `,
-		"enqueue values":  `nullif(sqlc.arg(q_metadata)::text, '')::jsonb, `,
+		"enqueue values":  `nullif({{.Setting "q_metadata" "text"}}, '')::jsonb, `,
+		"each input":      `, unnest(sqlc.arg(q_metadata_list)::text[]) AS q_metadata`,
+		"each keeps":      `, q_text.q_metadata`,
 		"replace sets":    `q_metadata = excluded.q_metadata, `,
 		"lease reads":     `, m.q_metadata`,
 		"leased":          `, coalesce(m.q_metadata::text, '')::text AS q_metadata`,

@@ -18,7 +18,9 @@ var trace = &Option{
 	change:  change{breaks: "running code reads and writes q_trace, which is dropped", when: removed},
 	sql: Slots{
 		"enqueue columns": `q_trace, `,
-		"enqueue values":  `nullif(sqlc.arg(q_trace)::text, ''), `,
+		"enqueue values":  `nullif({{.Setting "q_trace" "text"}}, ''), `,
+		"each input":      `, unnest(sqlc.arg(q_traces)::text[]) AS q_trace`,
+		"each keeps":      `, q_text.q_trace`,
 		"replace sets":    `q_trace = excluded.q_trace, `,
 		"lease reads":     `, m.q_trace`,
 		"leased":          `, coalesce(m.q_trace, '')::text AS q_trace`,
