@@ -23,8 +23,9 @@ const (
 )
 
 func drainScenario() scenario {
-	systems := append([]system{qgen, qgenRetaining, riverSystem("River, tuned to 1 ms", time.Millisecond)}, rivers...)
-	return scenario{"drain", "200,000 no-op messages, one worker of 2,000 slots", append(each(drain(drainMessages), systems...), graphileContenders()...)}
+	systems := append([]system{qgen, qgenUntuned, qgenRetaining, riverSystem("River, tuned to 1 ms", time.Millisecond)}, rivers...)
+	backlog := func(ctx context.Context, l *lab, s system) ([]figure, error) { return drain(s.backlog)(ctx, l, s) }
+	return scenario{"drain", "a backlog of no-op messages that lasts 10 s or more, one worker of 2,000 slots", append(each(backlog, systems...), graphileContenders(drainGraphile)...)}
 }
 
 func longDrainScenario() scenario {

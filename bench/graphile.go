@@ -22,14 +22,21 @@ var hasNode = sync.OnceValue(func() bool {
 })
 
 // graphileContenders use its local queue and batched completion: as its own figures were made, and with a larger queue.
-func graphileContenders() []contender {
+func graphileContenders(job func(*lab) []int) []contender {
 	if !hasNode() {
 		return nil
 	}
-	return []contender{{"graphile-worker", drainGraphile(24, 500)}, {"graphile-worker, queue of 2,000", drainGraphile(24, drainSlots)}}
+	return []contender{{"graphile-worker", graphile(500, job)}, {"graphile-worker, queue of 2,000", graphile(drainSlots, job)}}
 }
 
-func drainGraphile(concurrency, localQueue int) func(context.Context, *lab) ([]figure, error) {
+// These give what graphile/run.js takes: a backlog and, for a pipeline, its callers, milliseconds and bound.
+func drainGraphile(l *lab) []int { return []int{l.size(450_000)} }
+
+func pipelineGraphile(l *lab) []int {
+	return []int{0, pipelineCallers, int(l.span(pipelineFor).Milliseconds()), pipelineBacklog}
+}
+
+func graphile(localQueue int, job func(*lab) []int) func(context.Context, *lab) ([]figure, error) {
 	return func(ctx context.Context, l *lab) ([]figure, error) {
 		if _, err := os.Stat("graphile/node_modules"); err != nil {
 			install := exec.CommandContext(ctx, "npm", "install", "--no-package-lock", "--ignore-scripts")
@@ -43,8 +50,10 @@ func drainGraphile(concurrency, localQueue int) func(context.Context, *lab) ([]f
 			return nil, err
 		}
 		database.Path = "/" + l.Database
-		n := l.size(drainMessages)
-		node := exec.CommandContext(ctx, "node", "graphile/drain.js", fmt.Sprint(n), fmt.Sprint(concurrency), fmt.Sprint(localQueue))
+		node := exec.CommandContext(ctx, "node", "graphile/run.js", fmt.Sprint(localQueue))
+		for _, number := range job(l) {
+			node.Args = append(node.Args, fmt.Sprint(number))
+		}
 		node.Env, node.Stderr = append(os.Environ(), "DATABASE_URL="+database.String()), os.Stderr
 		in, inErr := node.StdinPipe()
 		out, outErr := node.StdoutPipe()
@@ -57,12 +66,11 @@ func drainGraphile(concurrency, localQueue int) func(context.Context, *lab) ([]f
 			return nil, err
 		}
 		l.worker = node.Process.Pid
-		figures, err := l.timed(ctx, n, func() error {
-			if _, err := fmt.Fprintln(in); err != nil {
-				return err
+		figures, err := l.counted(ctx, func() (n int, err error) {
+			if _, err = fmt.Fprintln(in); err == nil {
+				_, err = fmt.Fscan(lines, &n)
 			}
-			_, err := lines.ReadString('\n')
-			return err
+			return n, err
 		})
 		return figures, cmp.Or(err, l.expect(ctx, 0, "SELECT count(*) FROM graphile_worker.jobs"))
 	}

@@ -95,6 +95,11 @@ func (l *lab) expect(ctx context.Context, want int, query string) error {
 
 // timed runs work on a settled database, and gives its rate and its cost for each of n messages.
 func (l *lab) timed(ctx context.Context, n int, work func() error) ([]figure, error) {
+	return l.counted(ctx, func() (int, error) { return n, work() })
+}
+
+// counted is timed for work that says how many messages it had.
+func (l *lab) counted(ctx context.Context, work func() (int, error)) ([]figure, error) {
 	if err := l.settle(ctx); err != nil {
 		return nil, err
 	}
@@ -104,7 +109,8 @@ func (l *lab) timed(ctx context.Context, n int, work func() error) ([]figure, er
 		return nil, err
 	}
 	cpuBefore, began := serverCPU(l.Postmaster), time.Now()
-	if err := work(); err != nil {
+	n, err := work()
+	if err != nil {
 		return nil, err
 	}
 	took, cpu := time.Since(began), serverCPU(l.Postmaster)-cpuBefore

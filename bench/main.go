@@ -35,9 +35,10 @@ type figure struct {
 
 func scenarios() []scenario {
 	return []scenario{
+		pipelineScenario(), pipelineInTxScenario(),
 		drainScenario(), longDrainScenario(), oldSnapshotScenario(), delayedScenario(), largeScenario(),
 		steadyScenario(1), steadyScenario(6), steadyScenario(12), burstsScenario(), waveScenario(), wakeScenario(), idleScenario(),
-		enqueueScenario(1), enqueueScenario(32), bulkScenario(),
+		enqueueScenario(1), enqueueScenario(64), bulkScenario(),
 		anchorScenario(), wavesScenario(), repollScenario(),
 		lateCommitScenario(), recoveryScenario(), quotaScenario(), campaignScenario(), moveScenario(), orderedScenario(), hotKeyScenario(),
 		shardsScenario(), soakScenario(),

@@ -13,10 +13,8 @@ import (
 	"github.com/qgen-go/qgen/framework"
 )
 
-const moveMessages = 10_000
-
 func moveScenario() scenario {
-	return scenario{"move", "10,000 messages move to another queue, a transaction each, on a pool of 20", []contender{
+	return scenario{"move", "messages move to another queue for 10 s or more, a transaction each, on a pool of 20", []contender{
 		{"qgen", moveQgen},
 		{"River, 100 slots", moveRiver(100)},
 		{"River, 2,000 slots", moveRiver(2000)},
@@ -35,7 +33,7 @@ func (m mover) HandleMove(ctx context.Context, tx pgx.Tx, job *framework.Job[gen
 }
 
 func moveQgen(ctx context.Context, l *lab) ([]figure, error) {
-	n := l.size(moveMessages)
+	n := l.size(45_000)
 	if err := l.fill(ctx, gen.MoveQueue, n); err != nil {
 		return nil, err
 	}
@@ -48,7 +46,7 @@ func moveQgen(ctx context.Context, l *lab) ([]figure, error) {
 
 func moveRiver(slots int) func(context.Context, *lab) ([]figure, error) {
 	return func(ctx context.Context, l *lab) ([]figure, error) {
-		n := l.size(moveMessages)
+		n := l.size(15_000)
 		running, committed := countdown(ctx, n)
 		if err := cmp.Or(migrateRiver(ctx, l.pool), riverDefault.fill(ctx, l.pool, n)); err != nil {
 			return nil, err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync/atomic"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/qgen-go/qgen/bench/gen"
@@ -55,9 +56,15 @@ func producerOf[P any](queue client[P], params func(n int64) P) producer {
 // qgenSystem is qgen at its defaults but for concurrency.
 func qgenSystem(name string, off ablation.Off) system {
 	return system{
-		name: name, migrate: gen.Migrate, unfinished: "SELECT count(*) FROM queue.task WHERE n >= 0",
+		name: name, migrate: gen.Migrate, unfinished: "SELECT count(*) FROM queue.task WHERE n >= 0", backlog: 2_000_000,
 		producer: func(pool *pgxpool.Pool) (producer, error) {
-			return producerOf(&gen.NewClient(pool).Task, func(n int64) gen.TaskParams { return gen.TaskParams{N: n} }), nil
+			client := gen.NewClient(pool)
+			p := producerOf(&client.Task, func(n int64) gen.TaskParams { return gen.TaskParams{N: n} })
+			p.inTx = func(ctx context.Context, tx pgx.Tx, n int64) error {
+				_, err := client.WithTx(tx).Task.Enqueue(ctx, gen.TaskParams{N: n})
+				return err
+			}
+			return p, nil
 		},
 		serve: func(ctx context.Context, pool *pgxpool.Pool, slots int, handle handler) error {
 			return serveWith(ablation.With(ctx, off), pool, gen.TaskQueue, slots, gen.Handlers{Task: handle})
@@ -67,9 +74,19 @@ func qgenSystem(name string, off ablation.Off) system {
 
 var qgen = qgenSystem("qgen", ablation.Off{})
 
+// qgenUntuned has no option set, and so 100 slots.
+var qgenUntuned = func() system {
+	s := qgen
+	s.serve = func(ctx context.Context, pool *pgxpool.Pool, _ int, handle handler) error {
+		return serve(ctx, pool, gen.TaskQueue, gen.Handlers{Task: handle})
+	}
+	s.name = "qgen, no option set"
+	return s
+}()
+
 // qgenRetaining keeps its finished messages.
 var qgenRetaining = system{
-	name: "qgen, retain", migrate: gen.Migrate, unfinished: "SELECT count(*) FROM queue.kept WHERE q_state <> 'done'",
+	name: "qgen, retain", migrate: gen.Migrate, unfinished: "SELECT count(*) FROM queue.kept WHERE q_state <> 'done'", backlog: 1_200_000,
 	producer: func(pool *pgxpool.Pool) (producer, error) {
 		return producerOf(&gen.NewClient(pool).Kept, func(n int64) gen.KeptParams { return gen.KeptParams{N: n} }), nil
 	},

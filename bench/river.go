@@ -44,13 +44,17 @@ func newRiver(pool *pgxpool.Pool, cooldown time.Duration, slots int, work func(c
 
 func riverSystem(name string, cooldown time.Duration) system {
 	return system{
-		name: name, migrate: migrateRiver, unfinished: "SELECT count(*) FROM river_job WHERE state <> 'completed'",
+		name: name, migrate: migrateRiver, unfinished: "SELECT count(*) FROM river_job WHERE state <> 'completed'", backlog: 250_000,
 		producer: func(pool *pgxpool.Pool) (producer, error) {
 			// A producer's cooldown spaces out its notifications.
 			client, err := river.NewClient(riverpgxv5.New(pool), &river.Config{Logger: quiet, FetchCooldown: cooldown})
 			return producer{
 				one: func(ctx context.Context, n int64) error {
 					_, err := client.Insert(ctx, riverTask{N: n}, nil)
+					return err
+				},
+				inTx: func(ctx context.Context, tx pgx.Tx, n int64) error {
+					_, err := client.InsertTx(ctx, tx, riverTask{N: n}, nil)
 					return err
 				},
 				many: func(ctx context.Context, from, count int) error {

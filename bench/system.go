@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 )
 
@@ -12,14 +13,18 @@ type system struct {
 	migrate func(context.Context, *pgxpool.Pool) error
 	// producer returns the ways to enqueue through a pool.
 	producer func(*pgxpool.Pool) (producer, error)
-	// serve works until ctx ends, and returns once the outcomes are committed.
+	// serve works with so many slots until ctx ends, and returns once the outcomes are committed.
 	serve func(ctx context.Context, pool *pgxpool.Pool, slots int, handle handler) error
 	// unfinished counts the messages that have not succeeded.
 	unfinished string
+	// backlog is how many messages it takes ten seconds or more to drain.
+	backlog int
 }
 
 type producer struct {
-	one  func(ctx context.Context, n int64) error
+	one func(ctx context.Context, n int64) error
+	// inTx is one in a transaction of the caller's.
+	inTx func(ctx context.Context, tx pgx.Tx, n int64) error
 	many func(ctx context.Context, from, count int) error
 }
 

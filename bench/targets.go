@@ -52,9 +52,12 @@ func (all results) targetList() []target {
 		return target{what, ours(scenario, figure), of(scenario, other, figure), atLeast, bound}
 	}
 	return []target{
-		beside("`drain`: messages/s, beside River", "drain", "River", perSecond, true, 7),
+		beside("`pipeline`: messages/s, beside River", "pipeline", "River", perSecond, true, 10),
+		beside("`drain`: messages/s, beside River", "drain", "River", perSecond, true, 8),
+		{"with no option set", of("drain", qgenUntuned.name, perSecond), of("drain", "River", perSecond), true, 5},
 		beside("beside graphile-worker", "drain", "graphile-worker", perSecond, true, 3),
-		beside("database µs each, beside River", "drain", "River", cpuEach, false, 1.0/6),
+		beside("database µs each, beside River", "drain", "River", cpuEach, false, 0.14),
+		{"the worker's MB", ours("drain", peakMB), nil, false, 40},
 		beside("WAL bytes each, beside River", "drain", "River", "WAL bytes each", false, 1.0/7),
 		{"with `retain`: messages/s, beside River", of("drain", "qgen, retain", perSecond), of("drain", "River", perSecond), true, 4},
 		beside("`long-drain`: messages/s for 2,000,000, beside 200,000", "long-drain", "qgen, 200,000", perSecond, true, 0.9),
@@ -74,9 +77,10 @@ func (all results) targetList() []target {
 		beside("the same, beside River", "wake", "River", "median ms from commit", false, 1),
 		{"`idle`: % of a core, worker and database", ours("idle", "% of a core"), nil, false, 1},
 		beside("the same, beside River", "idle", "River", "% of a core", false, 1),
-		beside("`enqueue`: messages/s from 1 connection, beside River", "enqueue-1", "River", perSecond, true, 1.5),
-		beside("from 32 connections, beside River", "enqueue-32", "River", perSecond, true, 1.5),
-		beside("`bulk`: messages/s, beside River's `InsertManyFast`", "bulk", "River", perSecond, true, 2.5),
+		beside("`enqueue`: messages/s from 1 caller, beside River", "enqueue-1", "River", perSecond, true, 1.5),
+		beside("from 64 callers, beside River", "enqueue-64", "River", perSecond, true, 15),
+		beside("`bulk`: messages/s, beside River's `InsertManyFast`", "bulk", "River", perSecond, true, 3),
+		beside("`move`: messages/s, beside River", "move", "River", perSecond, true, 3.5),
 		beside("`delayed`: messages/s behind a million, beside none", "delayed", "qgen, none delayed", perSecond, true, 0.9),
 		{"`large`: the worker's MB, where 2,000 messages are 128", ours("large", peakMB), nil, false, 128},
 	}

@@ -1,4 +1,4 @@
-CREATE TABLE queue.task (n bigint NOT NULL) WITH (concurrency = 2000);
+CREATE TABLE queue.task (n bigint NOT NULL);
 
 -- Keeps its finished messages, as River does.
 CREATE TABLE queue.kept (n bigint NOT NULL) WITH (concurrency = 2000, retain = '24h');

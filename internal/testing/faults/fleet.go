@@ -11,11 +11,12 @@ import (
 	"syscall"
 )
 
-// fleet is the worker processes. The first is never replaced, so that a leak in it would show.
+// fleet is the processes of the workers and of the crowd. The first worker is never replaced, so that a leak in it would show.
 type fleet struct {
 	role    role
 	log     *os.File
 	workers []*process
+	crowd   *process
 }
 
 type process struct {
@@ -25,28 +26,37 @@ type process struct {
 }
 
 // start starts a worker, in the given place.
-func (f *fleet) start(place int) error {
+func (f *fleet) start(place int) (err error) {
+	f.workers[place], err = f.spawn(false)
+	return err
+}
+
+func (f *fleet) startCrowd() (err error) {
+	f.crowd, err = f.spawn(true)
+	return err
+}
+
+func (f *fleet) spawn(crowd bool) (*process, error) {
 	self, err := os.Executable()
 	if err != nil {
-		return err
+		return nil, err
 	}
-	f.role.Process++
+	f.role.Process, f.role.Crowd = f.role.Process+1, crowd
 	text, err := json.Marshal(f.role)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	p := &process{number: f.role.Process, cmd: exec.Command(self), exited: make(chan error, 1)}
 	p.cmd.Env, p.cmd.Stderr = append(os.Environ(), roleVariable+"="+string(text)), f.log
 	p.cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL, Setpgid: true}
 	if err := p.cmd.Start(); err != nil {
-		return err
+		return nil, err
 	}
 	go func() {
 		p.exited <- p.cmd.Wait()
 		close(p.exited)
 	}()
-	f.workers[place] = p
-	return nil
+	return p, nil
 }
 
 func (p *process) signal(s syscall.Signal) error { return p.cmd.Process.Signal(s) }
@@ -71,7 +81,7 @@ func (f *fleet) alive() (numbers []int32, err error) {
 }
 
 func (f *fleet) close() {
-	for _, p := range f.workers {
+	for _, p := range append(f.workers, f.crowd) {
 		if p != nil {
 			_ = p.end(syscall.SIGKILL)
 		}

@@ -19,6 +19,7 @@ type injector func(*run, context.Context, *verdict.Fault) error
 
 var injectors = map[string]injector{
 	"kill":         (*run).kill,
+	"kill-callers": (*run).killCrowd,
 	"terminate":    (*run).terminate,
 	"freeze":       (*run).freeze,
 	"restart":      (*run).restart,

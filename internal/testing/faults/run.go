@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -66,7 +67,8 @@ func perform(ctx context.Context, s schedule) (v verdict.Verdict, gauges []verdi
 	}
 	err = r.injectAll(ctx)
 	stop()
-	if group.Wait(); err != nil {
+	group.Wait()
+	if err = errors.Join(err, r.fleet.crowd.end(syscall.SIGTERM)); err != nil {
 		return v, nil, err
 	}
 	evidence, err := r.finish(ctx)
@@ -106,6 +108,9 @@ func (r *run) open(ctx context.Context) (closeAll func(), err error) {
 	err = errors.Join(errs[:]...)
 	for place := 0; place < len(r.fleet.workers) && err == nil; place++ {
 		err = r.fleet.start(place)
+	}
+	if err == nil {
+		err = r.fleet.startCrowd()
 	}
 	return closeAll, err
 }

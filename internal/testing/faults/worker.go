@@ -27,6 +27,7 @@ const roleVariable = "QGEN_FAULTS_WORKER"
 type role struct {
 	URL, History string
 	Process      int32
+	Crowd        bool   // it is no worker, but the crowd of callers
 	Without      string // a key of sabotages, or empty
 }
 
@@ -38,6 +39,9 @@ func work(text string) error {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
 	defer stop()
+	if r.Crowd {
+		return crowd(ctx, r)
+	}
 	config, err := pgxpool.ParseConfig(r.URL)
 	if err != nil {
 		return err
