@@ -59,6 +59,16 @@ func (q *Queries) OpenClaim(ctx context.Context) error {
 	return err
 }
 
+const openGathered = `-- name: OpenGathered :exec
+SELECT set_config('lock_timeout', '10ms', true)
+`
+
+// OpenGathered comes before the messages of several calls, none of which is to wait for another's twin or group.
+func (q *Queries) OpenGathered(ctx context.Context) error {
+	_, err := q.db.Exec(ctx, openGathered)
+	return err
+}
+
 const openRead = `-- name: OpenRead :exec
 SELECT set_config('enable_seqscan', 'off', true), set_config('enable_bitmapscan', 'off', true),
     set_config('enable_sort', 'off', true), set_config('jit', 'off', true), set_config('max_parallel_workers_per_gather', '0', true),

@@ -40,6 +40,9 @@ func (c *Client) WithSQL(tx framework.SQL) *Client { return newClient(c.sender.W
 // poll and for transactions that will be prepared.
 func (c *Client) WithoutNotify() *Client { return newClient(c.sender.WithoutNotify()) }
 
+// WithoutGathering returns a client whose concurrent calls of Enqueue each have a statement and a commit of their own.
+func (c *Client) WithoutGathering() *Client { return newClient(c.sender.WithoutGathering()) }
+
 // WithHook returns a client that calls hook around each enqueue, in place of any that it had. [framework.Hooks] joins several.
 func (c *Client) WithHook(hook framework.EnqueueHook) *Client {
 	return newClient(c.sender.WithHook(hook))

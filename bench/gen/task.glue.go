@@ -27,7 +27,7 @@ func defineTask() *glue.Queue[Task, TaskParams] {
 			BackoffMax:  6 * time.Hour,
 			Timeout:     5 * time.Minute,
 			Lease:       30 * time.Second,
-			Concurrency: 2000,
+			Concurrency: 100,
 		},
 	}
 	q.Encode = func(row *glue.Row, p *TaskParams) {

@@ -136,3 +136,19 @@ func TestClockRunsForAPlainWorker(t *testing.T) {
 		t.Error("the delay never ended")
 	}
 }
+
+func TestDrainWaitsForFailuresToBePruned(t *testing.T) {
+	r := newRig(t)
+	fail := gen.WidePrunedHandlerFunc(func(context.Context, *framework.Job[gen.WidePruned]) error { return framework.Fail(nil) })
+	worker, err := gen.NewWorker(r.pool, gen.Handlers{WidePruned: fail}, framework.Config{Queues: []string{gen.WidePrunedQueue}})
+	r.must(nil, err)
+	receipts, err := r.WidePruned.EnqueueMany(r.ctx, []gen.WidePrunedParams{{Account: "blocked"}, {Account: "cancelled"}})
+	r.must(nil, err)
+	r.must(nil, r.WidePruned.Cancel(r.ctx, receipts[1].ID))
+	r.drain(worker, queuetest.Tally{Failed: 1})
+	r.advance(2 * time.Second)
+	r.drain(worker, queuetest.Tally{})
+	if kept := queuetest.Entries(t, &r.WidePruned, framework.Dead, framework.Cancelled); len(kept) != 1 || kept[0].Message.Account != "blocked" {
+		t.Errorf("past their retention: %+v", kept)
+	}
+}

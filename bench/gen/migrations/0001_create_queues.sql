@@ -389,7 +389,7 @@ BEGIN
     END IF;
 
     IF NOT qgen.begin_migration('queue', 1,
-        checksum => '9ce33ec10e0d9be96637353b4f95c1d3',
+        checksum => 'eea025172dfbd0c1f631d564b9cd5f12',
         previous => NULL
     ) THEN
         RETURN; -- already applied
@@ -721,7 +721,7 @@ BEGIN
 
     INSERT INTO qgen.queues (namespace, name, version, oldest_version, declaration)
     VALUES ('queue', 'task', 1, 1, jsonb_build_object(
-        'options', '{"concurrency":"2000"}'::jsonb,
+        'options', '{}'::jsonb,
         'checks', '[]'::jsonb,
         'columns', ARRAY[
             '{"name":"n","type":"bigint","base":"bigint","nullable":false}'
