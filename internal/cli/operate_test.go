@@ -132,7 +132,7 @@ func TestQueueNames(t *testing.T) {
 	d.expect("list queue.plain", 0, "plain is empty")
 	d.expect("list plian", 1, `no such queue; did you mean "plain"?`)
 	d.expect("list queue.plian", 1, `did you mean "queue.plain"?`)
-	d.expect("list zzzzzzzz", 1, "expected one of: ask, brisk")
+	d.expect("list zzzzzzzz", 1, "expected one of: alert, alert_log, ask")
 	d.expect("list", 1, "list needs the name of a queue")
 	d.expect("pause plain brisk", 1, `unexpected argument "brisk"`)
 	d.sql(`CREATE SCHEMA other; CREATE TABLE other.plain (LIKE queue.plain INCLUDING ALL);

@@ -10,7 +10,6 @@ import (
 	"github.com/qgen-go/qgen/internal/pg/sqlstate"
 	"github.com/qgen-go/qgen/internal/pg/sqltext"
 	"github.com/qgen-go/qgen/internal/pg/txn"
-	"github.com/qgen-go/qgen/internal/text/diag"
 )
 
 // erasePoll is the longest time between two tries at the messages that are running or locked.
@@ -74,7 +73,7 @@ func checkErasure(queues []*Queue, where []Condition) error {
 	for i, c := range where {
 		switch {
 		case !slices.Contains(known, c.Column):
-			return refuse("no queue has a column %q%s", c.Column, diag.Expected(c.Column, slices.Compact(known)))
+			return refuse("no queue has a column %q; the columns are: %s", c.Column, strings.Join(slices.Compact(known), ", "))
 		case c.Value == "":
 			return refuse("the value for %s is empty, as an unset variable would leave it; give one", sqltext.Name(c.Column))
 		case slices.ContainsFunc(where[:i], func(o Condition) bool { return o.Column == c.Column }):

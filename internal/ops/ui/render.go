@@ -122,7 +122,7 @@ func troublePage(err error) page {
 		t.Advice = "Use the qgen command, or a dashboard that is not read-only."
 	case refused(err), code == sqlstate.CharacterNotInRepertoire:
 		p.status, p.Title = http.StatusBadRequest, "That cannot be done"
-	case code == sqlstate.UndefinedTable:
+	case code == sqlstate.UndefinedTable, code == sqlstate.InvalidSchemaName:
 		p.Title = "This database is not migrated"
 		t = trouble{Advice: "It lacks qgen's tables. Check that it is the right database, then run this in your project:", Command: "qgen migrate"}
 	case code == sqlstate.InsufficientPrivilege:

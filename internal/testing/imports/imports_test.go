@@ -87,7 +87,7 @@ func TestImportsRunOneWay(t *testing.T) {
 func TestNoStageImportsALaterOne(t *testing.T) {
 	t.Parallel()
 	for root, stages := range map[string][]string{
-		"internal/compiler/":         {"source", "parse", "option", "check", "plan", "emit", "generate"},
+		"internal/compiler/":         {"source", "parse", "option", "check", "emit", "plan", "generate"},
 		"framework/internal/engine/": {"ledger", "report", "fetch", "dispatch", "execute", "record", "lease", "chores"},
 	} {
 		// A stage's subpackages are leaves, which any stage can use.

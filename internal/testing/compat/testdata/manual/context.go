@@ -48,6 +48,7 @@ var (
 	m              *mailer
 	sender         gen.DeliverHandler
 	id, campaignID int64
+	group          int64
 	tel            *telemetry.Telemetry
 	tenantOf       func(context.Context) string
 	fromRequest    func(context.Context) framework.Metadata
