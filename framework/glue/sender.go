@@ -39,7 +39,7 @@ type queueState struct {
 func NewSender(pool *pgxpool.Pool, queues int) Sender {
 	s := Sender{pool: pool, shared: &clientState{pool, make([]queueState, queues)}}
 	if pool != nil {
-		s.db, s.gathers = txn.Pgx{Beginner: pool}, enqueue.Gathers(pool)
+		s.db, s.gathers = txn.Pgx{Beginner: pool}, !txn.Hooked(pool.Config())
 		for i := range s.shared.queues {
 			s.shared.queues[i].gatherer.Pool = pool
 		}

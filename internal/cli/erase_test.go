@@ -50,7 +50,7 @@ func TestEraseGuessesNothing(t *testing.T) {
 	d.sql(`INSERT INTO queue.mail VALUES (1, 42, 'tok_a'), (2, 42, 'tok_b'), (3, 42, 'tok_c'); INSERT INTO queue.sent VALUES (42)`)
 	for line, phrase := range map[string]string{
 		"":                                     "say whose",
-		"--where userid=42":                    `did you mean "user_id"?`,
+		"--where userid=42":                    `no queue has a column "userid"; the columns are: `,
 		"--where user_id=":                     "is empty",
 		"--where user_id!=42":                  "use `qgen purge`",
 		"--where tenant=tok_":                  "no queue can have such a message",

@@ -51,6 +51,7 @@ func Build(running context.Context, shared *Shared, q *Queue, means Means) *Engi
 	renewer, sweeps := b.lease(chain)
 	housekeeping := b.chores(recorders)
 	concurrency := b.concurrency(chain)
+	b.leaseAhead(chain, concurrency)
 	portion := b.share(chain, sweeps.suspects)
 	if shared.Teller != nil {
 		tell.Listen(shared.Teller, held, q.Name, o.Replace)
@@ -82,7 +83,8 @@ type builder struct {
 	tally   *report.Tally
 	permit  control.Permit
 	fetcher *fetch.Fetcher
-	portion *share.Portion // nil unless the worker has a cap
+	portion *share.Portion  // nil unless the worker has a cap
+	ahead   *dispatch.Ahead // nil unless it leases ahead
 	probes  []func(shard int) []trip.Step
 }
 
@@ -97,7 +99,9 @@ func (b *builder) watch(p loop.Purpose, sent trip.Report, err error) {
 		b.permit.Schema.Doubt(err)
 	case err != nil:
 	case p == fetch.Receiving:
-		b.tally.Received(took)
+		if b.tally.Received(took); b.ahead != nil {
+			b.ahead.Received(took)
+		}
 	case p == dispatch.Claiming:
 		b.tally.Claimed(took)
 	case p == record.Recording:
@@ -303,14 +307,14 @@ func (b *builder) chores(recorders []*record.Recorder) (parts loop.Parts) {
 }
 
 // postgresMeans are those of a real worker.
-func postgresMeans(s *Settings, q *Queue, conns *trip.Conns, goroutines *execute.Goroutines) Means {
+func postgresMeans(s *Settings, q *Queue, conns *trip.Conns, relay execute.Relay, goroutines *execute.Goroutines) Means {
 	goroutines.Most = q.Options.Concurrency
 	return Means{
 		Store: newStore(s, q), Rand: rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64())), Launch: goroutines.Launch,
 		Transactions: func(lasting context.Context, stale func(time.Duration) bool) execute.Transactions {
 			p := &execute.Postgres{
-				Conns: conns, Lasting: lasting, Isolation: q.Isolation, Timeout: q.Options.Timeout, Lease: q.Options.Lease,
-				Stale: stale, Lock: q.Shards[0].Hold, Complete: q.Shards[0].Complete,
+				Conns: conns, Relay: relay, Lasting: lasting, Isolation: q.Isolation, Timeout: q.Options.Timeout, Lease: q.Options.Lease,
+				Stale: stale, Lock: q.Shards[0].Hold, Complete: q.Shards[0].Complete, CompleteFails: q.Shards[0].CompleteFails,
 			}
 			if s.OnOutcome != nil && q.Options.Replace {
 				p.States = statement.NewTable(shape(s.Namespace, q, q.Shards[0])).States

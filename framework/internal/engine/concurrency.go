@@ -47,6 +47,18 @@ func (b *builder) concurrency(chain *dispatch.Chain) *control.Concurrency {
 	return c
 }
 
+// leaseAhead is for a queue in which nothing but a slot decides which message starts when.
+func (b *builder) leaseAhead(chain *dispatch.Chain, concurrency *control.Concurrency) {
+	o := &b.queue.Options
+	if b.punctual() || o.Delivery == Transactional || o.GlobalConcurrency+o.Batch+o.PerKey > 0 || o.Priorities > 1 || b.Cap != nil {
+		return
+	}
+	b.ahead = dispatch.AddAhead(chain, func() {
+		messages, backlog := b.holds(concurrency.Handlers())
+		b.fetcher.Resize(messages+b.ahead.Allowed(), backlog)
+	})
+}
+
 // share keeps the queue to its portion of the worker's cap, if there is one.
 func (b *builder) share(chain *dispatch.Chain, suspects *lease.Suspects) loop.Part {
 	if b.Cap == nil {

@@ -31,12 +31,6 @@ type Gatherer struct {
 	era    int        // ends when its statements have kept a gathering waiting for too long
 }
 
-// Gathers reports whether the calls on a pool can share a connection. They cannot if it sets one up for each caller.
-func Gathers(pool *pgxpool.Pool) bool {
-	config := pool.Config()
-	return config.PrepareConn == nil && config.BeforeAcquire == nil //nolint:staticcheck // pools still call it
-}
-
 // gathering is the calls that go in one statement. The gatherer's lock guards it until it is sealed.
 type gathering struct {
 	queue   *Queue

@@ -13,7 +13,7 @@ import (
 	"github.com/qgen-go/qgen/framework/internal/codec"
 	"github.com/qgen-go/qgen/framework/internal/statement"
 	"github.com/qgen-go/qgen/internal/pg/txn"
-	"github.com/qgen-go/qgen/internal/store/model"
+	"github.com/qgen-go/qgen/internal/store/row"
 )
 
 // Store returns a message in the form in which a schedule or a group keeps it:
@@ -45,7 +45,7 @@ func (q *Queue) store(ctx context.Context, db txn.DB, message *codec.Row, option
 		}
 	}
 	if args.Metadata != "" {
-		values[model.MetadataColumn] = args.Metadata
+		values[row.MetadataColumn] = args.Metadata
 	}
 	return json.Marshal(values)
 }
@@ -60,8 +60,8 @@ func (q *Queue) Restore(ctx context.Context, db statement.DB, stored []byte, opt
 	if err := json.Unmarshal(stored, &values); err != nil {
 		return fmt.Errorf("read the stored message: %w", err)
 	}
-	args.Metadata = values[model.MetadataColumn] // a queue that no longer declares it has no such parameter
-	delete(values, model.MetadataColumn)
+	args.Metadata = values[row.MetadataColumn] // a queue that no longer declares it has no such parameter
+	delete(values, row.MetadataColumn)
 	for _, name := range q.Columns {
 		text, given := values[name]
 		args.Columns = append(args.Columns, []pgtype.Text{{String: text, Valid: given}})

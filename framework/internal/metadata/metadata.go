@@ -8,10 +8,9 @@ import (
 	"maps"
 	"strings"
 	"unicode/utf8"
-)
 
-// mostBytes bounds the keys and values together, as every message of a call stores them.
-const mostBytes = 2000
+	"github.com/qgen-go/qgen/internal/store/row"
+)
 
 type key struct{}
 
@@ -40,8 +39,8 @@ func Encode(pairs map[string]string) (string, error) {
 	}
 	size := 0
 	for name, value := range pairs {
-		if size += len(name) + len(value); size > mostBytes {
-			return "", fmt.Errorf("the metadata is over the limit of %d bytes; put what is large in a column of the message", mostBytes)
+		if size += len(name) + len(value); size > row.MetadataBytes {
+			return "", fmt.Errorf("the metadata is over the limit of %d bytes; put what is large in a column of the message", row.MetadataBytes)
 		}
 		if !storable(name) || !storable(value) {
 			return "", fmt.Errorf("the metadata %q is not text that PostgreSQL can store; use UTF-8 with no NUL", name)

@@ -1,6 +1,7 @@
 package statement
 
 import (
+	"context"
 	"fmt"
 	"math"
 )
@@ -10,7 +11,17 @@ func mark(id, token int64) int64 { return (token ^ id) & math.MaxInt32 }
 
 // MarkTransaction is SQL that lets other workers find the transaction of an attempt. Nobody waits for its lock.
 func MarkTransaction(id, token int64) string {
-	return fmt.Sprintf("SELECT pg_advisory_xact_lock_shared(1902601587, %d)", mark(id, token))
+	return fmt.Sprintf(markSQL, mark(id, token))
+}
+
+const markSQL = "SELECT pg_advisory_xact_lock_shared(1902601587, %v)"
+
+var markPrepared = fmt.Sprintf(markSQL, "$1::integer")
+
+// Mark runs MarkTransaction as a statement that can be prepared.
+func Mark(ctx context.Context, db DB, id, token int64) error {
+	_, err := db.Exec(ctx, markPrepared, mark(id, token))
+	return err
 }
 
 // Marks lists the marks of some attempts.

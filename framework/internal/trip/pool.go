@@ -35,9 +35,16 @@ func (p *Pool) Size() int { return cap(p.places) }
 
 // Acquire returns a connection. If the server has no room for another, it waits for one that the pool has.
 func (p *Pool) Acquire(ctx context.Context) (*pgxpool.Conn, error) {
+	return AcquireOr(ctx, p, nil, struct{}{})
+}
+
+// AcquireOr is Acquire for a caller that makes an offer while it has to wait. It returns no connection if that is taken.
+func AcquireOr[T any](ctx context.Context, p *Pool, takers chan<- T, offer T) (*pgxpool.Conn, error) {
 	for {
 		select {
 		case p.places <- struct{}{}:
+		case takers <- offer:
+			return nil, nil
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		}

@@ -68,14 +68,14 @@ func send(ctx context.Context, conn *pgx.Conn, p plan, steps []Step) (Report, er
 		opened, err = gen.New(db).OpenTrip(ctx, openParams(p.timeout))
 		return err
 	}
-	all := []Step{exec(begin), open}
+	all := []Step{SQL(begin), open}
 	if p.onNode != nil {
 		all = append(all, planEachTime, func(ctx context.Context, db statement.DB) (err error) {
 			opened, err = p.onNode(ctx, db)
 			return err
 		})
 	}
-	all = append(append(all, steps...), exec("COMMIT"))
+	all = append(append(all, steps...), SQL("COMMIT"))
 
 	report := Report{Sent: time.Now()}
 	batch, err := collect(ctx, all, p.edition)
@@ -110,10 +110,11 @@ func planEachTime(ctx context.Context, db statement.DB) error { return gen.New(d
 
 // Impatient is a step after which a trip fails rather than wait for a lock.
 func Impatient(ctx context.Context, db statement.DB) error {
-	return exec("SET LOCAL lock_timeout = '10ms'")(ctx, db)
+	return SQL("SET LOCAL lock_timeout = '10ms'")(ctx, db)
 }
 
-func exec(sql string) Step {
+// SQL makes a step of a statement that takes and returns nothing.
+func SQL(sql string) Step {
 	return func(ctx context.Context, db statement.DB) error {
 		_, err := db.Exec(ctx, sql)
 		return err

@@ -14,6 +14,7 @@ import (
 	"github.com/qgen-go/qgen/internal/compiler/parse/pgparse"
 	"github.com/qgen-go/qgen/internal/store/ending"
 	"github.com/qgen-go/qgen/internal/store/model"
+	"github.com/qgen-go/qgen/internal/store/row"
 	"github.com/qgen-go/qgen/internal/text/diag"
 )
 
@@ -87,7 +88,7 @@ func link(q *model.Queue, f *model.FollowUp, refuse func(string, ...any)) *model
 		}
 	}
 	if q.Options.Metadata && target.Options.Metadata {
-		column := &model.Column{Name: model.MetadataColumn}
+		column := &model.Column{Name: row.MetadataColumn}
 		f.Fills = append(f.Fills, model.Fill{Target: column, From: ending.FromMessage, Column: column})
 	}
 	for _, check := range target.Checks {

@@ -12,6 +12,7 @@ import (
 	"github.com/qgen-go/qgen/internal/pg/sqltext"
 	"github.com/qgen-go/qgen/internal/store/model"
 	"github.com/qgen-go/qgen/internal/store/notice"
+	"github.com/qgen-go/qgen/internal/store/row"
 )
 
 // EnqueueArguments are those of a queue's [EnqueueFunction], in the order that a new one has them.
@@ -77,7 +78,7 @@ func EnqueueFunction(namespace string, q *model.Queue, arguments []storage.Argum
 	}
 	// The order in which columns are declared is no reason for a migration.
 	var columns []*columnView
-	view := functionView{MaxBytes: sqltext.MaxBytes, MaxMetadata: model.MetadataBytes}
+	view := functionView{MaxBytes: sqltext.MaxBytes, MaxMetadata: row.MetadataBytes}
 	for i, c := range slices.SortedFunc(slices.Values(q.Columns), func(a, b *model.Column) int { return cmp.Compare(a.Name, b.Name) }) {
 		column := &columnView{Column: c, stored: c.Name, slug: fmt.Sprint("q_column_", i+1)}
 		columns = append(columns, column)

@@ -3,6 +3,7 @@ package option
 import (
 	"github.com/qgen-go/qgen/internal/compiler/layout/storage"
 	"github.com/qgen-go/qgen/internal/store/model"
+	"github.com/qgen-go/qgen/internal/store/row"
 )
 
 var delivery = &Option{
@@ -42,7 +43,11 @@ var atMostOnce = &Option{
 var transactional = &Option{
 	name: "delivery = 'transactional'",
 	used: func(q *model.Queue) bool { return q.Options.Delivery == model.Transactional },
-	sql:  Slots{"statements": holdSQL},
+	sql: Slots{
+		"statements": holdSQL,
+		"missed": `{{if .Success}}-- This cast fails, so that the COMMIT that is sent behind the statement rolls back.
+    ('` + row.LeaseLost + `' || q_input.q_id::text){{else}}{{template "busy" .}}{{end}}`,
+	},
 	glue: func(*model.Queue) []field { return []field{{"Delivery", "glue.Transactional"}} },
 }
 

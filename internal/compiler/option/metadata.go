@@ -5,6 +5,7 @@ import (
 
 	"github.com/qgen-go/qgen/internal/compiler/layout/storage"
 	"github.com/qgen-go/qgen/internal/store/model"
+	"github.com/qgen-go/qgen/internal/store/row"
 )
 
 var metadata = &Option{
@@ -14,7 +15,7 @@ var metadata = &Option{
 		return err
 	},
 	text:    func(q *model.Queue) string { return strconv.FormatBool(q.Options.Metadata) },
-	columns: []storage.Column{{Name: model.MetadataColumn, Type: "jsonb"}},
+	columns: []storage.Column{{Name: row.MetadataColumn, Type: "jsonb"}},
 	change: change{
 		added:  "running workers pass no metadata on until they are replaced",
 		breaks: "running code reads and writes q_metadata, which is dropped", when: removed,

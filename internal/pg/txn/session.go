@@ -99,6 +99,11 @@ func Own(config *pgxpool.Config) {
 	}
 }
 
+// Hooked reports whether a pool sets a connection up for each of its users, or cleans up after each. They then cannot share one.
+func Hooked(config *pgxpool.Config) bool {
+	return config.PrepareConn != nil || config.BeforeAcquire != nil || config.AfterRelease != nil //nolint:staticcheck // pools still call it
+}
+
 // Suits reports whether a connection has the reported settings that qgen needs.
 func Suits(conn *pgx.Conn) bool {
 	needed, _ := reported(conn).Changes()
@@ -149,8 +154,8 @@ func enter(ctx context.Context, conn *pgx.Conn) (Leave, error) {
 }
 
 func restore(ctx context.Context, conn *pgconn.PgConn, found []string) error {
-	if conn.TxStatus() == 'E' {
-		return nil // the caller's rollback does it
+	if conn.TxStatus() != 'T' {
+		return nil // the transaction's end does it
 	}
 	ctx, cancel := UndoContext(ctx)
 	defer cancel()

@@ -51,7 +51,7 @@ func (p Pgx) Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandT
 func (p Pgx) Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error) {
 	db, leave, err := p.open(ctx)
 	if err != nil {
-		return &leavingRows{err: err}, err
+		return NoRows(err)
 	}
 	rows, err := db.Query(ctx, sql, args...)
 	if err != nil {
@@ -64,6 +64,9 @@ func (p Pgx) Query(ctx context.Context, sql string, args ...any) (pgx.Rows, erro
 func (p Pgx) QueryRow(ctx context.Context, sql string, args ...any) pgx.Row {
 	return FirstRow(p.Query(ctx, sql, args...))
 }
+
+// NoRows is what Query returns for a statement that could not be sent.
+func NoRows(err error) (pgx.Rows, error) { return &leavingRows{err: err}, err }
 
 // Leaving returns rows that call leave once they are closed or read to the end.
 func Leaving(rows pgx.Rows, leave Leave) pgx.Rows { return &leavingRows{Rows: rows, leave: leave} }

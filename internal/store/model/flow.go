@@ -31,6 +31,3 @@ type Fill struct {
 	From   ending.Source
 	Column *Column // of the message or of the result, for those sources
 }
-
-// MetadataColumn holds a message's metadata, in a queue that declares that.
-const MetadataColumn = "q_metadata"

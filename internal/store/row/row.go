@@ -27,3 +27,12 @@ func Due(fromTime, fromID, until string) string {
 func Suspect(maxAttempts string) string {
 	return "(m.q_lapses > 1 OR m.q_lapses = 1 AND m.q_attempt + 1 >= " + maxAttempts + ")"
 }
+
+// LeaseLost is in the error with which a transactional queue's Complete fails for a row that lacks its token.
+const LeaseLost = "qgen: the lease is lost of message "
+
+// MetadataColumn holds the metadata of a message, in a queue that declares it.
+const MetadataColumn = "q_metadata"
+
+// MetadataBytes bounds the keys and values of a message's metadata together.
+const MetadataBytes = 2000

@@ -14,7 +14,7 @@ import (
 )
 
 // frozen lists the projects, oldest first. One that has been released never changes.
-var frozen = []string{"v1"}
+var frozen = []string{"v1", "v2"}
 
 func program(t *testing.T, dir, url, mode string) (string, error) {
 	stdout, stderr, err := usertest.Go(t, dir, []string{"DATABASE_URL=" + url}, "run", ".", mode)

@@ -1,6 +1,6 @@
 // Package dispatch takes messages from their lease to their handler, through a
 // chain of stages that is built once from the declaration. Each option has its
-// stage in a file of its own. A plain queue's chain is empty.
+// stage in a file of its own. A plain queue's has only the line of messages that are leased ahead.
 package dispatch
 
 import (
@@ -47,6 +47,7 @@ type Chain struct {
 	Share func() int
 
 	capacity func() int // calls that the worker may have now
+	beyond   func() int // messages that it may hold with no slot
 	lowered  bool       // it may hold more than its slots
 	size     int        // of a full call
 	stages   []stage    // from the lease to the handler
@@ -62,7 +63,7 @@ type Chain struct {
 // New returns an empty chain, in which a message starts as soon as it is leased, into a free slot.
 func New(s Settings) *Chain {
 	c := &Chain{Settings: s, size: 1, pacer: unpaced{}, put: s.Start, Share: func() int { return math.MaxInt }}
-	c.capacity = func() int { return c.Slots }
+	c.capacity, c.beyond = func() int { return c.Slots }, func() int { return 0 }
 	c.admit = func(m *ledger.Message) { c.put(c.Ledger.Seat(m)) }
 	return c
 }
@@ -90,7 +91,7 @@ func (c *Chain) atOnce() int { return min(c.capacity(), c.Share()) }
 
 // Admit takes a message that has just been leased.
 func (c *Chain) Admit(m *ledger.Message) {
-	if c.starter == nil && c.Ledger.Slots() >= c.Slots { // which were more when its lease was sent
+	if len(c.stages) == 0 && c.Ledger.Slots() >= c.Slots { // which were more when its lease was sent
 		c.Ledger.Settle(m, outcome.Release)
 		return
 	}
@@ -99,7 +100,7 @@ func (c *Chain) Admit(m *ledger.Message) {
 
 // Turn moves the messages on as far as they can go now.
 func (c *Chain) Turn() {
-	if c.starter == nil {
+	if len(c.stages) == 0 {
 		return
 	}
 	if !c.Open() || c.capacity() == 0 {
@@ -110,7 +111,7 @@ func (c *Chain) Turn() {
 		c.lowered = false
 		c.giveBack(func(*ledger.Message) bool { return (c.Slots-c.Ledger.Slots())*c.size < c.Ledger.Count(ledger.Leased) })
 	}
-	c.starter.Turn() // first too, as that makes room
+	c.stages[len(c.stages)-1].Turn() // first too, as that makes room
 	for _, s := range c.stages {
 		s.Turn()
 	}
@@ -140,7 +141,7 @@ func (c *Chain) DropCancelled() {
 
 // Free is how many more messages the chain can take, beside so many calls that are on their way.
 func (c *Chain) Free(calls int) int {
-	return c.pacer.limit((c.capacity()-c.Ledger.Slots()-calls)*c.size - c.Ledger.Count(ledger.Leased))
+	return c.pacer.limit((c.capacity()-c.Ledger.Slots()-calls)*c.size + c.beyond() - c.Ledger.Count(ledger.Leased))
 }
 
 // Worth reports whether to receive now, for so many messages.

@@ -3,17 +3,15 @@ package execute
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/qgen-go/qgen/framework/internal/engine/ledger"
-	"github.com/qgen-go/qgen/framework/internal/sieve"
 	"github.com/qgen-go/qgen/framework/internal/statement"
 	"github.com/qgen-go/qgen/framework/internal/trip"
 	"github.com/qgen-go/qgen/gen"
@@ -21,8 +19,7 @@ import (
 	"github.com/qgen-go/qgen/internal/pg/txn"
 )
 
-// stepTimeout limits each of the worker's own steps in a handler's transaction
-// but the commit, which can run the handler's deferred triggers.
+// stepTimeout limits each of the worker's own steps in a handler's transaction but the commit.
 const stepTimeout = 3 * time.Second
 
 var (
@@ -34,6 +31,7 @@ var (
 // Postgres begins transactions on the worker's pool for handlers.
 type Postgres struct {
 	Conns *trip.Conns
+	Relay Relay
 	// Lasting ends when the worker gives up.
 	Lasting        context.Context
 	Isolation      pgx.TxIsoLevel // empty for the database's default
@@ -43,6 +41,8 @@ type Postgres struct {
 	// Lock locks the rows whose tokens hold, and counts them.
 	Lock     statement.Func[statement.Fence, int64]
 	Complete statement.Func[statement.Complete, []statement.Miss]
+	// CompleteFails is set if Complete fails where it would return a miss.
+	CompleteFails bool
 	// States follows Complete, if that can leave a message queued and anyone is to hear of it. Otherwise it is nil.
 	States statement.Func[[]int64, []statement.Standing]
 
@@ -52,13 +52,16 @@ type Postgres struct {
 // Begin implements Transactions.
 func (p *Postgres) Begin(c *ledger.Call) (Transaction, error) {
 	began := time.Now()
-	conn, err := p.Conns.Handlers.Acquire(&c.Context)
+	t := &transaction{Postgres: p, call: c, fence: ledger.Fence(c.Messages())}
+	err := t.acquire()
 	if err != nil {
 		return nil, err
 	}
-	t := &transaction{Postgres: p, conn: conn, call: c, fence: ledger.Fence(c.Messages())}
-	if err = ErrStale; !p.Stale(time.Since(began)) {
-		err = t.step(stepTimeout, t.begin)
+	switch {
+	case p.Stale(time.Since(began)):
+		err = ErrStale
+	case t.tx == nil:
+		err = t.begin()
 	}
 	if err != nil {
 		t.Close()
@@ -67,26 +70,54 @@ func (p *Postgres) Begin(c *ledger.Call) (Transaction, error) {
 	return t, nil
 }
 
-func (p *Postgres) level(ctx context.Context, conn *pgxpool.Conn) (pgx.TxIsoLevel, error) {
-	if p.Isolation != "" {
-		return p.Isolation, nil
+// level is the isolation level, or empty if that is the database's default and is not known yet.
+func (p *Postgres) level() pgx.TxIsoLevel {
+	if usual := p.usual.Load(); usual != nil {
+		return *usual
 	}
-	if p.usual.Load() == nil {
-		name, err := gen.New(conn).DefaultIsolation(ctx)
-		if err != nil {
-			return "", err
-		}
-		p.usual.Store(new(pgx.TxIsoLevel(name)))
+	return p.Isolation
+}
+
+// opening is the statements that begin a transaction, but for its mark. A worker that freezes must not keep the handler's locks.
+func (p *Postgres) opening() []string {
+	begin := []string{"BEGIN ISOLATION LEVEL " + string(p.level())}
+	if p.Timeout > 0 {
+		begin = append(begin, "SET LOCAL idle_in_transaction_session_timeout = "+milliseconds(p.Conns.IdleLimit(p.Timeout+p.Lease)))
 	}
-	return *p.usual.Load(), nil
+	return begin
 }
 
 type transaction struct {
 	*Postgres
-	conn  *pgxpool.Conn
+	baton // empty once it has been passed on
 	call  *ledger.Call
 	fence statement.Fence
-	lent  lentTx
+	loan  loan
+}
+
+// acquire takes a connection from the pool, or from a call that commits. On that one the transaction has begun.
+func (t *transaction) acquire() error {
+	for {
+		var takers Relay
+		offer := &heir{got: make(chan baton, 1)}
+		if t.level() == pgx.ReadCommitted { // the others begin by waiting for their rows
+			takers = t.Relay
+			for _, sql := range t.opening() {
+				offer.begin = append(offer.begin, trip.SQL(sql))
+			}
+			offer.begin = append(offer.begin, func(ctx context.Context, db statement.DB) error {
+				return statement.Mark(ctx, db, t.fence.IDs[0], t.fence.Tokens[0])
+			})
+		}
+		conn, err := trip.AcquireOr(&t.call.Context, t.Conns.Handlers, takers, offer)
+		if conn != nil || err != nil {
+			t.baton = baton{conn: conn, acquired: time.Now()}
+			return err
+		}
+		if t.baton = <-offer.got; t.conn != nil {
+			return nil
+		}
+	}
 }
 
 // step is not cancelled with the handler, whose success is worth keeping.
@@ -94,42 +125,47 @@ func (t *transaction) step(timeout time.Duration, do func(context.Context) error
 	ctx, cancel := context.WithTimeout(t.Lasting, timeout)
 	defer cancel()
 	err := do(ctx)
-	if err != nil && !errors.Is(err, ErrStale) && trip.Outage(err) {
+	if err != nil && trip.Outage(err) {
 		t.Conns.Handlers.Reset() // the other connections are likely to be as dead, or as demoted
 	}
 	return err
 }
 
 // own runs the worker's statements in the transaction, which otherwise has the application's settings.
-func (t *transaction) own(ctx context.Context, steps ...trip.Step) error {
-	return txn.Within(ctx, t.conn.Conn(), func() error { return trip.Pipeline(ctx, t.conn.Conn(), steps...) })
+func (t *transaction) own(timeout time.Duration, steps ...trip.Step) error {
+	return t.step(timeout, func(ctx context.Context) error {
+		return txn.Within(ctx, t.conn.Conn(), func() error { return trip.Pipeline(ctx, t.conn.Conn(), steps...) })
+	})
 }
 
 func milliseconds(d time.Duration) string {
 	return strconv.FormatInt(min(d.Milliseconds(), math.MaxInt32), 10)
 }
 
-func (t *transaction) begin(ctx context.Context) error {
-	level, err := t.level(ctx, t.conn)
-	if err != nil {
+func (t *transaction) begin() error {
+	err := t.step(stepTimeout, func(ctx context.Context) (err error) {
+		if t.level() == "" {
+			name, err := gen.New(t.conn).DefaultIsolation(ctx)
+			if err != nil {
+				return err
+			}
+			t.usual.Store(new(pgx.TxIsoLevel(name)))
+		}
+		// Whoever takes the message back finds the transaction by its mark. Above READ COMMITTED nobody can, as the row is locked.
+		begin := t.opening()
+		if t.level() == pgx.ReadCommitted {
+			begin = append(begin, statement.MarkTransaction(t.fence.IDs[0], t.fence.Tokens[0]))
+		}
+		t.tx, err = t.conn.BeginTx(ctx, pgx.TxOptions{BeginQuery: strings.Join(begin, "; ")})
 		return err
-	}
-	// A worker that freezes must not keep the handler's locks. Whoever takes the message back finds the
-	// transaction by its mark. Above READ COMMITTED nobody can, as the row is locked.
-	begin := "BEGIN ISOLATION LEVEL " + string(level)
-	if t.Timeout > 0 {
-		begin += "; SET LOCAL idle_in_transaction_session_timeout = " + milliseconds(t.Conns.IdleLimit(t.Timeout+t.Lease))
-	}
-	if level == pgx.ReadCommitted {
-		begin += "; " + statement.MarkTransaction(t.fence.IDs[0], t.fence.Tokens[0])
-	}
-	if t.lent.Tx, err = t.conn.BeginTx(ctx, pgx.TxOptions{BeginQuery: begin}); err != nil || level == pgx.ReadCommitted {
+	})
+	if err != nil || t.level() == pgx.ReadCommitted {
 		return err
 	}
 	// At these levels a renewal would make the completion fail.
 	t.call.Locking.Store(true)
 	var locked int64
-	err = t.own(ctx, trip.Exec((*gen.Queries).SavePlanning), planByIndex, trip.Call(t.Lock, t.fence, &locked), trip.Exec((*gen.Queries).PlanAsUsual))
+	err = t.own(stepTimeout, trip.Exec((*gen.Queries).SavePlanning), planByIndex, trip.Call(t.Lock, t.fence, &locked), trip.Exec((*gen.Queries).PlanAsUsual))
 	if err == nil && int(locked) != len(t.fence.IDs) {
 		return ErrStale
 	}
@@ -138,14 +174,15 @@ func (t *transaction) begin(ctx context.Context) error {
 
 var planByIndex = trip.Exec((*gen.Queries).PlanByIndex)
 
-func (t *transaction) Lend() pgx.Tx { return &t.lent }
+func (t *transaction) Lend() pgx.Tx { return &lentTx{Tx: t.tx, loan: &t.loan} }
 
 func (t *transaction) Returned(err error) error {
+	t.loan.over.Store(true)
 	switch conn := t.conn.Conn().PgConn(); {
 	case sqlstate.Code(err) == sqlstate.ReadOnly:
 		t.Conns.Handlers.Reset()
 	case err != nil:
-	case t.lent.ended || conn.TxStatus() == 'I':
+	case t.loan.ended || conn.TxStatus() == 'I':
 		return errEndedTx
 	case conn.IsBusy():
 		return errBusyTx
@@ -155,49 +192,14 @@ func (t *transaction) Returned(err error) error {
 	return err
 }
 
-func (t *transaction) Commit() error {
-	t.call.Locking.Store(true)
-	args := statement.Complete{Fence: t.fence}
-	for _, m := range t.call.Messages() {
-		args.Results = append(args.Results, m.Result)
-	}
-	var missed []statement.Miss
-	limitIdle := trip.With((*gen.Queries).LimitIdle, gen.LimitIdleParams{Ms: milliseconds(t.Lease)})
-	steps := []trip.Step{planByIndex, limitIdle, trip.Call(t.Lock, t.fence, new(int64)), trip.Call(t.Complete, args, &missed)}
-	if t.States != nil {
-		var states []statement.Standing
-		steps = append(steps, trip.Call(t.States, t.fence.IDs, &states))
-		defer func() { ledger.NoteRows(t.call.Messages(), states) }()
-	}
-	switch err := t.step(stepTimeout, func(ctx context.Context) error { return t.own(ctx, steps...) }); {
-	case sieve.Refusal(err):
-		return fmt.Errorf("%w: %w", ErrUnstorable, err)
-	case err != nil:
-		return err
-	case len(missed) > 0:
-		return ErrStale
-	}
-	return t.step(max(stepTimeout, t.Lease), t.lent.Tx.Commit)
-}
-
 func (t *transaction) Close() {
-	if t.lent.Tx != nil && !t.call.Committed {
+	if t.loan.over.Store(true); t.conn == nil {
+		return
+	}
+	if t.tx != nil && t.conn.Conn().PgConn().TxStatus() != 'I' {
 		ctx, cancel := context.WithTimeout(t.Lasting, stepTimeout)
 		defer cancel()
-		_ = t.lent.Tx.Rollback(ctx) // the pool drops the connection if this fails
+		_ = t.tx.Rollback(ctx) // the pool drops the connection if this fails
 	}
 	t.Conns.Handlers.Release(t.conn)
 }
-
-// lentTx keeps a handler from committing its writes without its success.
-type lentTx struct {
-	pgx.Tx
-	ended bool
-}
-
-func (t *lentTx) Commit(context.Context) error {
-	t.ended = true
-	return errEndedTx
-}
-
-func (t *lentTx) Rollback(ctx context.Context) error { return t.Commit(ctx) }

@@ -27,7 +27,8 @@ WITH q_input AS MATERIALIZED (
     RETURNING m.q_id
 )
 SELECT q_input.q_id::bigint AS q_id,
-    ((SELECT count(*) FROM queue.record_send AS m WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued') > 0)::boolean AS q_busy
+    -- This cast fails, so that the COMMIT that is sent behind the statement rolls back.
+    ('qgen: the lease is lost of message ' || q_input.q_id::text)::boolean AS q_busy
 FROM q_input
 WHERE q_input.q_id NOT IN (SELECT q_written.q_id FROM q_written)
 `

@@ -1,0 +1,11 @@
+CREATE TABLE queue.mail (n bigint NOT NULL, card text) WITH (
+    max_attempts = 1, groups = true, metadata = true, secret = 'card', on_failure = 'alert', retain_dead = '3650d', retain_cancelled = '3650d'
+);
+
+CREATE TABLE queue.alert (n bigint NOT NULL, final_state text NOT NULL) WITH (metadata = true, delivery = 'transactional');
+
+CREATE TABLE queue.digest (n bigint NOT NULL, UNIQUE (n)) WITH (unique_per = '3650d', retain = '3650d', shards = 2);
+
+CREATE TABLE queue.latest (n bigint NOT NULL, note text NOT NULL, UNIQUE (n)) WITH (on_duplicate = 'replace');
+
+CREATE TABLE queue.tick (name text NOT NULL DEFAULT 'declared') WITH (cron = '0 0 0 1 1 *', missed = 'each up to 2');
