@@ -51,7 +51,7 @@ func defineBrief() *glue.Queue[Brief, BriefParams] {
 			QDelay: a.Delay, QNotBefore: a.NotBefore, QNotify: a.Notify,
 			QDelays: a.Each.Delays, QNotBefores: a.Each.NotBefore,
 		})
-		return glue.Map(rows, func(r *stmt.EnqueueManyBriefRow) int64 { return r.QID }), err
+		return glue.Rows(rows, func(r *stmt.EnqueueManyBriefRow) int64 { return r.QID }), err
 	}
 	q.Worker = func(_ int32) (w glue.WorkerStatements[Brief]) {
 		w.Lease = func(ctx context.Context, db glue.DB, a glue.Lease) ([]glue.Leased[Brief], error) {
@@ -59,7 +59,7 @@ func defineBrief() *glue.Queue[Brief, BriefParams] {
 				QFromDue: a.FromDue, QFromID: a.FromID, QUntil: a.Until,
 				QLimit: a.Limit, QMaxAttempts: a.MaxAttempts, QToken: a.Token, QLease: a.Lease, QSuspects: a.Suspects,
 			})
-			return glue.Map(rows, func(r *stmt.LeaseBriefRow) (l glue.Leased[Brief]) {
+			return glue.Rows(rows, func(r *stmt.LeaseBriefRow) (l glue.Leased[Brief]) {
 				l.ID, l.Place, l.DueAt, l.EnqueuedAt = r.QID, r.QPlace, r.QDueAt, r.QEnqueuedAt
 				l.Attempt, l.Lapses, l.Locked = r.QAttempt, r.QLapses, r.QLocked
 				l.Message.N = r.N
@@ -70,15 +70,15 @@ func defineBrief() *glue.Queue[Brief, BriefParams] {
 			return stmt.New(db).FinishBrief(ctx, stmt.FinishBriefParams{QIds: a.IDs, QTokens: a.Tokens, QPlaces: a.Places})
 		}
 		w.Complete = func(ctx context.Context, db glue.DB, a glue.Complete) ([]glue.Miss, error) {
-			return glue.Misses(stmt.New(db).CompleteBrief(ctx, stmt.CompleteBriefParams{QIds: a.IDs, QTokens: a.Tokens}))
+			return glue.MissedRows(stmt.New(db).CompleteBrief(ctx, stmt.CompleteBriefParams{QIds: a.IDs, QTokens: a.Tokens}))
 		}
 		w.Record = func(ctx context.Context, db glue.DB, a glue.Record) ([]glue.Miss, error) {
-			return glue.Misses(stmt.New(db).RecordBrief(ctx, stmt.RecordBriefParams{
+			return glue.MissedRows(stmt.New(db).RecordBrief(ctx, stmt.RecordBriefParams{
 				QIds: a.IDs, QTokens: a.Tokens, QStates: a.States, QDelays: a.Delays, QRefunds: a.Refunds, QReturns: a.Returns, QErrors: a.Errors,
 			}))
 		}
 		w.Reclaim = func(ctx context.Context, db glue.DB, a glue.Fence) ([]glue.Miss, error) {
-			return glue.Misses(stmt.New(db).ReclaimBrief(ctx, stmt.ReclaimBriefParams{QIds: a.IDs, QTokens: a.Tokens}))
+			return glue.MissedRows(stmt.New(db).ReclaimBrief(ctx, stmt.ReclaimBriefParams{QIds: a.IDs, QTokens: a.Tokens}))
 		}
 		return w
 	}

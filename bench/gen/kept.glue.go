@@ -52,7 +52,7 @@ func defineKept() *glue.Queue[Kept, KeptParams] {
 			QDelay: a.Delay, QNotBefore: a.NotBefore, QNotify: a.Notify,
 			QDelays: a.Each.Delays, QNotBefores: a.Each.NotBefore,
 		})
-		return glue.Map(rows, func(r *stmt.EnqueueManyKeptRow) int64 { return r.QID }), err
+		return glue.Rows(rows, func(r *stmt.EnqueueManyKeptRow) int64 { return r.QID }), err
 	}
 	q.Worker = func(_ int32) (w glue.WorkerStatements[Kept]) {
 		w.Lease = func(ctx context.Context, db glue.DB, a glue.Lease) ([]glue.Leased[Kept], error) {
@@ -60,7 +60,7 @@ func defineKept() *glue.Queue[Kept, KeptParams] {
 				QFromDue: a.FromDue, QFromID: a.FromID, QUntil: a.Until,
 				QLimit: a.Limit, QMaxAttempts: a.MaxAttempts, QToken: a.Token, QLease: a.Lease, QSuspects: a.Suspects,
 			})
-			return glue.Map(rows, func(r *stmt.LeaseKeptRow) (l glue.Leased[Kept]) {
+			return glue.Rows(rows, func(r *stmt.LeaseKeptRow) (l glue.Leased[Kept]) {
 				l.ID, l.Place, l.DueAt, l.EnqueuedAt = r.QID, r.QPlace, r.QDueAt, r.QEnqueuedAt
 				l.Attempt, l.Lapses, l.Locked = r.QAttempt, r.QLapses, r.QLocked
 				l.Message.N = r.N
@@ -71,15 +71,15 @@ func defineKept() *glue.Queue[Kept, KeptParams] {
 			return stmt.New(db).FinishKept(ctx, stmt.FinishKeptParams{QIds: a.IDs, QTokens: a.Tokens, QPlaces: a.Places})
 		}
 		w.Complete = func(ctx context.Context, db glue.DB, a glue.Complete) ([]glue.Miss, error) {
-			return glue.Misses(stmt.New(db).CompleteKept(ctx, stmt.CompleteKeptParams{QIds: a.IDs, QTokens: a.Tokens}))
+			return glue.MissedRows(stmt.New(db).CompleteKept(ctx, stmt.CompleteKeptParams{QIds: a.IDs, QTokens: a.Tokens}))
 		}
 		w.Record = func(ctx context.Context, db glue.DB, a glue.Record) ([]glue.Miss, error) {
-			return glue.Misses(stmt.New(db).RecordKept(ctx, stmt.RecordKeptParams{
+			return glue.MissedRows(stmt.New(db).RecordKept(ctx, stmt.RecordKeptParams{
 				QIds: a.IDs, QTokens: a.Tokens, QStates: a.States, QDelays: a.Delays, QRefunds: a.Refunds, QReturns: a.Returns, QErrors: a.Errors,
 			}))
 		}
 		w.Reclaim = func(ctx context.Context, db glue.DB, a glue.Fence) ([]glue.Miss, error) {
-			return glue.Misses(stmt.New(db).ReclaimKept(ctx, stmt.ReclaimKeptParams{QIds: a.IDs, QTokens: a.Tokens}))
+			return glue.MissedRows(stmt.New(db).ReclaimKept(ctx, stmt.ReclaimKeptParams{QIds: a.IDs, QTokens: a.Tokens}))
 		}
 		w.Prune = func(ctx context.Context, db glue.DB, a glue.Prune) (glue.Pruned, error) {
 			row, err := stmt.New(db).PruneKept(ctx, stmt.PruneKeptParams{QFrom: a.From, QRetain: a.Retain, QLimit: a.Limit})

@@ -57,7 +57,7 @@ func defineKeyed() *glue.Queue[Keyed, KeyedParams] {
 			QDelay:  a.Delay, QNotBefore: a.NotBefore, QNotify: a.Notify,
 			QDelays: a.Each.Delays, QNotBefores: a.Each.NotBefore,
 		})
-		return glue.Map(rows, func(r *stmt.EnqueueManyKeyedRow) int64 { return r.QID }), err
+		return glue.Rows(rows, func(r *stmt.EnqueueManyKeyedRow) int64 { return r.QID }), err
 	}
 	q.Worker = func(_ int32) (w glue.WorkerStatements[Keyed]) {
 		w.Lease = func(ctx context.Context, db glue.DB, a glue.Lease) ([]glue.Leased[Keyed], error) {
@@ -65,7 +65,7 @@ func defineKeyed() *glue.Queue[Keyed, KeyedParams] {
 				QFromDue: a.FromDue, QFromID: a.FromID, QUntil: a.Until,
 				QLimit: a.Limit, QMaxAttempts: a.MaxAttempts, QPerKey: a.PerKey, QReach: a.Reach, QToken: a.Token, QLease: a.Lease, QSuspects: a.Suspects,
 			})
-			return glue.Map(rows, func(r *stmt.LeaseKeyedRow) (l glue.Leased[Keyed]) {
+			return glue.Rows(rows, func(r *stmt.LeaseKeyedRow) (l glue.Leased[Keyed]) {
 				l.ID, l.Place, l.DueAt, l.EnqueuedAt = r.QID, r.QPlace, r.QDueAt, r.QEnqueuedAt
 				l.Attempt, l.Lapses, l.Locked = r.QAttempt, r.QLapses, r.QLocked
 				l.Key = r.QKey
@@ -79,15 +79,15 @@ func defineKeyed() *glue.Queue[Keyed, KeyedParams] {
 			return stmt.New(db).FinishKeyed(ctx, stmt.FinishKeyedParams{QIds: a.IDs, QTokens: a.Tokens, QPlaces: a.Places})
 		}
 		w.Complete = func(ctx context.Context, db glue.DB, a glue.Complete) ([]glue.Miss, error) {
-			return glue.Misses(stmt.New(db).CompleteKeyed(ctx, stmt.CompleteKeyedParams{QIds: a.IDs, QTokens: a.Tokens}))
+			return glue.MissedRows(stmt.New(db).CompleteKeyed(ctx, stmt.CompleteKeyedParams{QIds: a.IDs, QTokens: a.Tokens}))
 		}
 		w.Record = func(ctx context.Context, db glue.DB, a glue.Record) ([]glue.Miss, error) {
-			return glue.Misses(stmt.New(db).RecordKeyed(ctx, stmt.RecordKeyedParams{
+			return glue.MissedRows(stmt.New(db).RecordKeyed(ctx, stmt.RecordKeyedParams{
 				QIds: a.IDs, QTokens: a.Tokens, QStates: a.States, QDelays: a.Delays, QRefunds: a.Refunds, QReturns: a.Returns, QErrors: a.Errors,
 			}))
 		}
 		w.Reclaim = func(ctx context.Context, db glue.DB, a glue.Fence) ([]glue.Miss, error) {
-			return glue.Misses(stmt.New(db).ReclaimKeyed(ctx, stmt.ReclaimKeyedParams{QIds: a.IDs, QTokens: a.Tokens}))
+			return glue.MissedRows(stmt.New(db).ReclaimKeyed(ctx, stmt.ReclaimKeyedParams{QIds: a.IDs, QTokens: a.Tokens}))
 		}
 		w.Promote = func(ctx context.Context, db glue.DB, a glue.Promote) (int64, error) {
 			return stmt.New(db).PromoteKeyed(ctx, stmt.PromoteKeyedParams{QKeys: a.Keys, QPerKey: a.PerKey})

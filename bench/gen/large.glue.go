@@ -56,7 +56,7 @@ func defineLarge() *glue.Queue[Large, LargeParams] {
 			QDelay: a.Delay, QNotBefore: a.NotBefore, QNotify: a.Notify,
 			QDelays: a.Each.Delays, QNotBefores: a.Each.NotBefore,
 		})
-		return glue.Map(rows, func(r *stmt.EnqueueManyLargeRow) int64 { return r.QID }), err
+		return glue.Rows(rows, func(r *stmt.EnqueueManyLargeRow) int64 { return r.QID }), err
 	}
 	q.Worker = func(_ int32) (w glue.WorkerStatements[Large]) {
 		w.Lease = func(ctx context.Context, db glue.DB, a glue.Lease) ([]glue.Leased[Large], error) {
@@ -64,7 +64,7 @@ func defineLarge() *glue.Queue[Large, LargeParams] {
 				QFromDue: a.FromDue, QFromID: a.FromID, QUntil: a.Until,
 				QLimit: a.Limit, QMaxAttempts: a.MaxAttempts, QToken: a.Token, QLease: a.Lease, QSuspects: a.Suspects,
 			})
-			return glue.Map(rows, func(r *stmt.LeaseLargeRow) (l glue.Leased[Large]) {
+			return glue.Rows(rows, func(r *stmt.LeaseLargeRow) (l glue.Leased[Large]) {
 				l.ID, l.Place, l.DueAt, l.EnqueuedAt = r.QID, r.QPlace, r.QDueAt, r.QEnqueuedAt
 				l.Attempt, l.Lapses, l.Locked = r.QAttempt, r.QLapses, r.QLocked
 				l.Message.N = r.N
@@ -76,15 +76,15 @@ func defineLarge() *glue.Queue[Large, LargeParams] {
 			return stmt.New(db).FinishLarge(ctx, stmt.FinishLargeParams{QIds: a.IDs, QTokens: a.Tokens, QPlaces: a.Places})
 		}
 		w.Complete = func(ctx context.Context, db glue.DB, a glue.Complete) ([]glue.Miss, error) {
-			return glue.Misses(stmt.New(db).CompleteLarge(ctx, stmt.CompleteLargeParams{QIds: a.IDs, QTokens: a.Tokens}))
+			return glue.MissedRows(stmt.New(db).CompleteLarge(ctx, stmt.CompleteLargeParams{QIds: a.IDs, QTokens: a.Tokens}))
 		}
 		w.Record = func(ctx context.Context, db glue.DB, a glue.Record) ([]glue.Miss, error) {
-			return glue.Misses(stmt.New(db).RecordLarge(ctx, stmt.RecordLargeParams{
+			return glue.MissedRows(stmt.New(db).RecordLarge(ctx, stmt.RecordLargeParams{
 				QIds: a.IDs, QTokens: a.Tokens, QStates: a.States, QDelays: a.Delays, QRefunds: a.Refunds, QReturns: a.Returns, QErrors: a.Errors,
 			}))
 		}
 		w.Reclaim = func(ctx context.Context, db glue.DB, a glue.Fence) ([]glue.Miss, error) {
-			return glue.Misses(stmt.New(db).ReclaimLarge(ctx, stmt.ReclaimLargeParams{QIds: a.IDs, QTokens: a.Tokens}))
+			return glue.MissedRows(stmt.New(db).ReclaimLarge(ctx, stmt.ReclaimLargeParams{QIds: a.IDs, QTokens: a.Tokens}))
 		}
 		return w
 	}

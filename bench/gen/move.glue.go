@@ -52,7 +52,7 @@ func defineMove() *glue.Queue[Move, MoveParams] {
 			QDelay: a.Delay, QNotBefore: a.NotBefore, QNotify: a.Notify,
 			QDelays: a.Each.Delays, QNotBefores: a.Each.NotBefore,
 		})
-		return glue.Map(rows, func(r *stmt.EnqueueManyMoveRow) int64 { return r.QID }), err
+		return glue.Rows(rows, func(r *stmt.EnqueueManyMoveRow) int64 { return r.QID }), err
 	}
 	q.Worker = func(_ int32) (w glue.WorkerStatements[Move]) {
 		w.Lease = func(ctx context.Context, db glue.DB, a glue.Lease) ([]glue.Leased[Move], error) {
@@ -60,7 +60,7 @@ func defineMove() *glue.Queue[Move, MoveParams] {
 				QFromDue: a.FromDue, QFromID: a.FromID, QUntil: a.Until,
 				QLimit: a.Limit, QMaxAttempts: a.MaxAttempts, QToken: a.Token, QLease: a.Lease, QSuspects: a.Suspects,
 			})
-			return glue.Map(rows, func(r *stmt.LeaseMoveRow) (l glue.Leased[Move]) {
+			return glue.Rows(rows, func(r *stmt.LeaseMoveRow) (l glue.Leased[Move]) {
 				l.ID, l.Place, l.DueAt, l.EnqueuedAt = r.QID, r.QPlace, r.QDueAt, r.QEnqueuedAt
 				l.Attempt, l.Lapses, l.Locked = r.QAttempt, r.QLapses, r.QLocked
 				l.Message.N = r.N
@@ -72,15 +72,15 @@ func defineMove() *glue.Queue[Move, MoveParams] {
 			return stmt.New(db).HoldMove(ctx, stmt.HoldMoveParams{QIds: a.IDs, QTokens: a.Tokens})
 		}
 		w.Complete = func(ctx context.Context, db glue.DB, a glue.Complete) ([]glue.Miss, error) {
-			return glue.Misses(stmt.New(db).CompleteMove(ctx, stmt.CompleteMoveParams{QIds: a.IDs, QTokens: a.Tokens}))
+			return glue.MissedRows(stmt.New(db).CompleteMove(ctx, stmt.CompleteMoveParams{QIds: a.IDs, QTokens: a.Tokens}))
 		}
 		w.Record = func(ctx context.Context, db glue.DB, a glue.Record) ([]glue.Miss, error) {
-			return glue.Misses(stmt.New(db).RecordMove(ctx, stmt.RecordMoveParams{
+			return glue.MissedRows(stmt.New(db).RecordMove(ctx, stmt.RecordMoveParams{
 				QIds: a.IDs, QTokens: a.Tokens, QStates: a.States, QDelays: a.Delays, QRefunds: a.Refunds, QReturns: a.Returns, QErrors: a.Errors,
 			}))
 		}
 		w.Reclaim = func(ctx context.Context, db glue.DB, a glue.Fence) ([]glue.Miss, error) {
-			return glue.Misses(stmt.New(db).ReclaimMove(ctx, stmt.ReclaimMoveParams{QIds: a.IDs, QTokens: a.Tokens}))
+			return glue.MissedRows(stmt.New(db).ReclaimMove(ctx, stmt.ReclaimMoveParams{QIds: a.IDs, QTokens: a.Tokens}))
 		}
 		return w
 	}

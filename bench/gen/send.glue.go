@@ -54,7 +54,7 @@ func defineSend() *glue.Queue[Send, SendParams] {
 			QDelay: a.Delay, QNotBefore: a.NotBefore, QNotify: a.Notify,
 			QDelays: a.Each.Delays, QNotBefores: a.Each.NotBefore,
 		})
-		return glue.Map(rows, func(r *stmt.EnqueueManySendRow) int64 { return r.QID }), err
+		return glue.Rows(rows, func(r *stmt.EnqueueManySendRow) int64 { return r.QID }), err
 	}
 	q.Worker = func(_ int32) (w glue.WorkerStatements[Send]) {
 		w.Lease = func(ctx context.Context, db glue.DB, a glue.Lease) ([]glue.Leased[Send], error) {
@@ -62,7 +62,7 @@ func defineSend() *glue.Queue[Send, SendParams] {
 				QFromDue: a.FromDue, QFromID: a.FromID, QUntil: a.Until,
 				QLimit: a.Limit, QMaxAttempts: a.MaxAttempts, QToken: a.Token, QLease: a.Lease, QSuspects: a.Suspects,
 			})
-			return glue.Map(rows, func(r *stmt.LeaseSendRow) (l glue.Leased[Send]) {
+			return glue.Rows(rows, func(r *stmt.LeaseSendRow) (l glue.Leased[Send]) {
 				l.ID, l.Place, l.DueAt, l.EnqueuedAt = r.QID, r.QPlace, r.QDueAt, r.QEnqueuedAt
 				l.Attempt, l.Lapses, l.Locked = r.QAttempt, r.QLapses, r.QLocked
 				l.Message.N = r.N
@@ -71,7 +71,7 @@ func defineSend() *glue.Queue[Send, SendParams] {
 		}
 		w.Claim = func(ctx context.Context, db glue.DB, a glue.Fence) ([]glue.Unclaimed, error) {
 			rows, err := stmt.New(db).ClaimSend(ctx, stmt.ClaimSendParams{QIds: a.IDs, QTokens: a.Tokens})
-			return glue.Map(rows, func(r *stmt.ClaimSendRow) glue.Unclaimed {
+			return glue.Rows(rows, func(r *stmt.ClaimSendRow) glue.Unclaimed {
 				return glue.Unclaimed{Miss: glue.Miss{ID: r.QID, Busy: r.QBusy}, Cancelled: r.QCancelled}
 			}), err
 		}
@@ -79,15 +79,15 @@ func defineSend() *glue.Queue[Send, SendParams] {
 			return stmt.New(db).FinishSend(ctx, stmt.FinishSendParams{QIds: a.IDs, QTokens: a.Tokens, QPlaces: a.Places})
 		}
 		w.Complete = func(ctx context.Context, db glue.DB, a glue.Complete) ([]glue.Miss, error) {
-			return glue.Misses(stmt.New(db).CompleteSend(ctx, stmt.CompleteSendParams{QIds: a.IDs, QTokens: a.Tokens}))
+			return glue.MissedRows(stmt.New(db).CompleteSend(ctx, stmt.CompleteSendParams{QIds: a.IDs, QTokens: a.Tokens}))
 		}
 		w.Record = func(ctx context.Context, db glue.DB, a glue.Record) ([]glue.Miss, error) {
-			return glue.Misses(stmt.New(db).RecordSend(ctx, stmt.RecordSendParams{
+			return glue.MissedRows(stmt.New(db).RecordSend(ctx, stmt.RecordSendParams{
 				QIds: a.IDs, QTokens: a.Tokens, QStates: a.States, QDelays: a.Delays, QRefunds: a.Refunds, QReturns: a.Returns, QErrors: a.Errors,
 			}))
 		}
 		w.Reclaim = func(ctx context.Context, db glue.DB, a glue.Fence) ([]glue.Miss, error) {
-			return glue.Misses(stmt.New(db).ReclaimSend(ctx, stmt.ReclaimSendParams{QIds: a.IDs, QTokens: a.Tokens}))
+			return glue.MissedRows(stmt.New(db).ReclaimSend(ctx, stmt.ReclaimSendParams{QIds: a.IDs, QTokens: a.Tokens}))
 		}
 		return w
 	}

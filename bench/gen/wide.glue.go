@@ -43,7 +43,7 @@ func defineWide() *glue.Queue[Wide, WideParams] {
 			N:      a.Columns[0][0],
 			QDelay: a.Delay, QNotBefore: a.NotBefore,
 		})
-		return glue.Map(rows, func(r *stmt.AddOneWideRow) glue.Added { return glue.Added{ID: r.QID, Shard: r.QShard} }), err
+		return glue.Rows(rows, func(r *stmt.AddOneWideRow) glue.Added { return glue.Added{ID: r.QID, Shard: r.QShard} }), err
 	}
 	q.Producer.Add = func(ctx context.Context, db glue.DB, a glue.Enqueue) ([]glue.Added, error) {
 		rows, err := stmt.New(db).AddWide(ctx, stmt.AddWideParams{
@@ -51,7 +51,7 @@ func defineWide() *glue.Queue[Wide, WideParams] {
 			QCount: a.Count, QDelay: a.Delay, QNotBefore: a.NotBefore,
 			QDelays: a.Each.Delays, QNotBefores: a.Each.NotBefore,
 		})
-		return glue.Map(rows, func(r *stmt.AddWideRow) glue.Added { return glue.Added{ID: r.QID, Shard: r.QShard} }), err
+		return glue.Rows(rows, func(r *stmt.AddWideRow) glue.Added { return glue.Added{ID: r.QID, Shard: r.QShard} }), err
 	}
 	q.Shards = []int32{1, 5, 4, 3, 28, 6, 2, 9}
 	q.Worker = func(shard int32) (w glue.WorkerStatements[Wide]) {
@@ -64,7 +64,7 @@ func defineWide() *glue.Queue[Wide, WideParams] {
 				QFromDue: a.FromDue, QFromID: a.FromID, QUntil: a.Until,
 				QLimit: a.Limit, QMaxAttempts: a.MaxAttempts, QToken: a.Token, QLease: a.Lease, QSuspects: a.Suspects,
 			})
-			return glue.Map(rows, func(r *stmt.LeaseWideRow) (l glue.Leased[Wide]) {
+			return glue.Rows(rows, func(r *stmt.LeaseWideRow) (l glue.Leased[Wide]) {
 				l.ID, l.Place, l.DueAt, l.EnqueuedAt = r.QID, r.QPlace, r.QDueAt, r.QEnqueuedAt
 				l.Attempt, l.Lapses, l.Locked = r.QAttempt, r.QLapses, r.QLocked
 				l.Message.N = r.N
@@ -75,15 +75,15 @@ func defineWide() *glue.Queue[Wide, WideParams] {
 			return stmt.New(db).FinishWide(ctx, stmt.FinishWideParams{QShard: shard, QIds: a.IDs, QTokens: a.Tokens, QPlaces: a.Places})
 		}
 		w.Complete = func(ctx context.Context, db glue.DB, a glue.Complete) ([]glue.Miss, error) {
-			return glue.Misses(stmt.New(db).CompleteWide(ctx, stmt.CompleteWideParams{QShard: shard, QIds: a.IDs, QTokens: a.Tokens}))
+			return glue.MissedRows(stmt.New(db).CompleteWide(ctx, stmt.CompleteWideParams{QShard: shard, QIds: a.IDs, QTokens: a.Tokens}))
 		}
 		w.Record = func(ctx context.Context, db glue.DB, a glue.Record) ([]glue.Miss, error) {
-			return glue.Misses(stmt.New(db).RecordWide(ctx, stmt.RecordWideParams{QShard: shard,
+			return glue.MissedRows(stmt.New(db).RecordWide(ctx, stmt.RecordWideParams{QShard: shard,
 				QIds: a.IDs, QTokens: a.Tokens, QStates: a.States, QDelays: a.Delays, QRefunds: a.Refunds, QReturns: a.Returns, QErrors: a.Errors,
 			}))
 		}
 		w.Reclaim = func(ctx context.Context, db glue.DB, a glue.Fence) ([]glue.Miss, error) {
-			return glue.Misses(stmt.New(db).ReclaimWide(ctx, stmt.ReclaimWideParams{QShard: shard, QIds: a.IDs, QTokens: a.Tokens}))
+			return glue.MissedRows(stmt.New(db).ReclaimWide(ctx, stmt.ReclaimWideParams{QShard: shard, QIds: a.IDs, QTokens: a.Tokens}))
 		}
 		return w
 	}

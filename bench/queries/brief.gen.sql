@@ -50,16 +50,19 @@ RETURNING (SELECT cardinality(q_ctids) FROM q_due)::integer AS q_locked,
     m.q_id, m.ctid::tid AS q_place, m.q_due_at, m.q_enqueued_at, m.q_attempt, m.q_lapses,
     m.n;
 
--- name: FinishBrief :many
+-- name: FinishBrief :one
 -- Stores successes whose rows are still where their lease left them, which
 -- spares an index search for each. Those that it misses go to Complete.
+WITH q_written AS (
 DELETE FROM queue.brief AS m
 WHERE m.ctid = ANY (sqlc.arg(q_places)::tid[]) AND m.q_state::text = 'queued'
       AND ((m.q_id, m.q_token) IN (SELECT unnest(sqlc.arg(q_ids)::bigint[]) AS q_id, unnest(sqlc.arg(q_tokens)::bigint[]) AS q_token)) IS TRUE
       -- It passes over a row that another transaction has locked since, as xmax
       -- shows, and so needs no lock of its own, which would be written to the WAL.
       AND (m.xmax = m.xmin OR m.xmax = '0')
-RETURNING m.q_id;
+RETURNING m.q_id
+)
+SELECT ARRAY(SELECT q_written.q_id FROM q_written)::bigint[] AS q_finished;
 
 -- name: CompleteBrief :many
 WITH q_input AS MATERIALIZED (

@@ -75,16 +75,19 @@ SELECT q_input.q_id::bigint AS q_id,
 FROM q_input
 WHERE q_input.q_id NOT IN (SELECT q_passed.q_id FROM q_passed);
 
--- name: FinishSend :many
+-- name: FinishSend :one
 -- Stores successes whose rows are still where their lease left them, which
 -- spares an index search for each. Those that it misses go to Complete.
+WITH q_written AS (
 DELETE FROM queue.send AS m
 WHERE m.ctid = ANY (sqlc.arg(q_places)::tid[]) AND m.q_state::text IN ('queued', 'unknown')
       AND ((m.q_id, m.q_token) IN (SELECT unnest(sqlc.arg(q_ids)::bigint[]) AS q_id, unnest(sqlc.arg(q_tokens)::bigint[]) AS q_token)) IS TRUE
       -- It passes over a row that another transaction has locked since, as xmax
       -- shows, and so needs no lock of its own, which would be written to the WAL.
       AND (m.xmax = m.xmin OR m.xmax = '0')
-RETURNING m.q_id;
+RETURNING m.q_id
+)
+SELECT ARRAY(SELECT q_written.q_id FROM q_written)::bigint[] AS q_finished;
 
 -- name: CompleteSend :many
 WITH q_input AS MATERIALIZED (

@@ -59,7 +59,7 @@ SELECT (SELECT cardinality(q_ctids) FROM q_due)::integer AS q_locked,
     m.n
 FROM q_written AS m;
 
--- name: FinishWide :many
+-- name: FinishWide :one
 -- Stores successes whose rows are still where their lease left them, which
 -- spares an index search for each. Those that it misses go to Complete.
 WITH q_placed AS MATERIALIZED (
@@ -73,7 +73,7 @@ WHERE m.ctid = ANY (ARRAY(SELECT q_ctid FROM q_placed))
       AND (m.xmax = m.xmin OR m.xmax = '0') AND m.q_shard = sqlc.arg(q_shard)::integer
 RETURNING m.q_id
 )
-SELECT q_written.q_id FROM q_written;
+SELECT ARRAY(SELECT q_written.q_id FROM q_written)::bigint[] AS q_finished;
 
 -- name: CompleteWide :many
 WITH q_input AS MATERIALIZED (

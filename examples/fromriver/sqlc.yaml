@@ -16,6 +16,7 @@ sql:
         emit_exact_table_names: true
         emit_pointers_for_null_types: true
         query_parameter_limit: 0
+        emit_result_struct_pointers: true
         overrides:
           - {db_type: pg_catalog.interval, go_type: time.Duration}
           - {db_type: pg_catalog.varchar, go_type: github.com/jackc/pgx/v5/pgtype.Text}

@@ -76,7 +76,12 @@ const (
 	Transactional = engine.Transactional
 )
 
-// Map converts the rows that sqlc's code returned.
+// Rows converts the rows that sqlc's code returned.
+func Rows[From, To any](rows []*From, convert func(*From) To) []To {
+	return Map(rows, func(row **From) To { return convert(*row) })
+}
+
+// Map is Rows for code from the first release's generator, whose rows are values.
 func Map[From, To any](rows []From, convert func(*From) To) []To {
 	out := make([]To, len(rows))
 	for i := range rows {
@@ -91,7 +96,12 @@ type missRow = struct {
 	QBusy bool
 }
 
-// Misses converts the result of a statement that returns the messages that it did not write.
+// MissedRows converts the result of a statement that returns the messages that it did not write.
+func MissedRows[R ~missRow](rows []*R, err error) ([]Miss, error) {
+	return Misses(Rows(rows, func(row *R) R { return *row }), err)
+}
+
+// Misses is MissedRows for code from the first release's generator.
 func Misses[R ~missRow](rows []R, err error) ([]Miss, error) {
 	misses := make([]Miss, len(rows))
 	for i, r := range rows {

@@ -64,7 +64,7 @@ func defineFeedback() *glue.Queue[Feedback, FeedbackParams] {
 			QDelay:     a.Delay, QNotBefore: a.NotBefore, QNotify: a.Notify,
 			QDelays: a.Each.Delays, QNotBefores: a.Each.NotBefore,
 		})
-		return glue.Map(rows, func(r *stmt.EnqueueManyFeedbackRow) int64 { return r.QID }), err
+		return glue.Rows(rows, func(r *stmt.EnqueueManyFeedbackRow) int64 { return r.QID }), err
 	}
 	q.Worker = func(_ int32) (w glue.WorkerStatements[Feedback]) {
 		w.Lease = func(ctx context.Context, db glue.DB, a glue.Lease) ([]glue.Leased[Feedback], error) {
@@ -72,7 +72,7 @@ func defineFeedback() *glue.Queue[Feedback, FeedbackParams] {
 				QFromDue: a.FromDue, QFromID: a.FromID, QUntil: a.Until,
 				QLimit: a.Limit, QMaxAttempts: a.MaxAttempts, QToken: a.Token, QLease: a.Lease, QSuspects: a.Suspects,
 			})
-			return glue.Map(rows, func(r *stmt.LeaseFeedbackRow) (l glue.Leased[Feedback]) {
+			return glue.Rows(rows, func(r *stmt.LeaseFeedbackRow) (l glue.Leased[Feedback]) {
 				l.ID, l.Place, l.DueAt, l.EnqueuedAt = r.QID, r.QPlace, r.QDueAt, r.QEnqueuedAt
 				l.Attempt, l.Lapses, l.Locked = r.QAttempt, r.QLapses, r.QLocked
 				l.Message.CampaignID = r.CampaignID
@@ -86,15 +86,15 @@ func defineFeedback() *glue.Queue[Feedback, FeedbackParams] {
 			return stmt.New(db).HoldFeedback(ctx, stmt.HoldFeedbackParams{QIds: a.IDs, QTokens: a.Tokens})
 		}
 		w.Complete = func(ctx context.Context, db glue.DB, a glue.Complete) ([]glue.Miss, error) {
-			return glue.Misses(stmt.New(db).CompleteFeedback(ctx, stmt.CompleteFeedbackParams{QIds: a.IDs, QTokens: a.Tokens}))
+			return glue.MissedRows(stmt.New(db).CompleteFeedback(ctx, stmt.CompleteFeedbackParams{QIds: a.IDs, QTokens: a.Tokens}))
 		}
 		w.Record = func(ctx context.Context, db glue.DB, a glue.Record) ([]glue.Miss, error) {
-			return glue.Misses(stmt.New(db).RecordFeedback(ctx, stmt.RecordFeedbackParams{
+			return glue.MissedRows(stmt.New(db).RecordFeedback(ctx, stmt.RecordFeedbackParams{
 				QIds: a.IDs, QTokens: a.Tokens, QStates: a.States, QDelays: a.Delays, QRefunds: a.Refunds, QReturns: a.Returns, QErrors: a.Errors,
 			}))
 		}
 		w.Reclaim = func(ctx context.Context, db glue.DB, a glue.Fence) ([]glue.Miss, error) {
-			return glue.Misses(stmt.New(db).ReclaimFeedback(ctx, stmt.ReclaimFeedbackParams{QIds: a.IDs, QTokens: a.Tokens}))
+			return glue.MissedRows(stmt.New(db).ReclaimFeedback(ctx, stmt.ReclaimFeedbackParams{QIds: a.IDs, QTokens: a.Tokens}))
 		}
 		return w
 	}

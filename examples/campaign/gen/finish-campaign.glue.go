@@ -56,7 +56,7 @@ func defineFinishCampaign() *glue.Queue[FinishCampaign, FinishCampaignParams] {
 			QDelay:     a.Delay, QNotBefore: a.NotBefore, QNotify: a.Notify,
 			QDelays: a.Each.Delays, QNotBefores: a.Each.NotBefore,
 		})
-		return glue.Map(rows, func(r *stmt.EnqueueManyFinishCampaignRow) int64 { return r.QID }), err
+		return glue.Rows(rows, func(r *stmt.EnqueueManyFinishCampaignRow) int64 { return r.QID }), err
 	}
 	q.Worker = func(_ int32) (w glue.WorkerStatements[FinishCampaign]) {
 		w.Lease = func(ctx context.Context, db glue.DB, a glue.Lease) ([]glue.Leased[FinishCampaign], error) {
@@ -64,7 +64,7 @@ func defineFinishCampaign() *glue.Queue[FinishCampaign, FinishCampaignParams] {
 				QFromDue: a.FromDue, QFromID: a.FromID, QUntil: a.Until,
 				QLimit: a.Limit, QMaxAttempts: a.MaxAttempts, QToken: a.Token, QLease: a.Lease, QSuspects: a.Suspects,
 			})
-			return glue.Map(rows, func(r *stmt.LeaseFinishCampaignRow) (l glue.Leased[FinishCampaign]) {
+			return glue.Rows(rows, func(r *stmt.LeaseFinishCampaignRow) (l glue.Leased[FinishCampaign]) {
 				l.ID, l.Place, l.DueAt, l.EnqueuedAt = r.QID, r.QPlace, r.QDueAt, r.QEnqueuedAt
 				l.Attempt, l.Lapses, l.Locked = r.QAttempt, r.QLapses, r.QLocked
 				l.Message.CampaignID = r.CampaignID
@@ -76,15 +76,15 @@ func defineFinishCampaign() *glue.Queue[FinishCampaign, FinishCampaignParams] {
 			return stmt.New(db).FinishFinishCampaign(ctx, stmt.FinishFinishCampaignParams{QIds: a.IDs, QTokens: a.Tokens, QPlaces: a.Places})
 		}
 		w.Complete = func(ctx context.Context, db glue.DB, a glue.Complete) ([]glue.Miss, error) {
-			return glue.Misses(stmt.New(db).CompleteFinishCampaign(ctx, stmt.CompleteFinishCampaignParams{QIds: a.IDs, QTokens: a.Tokens}))
+			return glue.MissedRows(stmt.New(db).CompleteFinishCampaign(ctx, stmt.CompleteFinishCampaignParams{QIds: a.IDs, QTokens: a.Tokens}))
 		}
 		w.Record = func(ctx context.Context, db glue.DB, a glue.Record) ([]glue.Miss, error) {
-			return glue.Misses(stmt.New(db).RecordFinishCampaign(ctx, stmt.RecordFinishCampaignParams{
+			return glue.MissedRows(stmt.New(db).RecordFinishCampaign(ctx, stmt.RecordFinishCampaignParams{
 				QIds: a.IDs, QTokens: a.Tokens, QStates: a.States, QDelays: a.Delays, QRefunds: a.Refunds, QReturns: a.Returns, QErrors: a.Errors,
 			}))
 		}
 		w.Reclaim = func(ctx context.Context, db glue.DB, a glue.Fence) ([]glue.Miss, error) {
-			return glue.Misses(stmt.New(db).ReclaimFinishCampaign(ctx, stmt.ReclaimFinishCampaignParams{QIds: a.IDs, QTokens: a.Tokens}))
+			return glue.MissedRows(stmt.New(db).ReclaimFinishCampaign(ctx, stmt.ReclaimFinishCampaignParams{QIds: a.IDs, QTokens: a.Tokens}))
 		}
 		return w
 	}

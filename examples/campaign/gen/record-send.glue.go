@@ -69,7 +69,7 @@ func defineRecordSend() *glue.Queue[RecordSend, RecordSendParams] {
 			QDelay:     a.Delay, QNotBefore: a.NotBefore, QNotify: a.Notify,
 			QDelays: a.Each.Delays, QNotBefores: a.Each.NotBefore,
 		})
-		return glue.Map(rows, func(r *stmt.EnqueueManyRecordSendRow) int64 { return r.QID }), err
+		return glue.Rows(rows, func(r *stmt.EnqueueManyRecordSendRow) int64 { return r.QID }), err
 	}
 	q.Worker = func(_ int32) (w glue.WorkerStatements[RecordSend]) {
 		w.Lease = func(ctx context.Context, db glue.DB, a glue.Lease) ([]glue.Leased[RecordSend], error) {
@@ -77,7 +77,7 @@ func defineRecordSend() *glue.Queue[RecordSend, RecordSendParams] {
 				QFromDue: a.FromDue, QFromID: a.FromID, QUntil: a.Until,
 				QLimit: a.Limit, QMaxAttempts: a.MaxAttempts, QToken: a.Token, QLease: a.Lease, QSuspects: a.Suspects,
 			})
-			return glue.Map(rows, func(r *stmt.LeaseRecordSendRow) (l glue.Leased[RecordSend]) {
+			return glue.Rows(rows, func(r *stmt.LeaseRecordSendRow) (l glue.Leased[RecordSend]) {
 				l.ID, l.Place, l.DueAt, l.EnqueuedAt = r.QID, r.QPlace, r.QDueAt, r.QEnqueuedAt
 				l.Attempt, l.Lapses, l.Locked = r.QAttempt, r.QLapses, r.QLocked
 				l.Message.CampaignID = r.CampaignID
@@ -92,15 +92,15 @@ func defineRecordSend() *glue.Queue[RecordSend, RecordSendParams] {
 			return stmt.New(db).HoldRecordSend(ctx, stmt.HoldRecordSendParams{QIds: a.IDs, QTokens: a.Tokens})
 		}
 		w.Complete = func(ctx context.Context, db glue.DB, a glue.Complete) ([]glue.Miss, error) {
-			return glue.Misses(stmt.New(db).CompleteRecordSend(ctx, stmt.CompleteRecordSendParams{QIds: a.IDs, QTokens: a.Tokens}))
+			return glue.MissedRows(stmt.New(db).CompleteRecordSend(ctx, stmt.CompleteRecordSendParams{QIds: a.IDs, QTokens: a.Tokens}))
 		}
 		w.Record = func(ctx context.Context, db glue.DB, a glue.Record) ([]glue.Miss, error) {
-			return glue.Misses(stmt.New(db).RecordRecordSend(ctx, stmt.RecordRecordSendParams{
+			return glue.MissedRows(stmt.New(db).RecordRecordSend(ctx, stmt.RecordRecordSendParams{
 				QIds: a.IDs, QTokens: a.Tokens, QStates: a.States, QDelays: a.Delays, QRefunds: a.Refunds, QReturns: a.Returns, QErrors: a.Errors,
 			}))
 		}
 		w.Reclaim = func(ctx context.Context, db glue.DB, a glue.Fence) ([]glue.Miss, error) {
-			return glue.Misses(stmt.New(db).ReclaimRecordSend(ctx, stmt.ReclaimRecordSendParams{QIds: a.IDs, QTokens: a.Tokens}))
+			return glue.MissedRows(stmt.New(db).ReclaimRecordSend(ctx, stmt.ReclaimRecordSendParams{QIds: a.IDs, QTokens: a.Tokens}))
 		}
 		return w
 	}

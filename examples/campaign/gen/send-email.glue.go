@@ -52,7 +52,7 @@ func defineSendEmail() *glue.Queue[SendEmail, SendEmailParams] {
 	q.Producer.TakesEach = true
 	q.Producer.Twins = func(ctx context.Context, db glue.DB, a glue.Enqueue) ([]glue.Placed, error) {
 		rows, err := stmt.New(db).TwinsSendEmail(ctx, stmt.TwinsSendEmailParams{QCount: a.Count, CampaignID: a.Columns[0], Recipient: a.Columns[1]})
-		return glue.Map(rows, func(r *stmt.TwinsSendEmailRow) glue.Placed { return glue.Placed{N: r.QN, ID: r.QID} }), err
+		return glue.Rows(rows, func(r *stmt.TwinsSendEmailRow) glue.Placed { return glue.Placed{N: r.QN, ID: r.QID} }), err
 	}
 	q.Producer.Insert = func(ctx context.Context, db glue.DB, a glue.Enqueue) ([]glue.Placed, error) {
 		rows, err := stmt.New(db).InsertSendEmail(ctx, stmt.InsertSendEmailParams{
@@ -62,7 +62,7 @@ func defineSendEmail() *glue.Queue[SendEmail, SendEmailParams] {
 			QCount:     a.Count, QDelay: a.Delay, QNotBefore: a.NotBefore, QNotify: a.Notify, QGroup: a.Group,
 			QDelays: a.Each.Delays, QNotBefores: a.Each.NotBefore, QGroups: a.Each.Groups,
 		})
-		return glue.Map(rows, func(r *stmt.InsertSendEmailRow) glue.Placed { return glue.Placed{N: r.QN, ID: r.QID} }), err
+		return glue.Rows(rows, func(r *stmt.InsertSendEmailRow) glue.Placed { return glue.Placed{N: r.QN, ID: r.QID} }), err
 	}
 	q.Producer.Hash = func(ctx context.Context, db glue.DB, a glue.Enqueue) (int64, error) {
 		return stmt.New(db).HashSendEmail(ctx, stmt.HashSendEmailParams{Region: a.Columns[0][0]})
@@ -79,7 +79,7 @@ func defineSendEmail() *glue.Queue[SendEmail, SendEmailParams] {
 				QFromDue: a.FromDue, QFromID: a.FromID, QUntil: a.Until,
 				QLimit: a.Limit, QMaxAttempts: a.MaxAttempts, QToken: a.Token, QLease: a.Lease, QSuspects: a.Suspects,
 			})
-			return glue.Map(rows, func(r *stmt.LeaseSendEmailRow) (l glue.Leased[SendEmail]) {
+			return glue.Rows(rows, func(r *stmt.LeaseSendEmailRow) (l glue.Leased[SendEmail]) {
 				l.ID, l.Place, l.DueAt, l.EnqueuedAt = r.QID, r.QPlace, r.QDueAt, r.QEnqueuedAt
 				l.Attempt, l.Lapses, l.Locked = r.QAttempt, r.QLapses, r.QLocked
 				l.Key = r.QKey
@@ -92,22 +92,22 @@ func defineSendEmail() *glue.Queue[SendEmail, SendEmailParams] {
 		}
 		w.Claim = func(ctx context.Context, db glue.DB, a glue.Fence) ([]glue.Unclaimed, error) {
 			rows, err := stmt.New(db).ClaimSendEmail(ctx, stmt.ClaimSendEmailParams{QIds: a.IDs, QTokens: a.Tokens})
-			return glue.Map(rows, func(r *stmt.ClaimSendEmailRow) glue.Unclaimed {
+			return glue.Rows(rows, func(r *stmt.ClaimSendEmailRow) glue.Unclaimed {
 				return glue.Unclaimed{Miss: glue.Miss{ID: r.QID, Busy: r.QBusy}, Cancelled: r.QCancelled}
 			}), err
 		}
 		w.Complete = func(ctx context.Context, db glue.DB, a glue.Complete) ([]glue.Miss, error) {
-			return glue.Misses(stmt.New(db).CompleteSendEmail(ctx, stmt.CompleteSendEmailParams{QIds: a.IDs, QTokens: a.Tokens, QField1: a.Result(0)}))
+			return glue.MissedRows(stmt.New(db).CompleteSendEmail(ctx, stmt.CompleteSendEmailParams{QIds: a.IDs, QTokens: a.Tokens, QField1: a.Result(0)}))
 		}
 		w.Record = func(ctx context.Context, db glue.DB, a glue.Record) ([]glue.Miss, error) {
-			return glue.Misses(stmt.New(db).RecordSendEmail(ctx, stmt.RecordSendEmailParams{
+			return glue.MissedRows(stmt.New(db).RecordSendEmail(ctx, stmt.RecordSendEmailParams{
 				QIds: a.IDs, QTokens: a.Tokens, QStates: a.States, QDelays: a.Delays, QRefunds: a.Refunds, QReturns: a.Returns, QErrors: a.Errors,
 				QUnfollowed: a.Unfollowed,
 				QDeferrals:  a.Deferrals,
 			}))
 		}
 		w.Reclaim = func(ctx context.Context, db glue.DB, a glue.Fence) ([]glue.Miss, error) {
-			return glue.Misses(stmt.New(db).ReclaimSendEmail(ctx, stmt.ReclaimSendEmailParams{QIds: a.IDs, QTokens: a.Tokens}))
+			return glue.MissedRows(stmt.New(db).ReclaimSendEmail(ctx, stmt.ReclaimSendEmailParams{QIds: a.IDs, QTokens: a.Tokens}))
 		}
 		w.Prune = func(ctx context.Context, db glue.DB, a glue.Prune) (glue.Pruned, error) {
 			row, err := stmt.New(db).PruneSendEmail(ctx, stmt.PruneSendEmailParams{QFrom: a.From, QRetain: a.Retain, QLimit: a.Limit})
@@ -144,7 +144,7 @@ func defineResultSendEmail() *glue.Result[Receipt] {
 	}
 	q.Ends = func(ctx context.Context, db glue.DB, ids []int64) ([]glue.End[Receipt], error) {
 		rows, err := stmt.New(db).EndsSendEmail(ctx, stmt.EndsSendEmailParams{QIds: ids})
-		return glue.Map(rows, func(r *stmt.EndsSendEmailRow) (l glue.End[Receipt]) {
+		return glue.Rows(rows, func(r *stmt.EndsSendEmailRow) (l glue.End[Receipt]) {
 			l.ID, l.State, l.Error = r.QID, r.QState, r.QError
 			l.Result.ProviderID = colProviderID.Get(&l.Unfit, r.QField1)
 			return l

@@ -44,7 +44,7 @@ func defineBillingCharge() *glue.Queue[BillingCharge, BillingChargeParams] {
 	q.Producer.TakesEach = true
 	q.Producer.Twins = func(ctx context.Context, db glue.DB, a glue.Enqueue) ([]glue.Placed, error) {
 		rows, err := stmt.New(db).TwinsBillingCharge(ctx, stmt.TwinsBillingChargeParams{QCount: a.Count, OrderID: a.Columns[0]})
-		return glue.Map(rows, func(r *stmt.TwinsBillingChargeRow) glue.Placed { return glue.Placed{N: r.QN, ID: r.QID} }), err
+		return glue.Rows(rows, func(r *stmt.TwinsBillingChargeRow) glue.Placed { return glue.Placed{N: r.QN, ID: r.QID} }), err
 	}
 	q.Producer.Insert = func(ctx context.Context, db glue.DB, a glue.Enqueue) ([]glue.Placed, error) {
 		rows, err := stmt.New(db).InsertBillingCharge(ctx, stmt.InsertBillingChargeParams{
@@ -53,7 +53,7 @@ func defineBillingCharge() *glue.Queue[BillingCharge, BillingChargeParams] {
 			QCount:  a.Count, QDelay: a.Delay, QNotBefore: a.NotBefore, QNotify: a.Notify,
 			QDelays: a.Each.Delays, QNotBefores: a.Each.NotBefore,
 		})
-		return glue.Map(rows, func(r *stmt.InsertBillingChargeRow) glue.Placed { return glue.Placed{N: r.QN, ID: r.QID} }), err
+		return glue.Rows(rows, func(r *stmt.InsertBillingChargeRow) glue.Placed { return glue.Placed{N: r.QN, ID: r.QID} }), err
 	}
 	q.Worker = func(_ int32) (w glue.WorkerStatements[BillingCharge]) {
 		w.Lease = func(ctx context.Context, db glue.DB, a glue.Lease) ([]glue.Leased[BillingCharge], error) {
@@ -61,7 +61,7 @@ func defineBillingCharge() *glue.Queue[BillingCharge, BillingChargeParams] {
 				QFromDue: a.FromDue, QFromID: a.FromID, QUntil: a.Until,
 				QLimit: a.Limit, QMaxAttempts: a.MaxAttempts, QToken: a.Token, QLease: a.Lease, QSuspects: a.Suspects,
 			})
-			return glue.Map(rows, func(r *stmt.LeaseBillingChargeRow) (l glue.Leased[BillingCharge]) {
+			return glue.Rows(rows, func(r *stmt.LeaseBillingChargeRow) (l glue.Leased[BillingCharge]) {
 				l.ID, l.Place, l.DueAt, l.EnqueuedAt = r.QID, r.QPlace, r.QDueAt, r.QEnqueuedAt
 				l.Attempt, l.Lapses, l.Locked = r.QAttempt, r.QLapses, r.QLocked
 				l.Message.OrderID = r.OrderID
@@ -73,15 +73,15 @@ func defineBillingCharge() *glue.Queue[BillingCharge, BillingChargeParams] {
 			return stmt.New(db).FinishBillingCharge(ctx, stmt.FinishBillingChargeParams{QIds: a.IDs, QTokens: a.Tokens, QPlaces: a.Places})
 		}
 		w.Complete = func(ctx context.Context, db glue.DB, a glue.Complete) ([]glue.Miss, error) {
-			return glue.Misses(stmt.New(db).CompleteBillingCharge(ctx, stmt.CompleteBillingChargeParams{QIds: a.IDs, QTokens: a.Tokens}))
+			return glue.MissedRows(stmt.New(db).CompleteBillingCharge(ctx, stmt.CompleteBillingChargeParams{QIds: a.IDs, QTokens: a.Tokens}))
 		}
 		w.Record = func(ctx context.Context, db glue.DB, a glue.Record) ([]glue.Miss, error) {
-			return glue.Misses(stmt.New(db).RecordBillingCharge(ctx, stmt.RecordBillingChargeParams{
+			return glue.MissedRows(stmt.New(db).RecordBillingCharge(ctx, stmt.RecordBillingChargeParams{
 				QIds: a.IDs, QTokens: a.Tokens, QStates: a.States, QDelays: a.Delays, QRefunds: a.Refunds, QReturns: a.Returns, QErrors: a.Errors,
 			}))
 		}
 		w.Reclaim = func(ctx context.Context, db glue.DB, a glue.Fence) ([]glue.Miss, error) {
-			return glue.Misses(stmt.New(db).ReclaimBillingCharge(ctx, stmt.ReclaimBillingChargeParams{QIds: a.IDs, QTokens: a.Tokens}))
+			return glue.MissedRows(stmt.New(db).ReclaimBillingCharge(ctx, stmt.ReclaimBillingChargeParams{QIds: a.IDs, QTokens: a.Tokens}))
 		}
 		w.Prune = func(ctx context.Context, db glue.DB, a glue.Prune) (glue.Pruned, error) {
 			row, err := stmt.New(db).PruneBillingCharge(ctx, stmt.PruneBillingChargeParams{QFrom: a.From, QRetain: a.Retain, QLimit: a.Limit})

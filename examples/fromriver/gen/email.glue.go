@@ -61,7 +61,7 @@ func defineEmail() *glue.Queue[Email, EmailParams] {
 			QDelay:  a.Delay, QNotBefore: a.NotBefore, QNotify: a.Notify,
 			QDelays: a.Each.Delays, QNotBefores: a.Each.NotBefore,
 		})
-		return glue.Map(rows, func(r *stmt.EnqueueManyEmailRow) int64 { return r.QID }), err
+		return glue.Rows(rows, func(r *stmt.EnqueueManyEmailRow) int64 { return r.QID }), err
 	}
 	q.Worker = func(_ int32) (w glue.WorkerStatements[Email]) {
 		w.Lease = func(ctx context.Context, db glue.DB, a glue.Lease) ([]glue.Leased[Email], error) {
@@ -69,7 +69,7 @@ func defineEmail() *glue.Queue[Email, EmailParams] {
 				QFromDue: a.FromDue, QFromID: a.FromID, QUntil: a.Until,
 				QLimit: a.Limit, QMaxAttempts: a.MaxAttempts, QToken: a.Token, QLease: a.Lease, QSuspects: a.Suspects,
 			})
-			return glue.Map(rows, func(r *stmt.LeaseEmailRow) (l glue.Leased[Email]) {
+			return glue.Rows(rows, func(r *stmt.LeaseEmailRow) (l glue.Leased[Email]) {
 				l.ID, l.Place, l.DueAt, l.EnqueuedAt = r.QID, r.QPlace, r.QDueAt, r.QEnqueuedAt
 				l.Attempt, l.Lapses, l.Locked = r.QAttempt, r.QLapses, r.QLocked
 				l.Message.To = r.To
@@ -82,15 +82,15 @@ func defineEmail() *glue.Queue[Email, EmailParams] {
 			return stmt.New(db).FinishEmail(ctx, stmt.FinishEmailParams{QIds: a.IDs, QTokens: a.Tokens, QPlaces: a.Places})
 		}
 		w.Complete = func(ctx context.Context, db glue.DB, a glue.Complete) ([]glue.Miss, error) {
-			return glue.Misses(stmt.New(db).CompleteEmail(ctx, stmt.CompleteEmailParams{QIds: a.IDs, QTokens: a.Tokens}))
+			return glue.MissedRows(stmt.New(db).CompleteEmail(ctx, stmt.CompleteEmailParams{QIds: a.IDs, QTokens: a.Tokens}))
 		}
 		w.Record = func(ctx context.Context, db glue.DB, a glue.Record) ([]glue.Miss, error) {
-			return glue.Misses(stmt.New(db).RecordEmail(ctx, stmt.RecordEmailParams{
+			return glue.MissedRows(stmt.New(db).RecordEmail(ctx, stmt.RecordEmailParams{
 				QIds: a.IDs, QTokens: a.Tokens, QStates: a.States, QDelays: a.Delays, QRefunds: a.Refunds, QReturns: a.Returns, QErrors: a.Errors,
 			}))
 		}
 		w.Reclaim = func(ctx context.Context, db glue.DB, a glue.Fence) ([]glue.Miss, error) {
-			return glue.Misses(stmt.New(db).ReclaimEmail(ctx, stmt.ReclaimEmailParams{QIds: a.IDs, QTokens: a.Tokens}))
+			return glue.MissedRows(stmt.New(db).ReclaimEmail(ctx, stmt.ReclaimEmailParams{QIds: a.IDs, QTokens: a.Tokens}))
 		}
 		return w
 	}

@@ -56,7 +56,7 @@ func defineGreet() *glue.Queue[Greet, GreetParams] {
 			QDelay:   a.Delay, QNotBefore: a.NotBefore, QNotify: a.Notify,
 			QDelays: a.Each.Delays, QNotBefores: a.Each.NotBefore,
 		})
-		return glue.Map(rows, func(r *stmt.EnqueueManyGreetRow) int64 { return r.QID }), err
+		return glue.Rows(rows, func(r *stmt.EnqueueManyGreetRow) int64 { return r.QID }), err
 	}
 	q.Worker = func(_ int32) (w glue.WorkerStatements[Greet]) {
 		w.Lease = func(ctx context.Context, db glue.DB, a glue.Lease) ([]glue.Leased[Greet], error) {
@@ -64,7 +64,7 @@ func defineGreet() *glue.Queue[Greet, GreetParams] {
 				QFromDue: a.FromDue, QFromID: a.FromID, QUntil: a.Until,
 				QLimit: a.Limit, QMaxAttempts: a.MaxAttempts, QToken: a.Token, QLease: a.Lease, QSuspects: a.Suspects,
 			})
-			return glue.Map(rows, func(r *stmt.LeaseGreetRow) (l glue.Leased[Greet]) {
+			return glue.Rows(rows, func(r *stmt.LeaseGreetRow) (l glue.Leased[Greet]) {
 				l.ID, l.Place, l.DueAt, l.EnqueuedAt = r.QID, r.QPlace, r.QDueAt, r.QEnqueuedAt
 				l.Attempt, l.Lapses, l.Locked = r.QAttempt, r.QLapses, r.QLocked
 				l.Message.Name = r.Name
@@ -76,15 +76,15 @@ func defineGreet() *glue.Queue[Greet, GreetParams] {
 			return stmt.New(db).FinishGreet(ctx, stmt.FinishGreetParams{QIds: a.IDs, QTokens: a.Tokens, QPlaces: a.Places})
 		}
 		w.Complete = func(ctx context.Context, db glue.DB, a glue.Complete) ([]glue.Miss, error) {
-			return glue.Misses(stmt.New(db).CompleteGreet(ctx, stmt.CompleteGreetParams{QIds: a.IDs, QTokens: a.Tokens}))
+			return glue.MissedRows(stmt.New(db).CompleteGreet(ctx, stmt.CompleteGreetParams{QIds: a.IDs, QTokens: a.Tokens}))
 		}
 		w.Record = func(ctx context.Context, db glue.DB, a glue.Record) ([]glue.Miss, error) {
-			return glue.Misses(stmt.New(db).RecordGreet(ctx, stmt.RecordGreetParams{
+			return glue.MissedRows(stmt.New(db).RecordGreet(ctx, stmt.RecordGreetParams{
 				QIds: a.IDs, QTokens: a.Tokens, QStates: a.States, QDelays: a.Delays, QRefunds: a.Refunds, QReturns: a.Returns, QErrors: a.Errors,
 			}))
 		}
 		w.Reclaim = func(ctx context.Context, db glue.DB, a glue.Fence) ([]glue.Miss, error) {
-			return glue.Misses(stmt.New(db).ReclaimGreet(ctx, stmt.ReclaimGreetParams{QIds: a.IDs, QTokens: a.Tokens}))
+			return glue.MissedRows(stmt.New(db).ReclaimGreet(ctx, stmt.ReclaimGreetParams{QIds: a.IDs, QTokens: a.Tokens}))
 		}
 		return w
 	}

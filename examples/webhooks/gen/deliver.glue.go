@@ -62,7 +62,7 @@ func defineDeliver() *glue.Queue[Deliver, DeliverParams] {
 			QDelay:     a.Delay, QNotBefore: a.NotBefore, QNotify: a.Notify,
 			QDelays: a.Each.Delays, QNotBefores: a.Each.NotBefore,
 		})
-		return glue.Map(rows, func(r *stmt.EnqueueManyDeliverRow) int64 { return r.QID }), err
+		return glue.Rows(rows, func(r *stmt.EnqueueManyDeliverRow) int64 { return r.QID }), err
 	}
 	q.Worker = func(_ int32) (w glue.WorkerStatements[Deliver]) {
 		w.Lease = func(ctx context.Context, db glue.DB, a glue.Lease) ([]glue.Leased[Deliver], error) {
@@ -70,7 +70,7 @@ func defineDeliver() *glue.Queue[Deliver, DeliverParams] {
 				QFromDue: a.FromDue, QFromID: a.FromID, QUntil: a.Until,
 				QLimit: a.Limit, QMaxAttempts: a.MaxAttempts, QPerKey: a.PerKey, QReach: a.Reach, QToken: a.Token, QLease: a.Lease, QSuspects: a.Suspects,
 			})
-			return glue.Map(rows, func(r *stmt.LeaseDeliverRow) (l glue.Leased[Deliver]) {
+			return glue.Rows(rows, func(r *stmt.LeaseDeliverRow) (l glue.Leased[Deliver]) {
 				l.ID, l.Place, l.DueAt, l.EnqueuedAt = r.QID, r.QPlace, r.QDueAt, r.QEnqueuedAt
 				l.Attempt, l.Lapses, l.Locked = r.QAttempt, r.QLapses, r.QLocked
 				l.Key = r.QKey
@@ -85,15 +85,15 @@ func defineDeliver() *glue.Queue[Deliver, DeliverParams] {
 			return stmt.New(db).FinishDeliver(ctx, stmt.FinishDeliverParams{QIds: a.IDs, QTokens: a.Tokens, QPlaces: a.Places})
 		}
 		w.Complete = func(ctx context.Context, db glue.DB, a glue.Complete) ([]glue.Miss, error) {
-			return glue.Misses(stmt.New(db).CompleteDeliver(ctx, stmt.CompleteDeliverParams{QIds: a.IDs, QTokens: a.Tokens}))
+			return glue.MissedRows(stmt.New(db).CompleteDeliver(ctx, stmt.CompleteDeliverParams{QIds: a.IDs, QTokens: a.Tokens}))
 		}
 		w.Record = func(ctx context.Context, db glue.DB, a glue.Record) ([]glue.Miss, error) {
-			return glue.Misses(stmt.New(db).RecordDeliver(ctx, stmt.RecordDeliverParams{
+			return glue.MissedRows(stmt.New(db).RecordDeliver(ctx, stmt.RecordDeliverParams{
 				QIds: a.IDs, QTokens: a.Tokens, QStates: a.States, QDelays: a.Delays, QRefunds: a.Refunds, QReturns: a.Returns, QErrors: a.Errors,
 			}))
 		}
 		w.Reclaim = func(ctx context.Context, db glue.DB, a glue.Fence) ([]glue.Miss, error) {
-			return glue.Misses(stmt.New(db).ReclaimDeliver(ctx, stmt.ReclaimDeliverParams{QIds: a.IDs, QTokens: a.Tokens}))
+			return glue.MissedRows(stmt.New(db).ReclaimDeliver(ctx, stmt.ReclaimDeliverParams{QIds: a.IDs, QTokens: a.Tokens}))
 		}
 		w.Promote = func(ctx context.Context, db glue.DB, a glue.Promote) (int64, error) {
 			return stmt.New(db).PromoteDeliver(ctx, stmt.PromoteDeliverParams{QKeys: a.Keys, QPerKey: a.PerKey})

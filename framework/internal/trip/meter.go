@@ -50,7 +50,7 @@ func (m *Meter) Take(size int) bool {
 func (m *Meter) Of(step Step) Step {
 	return func(ctx context.Context, db statement.DB) error {
 		m.Budget.Free(m.Total) // a trip can be run again
-		m.Sizes, m.Total = nil, 0
+		m.Sizes, m.Total = m.Sizes[:0], 0
 		return step(ctx, meteredDB{db, m})
 	}
 }

@@ -42,19 +42,19 @@ type CompleteBriefRow struct {
 	QBusy bool
 }
 
-func (q *Queries) CompleteBrief(ctx context.Context, arg CompleteBriefParams) ([]CompleteBriefRow, error) {
+func (q *Queries) CompleteBrief(ctx context.Context, arg CompleteBriefParams) ([]*CompleteBriefRow, error) {
 	rows, err := q.db.Query(ctx, completeBrief, arg.QIds, arg.QTokens)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []CompleteBriefRow
+	var items []*CompleteBriefRow
 	for rows.Next() {
 		var i CompleteBriefRow
 		if err := rows.Scan(&i.QID, &i.QBusy); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -90,7 +90,7 @@ type EnqueueManyBriefRow struct {
 	QNotified int64
 }
 
-func (q *Queries) EnqueueManyBrief(ctx context.Context, arg EnqueueManyBriefParams) ([]EnqueueManyBriefRow, error) {
+func (q *Queries) EnqueueManyBrief(ctx context.Context, arg EnqueueManyBriefParams) ([]*EnqueueManyBriefRow, error) {
 	rows, err := q.db.Query(ctx, enqueueManyBrief,
 		arg.QDelay,
 		arg.QNotBefore,
@@ -103,13 +103,13 @@ func (q *Queries) EnqueueManyBrief(ctx context.Context, arg EnqueueManyBriefPara
 		return nil, err
 	}
 	defer rows.Close()
-	var items []EnqueueManyBriefRow
+	var items []*EnqueueManyBriefRow
 	for rows.Next() {
 		var i EnqueueManyBriefRow
 		if err := rows.Scan(&i.QID, &i.QNotified); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -145,7 +145,7 @@ type EnqueueOneBriefRow struct {
 // generic plans on, so that their cost follows the batch and not the table.
 // Values of the message travel as varchar wherever NULL, arrays or a failing
 // conversion would otherwise let one message spoil a batch.
-func (q *Queries) EnqueueOneBrief(ctx context.Context, arg EnqueueOneBriefParams) (EnqueueOneBriefRow, error) {
+func (q *Queries) EnqueueOneBrief(ctx context.Context, arg EnqueueOneBriefParams) (*EnqueueOneBriefRow, error) {
 	row := q.db.QueryRow(ctx, enqueueOneBrief,
 		arg.N,
 		arg.QDelay,
@@ -154,10 +154,11 @@ func (q *Queries) EnqueueOneBrief(ctx context.Context, arg EnqueueOneBriefParams
 	)
 	var i EnqueueOneBriefRow
 	err := row.Scan(&i.QID, &i.QNotified)
-	return i, err
+	return &i, err
 }
 
-const finishBrief = `-- name: FinishBrief :many
+const finishBrief = `-- name: FinishBrief :one
+WITH q_written AS (
 DELETE FROM queue.brief AS m
 WHERE m.ctid = ANY ($1::tid[]) AND m.q_state::text = 'queued'
       AND ((m.q_id, m.q_token) IN (SELECT unnest($2::bigint[]) AS q_id, unnest($3::bigint[]) AS q_token)) IS TRUE
@@ -165,6 +166,8 @@ WHERE m.ctid = ANY ($1::tid[]) AND m.q_state::text = 'queued'
       -- shows, and so needs no lock of its own, which would be written to the WAL.
       AND (m.xmax = m.xmin OR m.xmax = '0')
 RETURNING m.q_id
+)
+SELECT ARRAY(SELECT q_written.q_id FROM q_written)::bigint[] AS q_finished
 `
 
 type FinishBriefParams struct {
@@ -176,23 +179,10 @@ type FinishBriefParams struct {
 // Stores successes whose rows are still where their lease left them, which
 // spares an index search for each. Those that it misses go to Complete.
 func (q *Queries) FinishBrief(ctx context.Context, arg FinishBriefParams) ([]int64, error) {
-	rows, err := q.db.Query(ctx, finishBrief, arg.QPlaces, arg.QIds, arg.QTokens)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []int64
-	for rows.Next() {
-		var q_id int64
-		if err := rows.Scan(&q_id); err != nil {
-			return nil, err
-		}
-		items = append(items, q_id)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
+	row := q.db.QueryRow(ctx, finishBrief, arg.QPlaces, arg.QIds, arg.QTokens)
+	var q_finished []int64
+	err := row.Scan(&q_finished)
+	return q_finished, err
 }
 
 const leaseBrief = `-- name: LeaseBrief :many
@@ -242,7 +232,7 @@ type LeaseBriefRow struct {
 }
 
 // Writes no indexed column, so that each update stays within its heap page.
-func (q *Queries) LeaseBrief(ctx context.Context, arg LeaseBriefParams) ([]LeaseBriefRow, error) {
+func (q *Queries) LeaseBrief(ctx context.Context, arg LeaseBriefParams) ([]*LeaseBriefRow, error) {
 	rows, err := q.db.Query(ctx, leaseBrief,
 		arg.QToken,
 		arg.QLease,
@@ -257,7 +247,7 @@ func (q *Queries) LeaseBrief(ctx context.Context, arg LeaseBriefParams) ([]Lease
 		return nil, err
 	}
 	defer rows.Close()
-	var items []LeaseBriefRow
+	var items []*LeaseBriefRow
 	for rows.Next() {
 		var i LeaseBriefRow
 		if err := rows.Scan(
@@ -272,7 +262,7 @@ func (q *Queries) LeaseBrief(ctx context.Context, arg LeaseBriefParams) ([]Lease
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -324,19 +314,19 @@ type ReclaimBriefRow struct {
 }
 
 // Ends the leases that have lapsed.
-func (q *Queries) ReclaimBrief(ctx context.Context, arg ReclaimBriefParams) ([]ReclaimBriefRow, error) {
+func (q *Queries) ReclaimBrief(ctx context.Context, arg ReclaimBriefParams) ([]*ReclaimBriefRow, error) {
 	rows, err := q.db.Query(ctx, reclaimBrief, arg.QIds, arg.QTokens)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []ReclaimBriefRow
+	var items []*ReclaimBriefRow
 	for rows.Next() {
 		var i ReclaimBriefRow
 		if err := rows.Scan(&i.QID, &i.QBusy); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -398,7 +388,7 @@ type RecordBriefRow struct {
 }
 
 // Stores every outcome but success. A delay of zero keeps the message's place.
-func (q *Queries) RecordBrief(ctx context.Context, arg RecordBriefParams) ([]RecordBriefRow, error) {
+func (q *Queries) RecordBrief(ctx context.Context, arg RecordBriefParams) ([]*RecordBriefRow, error) {
 	rows, err := q.db.Query(ctx, recordBrief,
 		arg.QIds,
 		arg.QTokens,
@@ -412,13 +402,13 @@ func (q *Queries) RecordBrief(ctx context.Context, arg RecordBriefParams) ([]Rec
 		return nil, err
 	}
 	defer rows.Close()
-	var items []RecordBriefRow
+	var items []*RecordBriefRow
 	for rows.Next() {
 		var i RecordBriefRow
 		if err := rows.Scan(&i.QID, &i.QBusy); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

@@ -42,19 +42,19 @@ type CompleteKeptRow struct {
 	QBusy bool
 }
 
-func (q *Queries) CompleteKept(ctx context.Context, arg CompleteKeptParams) ([]CompleteKeptRow, error) {
+func (q *Queries) CompleteKept(ctx context.Context, arg CompleteKeptParams) ([]*CompleteKeptRow, error) {
 	rows, err := q.db.Query(ctx, completeKept, arg.QIds, arg.QTokens)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []CompleteKeptRow
+	var items []*CompleteKeptRow
 	for rows.Next() {
 		var i CompleteKeptRow
 		if err := rows.Scan(&i.QID, &i.QBusy); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -90,7 +90,7 @@ type EnqueueManyKeptRow struct {
 	QNotified int64
 }
 
-func (q *Queries) EnqueueManyKept(ctx context.Context, arg EnqueueManyKeptParams) ([]EnqueueManyKeptRow, error) {
+func (q *Queries) EnqueueManyKept(ctx context.Context, arg EnqueueManyKeptParams) ([]*EnqueueManyKeptRow, error) {
 	rows, err := q.db.Query(ctx, enqueueManyKept,
 		arg.QDelay,
 		arg.QNotBefore,
@@ -103,13 +103,13 @@ func (q *Queries) EnqueueManyKept(ctx context.Context, arg EnqueueManyKeptParams
 		return nil, err
 	}
 	defer rows.Close()
-	var items []EnqueueManyKeptRow
+	var items []*EnqueueManyKeptRow
 	for rows.Next() {
 		var i EnqueueManyKeptRow
 		if err := rows.Scan(&i.QID, &i.QNotified); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -145,7 +145,7 @@ type EnqueueOneKeptRow struct {
 // generic plans on, so that their cost follows the batch and not the table.
 // Values of the message travel as varchar wherever NULL, arrays or a failing
 // conversion would otherwise let one message spoil a batch.
-func (q *Queries) EnqueueOneKept(ctx context.Context, arg EnqueueOneKeptParams) (EnqueueOneKeptRow, error) {
+func (q *Queries) EnqueueOneKept(ctx context.Context, arg EnqueueOneKeptParams) (*EnqueueOneKeptRow, error) {
 	row := q.db.QueryRow(ctx, enqueueOneKept,
 		arg.N,
 		arg.QDelay,
@@ -154,10 +154,11 @@ func (q *Queries) EnqueueOneKept(ctx context.Context, arg EnqueueOneKeptParams) 
 	)
 	var i EnqueueOneKeptRow
 	err := row.Scan(&i.QID, &i.QNotified)
-	return i, err
+	return &i, err
 }
 
-const finishKept = `-- name: FinishKept :many
+const finishKept = `-- name: FinishKept :one
+WITH q_written AS (
 UPDATE queue.kept AS m SET q_state = 'done', q_finished_at = statement_timestamp(), q_token = NULL, q_leased_until = NULL
 WHERE m.ctid = ANY ($1::tid[]) AND m.q_state::text = 'queued'
       AND ((m.q_id, m.q_token) IN (SELECT unnest($2::bigint[]) AS q_id, unnest($3::bigint[]) AS q_token)) IS TRUE
@@ -165,6 +166,8 @@ WHERE m.ctid = ANY ($1::tid[]) AND m.q_state::text = 'queued'
       -- shows, and so needs no lock of its own, which would be written to the WAL.
       AND (m.xmax = m.xmin OR m.xmax = '0')
 RETURNING m.q_id
+)
+SELECT ARRAY(SELECT q_written.q_id FROM q_written)::bigint[] AS q_finished
 `
 
 type FinishKeptParams struct {
@@ -176,23 +179,10 @@ type FinishKeptParams struct {
 // Stores successes whose rows are still where their lease left them, which
 // spares an index search for each. Those that it misses go to Complete.
 func (q *Queries) FinishKept(ctx context.Context, arg FinishKeptParams) ([]int64, error) {
-	rows, err := q.db.Query(ctx, finishKept, arg.QPlaces, arg.QIds, arg.QTokens)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []int64
-	for rows.Next() {
-		var q_id int64
-		if err := rows.Scan(&q_id); err != nil {
-			return nil, err
-		}
-		items = append(items, q_id)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
+	row := q.db.QueryRow(ctx, finishKept, arg.QPlaces, arg.QIds, arg.QTokens)
+	var q_finished []int64
+	err := row.Scan(&q_finished)
+	return q_finished, err
 }
 
 const leaseKept = `-- name: LeaseKept :many
@@ -242,7 +232,7 @@ type LeaseKeptRow struct {
 }
 
 // Writes no indexed column, so that each update stays within its heap page.
-func (q *Queries) LeaseKept(ctx context.Context, arg LeaseKeptParams) ([]LeaseKeptRow, error) {
+func (q *Queries) LeaseKept(ctx context.Context, arg LeaseKeptParams) ([]*LeaseKeptRow, error) {
 	rows, err := q.db.Query(ctx, leaseKept,
 		arg.QToken,
 		arg.QLease,
@@ -257,7 +247,7 @@ func (q *Queries) LeaseKept(ctx context.Context, arg LeaseKeptParams) ([]LeaseKe
 		return nil, err
 	}
 	defer rows.Close()
-	var items []LeaseKeptRow
+	var items []*LeaseKeptRow
 	for rows.Next() {
 		var i LeaseKeptRow
 		if err := rows.Scan(
@@ -272,7 +262,7 @@ func (q *Queries) LeaseKept(ctx context.Context, arg LeaseKeptParams) ([]LeaseKe
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -309,11 +299,11 @@ type PruneKeptRow struct {
 	QLast  pgtype.Timestamptz
 }
 
-func (q *Queries) PruneKept(ctx context.Context, arg PruneKeptParams) (PruneKeptRow, error) {
+func (q *Queries) PruneKept(ctx context.Context, arg PruneKeptParams) (*PruneKeptRow, error) {
 	row := q.db.QueryRow(ctx, pruneKept, arg.QFrom, arg.QRetain, arg.QLimit)
 	var i PruneKeptRow
 	err := row.Scan(&i.QCount, &i.QLast)
-	return i, err
+	return &i, err
 }
 
 const reclaimKept = `-- name: ReclaimKept :many
@@ -360,19 +350,19 @@ type ReclaimKeptRow struct {
 }
 
 // Ends the leases that have lapsed.
-func (q *Queries) ReclaimKept(ctx context.Context, arg ReclaimKeptParams) ([]ReclaimKeptRow, error) {
+func (q *Queries) ReclaimKept(ctx context.Context, arg ReclaimKeptParams) ([]*ReclaimKeptRow, error) {
 	rows, err := q.db.Query(ctx, reclaimKept, arg.QIds, arg.QTokens)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []ReclaimKeptRow
+	var items []*ReclaimKeptRow
 	for rows.Next() {
 		var i ReclaimKeptRow
 		if err := rows.Scan(&i.QID, &i.QBusy); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -434,7 +424,7 @@ type RecordKeptRow struct {
 }
 
 // Stores every outcome but success. A delay of zero keeps the message's place.
-func (q *Queries) RecordKept(ctx context.Context, arg RecordKeptParams) ([]RecordKeptRow, error) {
+func (q *Queries) RecordKept(ctx context.Context, arg RecordKeptParams) ([]*RecordKeptRow, error) {
 	rows, err := q.db.Query(ctx, recordKept,
 		arg.QIds,
 		arg.QTokens,
@@ -448,13 +438,13 @@ func (q *Queries) RecordKept(ctx context.Context, arg RecordKeptParams) ([]Recor
 		return nil, err
 	}
 	defer rows.Close()
-	var items []RecordKeptRow
+	var items []*RecordKeptRow
 	for rows.Next() {
 		var i RecordKeptRow
 		if err := rows.Scan(&i.QID, &i.QBusy); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

@@ -42,19 +42,19 @@ type CompleteKeyedRow struct {
 	QBusy bool
 }
 
-func (q *Queries) CompleteKeyed(ctx context.Context, arg CompleteKeyedParams) ([]CompleteKeyedRow, error) {
+func (q *Queries) CompleteKeyed(ctx context.Context, arg CompleteKeyedParams) ([]*CompleteKeyedRow, error) {
 	rows, err := q.db.Query(ctx, completeKeyed, arg.QIds, arg.QTokens)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []CompleteKeyedRow
+	var items []*CompleteKeyedRow
 	for rows.Next() {
 		var i CompleteKeyedRow
 		if err := rows.Scan(&i.QID, &i.QBusy); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -93,7 +93,7 @@ type EnqueueManyKeyedRow struct {
 	QNotified int64
 }
 
-func (q *Queries) EnqueueManyKeyed(ctx context.Context, arg EnqueueManyKeyedParams) ([]EnqueueManyKeyedRow, error) {
+func (q *Queries) EnqueueManyKeyed(ctx context.Context, arg EnqueueManyKeyedParams) ([]*EnqueueManyKeyedRow, error) {
 	rows, err := q.db.Query(ctx, enqueueManyKeyed,
 		arg.QDelay,
 		arg.QNotBefore,
@@ -107,13 +107,13 @@ func (q *Queries) EnqueueManyKeyed(ctx context.Context, arg EnqueueManyKeyedPara
 		return nil, err
 	}
 	defer rows.Close()
-	var items []EnqueueManyKeyedRow
+	var items []*EnqueueManyKeyedRow
 	for rows.Next() {
 		var i EnqueueManyKeyedRow
 		if err := rows.Scan(&i.QID, &i.QNotified); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -151,7 +151,7 @@ type EnqueueOneKeyedRow struct {
 // generic plans on, so that their cost follows the batch and not the table.
 // Values of the message travel as varchar wherever NULL, arrays or a failing
 // conversion would otherwise let one message spoil a batch.
-func (q *Queries) EnqueueOneKeyed(ctx context.Context, arg EnqueueOneKeyedParams) (EnqueueOneKeyedRow, error) {
+func (q *Queries) EnqueueOneKeyed(ctx context.Context, arg EnqueueOneKeyedParams) (*EnqueueOneKeyedRow, error) {
 	row := q.db.QueryRow(ctx, enqueueOneKeyed,
 		arg.Account,
 		arg.N,
@@ -161,10 +161,11 @@ func (q *Queries) EnqueueOneKeyed(ctx context.Context, arg EnqueueOneKeyedParams
 	)
 	var i EnqueueOneKeyedRow
 	err := row.Scan(&i.QID, &i.QNotified)
-	return i, err
+	return &i, err
 }
 
-const finishKeyed = `-- name: FinishKeyed :many
+const finishKeyed = `-- name: FinishKeyed :one
+WITH q_written AS (
 DELETE FROM queue.keyed AS m
 WHERE m.ctid = ANY ($1::tid[]) AND m.q_state::text = 'queued'
       AND ((m.q_id, m.q_token) IN (SELECT unnest($2::bigint[]) AS q_id, unnest($3::bigint[]) AS q_token)) IS TRUE
@@ -172,6 +173,8 @@ WHERE m.ctid = ANY ($1::tid[]) AND m.q_state::text = 'queued'
       -- shows, and so needs no lock of its own, which would be written to the WAL.
       AND (m.xmax = m.xmin OR m.xmax = '0')
 RETURNING m.q_id
+)
+SELECT ARRAY(SELECT q_written.q_id FROM q_written)::bigint[] AS q_finished
 `
 
 type FinishKeyedParams struct {
@@ -183,23 +186,10 @@ type FinishKeyedParams struct {
 // Stores successes whose rows are still where their lease left them, which
 // spares an index search for each. Those that it misses go to Complete.
 func (q *Queries) FinishKeyed(ctx context.Context, arg FinishKeyedParams) ([]int64, error) {
-	rows, err := q.db.Query(ctx, finishKeyed, arg.QPlaces, arg.QIds, arg.QTokens)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []int64
-	for rows.Next() {
-		var q_id int64
-		if err := rows.Scan(&q_id); err != nil {
-			return nil, err
-		}
-		items = append(items, q_id)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
+	row := q.db.QueryRow(ctx, finishKeyed, arg.QPlaces, arg.QIds, arg.QTokens)
+	var q_finished []int64
+	err := row.Scan(&q_finished)
+	return q_finished, err
 }
 
 const leaseKeyed = `-- name: LeaseKeyed :many
@@ -278,7 +268,7 @@ type LeaseKeyedRow struct {
 // Follows the gate. It admits and leases the messages whose keys have room, and
 // parks the others out of the due index. Stages: 0 new, 1 parked, 2 admitted, 3 left.
 // Parking takes no slot, so it looks at q_reach rows, and stops before the first that it has no slot for.
-func (q *Queries) LeaseKeyed(ctx context.Context, arg LeaseKeyedParams) ([]LeaseKeyedRow, error) {
+func (q *Queries) LeaseKeyed(ctx context.Context, arg LeaseKeyedParams) ([]*LeaseKeyedRow, error) {
 	rows, err := q.db.Query(ctx, leaseKeyed,
 		arg.QToken,
 		arg.QLease,
@@ -295,7 +285,7 @@ func (q *Queries) LeaseKeyed(ctx context.Context, arg LeaseKeyedParams) ([]Lease
 		return nil, err
 	}
 	defer rows.Close()
-	var items []LeaseKeyedRow
+	var items []*LeaseKeyedRow
 	for rows.Next() {
 		var i LeaseKeyedRow
 		if err := rows.Scan(
@@ -313,7 +303,7 @@ func (q *Queries) LeaseKeyed(ctx context.Context, arg LeaseKeyedParams) ([]Lease
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -437,19 +427,19 @@ type ReclaimKeyedRow struct {
 }
 
 // Ends the leases that have lapsed.
-func (q *Queries) ReclaimKeyed(ctx context.Context, arg ReclaimKeyedParams) ([]ReclaimKeyedRow, error) {
+func (q *Queries) ReclaimKeyed(ctx context.Context, arg ReclaimKeyedParams) ([]*ReclaimKeyedRow, error) {
 	rows, err := q.db.Query(ctx, reclaimKeyed, arg.QIds, arg.QTokens)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []ReclaimKeyedRow
+	var items []*ReclaimKeyedRow
 	for rows.Next() {
 		var i ReclaimKeyedRow
 		if err := rows.Scan(&i.QID, &i.QBusy); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -512,7 +502,7 @@ type RecordKeyedRow struct {
 }
 
 // Stores every outcome but success. A delay of zero keeps the message's place.
-func (q *Queries) RecordKeyed(ctx context.Context, arg RecordKeyedParams) ([]RecordKeyedRow, error) {
+func (q *Queries) RecordKeyed(ctx context.Context, arg RecordKeyedParams) ([]*RecordKeyedRow, error) {
 	rows, err := q.db.Query(ctx, recordKeyed,
 		arg.QIds,
 		arg.QTokens,
@@ -526,13 +516,13 @@ func (q *Queries) RecordKeyed(ctx context.Context, arg RecordKeyedParams) ([]Rec
 		return nil, err
 	}
 	defer rows.Close()
-	var items []RecordKeyedRow
+	var items []*RecordKeyedRow
 	for rows.Next() {
 		var i RecordKeyedRow
 		if err := rows.Scan(&i.QID, &i.QBusy); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

@@ -42,19 +42,19 @@ type CompleteLargeRow struct {
 	QBusy bool
 }
 
-func (q *Queries) CompleteLarge(ctx context.Context, arg CompleteLargeParams) ([]CompleteLargeRow, error) {
+func (q *Queries) CompleteLarge(ctx context.Context, arg CompleteLargeParams) ([]*CompleteLargeRow, error) {
 	rows, err := q.db.Query(ctx, completeLarge, arg.QIds, arg.QTokens)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []CompleteLargeRow
+	var items []*CompleteLargeRow
 	for rows.Next() {
 		var i CompleteLargeRow
 		if err := rows.Scan(&i.QID, &i.QBusy); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -93,7 +93,7 @@ type EnqueueManyLargeRow struct {
 	QNotified int64
 }
 
-func (q *Queries) EnqueueManyLarge(ctx context.Context, arg EnqueueManyLargeParams) ([]EnqueueManyLargeRow, error) {
+func (q *Queries) EnqueueManyLarge(ctx context.Context, arg EnqueueManyLargeParams) ([]*EnqueueManyLargeRow, error) {
 	rows, err := q.db.Query(ctx, enqueueManyLarge,
 		arg.QDelay,
 		arg.QNotBefore,
@@ -107,13 +107,13 @@ func (q *Queries) EnqueueManyLarge(ctx context.Context, arg EnqueueManyLargePara
 		return nil, err
 	}
 	defer rows.Close()
-	var items []EnqueueManyLargeRow
+	var items []*EnqueueManyLargeRow
 	for rows.Next() {
 		var i EnqueueManyLargeRow
 		if err := rows.Scan(&i.QID, &i.QNotified); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -151,7 +151,7 @@ type EnqueueOneLargeRow struct {
 // generic plans on, so that their cost follows the batch and not the table.
 // Values of the message travel as varchar wherever NULL, arrays or a failing
 // conversion would otherwise let one message spoil a batch.
-func (q *Queries) EnqueueOneLarge(ctx context.Context, arg EnqueueOneLargeParams) (EnqueueOneLargeRow, error) {
+func (q *Queries) EnqueueOneLarge(ctx context.Context, arg EnqueueOneLargeParams) (*EnqueueOneLargeRow, error) {
 	row := q.db.QueryRow(ctx, enqueueOneLarge,
 		arg.N,
 		arg.Body,
@@ -161,10 +161,11 @@ func (q *Queries) EnqueueOneLarge(ctx context.Context, arg EnqueueOneLargeParams
 	)
 	var i EnqueueOneLargeRow
 	err := row.Scan(&i.QID, &i.QNotified)
-	return i, err
+	return &i, err
 }
 
-const finishLarge = `-- name: FinishLarge :many
+const finishLarge = `-- name: FinishLarge :one
+WITH q_written AS (
 DELETE FROM queue.large AS m
 WHERE m.ctid = ANY ($1::tid[]) AND m.q_state::text = 'queued'
       AND ((m.q_id, m.q_token) IN (SELECT unnest($2::bigint[]) AS q_id, unnest($3::bigint[]) AS q_token)) IS TRUE
@@ -172,6 +173,8 @@ WHERE m.ctid = ANY ($1::tid[]) AND m.q_state::text = 'queued'
       -- shows, and so needs no lock of its own, which would be written to the WAL.
       AND (m.xmax = m.xmin OR m.xmax = '0')
 RETURNING m.q_id
+)
+SELECT ARRAY(SELECT q_written.q_id FROM q_written)::bigint[] AS q_finished
 `
 
 type FinishLargeParams struct {
@@ -183,23 +186,10 @@ type FinishLargeParams struct {
 // Stores successes whose rows are still where their lease left them, which
 // spares an index search for each. Those that it misses go to Complete.
 func (q *Queries) FinishLarge(ctx context.Context, arg FinishLargeParams) ([]int64, error) {
-	rows, err := q.db.Query(ctx, finishLarge, arg.QPlaces, arg.QIds, arg.QTokens)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []int64
-	for rows.Next() {
-		var q_id int64
-		if err := rows.Scan(&q_id); err != nil {
-			return nil, err
-		}
-		items = append(items, q_id)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
+	row := q.db.QueryRow(ctx, finishLarge, arg.QPlaces, arg.QIds, arg.QTokens)
+	var q_finished []int64
+	err := row.Scan(&q_finished)
+	return q_finished, err
 }
 
 const leaseLarge = `-- name: LeaseLarge :many
@@ -251,7 +241,7 @@ type LeaseLargeRow struct {
 }
 
 // Writes no indexed column, so that each update stays within its heap page.
-func (q *Queries) LeaseLarge(ctx context.Context, arg LeaseLargeParams) ([]LeaseLargeRow, error) {
+func (q *Queries) LeaseLarge(ctx context.Context, arg LeaseLargeParams) ([]*LeaseLargeRow, error) {
 	rows, err := q.db.Query(ctx, leaseLarge,
 		arg.QToken,
 		arg.QLease,
@@ -266,7 +256,7 @@ func (q *Queries) LeaseLarge(ctx context.Context, arg LeaseLargeParams) ([]Lease
 		return nil, err
 	}
 	defer rows.Close()
-	var items []LeaseLargeRow
+	var items []*LeaseLargeRow
 	for rows.Next() {
 		var i LeaseLargeRow
 		if err := rows.Scan(
@@ -282,7 +272,7 @@ func (q *Queries) LeaseLarge(ctx context.Context, arg LeaseLargeParams) ([]Lease
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -334,19 +324,19 @@ type ReclaimLargeRow struct {
 }
 
 // Ends the leases that have lapsed.
-func (q *Queries) ReclaimLarge(ctx context.Context, arg ReclaimLargeParams) ([]ReclaimLargeRow, error) {
+func (q *Queries) ReclaimLarge(ctx context.Context, arg ReclaimLargeParams) ([]*ReclaimLargeRow, error) {
 	rows, err := q.db.Query(ctx, reclaimLarge, arg.QIds, arg.QTokens)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []ReclaimLargeRow
+	var items []*ReclaimLargeRow
 	for rows.Next() {
 		var i ReclaimLargeRow
 		if err := rows.Scan(&i.QID, &i.QBusy); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -408,7 +398,7 @@ type RecordLargeRow struct {
 }
 
 // Stores every outcome but success. A delay of zero keeps the message's place.
-func (q *Queries) RecordLarge(ctx context.Context, arg RecordLargeParams) ([]RecordLargeRow, error) {
+func (q *Queries) RecordLarge(ctx context.Context, arg RecordLargeParams) ([]*RecordLargeRow, error) {
 	rows, err := q.db.Query(ctx, recordLarge,
 		arg.QIds,
 		arg.QTokens,
@@ -422,13 +412,13 @@ func (q *Queries) RecordLarge(ctx context.Context, arg RecordLargeParams) ([]Rec
 		return nil, err
 	}
 	defer rows.Close()
-	var items []RecordLargeRow
+	var items []*RecordLargeRow
 	for rows.Next() {
 		var i RecordLargeRow
 		if err := rows.Scan(&i.QID, &i.QBusy); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

@@ -43,19 +43,19 @@ type CompleteMoveRow struct {
 	QBusy bool
 }
 
-func (q *Queries) CompleteMove(ctx context.Context, arg CompleteMoveParams) ([]CompleteMoveRow, error) {
+func (q *Queries) CompleteMove(ctx context.Context, arg CompleteMoveParams) ([]*CompleteMoveRow, error) {
 	rows, err := q.db.Query(ctx, completeMove, arg.QIds, arg.QTokens)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []CompleteMoveRow
+	var items []*CompleteMoveRow
 	for rows.Next() {
 		var i CompleteMoveRow
 		if err := rows.Scan(&i.QID, &i.QBusy); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -91,7 +91,7 @@ type EnqueueManyMoveRow struct {
 	QNotified int64
 }
 
-func (q *Queries) EnqueueManyMove(ctx context.Context, arg EnqueueManyMoveParams) ([]EnqueueManyMoveRow, error) {
+func (q *Queries) EnqueueManyMove(ctx context.Context, arg EnqueueManyMoveParams) ([]*EnqueueManyMoveRow, error) {
 	rows, err := q.db.Query(ctx, enqueueManyMove,
 		arg.QDelay,
 		arg.QNotBefore,
@@ -104,13 +104,13 @@ func (q *Queries) EnqueueManyMove(ctx context.Context, arg EnqueueManyMoveParams
 		return nil, err
 	}
 	defer rows.Close()
-	var items []EnqueueManyMoveRow
+	var items []*EnqueueManyMoveRow
 	for rows.Next() {
 		var i EnqueueManyMoveRow
 		if err := rows.Scan(&i.QID, &i.QNotified); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -146,7 +146,7 @@ type EnqueueOneMoveRow struct {
 // generic plans on, so that their cost follows the batch and not the table.
 // Values of the message travel as varchar wherever NULL, arrays or a failing
 // conversion would otherwise let one message spoil a batch.
-func (q *Queries) EnqueueOneMove(ctx context.Context, arg EnqueueOneMoveParams) (EnqueueOneMoveRow, error) {
+func (q *Queries) EnqueueOneMove(ctx context.Context, arg EnqueueOneMoveParams) (*EnqueueOneMoveRow, error) {
 	row := q.db.QueryRow(ctx, enqueueOneMove,
 		arg.N,
 		arg.QDelay,
@@ -155,7 +155,7 @@ func (q *Queries) EnqueueOneMove(ctx context.Context, arg EnqueueOneMoveParams) 
 	)
 	var i EnqueueOneMoveRow
 	err := row.Scan(&i.QID, &i.QNotified)
-	return i, err
+	return &i, err
 }
 
 const holdMove = `-- name: HoldMove :execrows
@@ -227,7 +227,7 @@ type LeaseMoveRow struct {
 }
 
 // Writes no indexed column, so that each update stays within its heap page.
-func (q *Queries) LeaseMove(ctx context.Context, arg LeaseMoveParams) ([]LeaseMoveRow, error) {
+func (q *Queries) LeaseMove(ctx context.Context, arg LeaseMoveParams) ([]*LeaseMoveRow, error) {
 	rows, err := q.db.Query(ctx, leaseMove,
 		arg.QToken,
 		arg.QLease,
@@ -242,7 +242,7 @@ func (q *Queries) LeaseMove(ctx context.Context, arg LeaseMoveParams) ([]LeaseMo
 		return nil, err
 	}
 	defer rows.Close()
-	var items []LeaseMoveRow
+	var items []*LeaseMoveRow
 	for rows.Next() {
 		var i LeaseMoveRow
 		if err := rows.Scan(
@@ -257,7 +257,7 @@ func (q *Queries) LeaseMove(ctx context.Context, arg LeaseMoveParams) ([]LeaseMo
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -309,19 +309,19 @@ type ReclaimMoveRow struct {
 }
 
 // Ends the leases that have lapsed.
-func (q *Queries) ReclaimMove(ctx context.Context, arg ReclaimMoveParams) ([]ReclaimMoveRow, error) {
+func (q *Queries) ReclaimMove(ctx context.Context, arg ReclaimMoveParams) ([]*ReclaimMoveRow, error) {
 	rows, err := q.db.Query(ctx, reclaimMove, arg.QIds, arg.QTokens)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []ReclaimMoveRow
+	var items []*ReclaimMoveRow
 	for rows.Next() {
 		var i ReclaimMoveRow
 		if err := rows.Scan(&i.QID, &i.QBusy); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -383,7 +383,7 @@ type RecordMoveRow struct {
 }
 
 // Stores every outcome but success. A delay of zero keeps the message's place.
-func (q *Queries) RecordMove(ctx context.Context, arg RecordMoveParams) ([]RecordMoveRow, error) {
+func (q *Queries) RecordMove(ctx context.Context, arg RecordMoveParams) ([]*RecordMoveRow, error) {
 	rows, err := q.db.Query(ctx, recordMove,
 		arg.QIds,
 		arg.QTokens,
@@ -397,13 +397,13 @@ func (q *Queries) RecordMove(ctx context.Context, arg RecordMoveParams) ([]Recor
 		return nil, err
 	}
 	defer rows.Close()
-	var items []RecordMoveRow
+	var items []*RecordMoveRow
 	for rows.Next() {
 		var i RecordMoveRow
 		if err := rows.Scan(&i.QID, &i.QBusy); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

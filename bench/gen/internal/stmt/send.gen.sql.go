@@ -47,19 +47,19 @@ type ClaimSendRow struct {
 }
 
 // The last check before handlers start. It returns the messages that must not.
-func (q *Queries) ClaimSend(ctx context.Context, arg ClaimSendParams) ([]ClaimSendRow, error) {
+func (q *Queries) ClaimSend(ctx context.Context, arg ClaimSendParams) ([]*ClaimSendRow, error) {
 	rows, err := q.db.Query(ctx, claimSend, arg.QIds, arg.QTokens)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []ClaimSendRow
+	var items []*ClaimSendRow
 	for rows.Next() {
 		var i ClaimSendRow
 		if err := rows.Scan(&i.QID, &i.QCancelled, &i.QBusy); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -99,19 +99,19 @@ type CompleteSendRow struct {
 	QBusy bool
 }
 
-func (q *Queries) CompleteSend(ctx context.Context, arg CompleteSendParams) ([]CompleteSendRow, error) {
+func (q *Queries) CompleteSend(ctx context.Context, arg CompleteSendParams) ([]*CompleteSendRow, error) {
 	rows, err := q.db.Query(ctx, completeSend, arg.QIds, arg.QTokens)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []CompleteSendRow
+	var items []*CompleteSendRow
 	for rows.Next() {
 		var i CompleteSendRow
 		if err := rows.Scan(&i.QID, &i.QBusy); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -147,7 +147,7 @@ type EnqueueManySendRow struct {
 	QNotified int64
 }
 
-func (q *Queries) EnqueueManySend(ctx context.Context, arg EnqueueManySendParams) ([]EnqueueManySendRow, error) {
+func (q *Queries) EnqueueManySend(ctx context.Context, arg EnqueueManySendParams) ([]*EnqueueManySendRow, error) {
 	rows, err := q.db.Query(ctx, enqueueManySend,
 		arg.QDelay,
 		arg.QNotBefore,
@@ -160,13 +160,13 @@ func (q *Queries) EnqueueManySend(ctx context.Context, arg EnqueueManySendParams
 		return nil, err
 	}
 	defer rows.Close()
-	var items []EnqueueManySendRow
+	var items []*EnqueueManySendRow
 	for rows.Next() {
 		var i EnqueueManySendRow
 		if err := rows.Scan(&i.QID, &i.QNotified); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -202,7 +202,7 @@ type EnqueueOneSendRow struct {
 // generic plans on, so that their cost follows the batch and not the table.
 // Values of the message travel as varchar wherever NULL, arrays or a failing
 // conversion would otherwise let one message spoil a batch.
-func (q *Queries) EnqueueOneSend(ctx context.Context, arg EnqueueOneSendParams) (EnqueueOneSendRow, error) {
+func (q *Queries) EnqueueOneSend(ctx context.Context, arg EnqueueOneSendParams) (*EnqueueOneSendRow, error) {
 	row := q.db.QueryRow(ctx, enqueueOneSend,
 		arg.N,
 		arg.QDelay,
@@ -211,10 +211,11 @@ func (q *Queries) EnqueueOneSend(ctx context.Context, arg EnqueueOneSendParams) 
 	)
 	var i EnqueueOneSendRow
 	err := row.Scan(&i.QID, &i.QNotified)
-	return i, err
+	return &i, err
 }
 
-const finishSend = `-- name: FinishSend :many
+const finishSend = `-- name: FinishSend :one
+WITH q_written AS (
 DELETE FROM queue.send AS m
 WHERE m.ctid = ANY ($1::tid[]) AND m.q_state::text IN ('queued', 'unknown')
       AND ((m.q_id, m.q_token) IN (SELECT unnest($2::bigint[]) AS q_id, unnest($3::bigint[]) AS q_token)) IS TRUE
@@ -222,6 +223,8 @@ WHERE m.ctid = ANY ($1::tid[]) AND m.q_state::text IN ('queued', 'unknown')
       -- shows, and so needs no lock of its own, which would be written to the WAL.
       AND (m.xmax = m.xmin OR m.xmax = '0')
 RETURNING m.q_id
+)
+SELECT ARRAY(SELECT q_written.q_id FROM q_written)::bigint[] AS q_finished
 `
 
 type FinishSendParams struct {
@@ -233,23 +236,10 @@ type FinishSendParams struct {
 // Stores successes whose rows are still where their lease left them, which
 // spares an index search for each. Those that it misses go to Complete.
 func (q *Queries) FinishSend(ctx context.Context, arg FinishSendParams) ([]int64, error) {
-	rows, err := q.db.Query(ctx, finishSend, arg.QPlaces, arg.QIds, arg.QTokens)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []int64
-	for rows.Next() {
-		var q_id int64
-		if err := rows.Scan(&q_id); err != nil {
-			return nil, err
-		}
-		items = append(items, q_id)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
+	row := q.db.QueryRow(ctx, finishSend, arg.QPlaces, arg.QIds, arg.QTokens)
+	var q_finished []int64
+	err := row.Scan(&q_finished)
+	return q_finished, err
 }
 
 const leaseSend = `-- name: LeaseSend :many
@@ -299,7 +289,7 @@ type LeaseSendRow struct {
 }
 
 // Writes no indexed column, so that each update stays within its heap page.
-func (q *Queries) LeaseSend(ctx context.Context, arg LeaseSendParams) ([]LeaseSendRow, error) {
+func (q *Queries) LeaseSend(ctx context.Context, arg LeaseSendParams) ([]*LeaseSendRow, error) {
 	rows, err := q.db.Query(ctx, leaseSend,
 		arg.QToken,
 		arg.QLease,
@@ -314,7 +304,7 @@ func (q *Queries) LeaseSend(ctx context.Context, arg LeaseSendParams) ([]LeaseSe
 		return nil, err
 	}
 	defer rows.Close()
-	var items []LeaseSendRow
+	var items []*LeaseSendRow
 	for rows.Next() {
 		var i LeaseSendRow
 		if err := rows.Scan(
@@ -329,7 +319,7 @@ func (q *Queries) LeaseSend(ctx context.Context, arg LeaseSendParams) ([]LeaseSe
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -381,19 +371,19 @@ type ReclaimSendRow struct {
 }
 
 // Ends the leases that have lapsed.
-func (q *Queries) ReclaimSend(ctx context.Context, arg ReclaimSendParams) ([]ReclaimSendRow, error) {
+func (q *Queries) ReclaimSend(ctx context.Context, arg ReclaimSendParams) ([]*ReclaimSendRow, error) {
 	rows, err := q.db.Query(ctx, reclaimSend, arg.QIds, arg.QTokens)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []ReclaimSendRow
+	var items []*ReclaimSendRow
 	for rows.Next() {
 		var i ReclaimSendRow
 		if err := rows.Scan(&i.QID, &i.QBusy); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -455,7 +445,7 @@ type RecordSendRow struct {
 }
 
 // Stores every outcome but success. A delay of zero keeps the message's place.
-func (q *Queries) RecordSend(ctx context.Context, arg RecordSendParams) ([]RecordSendRow, error) {
+func (q *Queries) RecordSend(ctx context.Context, arg RecordSendParams) ([]*RecordSendRow, error) {
 	rows, err := q.db.Query(ctx, recordSend,
 		arg.QIds,
 		arg.QTokens,
@@ -469,13 +459,13 @@ func (q *Queries) RecordSend(ctx context.Context, arg RecordSendParams) ([]Recor
 		return nil, err
 	}
 	defer rows.Close()
-	var items []RecordSendRow
+	var items []*RecordSendRow
 	for rows.Next() {
 		var i RecordSendRow
 		if err := rows.Scan(&i.QID, &i.QBusy); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

@@ -42,19 +42,19 @@ type CompleteTaskRow struct {
 	QBusy bool
 }
 
-func (q *Queries) CompleteTask(ctx context.Context, arg CompleteTaskParams) ([]CompleteTaskRow, error) {
+func (q *Queries) CompleteTask(ctx context.Context, arg CompleteTaskParams) ([]*CompleteTaskRow, error) {
 	rows, err := q.db.Query(ctx, completeTask, arg.QIds, arg.QTokens)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []CompleteTaskRow
+	var items []*CompleteTaskRow
 	for rows.Next() {
 		var i CompleteTaskRow
 		if err := rows.Scan(&i.QID, &i.QBusy); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -90,7 +90,7 @@ type EnqueueManyTaskRow struct {
 	QNotified int64
 }
 
-func (q *Queries) EnqueueManyTask(ctx context.Context, arg EnqueueManyTaskParams) ([]EnqueueManyTaskRow, error) {
+func (q *Queries) EnqueueManyTask(ctx context.Context, arg EnqueueManyTaskParams) ([]*EnqueueManyTaskRow, error) {
 	rows, err := q.db.Query(ctx, enqueueManyTask,
 		arg.QDelay,
 		arg.QNotBefore,
@@ -103,13 +103,13 @@ func (q *Queries) EnqueueManyTask(ctx context.Context, arg EnqueueManyTaskParams
 		return nil, err
 	}
 	defer rows.Close()
-	var items []EnqueueManyTaskRow
+	var items []*EnqueueManyTaskRow
 	for rows.Next() {
 		var i EnqueueManyTaskRow
 		if err := rows.Scan(&i.QID, &i.QNotified); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -145,7 +145,7 @@ type EnqueueOneTaskRow struct {
 // generic plans on, so that their cost follows the batch and not the table.
 // Values of the message travel as varchar wherever NULL, arrays or a failing
 // conversion would otherwise let one message spoil a batch.
-func (q *Queries) EnqueueOneTask(ctx context.Context, arg EnqueueOneTaskParams) (EnqueueOneTaskRow, error) {
+func (q *Queries) EnqueueOneTask(ctx context.Context, arg EnqueueOneTaskParams) (*EnqueueOneTaskRow, error) {
 	row := q.db.QueryRow(ctx, enqueueOneTask,
 		arg.N,
 		arg.QDelay,
@@ -154,10 +154,11 @@ func (q *Queries) EnqueueOneTask(ctx context.Context, arg EnqueueOneTaskParams) 
 	)
 	var i EnqueueOneTaskRow
 	err := row.Scan(&i.QID, &i.QNotified)
-	return i, err
+	return &i, err
 }
 
-const finishTask = `-- name: FinishTask :many
+const finishTask = `-- name: FinishTask :one
+WITH q_written AS (
 DELETE FROM queue.task AS m
 WHERE m.ctid = ANY ($1::tid[]) AND m.q_state::text = 'queued'
       AND ((m.q_id, m.q_token) IN (SELECT unnest($2::bigint[]) AS q_id, unnest($3::bigint[]) AS q_token)) IS TRUE
@@ -165,6 +166,8 @@ WHERE m.ctid = ANY ($1::tid[]) AND m.q_state::text = 'queued'
       -- shows, and so needs no lock of its own, which would be written to the WAL.
       AND (m.xmax = m.xmin OR m.xmax = '0')
 RETURNING m.q_id
+)
+SELECT ARRAY(SELECT q_written.q_id FROM q_written)::bigint[] AS q_finished
 `
 
 type FinishTaskParams struct {
@@ -176,23 +179,10 @@ type FinishTaskParams struct {
 // Stores successes whose rows are still where their lease left them, which
 // spares an index search for each. Those that it misses go to Complete.
 func (q *Queries) FinishTask(ctx context.Context, arg FinishTaskParams) ([]int64, error) {
-	rows, err := q.db.Query(ctx, finishTask, arg.QPlaces, arg.QIds, arg.QTokens)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []int64
-	for rows.Next() {
-		var q_id int64
-		if err := rows.Scan(&q_id); err != nil {
-			return nil, err
-		}
-		items = append(items, q_id)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
+	row := q.db.QueryRow(ctx, finishTask, arg.QPlaces, arg.QIds, arg.QTokens)
+	var q_finished []int64
+	err := row.Scan(&q_finished)
+	return q_finished, err
 }
 
 const leaseTask = `-- name: LeaseTask :many
@@ -242,7 +232,7 @@ type LeaseTaskRow struct {
 }
 
 // Writes no indexed column, so that each update stays within its heap page.
-func (q *Queries) LeaseTask(ctx context.Context, arg LeaseTaskParams) ([]LeaseTaskRow, error) {
+func (q *Queries) LeaseTask(ctx context.Context, arg LeaseTaskParams) ([]*LeaseTaskRow, error) {
 	rows, err := q.db.Query(ctx, leaseTask,
 		arg.QToken,
 		arg.QLease,
@@ -257,7 +247,7 @@ func (q *Queries) LeaseTask(ctx context.Context, arg LeaseTaskParams) ([]LeaseTa
 		return nil, err
 	}
 	defer rows.Close()
-	var items []LeaseTaskRow
+	var items []*LeaseTaskRow
 	for rows.Next() {
 		var i LeaseTaskRow
 		if err := rows.Scan(
@@ -272,7 +262,7 @@ func (q *Queries) LeaseTask(ctx context.Context, arg LeaseTaskParams) ([]LeaseTa
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -324,19 +314,19 @@ type ReclaimTaskRow struct {
 }
 
 // Ends the leases that have lapsed.
-func (q *Queries) ReclaimTask(ctx context.Context, arg ReclaimTaskParams) ([]ReclaimTaskRow, error) {
+func (q *Queries) ReclaimTask(ctx context.Context, arg ReclaimTaskParams) ([]*ReclaimTaskRow, error) {
 	rows, err := q.db.Query(ctx, reclaimTask, arg.QIds, arg.QTokens)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []ReclaimTaskRow
+	var items []*ReclaimTaskRow
 	for rows.Next() {
 		var i ReclaimTaskRow
 		if err := rows.Scan(&i.QID, &i.QBusy); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -398,7 +388,7 @@ type RecordTaskRow struct {
 }
 
 // Stores every outcome but success. A delay of zero keeps the message's place.
-func (q *Queries) RecordTask(ctx context.Context, arg RecordTaskParams) ([]RecordTaskRow, error) {
+func (q *Queries) RecordTask(ctx context.Context, arg RecordTaskParams) ([]*RecordTaskRow, error) {
 	rows, err := q.db.Query(ctx, recordTask,
 		arg.QIds,
 		arg.QTokens,
@@ -412,13 +402,13 @@ func (q *Queries) RecordTask(ctx context.Context, arg RecordTaskParams) ([]Recor
 		return nil, err
 	}
 	defer rows.Close()
-	var items []RecordTaskRow
+	var items []*RecordTaskRow
 	for rows.Next() {
 		var i RecordTaskRow
 		if err := rows.Scan(&i.QID, &i.QBusy); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

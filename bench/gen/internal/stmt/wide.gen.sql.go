@@ -38,19 +38,19 @@ type AddOneWideRow struct {
 // for one shard at a time, so that their cost follows the batch and not the table.
 // Values of the message travel as varchar wherever NULL, arrays or a failing
 // conversion would otherwise let one message spoil a batch.
-func (q *Queries) AddOneWide(ctx context.Context, arg AddOneWideParams) ([]AddOneWideRow, error) {
+func (q *Queries) AddOneWide(ctx context.Context, arg AddOneWideParams) ([]*AddOneWideRow, error) {
 	rows, err := q.db.Query(ctx, addOneWide, arg.N, arg.QDelay, arg.QNotBefore)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []AddOneWideRow
+	var items []*AddOneWideRow
 	for rows.Next() {
 		var i AddOneWideRow
 		if err := rows.Scan(&i.QID, &i.QShard); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -91,7 +91,7 @@ type AddWideRow struct {
 }
 
 // Citus commits an INSERT ... SELECT in two phases, and so together with the coordinator's own tables.
-func (q *Queries) AddWide(ctx context.Context, arg AddWideParams) ([]AddWideRow, error) {
+func (q *Queries) AddWide(ctx context.Context, arg AddWideParams) ([]*AddWideRow, error) {
 	rows, err := q.db.Query(ctx, addWide,
 		arg.QDelay,
 		arg.QNotBefore,
@@ -104,13 +104,13 @@ func (q *Queries) AddWide(ctx context.Context, arg AddWideParams) ([]AddWideRow,
 		return nil, err
 	}
 	defer rows.Close()
-	var items []AddWideRow
+	var items []*AddWideRow
 	for rows.Next() {
 		var i AddWideRow
 		if err := rows.Scan(&i.QID, &i.QShard); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -152,19 +152,19 @@ type CompleteWideRow struct {
 	QBusy bool
 }
 
-func (q *Queries) CompleteWide(ctx context.Context, arg CompleteWideParams) ([]CompleteWideRow, error) {
+func (q *Queries) CompleteWide(ctx context.Context, arg CompleteWideParams) ([]*CompleteWideRow, error) {
 	rows, err := q.db.Query(ctx, completeWide, arg.QShard, arg.QIds, arg.QTokens)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []CompleteWideRow
+	var items []*CompleteWideRow
 	for rows.Next() {
 		var i CompleteWideRow
 		if err := rows.Scan(&i.QID, &i.QBusy); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -172,7 +172,7 @@ func (q *Queries) CompleteWide(ctx context.Context, arg CompleteWideParams) ([]C
 	return items, nil
 }
 
-const finishWide = `-- name: FinishWide :many
+const finishWide = `-- name: FinishWide :one
 WITH q_placed AS MATERIALIZED (
     SELECT m.ctid::tid AS q_ctid FROM queue.wide AS m WHERE m.ctid = ANY ($1::tid[]) AND m.q_state::text = 'queued'
       AND ((m.q_id, m.q_token) IN (SELECT unnest($2::bigint[]) AS q_id, unnest($3::bigint[]) AS q_token)) IS TRUE AND m.q_shard = $4::integer
@@ -184,7 +184,7 @@ WHERE m.ctid = ANY (ARRAY(SELECT q_ctid FROM q_placed))
       AND (m.xmax = m.xmin OR m.xmax = '0') AND m.q_shard = $4::integer
 RETURNING m.q_id
 )
-SELECT q_written.q_id FROM q_written
+SELECT ARRAY(SELECT q_written.q_id FROM q_written)::bigint[] AS q_finished
 `
 
 type FinishWideParams struct {
@@ -197,28 +197,15 @@ type FinishWideParams struct {
 // Stores successes whose rows are still where their lease left them, which
 // spares an index search for each. Those that it misses go to Complete.
 func (q *Queries) FinishWide(ctx context.Context, arg FinishWideParams) ([]int64, error) {
-	rows, err := q.db.Query(ctx, finishWide,
+	row := q.db.QueryRow(ctx, finishWide,
 		arg.QPlaces,
 		arg.QIds,
 		arg.QTokens,
 		arg.QShard,
 	)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []int64
-	for rows.Next() {
-		var q_id int64
-		if err := rows.Scan(&q_id); err != nil {
-			return nil, err
-		}
-		items = append(items, q_id)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
+	var q_finished []int64
+	err := row.Scan(&q_finished)
+	return q_finished, err
 }
 
 const leaseWide = `-- name: LeaseWide :many
@@ -272,7 +259,7 @@ type LeaseWideRow struct {
 }
 
 // Writes no indexed column, so that each update stays within its heap page.
-func (q *Queries) LeaseWide(ctx context.Context, arg LeaseWideParams) ([]LeaseWideRow, error) {
+func (q *Queries) LeaseWide(ctx context.Context, arg LeaseWideParams) ([]*LeaseWideRow, error) {
 	rows, err := q.db.Query(ctx, leaseWide,
 		arg.QShard,
 		arg.QFromDue,
@@ -288,7 +275,7 @@ func (q *Queries) LeaseWide(ctx context.Context, arg LeaseWideParams) ([]LeaseWi
 		return nil, err
 	}
 	defer rows.Close()
-	var items []LeaseWideRow
+	var items []*LeaseWideRow
 	for rows.Next() {
 		var i LeaseWideRow
 		if err := rows.Scan(
@@ -303,7 +290,7 @@ func (q *Queries) LeaseWide(ctx context.Context, arg LeaseWideParams) ([]LeaseWi
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -334,7 +321,7 @@ type OpenWideRow struct {
 }
 
 // Begins a trip on the shard's node: it makes the settings there, and reads that node's clock and transactions.
-func (q *Queries) OpenWide(ctx context.Context, arg OpenWideParams) (OpenWideRow, error) {
+func (q *Queries) OpenWide(ctx context.Context, arg OpenWideParams) (*OpenWideRow, error) {
 	row := q.db.QueryRow(ctx, openWide, arg.QShard)
 	var i OpenWideRow
 	err := row.Scan(
@@ -343,7 +330,7 @@ func (q *Queries) OpenWide(ctx context.Context, arg OpenWideParams) (OpenWideRow
 		&i.QSnapshot,
 		&i.QUnlisted,
 	)
-	return i, err
+	return &i, err
 }
 
 const reclaimWide = `-- name: ReclaimWide :many
@@ -391,19 +378,19 @@ type ReclaimWideRow struct {
 }
 
 // Ends the leases that have lapsed.
-func (q *Queries) ReclaimWide(ctx context.Context, arg ReclaimWideParams) ([]ReclaimWideRow, error) {
+func (q *Queries) ReclaimWide(ctx context.Context, arg ReclaimWideParams) ([]*ReclaimWideRow, error) {
 	rows, err := q.db.Query(ctx, reclaimWide, arg.QShard, arg.QIds, arg.QTokens)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []ReclaimWideRow
+	var items []*ReclaimWideRow
 	for rows.Next() {
 		var i ReclaimWideRow
 		if err := rows.Scan(&i.QID, &i.QBusy); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -466,7 +453,7 @@ type RecordWideRow struct {
 }
 
 // Stores every outcome but success. A delay of zero keeps the message's place.
-func (q *Queries) RecordWide(ctx context.Context, arg RecordWideParams) ([]RecordWideRow, error) {
+func (q *Queries) RecordWide(ctx context.Context, arg RecordWideParams) ([]*RecordWideRow, error) {
 	rows, err := q.db.Query(ctx, recordWide,
 		arg.QShard,
 		arg.QIds,
@@ -481,13 +468,13 @@ func (q *Queries) RecordWide(ctx context.Context, arg RecordWideParams) ([]Recor
 		return nil, err
 	}
 	defer rows.Close()
-	var items []RecordWideRow
+	var items []*RecordWideRow
 	for rows.Next() {
 		var i RecordWideRow
 		if err := rows.Scan(&i.QID, &i.QBusy); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

@@ -2,11 +2,11 @@ package dispatch
 
 import (
 	"math"
-	"slices"
 	"time"
 
 	"github.com/qgen-go/qgen/framework/internal/engine/dispatch/limit"
 	"github.com/qgen-go/qgen/framework/internal/engine/ledger"
+	"github.com/qgen-go/qgen/framework/internal/fifo"
 	"github.com/qgen-go/qgen/framework/internal/outcome"
 )
 
@@ -24,7 +24,7 @@ const (
 type Ahead struct {
 	chain   *Chain
 	changed func()
-	line    []*ledger.Message
+	line    fifo.Line[*ledger.Message]
 	latency limit.Latency
 	// finished counts the messages that were quick. It fades in the time of one receive.
 	finished float64
@@ -35,7 +35,7 @@ type Ahead struct {
 // AddAhead is for a chain that has no other stage. Changed hears of each change to Allowed.
 func AddAhead(c *Chain, changed func()) *Ahead {
 	a := &Ahead{chain: c, changed: changed}
-	c.stages, c.admit, c.beyond = []stage{a}, a.admit, a.Allowed
+	c.stages, c.admit, c.beyond = []stage{a}, a.line.Push, a.Allowed
 	c.Ledger.OnSettle(func(m *ledger.Message) {
 		if m.Outcome.Returned && c.Loop.Now().Sub(m.Lease.Began) <= 2*a.receive() {
 			a.fade()
@@ -59,20 +59,17 @@ func (a *Ahead) fade() {
 	}
 }
 
-func (a *Ahead) admit(m *ledger.Message) { a.line = append(a.line, m) }
-
 // Turn starts the messages that there are slots for, and gives all the others back if the first has waited too long.
 func (a *Ahead) Turn() {
 	c, now := a.chain, a.chain.Loop.Now()
-	for len(a.line) > 0 && c.Ledger.Slots() < c.Slots {
-		m := a.line[0]
-		if a.line[0], a.line = nil, a.line[1:]; c.Ledger.Safe(m, now) {
+	for a.line.Len() > 0 && c.Ledger.Slots() < c.Slots {
+		if m := a.line.Pop(); c.Ledger.Safe(m, now) {
 			c.Start(c.Ledger.Seat(m))
 		} else {
 			c.Ledger.Settle(m, outcome.Release)
 		}
 	}
-	if a.fade(); len(a.line) > 0 && c.Loop.Due(a.line[0].Lease.Began.Add(2*a.receive()+aheadPatience)) {
+	if a.fade(); a.line.Len() > 0 && c.Loop.Due(a.line.All()[0].Lease.Began.Add(2*a.receive()+aheadPatience)) {
 		a.giveBack(func(*ledger.Message) bool { return true })
 		a.finished = 0
 	}
@@ -83,8 +80,8 @@ func (a *Ahead) Turn() {
 }
 
 func (a *Ahead) giveBack(unwanted func(*ledger.Message) bool) {
-	a.chain.Ledger.GiveBack(a.line, unwanted)
-	a.line = slices.DeleteFunc(a.line, func(m *ledger.Message) bool { return m.State() != ledger.Leased })
+	a.chain.Ledger.GiveBack(a.line.All(), unwanted)
+	a.line.Remove(func(m *ledger.Message) bool { return m.State() != ledger.Leased })
 }
 
-func (a *Ahead) first() int { return min(len(a.line), 1) }
+func (a *Ahead) first() int { return min(a.line.Len(), 1) }

@@ -45,6 +45,7 @@ type Executor struct {
 	launching atomic.Int64 // messages that are started, but whose goroutines have yet to run
 	mu        sync.Mutex
 	returned  []*ledger.Call
+	spare     []*ledger.Call // the loop's, and empty between turns
 }
 
 // New returns an executor that calls the handler with no transaction.
@@ -130,7 +131,7 @@ func crash(recovered any) error {
 func (e *Executor) Turn() {
 	e.mu.Lock()
 	returned := e.returned
-	e.returned = nil
+	e.returned = e.spare
 	e.mu.Unlock()
 	for _, c := range returned {
 		c.Context.End()
@@ -143,4 +144,6 @@ func (e *Executor) Turn() {
 			}
 		}
 	}
+	clear(returned)
+	e.spare = returned[:0]
 }

@@ -4,6 +4,7 @@ import (
 	"sync"
 
 	"github.com/qgen-go/qgen/framework/internal/engine/ledger"
+	"github.com/qgen-go/qgen/framework/internal/fifo"
 )
 
 // Goroutines runs calls on as few goroutines as will start each without waiting for another.
@@ -15,7 +16,7 @@ type Goroutines struct {
 	Most int // that stay for more
 
 	mu      sync.Mutex
-	waiting []launch
+	waiting fifo.Line[launch]
 	coming  bool // a goroutine has been woken or started, and has yet to look
 	resting []chan struct{}
 	closed  bool
@@ -30,12 +31,12 @@ type launch struct {
 func (g *Goroutines) Launch(c *ledger.Call, run func(*ledger.Call)) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.waiting = append(g.waiting, launch{c, run})
+	g.waiting.Push(launch{c, run})
 	g.summon()
 }
 
 func (g *Goroutines) summon() {
-	if g.coming || len(g.waiting) == 0 {
+	if g.coming || g.waiting.Len() == 0 {
 		return
 	}
 	g.coming = true
@@ -51,9 +52,8 @@ func (g *Goroutines) work() {
 	wake := make(chan struct{}, 1)
 	for summoned := true; summoned; _, summoned = <-wake {
 		g.mu.Lock()
-		for g.coming = false; len(g.waiting) > 0; g.mu.Lock() {
-			next := g.waiting[0]
-			g.waiting[0], g.waiting = launch{}, g.waiting[1:]
+		for g.coming = false; g.waiting.Len() > 0; g.mu.Lock() {
+			next := g.waiting.Pop()
 			g.summon()
 			g.mu.Unlock()
 			next.run(next.call)

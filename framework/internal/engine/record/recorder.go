@@ -2,7 +2,6 @@
 package record
 
 import (
-	"slices"
 	"time"
 
 	"github.com/qgen-go/qgen/framework/internal/backoff"
@@ -112,7 +111,7 @@ func (r *Recorder) Ride(failing bool) loop.Cargo {
 func (r *Recorder) take() *write {
 	n := min(len(r.waiting), MaxBatch)
 	w := r.store.write(r.waiting[:n:n])
-	r.waiting = slices.Clone(r.waiting[n:])
+	r.waiting = append(make([]*ledger.Message, 0, len(r.waiting)), r.waiting[n:]...) // about as many will come again
 	r.ramp.Written(r.loop.Now(), n)
 	return w
 }

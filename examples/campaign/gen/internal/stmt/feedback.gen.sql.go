@@ -43,19 +43,19 @@ type CompleteFeedbackRow struct {
 	QBusy bool
 }
 
-func (q *Queries) CompleteFeedback(ctx context.Context, arg CompleteFeedbackParams) ([]CompleteFeedbackRow, error) {
+func (q *Queries) CompleteFeedback(ctx context.Context, arg CompleteFeedbackParams) ([]*CompleteFeedbackRow, error) {
 	rows, err := q.db.Query(ctx, completeFeedback, arg.QIds, arg.QTokens)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []CompleteFeedbackRow
+	var items []*CompleteFeedbackRow
 	for rows.Next() {
 		var i CompleteFeedbackRow
 		if err := rows.Scan(&i.QID, &i.QBusy); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -97,7 +97,7 @@ type EnqueueManyFeedbackRow struct {
 	QNotified int64
 }
 
-func (q *Queries) EnqueueManyFeedback(ctx context.Context, arg EnqueueManyFeedbackParams) ([]EnqueueManyFeedbackRow, error) {
+func (q *Queries) EnqueueManyFeedback(ctx context.Context, arg EnqueueManyFeedbackParams) ([]*EnqueueManyFeedbackRow, error) {
 	rows, err := q.db.Query(ctx, enqueueManyFeedback,
 		arg.QDelay,
 		arg.QNotBefore,
@@ -112,13 +112,13 @@ func (q *Queries) EnqueueManyFeedback(ctx context.Context, arg EnqueueManyFeedba
 		return nil, err
 	}
 	defer rows.Close()
-	var items []EnqueueManyFeedbackRow
+	var items []*EnqueueManyFeedbackRow
 	for rows.Next() {
 		var i EnqueueManyFeedbackRow
 		if err := rows.Scan(&i.QID, &i.QNotified); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -158,7 +158,7 @@ type EnqueueOneFeedbackRow struct {
 // generic plans on, so that their cost follows the batch and not the table.
 // Values of the message travel as varchar wherever NULL, arrays or a failing
 // conversion would otherwise let one message spoil a batch.
-func (q *Queries) EnqueueOneFeedback(ctx context.Context, arg EnqueueOneFeedbackParams) (EnqueueOneFeedbackRow, error) {
+func (q *Queries) EnqueueOneFeedback(ctx context.Context, arg EnqueueOneFeedbackParams) (*EnqueueOneFeedbackRow, error) {
 	row := q.db.QueryRow(ctx, enqueueOneFeedback,
 		arg.CampaignID,
 		arg.Recipient,
@@ -169,7 +169,7 @@ func (q *Queries) EnqueueOneFeedback(ctx context.Context, arg EnqueueOneFeedback
 	)
 	var i EnqueueOneFeedbackRow
 	err := row.Scan(&i.QID, &i.QNotified)
-	return i, err
+	return &i, err
 }
 
 const holdFeedback = `-- name: HoldFeedback :execrows
@@ -245,7 +245,7 @@ type LeaseFeedbackRow struct {
 }
 
 // Writes no indexed column, so that each update stays within its heap page.
-func (q *Queries) LeaseFeedback(ctx context.Context, arg LeaseFeedbackParams) ([]LeaseFeedbackRow, error) {
+func (q *Queries) LeaseFeedback(ctx context.Context, arg LeaseFeedbackParams) ([]*LeaseFeedbackRow, error) {
 	rows, err := q.db.Query(ctx, leaseFeedback,
 		arg.QToken,
 		arg.QLease,
@@ -260,7 +260,7 @@ func (q *Queries) LeaseFeedback(ctx context.Context, arg LeaseFeedbackParams) ([
 		return nil, err
 	}
 	defer rows.Close()
-	var items []LeaseFeedbackRow
+	var items []*LeaseFeedbackRow
 	for rows.Next() {
 		var i LeaseFeedbackRow
 		if err := rows.Scan(
@@ -277,7 +277,7 @@ func (q *Queries) LeaseFeedback(ctx context.Context, arg LeaseFeedbackParams) ([
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -329,19 +329,19 @@ type ReclaimFeedbackRow struct {
 }
 
 // Ends the leases that have lapsed.
-func (q *Queries) ReclaimFeedback(ctx context.Context, arg ReclaimFeedbackParams) ([]ReclaimFeedbackRow, error) {
+func (q *Queries) ReclaimFeedback(ctx context.Context, arg ReclaimFeedbackParams) ([]*ReclaimFeedbackRow, error) {
 	rows, err := q.db.Query(ctx, reclaimFeedback, arg.QIds, arg.QTokens)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []ReclaimFeedbackRow
+	var items []*ReclaimFeedbackRow
 	for rows.Next() {
 		var i ReclaimFeedbackRow
 		if err := rows.Scan(&i.QID, &i.QBusy); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -403,7 +403,7 @@ type RecordFeedbackRow struct {
 }
 
 // Stores every outcome but success. A delay of zero keeps the message's place.
-func (q *Queries) RecordFeedback(ctx context.Context, arg RecordFeedbackParams) ([]RecordFeedbackRow, error) {
+func (q *Queries) RecordFeedback(ctx context.Context, arg RecordFeedbackParams) ([]*RecordFeedbackRow, error) {
 	rows, err := q.db.Query(ctx, recordFeedback,
 		arg.QIds,
 		arg.QTokens,
@@ -417,13 +417,13 @@ func (q *Queries) RecordFeedback(ctx context.Context, arg RecordFeedbackParams) 
 		return nil, err
 	}
 	defer rows.Close()
-	var items []RecordFeedbackRow
+	var items []*RecordFeedbackRow
 	for rows.Next() {
 		var i RecordFeedbackRow
 		if err := rows.Scan(&i.QID, &i.QBusy); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

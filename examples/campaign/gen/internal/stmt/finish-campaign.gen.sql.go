@@ -42,19 +42,19 @@ type CompleteFinishCampaignRow struct {
 	QBusy bool
 }
 
-func (q *Queries) CompleteFinishCampaign(ctx context.Context, arg CompleteFinishCampaignParams) ([]CompleteFinishCampaignRow, error) {
+func (q *Queries) CompleteFinishCampaign(ctx context.Context, arg CompleteFinishCampaignParams) ([]*CompleteFinishCampaignRow, error) {
 	rows, err := q.db.Query(ctx, completeFinishCampaign, arg.QIds, arg.QTokens)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []CompleteFinishCampaignRow
+	var items []*CompleteFinishCampaignRow
 	for rows.Next() {
 		var i CompleteFinishCampaignRow
 		if err := rows.Scan(&i.QID, &i.QBusy); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -93,7 +93,7 @@ type EnqueueManyFinishCampaignRow struct {
 	QNotified int64
 }
 
-func (q *Queries) EnqueueManyFinishCampaign(ctx context.Context, arg EnqueueManyFinishCampaignParams) ([]EnqueueManyFinishCampaignRow, error) {
+func (q *Queries) EnqueueManyFinishCampaign(ctx context.Context, arg EnqueueManyFinishCampaignParams) ([]*EnqueueManyFinishCampaignRow, error) {
 	rows, err := q.db.Query(ctx, enqueueManyFinishCampaign,
 		arg.QDelay,
 		arg.QNotBefore,
@@ -107,13 +107,13 @@ func (q *Queries) EnqueueManyFinishCampaign(ctx context.Context, arg EnqueueMany
 		return nil, err
 	}
 	defer rows.Close()
-	var items []EnqueueManyFinishCampaignRow
+	var items []*EnqueueManyFinishCampaignRow
 	for rows.Next() {
 		var i EnqueueManyFinishCampaignRow
 		if err := rows.Scan(&i.QID, &i.QNotified); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -151,7 +151,7 @@ type EnqueueOneFinishCampaignRow struct {
 // generic plans on, so that their cost follows the batch and not the table.
 // Values of the message travel as varchar wherever NULL, arrays or a failing
 // conversion would otherwise let one message spoil a batch.
-func (q *Queries) EnqueueOneFinishCampaign(ctx context.Context, arg EnqueueOneFinishCampaignParams) (EnqueueOneFinishCampaignRow, error) {
+func (q *Queries) EnqueueOneFinishCampaign(ctx context.Context, arg EnqueueOneFinishCampaignParams) (*EnqueueOneFinishCampaignRow, error) {
 	row := q.db.QueryRow(ctx, enqueueOneFinishCampaign,
 		arg.CampaignID,
 		arg.GroupID,
@@ -161,10 +161,11 @@ func (q *Queries) EnqueueOneFinishCampaign(ctx context.Context, arg EnqueueOneFi
 	)
 	var i EnqueueOneFinishCampaignRow
 	err := row.Scan(&i.QID, &i.QNotified)
-	return i, err
+	return &i, err
 }
 
-const finishFinishCampaign = `-- name: FinishFinishCampaign :many
+const finishFinishCampaign = `-- name: FinishFinishCampaign :one
+WITH q_written AS (
 DELETE FROM queue.finish_campaign AS m
 WHERE m.ctid = ANY ($1::tid[]) AND m.q_state::text = 'queued'
       AND ((m.q_id, m.q_token) IN (SELECT unnest($2::bigint[]) AS q_id, unnest($3::bigint[]) AS q_token)) IS TRUE
@@ -172,6 +173,8 @@ WHERE m.ctid = ANY ($1::tid[]) AND m.q_state::text = 'queued'
       -- shows, and so needs no lock of its own, which would be written to the WAL.
       AND (m.xmax = m.xmin OR m.xmax = '0')
 RETURNING m.q_id
+)
+SELECT ARRAY(SELECT q_written.q_id FROM q_written)::bigint[] AS q_finished
 `
 
 type FinishFinishCampaignParams struct {
@@ -183,23 +186,10 @@ type FinishFinishCampaignParams struct {
 // Stores successes whose rows are still where their lease left them, which
 // spares an index search for each. Those that it misses go to Complete.
 func (q *Queries) FinishFinishCampaign(ctx context.Context, arg FinishFinishCampaignParams) ([]int64, error) {
-	rows, err := q.db.Query(ctx, finishFinishCampaign, arg.QPlaces, arg.QIds, arg.QTokens)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []int64
-	for rows.Next() {
-		var q_id int64
-		if err := rows.Scan(&q_id); err != nil {
-			return nil, err
-		}
-		items = append(items, q_id)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
+	row := q.db.QueryRow(ctx, finishFinishCampaign, arg.QPlaces, arg.QIds, arg.QTokens)
+	var q_finished []int64
+	err := row.Scan(&q_finished)
+	return q_finished, err
 }
 
 const leaseFinishCampaign = `-- name: LeaseFinishCampaign :many
@@ -251,7 +241,7 @@ type LeaseFinishCampaignRow struct {
 }
 
 // Writes no indexed column, so that each update stays within its heap page.
-func (q *Queries) LeaseFinishCampaign(ctx context.Context, arg LeaseFinishCampaignParams) ([]LeaseFinishCampaignRow, error) {
+func (q *Queries) LeaseFinishCampaign(ctx context.Context, arg LeaseFinishCampaignParams) ([]*LeaseFinishCampaignRow, error) {
 	rows, err := q.db.Query(ctx, leaseFinishCampaign,
 		arg.QToken,
 		arg.QLease,
@@ -266,7 +256,7 @@ func (q *Queries) LeaseFinishCampaign(ctx context.Context, arg LeaseFinishCampai
 		return nil, err
 	}
 	defer rows.Close()
-	var items []LeaseFinishCampaignRow
+	var items []*LeaseFinishCampaignRow
 	for rows.Next() {
 		var i LeaseFinishCampaignRow
 		if err := rows.Scan(
@@ -282,7 +272,7 @@ func (q *Queries) LeaseFinishCampaign(ctx context.Context, arg LeaseFinishCampai
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -334,19 +324,19 @@ type ReclaimFinishCampaignRow struct {
 }
 
 // Ends the leases that have lapsed.
-func (q *Queries) ReclaimFinishCampaign(ctx context.Context, arg ReclaimFinishCampaignParams) ([]ReclaimFinishCampaignRow, error) {
+func (q *Queries) ReclaimFinishCampaign(ctx context.Context, arg ReclaimFinishCampaignParams) ([]*ReclaimFinishCampaignRow, error) {
 	rows, err := q.db.Query(ctx, reclaimFinishCampaign, arg.QIds, arg.QTokens)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []ReclaimFinishCampaignRow
+	var items []*ReclaimFinishCampaignRow
 	for rows.Next() {
 		var i ReclaimFinishCampaignRow
 		if err := rows.Scan(&i.QID, &i.QBusy); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -408,7 +398,7 @@ type RecordFinishCampaignRow struct {
 }
 
 // Stores every outcome but success. A delay of zero keeps the message's place.
-func (q *Queries) RecordFinishCampaign(ctx context.Context, arg RecordFinishCampaignParams) ([]RecordFinishCampaignRow, error) {
+func (q *Queries) RecordFinishCampaign(ctx context.Context, arg RecordFinishCampaignParams) ([]*RecordFinishCampaignRow, error) {
 	rows, err := q.db.Query(ctx, recordFinishCampaign,
 		arg.QIds,
 		arg.QTokens,
@@ -422,13 +412,13 @@ func (q *Queries) RecordFinishCampaign(ctx context.Context, arg RecordFinishCamp
 		return nil, err
 	}
 	defer rows.Close()
-	var items []RecordFinishCampaignRow
+	var items []*RecordFinishCampaignRow
 	for rows.Next() {
 		var i RecordFinishCampaignRow
 		if err := rows.Scan(&i.QID, &i.QBusy); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

@@ -43,19 +43,19 @@ type CompleteRecordSendRow struct {
 	QBusy bool
 }
 
-func (q *Queries) CompleteRecordSend(ctx context.Context, arg CompleteRecordSendParams) ([]CompleteRecordSendRow, error) {
+func (q *Queries) CompleteRecordSend(ctx context.Context, arg CompleteRecordSendParams) ([]*CompleteRecordSendRow, error) {
 	rows, err := q.db.Query(ctx, completeRecordSend, arg.QIds, arg.QTokens)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []CompleteRecordSendRow
+	var items []*CompleteRecordSendRow
 	for rows.Next() {
 		var i CompleteRecordSendRow
 		if err := rows.Scan(&i.QID, &i.QBusy); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -100,7 +100,7 @@ type EnqueueManyRecordSendRow struct {
 	QNotified int64
 }
 
-func (q *Queries) EnqueueManyRecordSend(ctx context.Context, arg EnqueueManyRecordSendParams) ([]EnqueueManyRecordSendRow, error) {
+func (q *Queries) EnqueueManyRecordSend(ctx context.Context, arg EnqueueManyRecordSendParams) ([]*EnqueueManyRecordSendRow, error) {
 	rows, err := q.db.Query(ctx, enqueueManyRecordSend,
 		arg.QDelay,
 		arg.QNotBefore,
@@ -116,13 +116,13 @@ func (q *Queries) EnqueueManyRecordSend(ctx context.Context, arg EnqueueManyReco
 		return nil, err
 	}
 	defer rows.Close()
-	var items []EnqueueManyRecordSendRow
+	var items []*EnqueueManyRecordSendRow
 	for rows.Next() {
 		var i EnqueueManyRecordSendRow
 		if err := rows.Scan(&i.QID, &i.QNotified); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -164,7 +164,7 @@ type EnqueueOneRecordSendRow struct {
 // generic plans on, so that their cost follows the batch and not the table.
 // Values of the message travel as varchar wherever NULL, arrays or a failing
 // conversion would otherwise let one message spoil a batch.
-func (q *Queries) EnqueueOneRecordSend(ctx context.Context, arg EnqueueOneRecordSendParams) (EnqueueOneRecordSendRow, error) {
+func (q *Queries) EnqueueOneRecordSend(ctx context.Context, arg EnqueueOneRecordSendParams) (*EnqueueOneRecordSendRow, error) {
 	row := q.db.QueryRow(ctx, enqueueOneRecordSend,
 		arg.CampaignID,
 		arg.Recipient,
@@ -176,7 +176,7 @@ func (q *Queries) EnqueueOneRecordSend(ctx context.Context, arg EnqueueOneRecord
 	)
 	var i EnqueueOneRecordSendRow
 	err := row.Scan(&i.QID, &i.QNotified)
-	return i, err
+	return &i, err
 }
 
 const holdRecordSend = `-- name: HoldRecordSend :execrows
@@ -254,7 +254,7 @@ type LeaseRecordSendRow struct {
 }
 
 // Writes no indexed column, so that each update stays within its heap page.
-func (q *Queries) LeaseRecordSend(ctx context.Context, arg LeaseRecordSendParams) ([]LeaseRecordSendRow, error) {
+func (q *Queries) LeaseRecordSend(ctx context.Context, arg LeaseRecordSendParams) ([]*LeaseRecordSendRow, error) {
 	rows, err := q.db.Query(ctx, leaseRecordSend,
 		arg.QToken,
 		arg.QLease,
@@ -269,7 +269,7 @@ func (q *Queries) LeaseRecordSend(ctx context.Context, arg LeaseRecordSendParams
 		return nil, err
 	}
 	defer rows.Close()
-	var items []LeaseRecordSendRow
+	var items []*LeaseRecordSendRow
 	for rows.Next() {
 		var i LeaseRecordSendRow
 		if err := rows.Scan(
@@ -287,7 +287,7 @@ func (q *Queries) LeaseRecordSend(ctx context.Context, arg LeaseRecordSendParams
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -339,19 +339,19 @@ type ReclaimRecordSendRow struct {
 }
 
 // Ends the leases that have lapsed.
-func (q *Queries) ReclaimRecordSend(ctx context.Context, arg ReclaimRecordSendParams) ([]ReclaimRecordSendRow, error) {
+func (q *Queries) ReclaimRecordSend(ctx context.Context, arg ReclaimRecordSendParams) ([]*ReclaimRecordSendRow, error) {
 	rows, err := q.db.Query(ctx, reclaimRecordSend, arg.QIds, arg.QTokens)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []ReclaimRecordSendRow
+	var items []*ReclaimRecordSendRow
 	for rows.Next() {
 		var i ReclaimRecordSendRow
 		if err := rows.Scan(&i.QID, &i.QBusy); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -413,7 +413,7 @@ type RecordRecordSendRow struct {
 }
 
 // Stores every outcome but success. A delay of zero keeps the message's place.
-func (q *Queries) RecordRecordSend(ctx context.Context, arg RecordRecordSendParams) ([]RecordRecordSendRow, error) {
+func (q *Queries) RecordRecordSend(ctx context.Context, arg RecordRecordSendParams) ([]*RecordRecordSendRow, error) {
 	rows, err := q.db.Query(ctx, recordRecordSend,
 		arg.QIds,
 		arg.QTokens,
@@ -427,13 +427,13 @@ func (q *Queries) RecordRecordSend(ctx context.Context, arg RecordRecordSendPara
 		return nil, err
 	}
 	defer rows.Close()
-	var items []RecordRecordSendRow
+	var items []*RecordRecordSendRow
 	for rows.Next() {
 		var i RecordRecordSendRow
 		if err := rows.Scan(&i.QID, &i.QBusy); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

@@ -62,19 +62,19 @@ type ClaimSendEmailRow struct {
 }
 
 // The last check before handlers start. It returns the messages that must not.
-func (q *Queries) ClaimSendEmail(ctx context.Context, arg ClaimSendEmailParams) ([]ClaimSendEmailRow, error) {
+func (q *Queries) ClaimSendEmail(ctx context.Context, arg ClaimSendEmailParams) ([]*ClaimSendEmailRow, error) {
 	rows, err := q.db.Query(ctx, claimSendEmail, arg.QIds, arg.QTokens)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []ClaimSendEmailRow
+	var items []*ClaimSendEmailRow
 	for rows.Next() {
 		var i ClaimSendEmailRow
 		if err := rows.Scan(&i.QID, &i.QCancelled, &i.QBusy); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -128,19 +128,19 @@ type CompleteSendEmailRow struct {
 	QBusy bool
 }
 
-func (q *Queries) CompleteSendEmail(ctx context.Context, arg CompleteSendEmailParams) ([]CompleteSendEmailRow, error) {
+func (q *Queries) CompleteSendEmail(ctx context.Context, arg CompleteSendEmailParams) ([]*CompleteSendEmailRow, error) {
 	rows, err := q.db.Query(ctx, completeSendEmail, arg.QIds, arg.QTokens, arg.QField1)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []CompleteSendEmailRow
+	var items []*CompleteSendEmailRow
 	for rows.Next() {
 		var i CompleteSendEmailRow
 		if err := rows.Scan(&i.QID, &i.QBusy); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -166,13 +166,13 @@ type EndsSendEmailRow struct {
 	QField1 pgtype.Text
 }
 
-func (q *Queries) EndsSendEmail(ctx context.Context, arg EndsSendEmailParams) ([]EndsSendEmailRow, error) {
+func (q *Queries) EndsSendEmail(ctx context.Context, arg EndsSendEmailParams) ([]*EndsSendEmailRow, error) {
 	rows, err := q.db.Query(ctx, endsSendEmail, arg.QIds)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []EndsSendEmailRow
+	var items []*EndsSendEmailRow
 	for rows.Next() {
 		var i EndsSendEmailRow
 		if err := rows.Scan(
@@ -183,7 +183,7 @@ func (q *Queries) EndsSendEmail(ctx context.Context, arg EndsSendEmailParams) ([
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -271,7 +271,7 @@ type InsertSendEmailRow struct {
 
 // Returns the inputs that became rows. It inserts in the order of the keys, so
 // that two producers with the same keys do not deadlock.
-func (q *Queries) InsertSendEmail(ctx context.Context, arg InsertSendEmailParams) ([]InsertSendEmailRow, error) {
+func (q *Queries) InsertSendEmail(ctx context.Context, arg InsertSendEmailParams) ([]*InsertSendEmailRow, error) {
 	rows, err := q.db.Query(ctx, insertSendEmail,
 		arg.QNotify,
 		arg.QCount,
@@ -289,13 +289,13 @@ func (q *Queries) InsertSendEmail(ctx context.Context, arg InsertSendEmailParams
 		return nil, err
 	}
 	defer rows.Close()
-	var items []InsertSendEmailRow
+	var items []*InsertSendEmailRow
 	for rows.Next() {
 		var i InsertSendEmailRow
 		if err := rows.Scan(&i.QN, &i.QID); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -356,7 +356,7 @@ type LeaseSendEmailRow struct {
 }
 
 // Writes no indexed column, so that each update stays within its heap page.
-func (q *Queries) LeaseSendEmail(ctx context.Context, arg LeaseSendEmailParams) ([]LeaseSendEmailRow, error) {
+func (q *Queries) LeaseSendEmail(ctx context.Context, arg LeaseSendEmailParams) ([]*LeaseSendEmailRow, error) {
 	rows, err := q.db.Query(ctx, leaseSendEmail,
 		arg.QToken,
 		arg.QLease,
@@ -371,7 +371,7 @@ func (q *Queries) LeaseSendEmail(ctx context.Context, arg LeaseSendEmailParams) 
 		return nil, err
 	}
 	defer rows.Close()
-	var items []LeaseSendEmailRow
+	var items []*LeaseSendEmailRow
 	for rows.Next() {
 		var i LeaseSendEmailRow
 		if err := rows.Scan(
@@ -390,7 +390,7 @@ func (q *Queries) LeaseSendEmail(ctx context.Context, arg LeaseSendEmailParams) 
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -427,11 +427,11 @@ type PruneSendEmailRow struct {
 	QLast  pgtype.Timestamptz
 }
 
-func (q *Queries) PruneSendEmail(ctx context.Context, arg PruneSendEmailParams) (PruneSendEmailRow, error) {
+func (q *Queries) PruneSendEmail(ctx context.Context, arg PruneSendEmailParams) (*PruneSendEmailRow, error) {
 	row := q.db.QueryRow(ctx, pruneSendEmail, arg.QFrom, arg.QRetain, arg.QLimit)
 	var i PruneSendEmailRow
 	err := row.Scan(&i.QCount, &i.QLast)
-	return i, err
+	return &i, err
 }
 
 const recallSendEmail = `-- name: RecallSendEmail :execrows
@@ -506,19 +506,19 @@ type ReclaimSendEmailRow struct {
 }
 
 // Ends the leases that have lapsed.
-func (q *Queries) ReclaimSendEmail(ctx context.Context, arg ReclaimSendEmailParams) ([]ReclaimSendEmailRow, error) {
+func (q *Queries) ReclaimSendEmail(ctx context.Context, arg ReclaimSendEmailParams) ([]*ReclaimSendEmailRow, error) {
 	rows, err := q.db.Query(ctx, reclaimSendEmail, arg.QIds, arg.QTokens)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []ReclaimSendEmailRow
+	var items []*ReclaimSendEmailRow
 	for rows.Next() {
 		var i ReclaimSendEmailRow
 		if err := rows.Scan(&i.QID, &i.QBusy); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -592,7 +592,7 @@ type RecordSendEmailRow struct {
 }
 
 // Stores every outcome but success. A delay of zero keeps the message's place.
-func (q *Queries) RecordSendEmail(ctx context.Context, arg RecordSendEmailParams) ([]RecordSendEmailRow, error) {
+func (q *Queries) RecordSendEmail(ctx context.Context, arg RecordSendEmailParams) ([]*RecordSendEmailRow, error) {
 	rows, err := q.db.Query(ctx, recordSendEmail,
 		arg.QIds,
 		arg.QTokens,
@@ -608,13 +608,13 @@ func (q *Queries) RecordSendEmail(ctx context.Context, arg RecordSendEmailParams
 		return nil, err
 	}
 	defer rows.Close()
-	var items []RecordSendEmailRow
+	var items []*RecordSendEmailRow
 	for rows.Next() {
 		var i RecordSendEmailRow
 		if err := rows.Scan(&i.QID, &i.QBusy); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -688,19 +688,19 @@ type TwinsSendEmailRow struct {
 // Values of the message travel as varchar wherever NULL, arrays or a failing
 // conversion would otherwise let one message spoil a batch.
 // Returns the rows that have the keys of the inputs.
-func (q *Queries) TwinsSendEmail(ctx context.Context, arg TwinsSendEmailParams) ([]TwinsSendEmailRow, error) {
+func (q *Queries) TwinsSendEmail(ctx context.Context, arg TwinsSendEmailParams) ([]*TwinsSendEmailRow, error) {
 	rows, err := q.db.Query(ctx, twinsSendEmail, arg.QCount, arg.CampaignID, arg.Recipient)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []TwinsSendEmailRow
+	var items []*TwinsSendEmailRow
 	for rows.Next() {
 		var i TwinsSendEmailRow
 		if err := rows.Scan(&i.QN, &i.QID); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

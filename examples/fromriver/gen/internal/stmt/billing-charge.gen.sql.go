@@ -42,19 +42,19 @@ type CompleteBillingChargeRow struct {
 	QBusy bool
 }
 
-func (q *Queries) CompleteBillingCharge(ctx context.Context, arg CompleteBillingChargeParams) ([]CompleteBillingChargeRow, error) {
+func (q *Queries) CompleteBillingCharge(ctx context.Context, arg CompleteBillingChargeParams) ([]*CompleteBillingChargeRow, error) {
 	rows, err := q.db.Query(ctx, completeBillingCharge, arg.QIds, arg.QTokens)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []CompleteBillingChargeRow
+	var items []*CompleteBillingChargeRow
 	for rows.Next() {
 		var i CompleteBillingChargeRow
 		if err := rows.Scan(&i.QID, &i.QBusy); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -62,7 +62,8 @@ func (q *Queries) CompleteBillingCharge(ctx context.Context, arg CompleteBilling
 	return items, nil
 }
 
-const finishBillingCharge = `-- name: FinishBillingCharge :many
+const finishBillingCharge = `-- name: FinishBillingCharge :one
+WITH q_written AS (
 UPDATE queue.billing_charge AS m SET q_state = 'done', q_finished_at = statement_timestamp(), q_token = NULL, q_leased_until = NULL
 WHERE m.ctid = ANY ($1::tid[]) AND m.q_state::text = 'queued'
       AND ((m.q_id, m.q_token) IN (SELECT unnest($2::bigint[]) AS q_id, unnest($3::bigint[]) AS q_token)) IS TRUE
@@ -70,6 +71,8 @@ WHERE m.ctid = ANY ($1::tid[]) AND m.q_state::text = 'queued'
       -- shows, and so needs no lock of its own, which would be written to the WAL.
       AND (m.xmax = m.xmin OR m.xmax = '0')
 RETURNING m.q_id
+)
+SELECT ARRAY(SELECT q_written.q_id FROM q_written)::bigint[] AS q_finished
 `
 
 type FinishBillingChargeParams struct {
@@ -81,23 +84,10 @@ type FinishBillingChargeParams struct {
 // Stores successes whose rows are still where their lease left them, which
 // spares an index search for each. Those that it misses go to Complete.
 func (q *Queries) FinishBillingCharge(ctx context.Context, arg FinishBillingChargeParams) ([]int64, error) {
-	rows, err := q.db.Query(ctx, finishBillingCharge, arg.QPlaces, arg.QIds, arg.QTokens)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []int64
-	for rows.Next() {
-		var q_id int64
-		if err := rows.Scan(&q_id); err != nil {
-			return nil, err
-		}
-		items = append(items, q_id)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
+	row := q.db.QueryRow(ctx, finishBillingCharge, arg.QPlaces, arg.QIds, arg.QTokens)
+	var q_finished []int64
+	err := row.Scan(&q_finished)
+	return q_finished, err
 }
 
 const insertBillingCharge = `-- name: InsertBillingCharge :many
@@ -143,7 +133,7 @@ type InsertBillingChargeRow struct {
 
 // Returns the inputs that became rows. It inserts in the order of the keys, so
 // that two producers with the same keys do not deadlock.
-func (q *Queries) InsertBillingCharge(ctx context.Context, arg InsertBillingChargeParams) ([]InsertBillingChargeRow, error) {
+func (q *Queries) InsertBillingCharge(ctx context.Context, arg InsertBillingChargeParams) ([]*InsertBillingChargeRow, error) {
 	rows, err := q.db.Query(ctx, insertBillingCharge,
 		arg.QNotify,
 		arg.QCount,
@@ -158,13 +148,13 @@ func (q *Queries) InsertBillingCharge(ctx context.Context, arg InsertBillingChar
 		return nil, err
 	}
 	defer rows.Close()
-	var items []InsertBillingChargeRow
+	var items []*InsertBillingChargeRow
 	for rows.Next() {
 		var i InsertBillingChargeRow
 		if err := rows.Scan(&i.QN, &i.QID); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -221,7 +211,7 @@ type LeaseBillingChargeRow struct {
 }
 
 // Writes no indexed column, so that each update stays within its heap page.
-func (q *Queries) LeaseBillingCharge(ctx context.Context, arg LeaseBillingChargeParams) ([]LeaseBillingChargeRow, error) {
+func (q *Queries) LeaseBillingCharge(ctx context.Context, arg LeaseBillingChargeParams) ([]*LeaseBillingChargeRow, error) {
 	rows, err := q.db.Query(ctx, leaseBillingCharge,
 		arg.QToken,
 		arg.QLease,
@@ -236,7 +226,7 @@ func (q *Queries) LeaseBillingCharge(ctx context.Context, arg LeaseBillingCharge
 		return nil, err
 	}
 	defer rows.Close()
-	var items []LeaseBillingChargeRow
+	var items []*LeaseBillingChargeRow
 	for rows.Next() {
 		var i LeaseBillingChargeRow
 		if err := rows.Scan(
@@ -252,7 +242,7 @@ func (q *Queries) LeaseBillingCharge(ctx context.Context, arg LeaseBillingCharge
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -289,11 +279,11 @@ type PruneBillingChargeRow struct {
 	QLast  pgtype.Timestamptz
 }
 
-func (q *Queries) PruneBillingCharge(ctx context.Context, arg PruneBillingChargeParams) (PruneBillingChargeRow, error) {
+func (q *Queries) PruneBillingCharge(ctx context.Context, arg PruneBillingChargeParams) (*PruneBillingChargeRow, error) {
 	row := q.db.QueryRow(ctx, pruneBillingCharge, arg.QFrom, arg.QRetain, arg.QLimit)
 	var i PruneBillingChargeRow
 	err := row.Scan(&i.QCount, &i.QLast)
-	return i, err
+	return &i, err
 }
 
 const reclaimBillingCharge = `-- name: ReclaimBillingCharge :many
@@ -340,19 +330,19 @@ type ReclaimBillingChargeRow struct {
 }
 
 // Ends the leases that have lapsed.
-func (q *Queries) ReclaimBillingCharge(ctx context.Context, arg ReclaimBillingChargeParams) ([]ReclaimBillingChargeRow, error) {
+func (q *Queries) ReclaimBillingCharge(ctx context.Context, arg ReclaimBillingChargeParams) ([]*ReclaimBillingChargeRow, error) {
 	rows, err := q.db.Query(ctx, reclaimBillingCharge, arg.QIds, arg.QTokens)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []ReclaimBillingChargeRow
+	var items []*ReclaimBillingChargeRow
 	for rows.Next() {
 		var i ReclaimBillingChargeRow
 		if err := rows.Scan(&i.QID, &i.QBusy); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -414,7 +404,7 @@ type RecordBillingChargeRow struct {
 }
 
 // Stores every outcome but success. A delay of zero keeps the message's place.
-func (q *Queries) RecordBillingCharge(ctx context.Context, arg RecordBillingChargeParams) ([]RecordBillingChargeRow, error) {
+func (q *Queries) RecordBillingCharge(ctx context.Context, arg RecordBillingChargeParams) ([]*RecordBillingChargeRow, error) {
 	rows, err := q.db.Query(ctx, recordBillingCharge,
 		arg.QIds,
 		arg.QTokens,
@@ -428,13 +418,13 @@ func (q *Queries) RecordBillingCharge(ctx context.Context, arg RecordBillingChar
 		return nil, err
 	}
 	defer rows.Close()
-	var items []RecordBillingChargeRow
+	var items []*RecordBillingChargeRow
 	for rows.Next() {
 		var i RecordBillingChargeRow
 		if err := rows.Scan(&i.QID, &i.QBusy); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -470,19 +460,19 @@ type TwinsBillingChargeRow struct {
 // Values of the message travel as varchar wherever NULL, arrays or a failing
 // conversion would otherwise let one message spoil a batch.
 // Returns the rows that have the keys of the inputs.
-func (q *Queries) TwinsBillingCharge(ctx context.Context, arg TwinsBillingChargeParams) ([]TwinsBillingChargeRow, error) {
+func (q *Queries) TwinsBillingCharge(ctx context.Context, arg TwinsBillingChargeParams) ([]*TwinsBillingChargeRow, error) {
 	rows, err := q.db.Query(ctx, twinsBillingCharge, arg.QCount, arg.OrderID)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []TwinsBillingChargeRow
+	var items []*TwinsBillingChargeRow
 	for rows.Next() {
 		var i TwinsBillingChargeRow
 		if err := rows.Scan(&i.QN, &i.QID); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

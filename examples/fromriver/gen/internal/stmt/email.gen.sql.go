@@ -42,19 +42,19 @@ type CompleteEmailRow struct {
 	QBusy bool
 }
 
-func (q *Queries) CompleteEmail(ctx context.Context, arg CompleteEmailParams) ([]CompleteEmailRow, error) {
+func (q *Queries) CompleteEmail(ctx context.Context, arg CompleteEmailParams) ([]*CompleteEmailRow, error) {
 	rows, err := q.db.Query(ctx, completeEmail, arg.QIds, arg.QTokens)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []CompleteEmailRow
+	var items []*CompleteEmailRow
 	for rows.Next() {
 		var i CompleteEmailRow
 		if err := rows.Scan(&i.QID, &i.QBusy); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -96,7 +96,7 @@ type EnqueueManyEmailRow struct {
 	QNotified int64
 }
 
-func (q *Queries) EnqueueManyEmail(ctx context.Context, arg EnqueueManyEmailParams) ([]EnqueueManyEmailRow, error) {
+func (q *Queries) EnqueueManyEmail(ctx context.Context, arg EnqueueManyEmailParams) ([]*EnqueueManyEmailRow, error) {
 	rows, err := q.db.Query(ctx, enqueueManyEmail,
 		arg.QDelay,
 		arg.QNotBefore,
@@ -111,13 +111,13 @@ func (q *Queries) EnqueueManyEmail(ctx context.Context, arg EnqueueManyEmailPara
 		return nil, err
 	}
 	defer rows.Close()
-	var items []EnqueueManyEmailRow
+	var items []*EnqueueManyEmailRow
 	for rows.Next() {
 		var i EnqueueManyEmailRow
 		if err := rows.Scan(&i.QID, &i.QNotified); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -157,7 +157,7 @@ type EnqueueOneEmailRow struct {
 // generic plans on, so that their cost follows the batch and not the table.
 // Values of the message travel as varchar wherever NULL, arrays or a failing
 // conversion would otherwise let one message spoil a batch.
-func (q *Queries) EnqueueOneEmail(ctx context.Context, arg EnqueueOneEmailParams) (EnqueueOneEmailRow, error) {
+func (q *Queries) EnqueueOneEmail(ctx context.Context, arg EnqueueOneEmailParams) (*EnqueueOneEmailRow, error) {
 	row := q.db.QueryRow(ctx, enqueueOneEmail,
 		arg.To,
 		arg.Subject,
@@ -168,10 +168,11 @@ func (q *Queries) EnqueueOneEmail(ctx context.Context, arg EnqueueOneEmailParams
 	)
 	var i EnqueueOneEmailRow
 	err := row.Scan(&i.QID, &i.QNotified)
-	return i, err
+	return &i, err
 }
 
-const finishEmail = `-- name: FinishEmail :many
+const finishEmail = `-- name: FinishEmail :one
+WITH q_written AS (
 DELETE FROM queue.email AS m
 WHERE m.ctid = ANY ($1::tid[]) AND m.q_state::text = 'queued'
       AND ((m.q_id, m.q_token) IN (SELECT unnest($2::bigint[]) AS q_id, unnest($3::bigint[]) AS q_token)) IS TRUE
@@ -179,6 +180,8 @@ WHERE m.ctid = ANY ($1::tid[]) AND m.q_state::text = 'queued'
       -- shows, and so needs no lock of its own, which would be written to the WAL.
       AND (m.xmax = m.xmin OR m.xmax = '0')
 RETURNING m.q_id
+)
+SELECT ARRAY(SELECT q_written.q_id FROM q_written)::bigint[] AS q_finished
 `
 
 type FinishEmailParams struct {
@@ -190,23 +193,10 @@ type FinishEmailParams struct {
 // Stores successes whose rows are still where their lease left them, which
 // spares an index search for each. Those that it misses go to Complete.
 func (q *Queries) FinishEmail(ctx context.Context, arg FinishEmailParams) ([]int64, error) {
-	rows, err := q.db.Query(ctx, finishEmail, arg.QPlaces, arg.QIds, arg.QTokens)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []int64
-	for rows.Next() {
-		var q_id int64
-		if err := rows.Scan(&q_id); err != nil {
-			return nil, err
-		}
-		items = append(items, q_id)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
+	row := q.db.QueryRow(ctx, finishEmail, arg.QPlaces, arg.QIds, arg.QTokens)
+	var q_finished []int64
+	err := row.Scan(&q_finished)
+	return q_finished, err
 }
 
 const leaseEmail = `-- name: LeaseEmail :many
@@ -260,7 +250,7 @@ type LeaseEmailRow struct {
 }
 
 // Writes no indexed column, so that each update stays within its heap page.
-func (q *Queries) LeaseEmail(ctx context.Context, arg LeaseEmailParams) ([]LeaseEmailRow, error) {
+func (q *Queries) LeaseEmail(ctx context.Context, arg LeaseEmailParams) ([]*LeaseEmailRow, error) {
 	rows, err := q.db.Query(ctx, leaseEmail,
 		arg.QToken,
 		arg.QLease,
@@ -275,7 +265,7 @@ func (q *Queries) LeaseEmail(ctx context.Context, arg LeaseEmailParams) ([]Lease
 		return nil, err
 	}
 	defer rows.Close()
-	var items []LeaseEmailRow
+	var items []*LeaseEmailRow
 	for rows.Next() {
 		var i LeaseEmailRow
 		if err := rows.Scan(
@@ -292,7 +282,7 @@ func (q *Queries) LeaseEmail(ctx context.Context, arg LeaseEmailParams) ([]Lease
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -344,19 +334,19 @@ type ReclaimEmailRow struct {
 }
 
 // Ends the leases that have lapsed.
-func (q *Queries) ReclaimEmail(ctx context.Context, arg ReclaimEmailParams) ([]ReclaimEmailRow, error) {
+func (q *Queries) ReclaimEmail(ctx context.Context, arg ReclaimEmailParams) ([]*ReclaimEmailRow, error) {
 	rows, err := q.db.Query(ctx, reclaimEmail, arg.QIds, arg.QTokens)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []ReclaimEmailRow
+	var items []*ReclaimEmailRow
 	for rows.Next() {
 		var i ReclaimEmailRow
 		if err := rows.Scan(&i.QID, &i.QBusy); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -418,7 +408,7 @@ type RecordEmailRow struct {
 }
 
 // Stores every outcome but success. A delay of zero keeps the message's place.
-func (q *Queries) RecordEmail(ctx context.Context, arg RecordEmailParams) ([]RecordEmailRow, error) {
+func (q *Queries) RecordEmail(ctx context.Context, arg RecordEmailParams) ([]*RecordEmailRow, error) {
 	rows, err := q.db.Query(ctx, recordEmail,
 		arg.QIds,
 		arg.QTokens,
@@ -432,13 +422,13 @@ func (q *Queries) RecordEmail(ctx context.Context, arg RecordEmailParams) ([]Rec
 		return nil, err
 	}
 	defer rows.Close()
-	var items []RecordEmailRow
+	var items []*RecordEmailRow
 	for rows.Next() {
 		var i RecordEmailRow
 		if err := rows.Scan(&i.QID, &i.QBusy); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

@@ -42,19 +42,19 @@ type CompleteGreetRow struct {
 	QBusy bool
 }
 
-func (q *Queries) CompleteGreet(ctx context.Context, arg CompleteGreetParams) ([]CompleteGreetRow, error) {
+func (q *Queries) CompleteGreet(ctx context.Context, arg CompleteGreetParams) ([]*CompleteGreetRow, error) {
 	rows, err := q.db.Query(ctx, completeGreet, arg.QIds, arg.QTokens)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []CompleteGreetRow
+	var items []*CompleteGreetRow
 	for rows.Next() {
 		var i CompleteGreetRow
 		if err := rows.Scan(&i.QID, &i.QBusy); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -93,7 +93,7 @@ type EnqueueManyGreetRow struct {
 	QNotified int64
 }
 
-func (q *Queries) EnqueueManyGreet(ctx context.Context, arg EnqueueManyGreetParams) ([]EnqueueManyGreetRow, error) {
+func (q *Queries) EnqueueManyGreet(ctx context.Context, arg EnqueueManyGreetParams) ([]*EnqueueManyGreetRow, error) {
 	rows, err := q.db.Query(ctx, enqueueManyGreet,
 		arg.QDelay,
 		arg.QNotBefore,
@@ -107,13 +107,13 @@ func (q *Queries) EnqueueManyGreet(ctx context.Context, arg EnqueueManyGreetPara
 		return nil, err
 	}
 	defer rows.Close()
-	var items []EnqueueManyGreetRow
+	var items []*EnqueueManyGreetRow
 	for rows.Next() {
 		var i EnqueueManyGreetRow
 		if err := rows.Scan(&i.QID, &i.QNotified); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -151,7 +151,7 @@ type EnqueueOneGreetRow struct {
 // generic plans on, so that their cost follows the batch and not the table.
 // Values of the message travel as varchar wherever NULL, arrays or a failing
 // conversion would otherwise let one message spoil a batch.
-func (q *Queries) EnqueueOneGreet(ctx context.Context, arg EnqueueOneGreetParams) (EnqueueOneGreetRow, error) {
+func (q *Queries) EnqueueOneGreet(ctx context.Context, arg EnqueueOneGreetParams) (*EnqueueOneGreetRow, error) {
 	row := q.db.QueryRow(ctx, enqueueOneGreet,
 		arg.Name,
 		arg.Greeting,
@@ -161,10 +161,11 @@ func (q *Queries) EnqueueOneGreet(ctx context.Context, arg EnqueueOneGreetParams
 	)
 	var i EnqueueOneGreetRow
 	err := row.Scan(&i.QID, &i.QNotified)
-	return i, err
+	return &i, err
 }
 
-const finishGreet = `-- name: FinishGreet :many
+const finishGreet = `-- name: FinishGreet :one
+WITH q_written AS (
 DELETE FROM queue.greet AS m
 WHERE m.ctid = ANY ($1::tid[]) AND m.q_state::text = 'queued'
       AND ((m.q_id, m.q_token) IN (SELECT unnest($2::bigint[]) AS q_id, unnest($3::bigint[]) AS q_token)) IS TRUE
@@ -172,6 +173,8 @@ WHERE m.ctid = ANY ($1::tid[]) AND m.q_state::text = 'queued'
       -- shows, and so needs no lock of its own, which would be written to the WAL.
       AND (m.xmax = m.xmin OR m.xmax = '0')
 RETURNING m.q_id
+)
+SELECT ARRAY(SELECT q_written.q_id FROM q_written)::bigint[] AS q_finished
 `
 
 type FinishGreetParams struct {
@@ -183,23 +186,10 @@ type FinishGreetParams struct {
 // Stores successes whose rows are still where their lease left them, which
 // spares an index search for each. Those that it misses go to Complete.
 func (q *Queries) FinishGreet(ctx context.Context, arg FinishGreetParams) ([]int64, error) {
-	rows, err := q.db.Query(ctx, finishGreet, arg.QPlaces, arg.QIds, arg.QTokens)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []int64
-	for rows.Next() {
-		var q_id int64
-		if err := rows.Scan(&q_id); err != nil {
-			return nil, err
-		}
-		items = append(items, q_id)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
+	row := q.db.QueryRow(ctx, finishGreet, arg.QPlaces, arg.QIds, arg.QTokens)
+	var q_finished []int64
+	err := row.Scan(&q_finished)
+	return q_finished, err
 }
 
 const leaseGreet = `-- name: LeaseGreet :many
@@ -251,7 +241,7 @@ type LeaseGreetRow struct {
 }
 
 // Writes no indexed column, so that each update stays within its heap page.
-func (q *Queries) LeaseGreet(ctx context.Context, arg LeaseGreetParams) ([]LeaseGreetRow, error) {
+func (q *Queries) LeaseGreet(ctx context.Context, arg LeaseGreetParams) ([]*LeaseGreetRow, error) {
 	rows, err := q.db.Query(ctx, leaseGreet,
 		arg.QToken,
 		arg.QLease,
@@ -266,7 +256,7 @@ func (q *Queries) LeaseGreet(ctx context.Context, arg LeaseGreetParams) ([]Lease
 		return nil, err
 	}
 	defer rows.Close()
-	var items []LeaseGreetRow
+	var items []*LeaseGreetRow
 	for rows.Next() {
 		var i LeaseGreetRow
 		if err := rows.Scan(
@@ -282,7 +272,7 @@ func (q *Queries) LeaseGreet(ctx context.Context, arg LeaseGreetParams) ([]Lease
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -334,19 +324,19 @@ type ReclaimGreetRow struct {
 }
 
 // Ends the leases that have lapsed.
-func (q *Queries) ReclaimGreet(ctx context.Context, arg ReclaimGreetParams) ([]ReclaimGreetRow, error) {
+func (q *Queries) ReclaimGreet(ctx context.Context, arg ReclaimGreetParams) ([]*ReclaimGreetRow, error) {
 	rows, err := q.db.Query(ctx, reclaimGreet, arg.QIds, arg.QTokens)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []ReclaimGreetRow
+	var items []*ReclaimGreetRow
 	for rows.Next() {
 		var i ReclaimGreetRow
 		if err := rows.Scan(&i.QID, &i.QBusy); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -408,7 +398,7 @@ type RecordGreetRow struct {
 }
 
 // Stores every outcome but success. A delay of zero keeps the message's place.
-func (q *Queries) RecordGreet(ctx context.Context, arg RecordGreetParams) ([]RecordGreetRow, error) {
+func (q *Queries) RecordGreet(ctx context.Context, arg RecordGreetParams) ([]*RecordGreetRow, error) {
 	rows, err := q.db.Query(ctx, recordGreet,
 		arg.QIds,
 		arg.QTokens,
@@ -422,13 +412,13 @@ func (q *Queries) RecordGreet(ctx context.Context, arg RecordGreetParams) ([]Rec
 		return nil, err
 	}
 	defer rows.Close()
-	var items []RecordGreetRow
+	var items []*RecordGreetRow
 	for rows.Next() {
 		var i RecordGreetRow
 		if err := rows.Scan(&i.QID, &i.QBusy); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

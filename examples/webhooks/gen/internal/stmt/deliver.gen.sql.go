@@ -42,19 +42,19 @@ type CompleteDeliverRow struct {
 	QBusy bool
 }
 
-func (q *Queries) CompleteDeliver(ctx context.Context, arg CompleteDeliverParams) ([]CompleteDeliverRow, error) {
+func (q *Queries) CompleteDeliver(ctx context.Context, arg CompleteDeliverParams) ([]*CompleteDeliverRow, error) {
 	rows, err := q.db.Query(ctx, completeDeliver, arg.QIds, arg.QTokens)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []CompleteDeliverRow
+	var items []*CompleteDeliverRow
 	for rows.Next() {
 		var i CompleteDeliverRow
 		if err := rows.Scan(&i.QID, &i.QBusy); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -96,7 +96,7 @@ type EnqueueManyDeliverRow struct {
 	QNotified int64
 }
 
-func (q *Queries) EnqueueManyDeliver(ctx context.Context, arg EnqueueManyDeliverParams) ([]EnqueueManyDeliverRow, error) {
+func (q *Queries) EnqueueManyDeliver(ctx context.Context, arg EnqueueManyDeliverParams) ([]*EnqueueManyDeliverRow, error) {
 	rows, err := q.db.Query(ctx, enqueueManyDeliver,
 		arg.QDelay,
 		arg.QNotBefore,
@@ -111,13 +111,13 @@ func (q *Queries) EnqueueManyDeliver(ctx context.Context, arg EnqueueManyDeliver
 		return nil, err
 	}
 	defer rows.Close()
-	var items []EnqueueManyDeliverRow
+	var items []*EnqueueManyDeliverRow
 	for rows.Next() {
 		var i EnqueueManyDeliverRow
 		if err := rows.Scan(&i.QID, &i.QNotified); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -157,7 +157,7 @@ type EnqueueOneDeliverRow struct {
 // generic plans on, so that their cost follows the batch and not the table.
 // Values of the message travel as varchar wherever NULL, arrays or a failing
 // conversion would otherwise let one message spoil a batch.
-func (q *Queries) EnqueueOneDeliver(ctx context.Context, arg EnqueueOneDeliverParams) (EnqueueOneDeliverRow, error) {
+func (q *Queries) EnqueueOneDeliver(ctx context.Context, arg EnqueueOneDeliverParams) (*EnqueueOneDeliverRow, error) {
 	row := q.db.QueryRow(ctx, enqueueOneDeliver,
 		arg.EndpointID,
 		arg.Sequence,
@@ -168,10 +168,11 @@ func (q *Queries) EnqueueOneDeliver(ctx context.Context, arg EnqueueOneDeliverPa
 	)
 	var i EnqueueOneDeliverRow
 	err := row.Scan(&i.QID, &i.QNotified)
-	return i, err
+	return &i, err
 }
 
-const finishDeliver = `-- name: FinishDeliver :many
+const finishDeliver = `-- name: FinishDeliver :one
+WITH q_written AS (
 DELETE FROM queue.deliver AS m
 WHERE m.ctid = ANY ($1::tid[]) AND m.q_state::text = 'queued'
       AND ((m.q_id, m.q_token) IN (SELECT unnest($2::bigint[]) AS q_id, unnest($3::bigint[]) AS q_token)) IS TRUE
@@ -179,6 +180,8 @@ WHERE m.ctid = ANY ($1::tid[]) AND m.q_state::text = 'queued'
       -- shows, and so needs no lock of its own, which would be written to the WAL.
       AND (m.xmax = m.xmin OR m.xmax = '0')
 RETURNING m.q_id
+)
+SELECT ARRAY(SELECT q_written.q_id FROM q_written)::bigint[] AS q_finished
 `
 
 type FinishDeliverParams struct {
@@ -190,23 +193,10 @@ type FinishDeliverParams struct {
 // Stores successes whose rows are still where their lease left them, which
 // spares an index search for each. Those that it misses go to Complete.
 func (q *Queries) FinishDeliver(ctx context.Context, arg FinishDeliverParams) ([]int64, error) {
-	rows, err := q.db.Query(ctx, finishDeliver, arg.QPlaces, arg.QIds, arg.QTokens)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []int64
-	for rows.Next() {
-		var q_id int64
-		if err := rows.Scan(&q_id); err != nil {
-			return nil, err
-		}
-		items = append(items, q_id)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
+	row := q.db.QueryRow(ctx, finishDeliver, arg.QPlaces, arg.QIds, arg.QTokens)
+	var q_finished []int64
+	err := row.Scan(&q_finished)
+	return q_finished, err
 }
 
 const leaseDeliver = `-- name: LeaseDeliver :many
@@ -287,7 +277,7 @@ type LeaseDeliverRow struct {
 // Follows the gate. It admits and leases the messages whose keys have room, and
 // parks the others out of the due index. Stages: 0 new, 1 parked, 2 admitted, 3 left.
 // Parking takes no slot, so it looks at q_reach rows, and stops before the first that it has no slot for.
-func (q *Queries) LeaseDeliver(ctx context.Context, arg LeaseDeliverParams) ([]LeaseDeliverRow, error) {
+func (q *Queries) LeaseDeliver(ctx context.Context, arg LeaseDeliverParams) ([]*LeaseDeliverRow, error) {
 	rows, err := q.db.Query(ctx, leaseDeliver,
 		arg.QToken,
 		arg.QLease,
@@ -304,7 +294,7 @@ func (q *Queries) LeaseDeliver(ctx context.Context, arg LeaseDeliverParams) ([]L
 		return nil, err
 	}
 	defer rows.Close()
-	var items []LeaseDeliverRow
+	var items []*LeaseDeliverRow
 	for rows.Next() {
 		var i LeaseDeliverRow
 		if err := rows.Scan(
@@ -323,7 +313,7 @@ func (q *Queries) LeaseDeliver(ctx context.Context, arg LeaseDeliverParams) ([]L
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -447,19 +437,19 @@ type ReclaimDeliverRow struct {
 }
 
 // Ends the leases that have lapsed.
-func (q *Queries) ReclaimDeliver(ctx context.Context, arg ReclaimDeliverParams) ([]ReclaimDeliverRow, error) {
+func (q *Queries) ReclaimDeliver(ctx context.Context, arg ReclaimDeliverParams) ([]*ReclaimDeliverRow, error) {
 	rows, err := q.db.Query(ctx, reclaimDeliver, arg.QIds, arg.QTokens)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []ReclaimDeliverRow
+	var items []*ReclaimDeliverRow
 	for rows.Next() {
 		var i ReclaimDeliverRow
 		if err := rows.Scan(&i.QID, &i.QBusy); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -522,7 +512,7 @@ type RecordDeliverRow struct {
 }
 
 // Stores every outcome but success. A delay of zero keeps the message's place.
-func (q *Queries) RecordDeliver(ctx context.Context, arg RecordDeliverParams) ([]RecordDeliverRow, error) {
+func (q *Queries) RecordDeliver(ctx context.Context, arg RecordDeliverParams) ([]*RecordDeliverRow, error) {
 	rows, err := q.db.Query(ctx, recordDeliver,
 		arg.QIds,
 		arg.QTokens,
@@ -536,13 +526,13 @@ func (q *Queries) RecordDeliver(ctx context.Context, arg RecordDeliverParams) ([
 		return nil, err
 	}
 	defer rows.Close()
-	var items []RecordDeliverRow
+	var items []*RecordDeliverRow
 	for rows.Next() {
 		var i RecordDeliverRow
 		if err := rows.Scan(&i.QID, &i.QBusy); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
