@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/qgen-go/qgen/bench/gen"
+	"github.com/qgen-go/qgen/framework"
 )
 
 // providerCall is how long each at-most-once handler takes.
@@ -24,20 +25,21 @@ func quotaScenario() scenario {
 }
 
 func campaignScenario() scenario {
-	return scenario{"campaign", "10,000 at-most-once messages, 170 ms handler, quota 5,000/s, one worker of 2,000 slots", []contender{
-		{"local database", campaign(0)},
-		{"70 ms away", campaign(70 * time.Millisecond)},
+	return scenario{"campaign", "at-most-once messages for 10 s or more, 170 ms handler, quota 5,000/s, one worker of 2,000 slots", []contender{
+		{"local database", campaign(0, framework.QueueConfig{}, 50_000)},
+		{"70 ms away", campaign(70*time.Millisecond, framework.QueueConfig{}, 25_000)},
+		{"70 ms away, ClaimGroup 512, 5,000 slots", campaign(70*time.Millisecond, framework.QueueConfig{ClaimGroup: 512, Concurrency: 5000}, 50_000)},
 	}}
 }
 
 // send has some workers drain n messages, and returns when each started, in order.
-func (l *lab) send(ctx context.Context, pool *pgxpool.Pool, workers, n int) ([]time.Time, error) {
+func (l *lab) send(ctx context.Context, pool *pgxpool.Pool, config framework.QueueConfig, workers, n int) ([]time.Time, error) {
 	starts := make([]time.Time, n)
 	group, failed := errgroup.WithContext(ctx)
 	running, done := countdown(failed, n)
 	for range workers {
 		group.Go(func() error {
-			return serve(running, pool, gen.SendQueue, gen.Handlers{Send: onNumber(func(_ context.Context, i int64) error {
+			return serveWith(running, pool, gen.SendQueue, config, gen.Handlers{Send: onNumber(func(_ context.Context, i int64) error {
 				starts[i] = time.Now()
 				time.Sleep(providerCall)
 				done()
@@ -62,7 +64,7 @@ func quota(perSecond int) func(context.Context, *lab) ([]figure, error) {
 		if err != nil {
 			return nil, err
 		}
-		starts, err := l.send(ctx, l.pool, 3, n)
+		starts, err := l.send(ctx, l.pool, framework.QueueConfig{}, 3, n)
 		if err != nil {
 			return nil, err
 		}
@@ -76,9 +78,9 @@ func quota(perSecond int) func(context.Context, *lab) ([]figure, error) {
 	}
 }
 
-func campaign(roundTrip time.Duration) func(context.Context, *lab) ([]figure, error) {
+func campaign(roundTrip time.Duration, config framework.QueueConfig, messages int) func(context.Context, *lab) ([]figure, error) {
 	return func(ctx context.Context, l *lab) ([]figure, error) {
-		n := l.size(10_000)
+		n := l.size(messages)
 		if err := l.fill(ctx, gen.SendQueue, n); err != nil {
 			return nil, err
 		}
@@ -88,7 +90,7 @@ func campaign(roundTrip time.Duration) func(context.Context, *lab) ([]figure, er
 			return nil, err
 		}
 		began := time.Now()
-		starts, err := l.send(ctx, pool, 1, n)
+		starts, err := l.send(ctx, pool, config, 1, n)
 		if err != nil {
 			return nil, err
 		}

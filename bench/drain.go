@@ -130,6 +130,6 @@ func (h handler) HandleLarge(ctx context.Context, job *framework.Job[gen.Large])
 var qgenLarge = system{
 	name: "qgen", migrate: gen.Migrate, unfinished: "SELECT count(*) FROM queue.large",
 	serve: func(ctx context.Context, pool *pgxpool.Pool, slots int, handle handler) error {
-		return serveWith(ctx, pool, gen.LargeQueue, slots, gen.Handlers{Large: handle})
+		return serveWith(ctx, pool, gen.LargeQueue, withSlots(slots), gen.Handlers{Large: handle})
 	},
 }

@@ -73,7 +73,7 @@ func hotKey(slots int) func(context.Context, *lab) ([]figure, error) {
 		}
 		began := time.Now()
 		running, done := countdown(ctx, others)
-		err := serveWith(running, l.pool, gen.KeyedQueue, slots, gen.Handlers{Keyed: onKeyed(func(m gen.Keyed) {
+		err := serveWith(running, l.pool, gen.KeyedQueue, withSlots(slots), gen.Handlers{Keyed: onKeyed(func(m gen.Keyed) {
 			if m.Account > 0 {
 				done()
 			}

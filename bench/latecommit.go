@@ -39,7 +39,7 @@ func lateCommits(busy bool) func(context.Context, *lab) ([]figure, error) {
 		group, ctx := errgroup.WithContext(ctx)
 		running, done := countdown(ctx, n)
 		group.Go(func() error {
-			return serveWith(running, l.pool, gen.TaskQueue, drainSlots, gen.Handlers{Task: onNumber(func(_ context.Context, i int64) error {
+			return serveWith(running, l.pool, gen.TaskQueue, withSlots(drainSlots), gen.Handlers{Task: onNumber(func(_ context.Context, i int64) error {
 				if i >= 0 {
 					handled[i] = time.Now()
 					done()

@@ -67,7 +67,7 @@ func qgenSystem(name string, off ablation.Off) system {
 			return p, nil
 		},
 		serve: func(ctx context.Context, pool *pgxpool.Pool, slots int, handle handler) error {
-			return serveWith(ablation.With(ctx, off), pool, gen.TaskQueue, slots, gen.Handlers{Task: handle})
+			return serveWith(ablation.With(ctx, off), pool, gen.TaskQueue, withSlots(slots), gen.Handlers{Task: handle})
 		},
 	}
 }
@@ -91,7 +91,7 @@ var qgenRetaining = system{
 		return producerOf(&gen.NewClient(pool).Kept, func(n int64) gen.KeptParams { return gen.KeptParams{N: n} }), nil
 	},
 	serve: func(ctx context.Context, pool *pgxpool.Pool, slots int, handle handler) error {
-		return serveWith(ctx, pool, gen.KeptQueue, slots, gen.Handlers{Kept: handle})
+		return serveWith(ctx, pool, gen.KeptQueue, withSlots(slots), gen.Handlers{Kept: handle})
 	},
 }
 
@@ -106,12 +106,14 @@ func (l *lab) fill(ctx context.Context, queue string, n int) error {
 
 // serve works one queue until ctx ends, and returns once its outcomes are committed.
 func serve(ctx context.Context, pool *pgxpool.Pool, queue string, handlers gen.Handlers) error {
-	return serveWith(ctx, pool, queue, 0, handlers)
+	return serveWith(ctx, pool, queue, framework.QueueConfig{}, handlers)
 }
 
-func serveWith(ctx context.Context, pool *pgxpool.Pool, queue string, slots int, handlers gen.Handlers) error {
+func withSlots(slots int) framework.QueueConfig { return framework.QueueConfig{Concurrency: slots} }
+
+func serveWith(ctx context.Context, pool *pgxpool.Pool, queue string, config framework.QueueConfig, handlers gen.Handlers) error {
 	worker, err := gen.NewWorker(pool, handlers, framework.Config{
-		Queues: []string{queue}, Overrides: map[string]framework.QueueConfig{queue: {Concurrency: slots}}, Logger: quiet,
+		Queues: []string{queue}, Overrides: map[string]framework.QueueConfig{queue: config}, Logger: quiet,
 	})
 	if err != nil {
 		return err

@@ -32,7 +32,7 @@ var qgenWide = system{
 		return producerOf(&gen.NewClient(pool).Wide, func(n int64) gen.WideParams { return gen.WideParams{N: n} }), nil
 	},
 	serve: func(ctx context.Context, pool *pgxpool.Pool, slots int, handle handler) error {
-		return serveWith(ctx, pool, gen.WideQueue, slots, gen.Handlers{Wide: handle})
+		return serveWith(ctx, pool, gen.WideQueue, withSlots(slots), gen.Handlers{Wide: handle})
 	},
 }
 

@@ -67,7 +67,7 @@ func defineMove() *glue.Queue[Move, MoveParams] {
 				return l
 			}), err
 		}
-		w.CompleteFails = true
+		w.CompleteFails, w.CompleteWaits = true, true
 		w.Hold = func(ctx context.Context, db glue.DB, a glue.Fence) (int64, error) {
 			return stmt.New(db).HoldMove(ctx, stmt.HoldMoveParams{QIds: a.IDs, QTokens: a.Tokens})
 		}

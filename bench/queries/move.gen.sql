@@ -53,17 +53,10 @@ RETURNING (SELECT cardinality(q_ctids) FROM q_due)::integer AS q_locked,
 -- name: CompleteMove :many
 WITH q_input AS MATERIALIZED (
     SELECT unnest(sqlc.arg(q_ids)::bigint[]) AS q_id, unnest(sqlc.arg(q_tokens)::bigint[]) AS q_token
-), q_fenced AS MATERIALIZED (
-    SELECT m.q_ctid
-    FROM q_input, LATERAL (
-        SELECT m.ctid::tid AS q_ctid, m.q_cancel
-        FROM queue.move AS m
-        WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued'
-        FOR UPDATE SKIP LOCKED
-    ) AS m
 ), q_written AS (
     DELETE FROM queue.move AS m
-    WHERE m.ctid = ANY (ARRAY(SELECT q_ctid FROM q_fenced))
+    WHERE m.q_id = ANY (sqlc.arg(q_ids)::bigint[]) AND m.q_state::text = 'queued'
+      AND ((m.q_id, m.q_token) IN (SELECT q_input.q_id, q_input.q_token FROM q_input)) IS TRUE
     RETURNING m.q_id
 )
 SELECT q_input.q_id::bigint AS q_id,
@@ -144,8 +137,8 @@ FROM q_input
 WHERE q_input.q_id NOT IN (SELECT q_written.q_id FROM q_written);
 
 -- name: HoldMove :execrows
--- Runs in a handler's transaction, so that Complete finds no row busy. It alone
--- waits for a row, and so cannot deadlock with the others.
+-- Runs in a handler's transaction, so that Complete finds no row busy. Only that
+-- transaction waits for its rows, and so it cannot deadlock with the worker's others.
 SELECT m.q_id FROM queue.move AS m
 WHERE m.q_id = ANY (sqlc.arg(q_ids)::bigint[]) AND m.q_state::text = 'queued'
   AND ((m.q_id, m.q_token) IN (SELECT unnest(sqlc.arg(q_ids)::bigint[]) AS q_id, unnest(sqlc.arg(q_tokens)::bigint[]) AS q_token)) IS TRUE

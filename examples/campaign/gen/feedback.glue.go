@@ -81,7 +81,7 @@ func defineFeedback() *glue.Queue[Feedback, FeedbackParams] {
 				return l
 			}), err
 		}
-		w.CompleteFails = true
+		w.CompleteFails, w.CompleteWaits = true, true
 		w.Hold = func(ctx context.Context, db glue.DB, a glue.Fence) (int64, error) {
 			return stmt.New(db).HoldFeedback(ctx, stmt.HoldFeedbackParams{QIds: a.IDs, QTokens: a.Tokens})
 		}

@@ -87,7 +87,7 @@ func defineRecordSend() *glue.Queue[RecordSend, RecordSendParams] {
 				return l
 			}), err
 		}
-		w.CompleteFails = true
+		w.CompleteFails, w.CompleteWaits = true, true
 		w.Hold = func(ctx context.Context, db glue.DB, a glue.Fence) (int64, error) {
 			return stmt.New(db).HoldRecordSend(ctx, stmt.HoldRecordSendParams{QIds: a.IDs, QTokens: a.Tokens})
 		}

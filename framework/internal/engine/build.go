@@ -314,7 +314,8 @@ func postgresMeans(s *Settings, q *Queue, conns *trip.Conns, relay execute.Relay
 		Transactions: func(lasting context.Context, stale func(time.Duration) bool) execute.Transactions {
 			p := &execute.Postgres{
 				Conns: conns, Relay: relay, Lasting: lasting, Isolation: q.Isolation, Timeout: q.Options.Timeout, Lease: q.Options.Lease,
-				Stale: stale, Lock: q.Shards[0].Hold, Complete: q.Shards[0].Complete, CompleteFails: q.Shards[0].CompleteFails,
+				Stale: stale, Lock: q.Shards[0].Hold, Complete: q.Shards[0].Complete,
+				CompleteFails: q.Shards[0].CompleteFails, CompleteWaits: q.Shards[0].CompleteWaits,
 			}
 			if s.OnOutcome != nil && q.Options.Replace {
 				p.States = statement.NewTable(shape(s.Namespace, q, q.Shards[0])).States

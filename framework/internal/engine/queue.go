@@ -77,7 +77,8 @@ func NewShard[M any](value int32, w statement.Worker[M]) Shard {
 	return Shard{value, statement.Worker[struct{}]{
 		Open: w.Open, Gate: w.Gate, Finish: w.Finish, Complete: w.Complete, Record: w.Record,
 		Reclaim: w.Reclaim, Prune: w.Prune, DeadPrune: w.DeadPrune, CancelledPrune: w.CancelledPrune,
-		Claim: w.Claim, Hold: w.Hold, Promote: w.Promote, Parked: w.Parked, Spent: w.Spent, CompleteFails: w.CompleteFails,
+		Claim: w.Claim, Hold: w.Hold, Promote: w.Promote, Parked: w.Parked, Spent: w.Spent,
+		CompleteFails: w.CompleteFails, CompleteWaits: w.CompleteWaits,
 	}, fetch.Typed(w.Lease)}
 }
 

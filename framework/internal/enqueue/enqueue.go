@@ -6,14 +6,11 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/qgen-go/qgen/framework/internal/codec"
-	"github.com/qgen-go/qgen/framework/internal/engine/fetch/pace"
 	"github.com/qgen-go/qgen/framework/internal/statement"
 	"github.com/qgen-go/qgen/internal/pg/sqlstate"
 	"github.com/qgen-go/qgen/internal/pg/txn"
@@ -43,24 +40,6 @@ type Queue struct {
 type Messages struct {
 	Count  int
 	Encode func(row *codec.Row, index int)
-}
-
-// Notices spaces out a producer's notifications for one queue. NOTIFY makes
-// commits take turns, and a woken worker goes on polling for a while anyway.
-type Notices struct {
-	next   atomic.Int64
-	shards sync.Map // a *Notices for each value
-}
-
-var started = time.Now()
-
-// Due reports whether to send a notification now.
-func (n *Notices) Due() bool {
-	if n == nil {
-		return false
-	}
-	now, next := time.Since(started), n.next.Load()
-	return int64(now) >= next && n.next.CompareAndSwap(next, int64(now+pace.NotifyGap))
 }
 
 // One adds a message.

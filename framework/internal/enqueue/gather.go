@@ -2,6 +2,7 @@ package enqueue
 
 import (
 	"context"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -29,6 +30,8 @@ type Gatherer struct {
 	open   *gathering // the one that calls join; nil if none waits
 	flying int        // statements of this era
 	era    int        // ends when its statements have kept a gathering waiting for too long
+	// crowded is set while gatherings have company. Their callers come back together, and the first would take a lane for itself.
+	crowded bool
 }
 
 // gathering is the calls that go in one statement. The gatherer's lock guards it until it is sealed.
@@ -85,7 +88,7 @@ func (g *Gatherer) join(ctx context.Context, q *Queue, c *call) (joined *gatheri
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if g.open == nil {
-		if g.flying < lanes {
+		if g.flying < lanes && !g.crowded {
 			g.flying++
 			return nil, g.era
 		}
@@ -99,6 +102,8 @@ func (g *Gatherer) join(ctx context.Context, q *Queue, c *call) (joined *gatheri
 	if len(joined.calls) == gatheringRows || joined.bytes >= gatheringBytes {
 		g.begin(joined)
 		g.open = nil
+	} else if g.flying < lanes {
+		g.begin(joined)
 	}
 	return joined, 0
 }
@@ -149,6 +154,7 @@ func (g *Gatherer) begin(b *gathering) {
 		defer close(b.done)
 		defer b.cancel()
 		defer g.land(era)
+		runtime.Gosched() // to the callers that the last gathering has just let go
 		conn, err := g.Pool.Acquire(b.ctx)
 		calls := g.seal(b)
 		if err != nil {
@@ -167,5 +173,6 @@ func (g *Gatherer) seal(b *gathering) []*call {
 	if g.open == b {
 		g.open = nil
 	}
+	g.crowded = len(b.calls) > 1
 	return slices.DeleteFunc(b.calls, func(c *call) bool { return c.left })
 }

@@ -58,8 +58,8 @@ type Worker[M any] struct {
 	Parked                    Func[Page, []int64]
 	Spent                     Func[[]int64, []int64] // nil unless it has groups
 
-	// CompleteFails is set if Complete fails where it would return a miss, as in a transactional queue since the first release.
-	CompleteFails bool
+	// In a transactional queue, Complete can fail where it would return a miss, and can wait for its rows so that it needs no Hold.
+	CompleteFails, CompleteWaits bool
 
 	// Code from the first release's generator sets these. The runtime uses those of [Table].
 	Peek       Func[Peek, []Due]

@@ -26,6 +26,11 @@ func (q *queueView) Finishes() bool {
 	return q.Result == nil && q.OnFinish == nil && !q.Transactional()
 }
 
+// CompleteWaits reports whether a success is written in its handler's transaction with no look at its row, and so needs no lock beforehand.
+func (q *queueView) CompleteWaits() bool {
+	return q.Transactional() && q.Result == nil && !q.Options.Replace
+}
+
 // Sequence is where the queue's ids come from.
 func (q *queueView) Sequence() string {
 	return sqltext.Name(q.Namespace, storage.Sequence(q.Name, "q_id"))

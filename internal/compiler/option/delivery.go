@@ -54,8 +54,8 @@ var transactional = &Option{
 const holdSQL = `
 
 -- name: Hold{{.GoName}} :execrows
--- Runs in a handler's transaction, so that Complete finds no row busy. It alone
--- waits for a row, and so cannot deadlock with the others.
+-- Runs in a handler's transaction, so that Complete finds no row busy. Only that
+-- transaction waits for its rows, and so it cannot deadlock with the worker's others.
 SELECT m.q_id FROM {{.Table}} AS m
 WHERE m.q_id = ANY (sqlc.arg(q_ids)::bigint[]) AND {{row.Queued}}
   AND ((m.q_id, m.q_token) IN (SELECT {{template "tokens"}})) IS TRUE

@@ -69,6 +69,7 @@ type claimer struct {
 	line     line // not yet asked for
 	claiming []*ledger.Call
 	shards   []*claimShard
+	bound    claimBound
 }
 
 // asked is a message whose claim is not settled.
@@ -111,6 +112,9 @@ func (s *claimer) nextGroup() (group []*ledger.Call) {
 	unstarted := ahead + s.Launching()
 	room := s.Group - unstarted
 	if unstarted > 0 && room < s.Group/claimParts {
+		if slots > 0 && s.startsSoon(ahead, s.line.first(), false) {
+			s.bound.met(c.Loop, s.Group, time.Duration(c.lead.latency))
+		}
 		return nil
 	}
 	for _, call := range s.line.calls {

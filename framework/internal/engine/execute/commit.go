@@ -24,7 +24,11 @@ func (t *transaction) Commit() error {
 		args.Results = append(args.Results, m.Result)
 	}
 	var missed []statement.Miss
-	steps := []trip.Step{planByIndex, trip.Call(t.Lock, t.fence, new(int64)), trip.Call(t.Complete, args, &missed)}
+	steps := []trip.Step{planByIndex}
+	if !t.CompleteWaits {
+		steps = append(steps, trip.Call(t.Lock, t.fence, new(int64)))
+	}
+	steps = append(steps, trip.Call(t.Complete, args, &missed))
 	if t.States != nil {
 		var states []statement.Standing
 		steps = append(steps, trip.Call(t.States, t.fence.IDs, &states))

@@ -41,8 +41,8 @@ type Postgres struct {
 	// Lock locks the rows whose tokens hold, and counts them.
 	Lock     statement.Func[statement.Fence, int64]
 	Complete statement.Func[statement.Complete, []statement.Miss]
-	// CompleteFails is set if Complete fails where it would return a miss.
-	CompleteFails bool
+	// CompleteFails is set if Complete fails where it would return a miss, and CompleteWaits if it needs no Lock.
+	CompleteFails, CompleteWaits bool
 	// States follows Complete, if that can leave a message queued and anyone is to hear of it. Otherwise it is nil.
 	States statement.Func[[]int64, []statement.Standing]
 

@@ -13,17 +13,10 @@ import (
 const completeRecordSend = `-- name: CompleteRecordSend :many
 WITH q_input AS MATERIALIZED (
     SELECT unnest($1::bigint[]) AS q_id, unnest($2::bigint[]) AS q_token
-), q_fenced AS MATERIALIZED (
-    SELECT m.q_ctid
-    FROM q_input, LATERAL (
-        SELECT m.ctid::tid AS q_ctid, m.q_cancel
-        FROM queue.record_send AS m
-        WHERE m.q_id = q_input.q_id AND m.q_token = q_input.q_token AND m.q_state::text = 'queued'
-        FOR UPDATE SKIP LOCKED
-    ) AS m
 ), q_written AS (
     DELETE FROM queue.record_send AS m
-    WHERE m.ctid = ANY (ARRAY(SELECT q_ctid FROM q_fenced))
+    WHERE m.q_id = ANY ($1::bigint[]) AND m.q_state::text = 'queued'
+      AND ((m.q_id, m.q_token) IN (SELECT q_input.q_id, q_input.q_token FROM q_input)) IS TRUE
     RETURNING m.q_id
 )
 SELECT q_input.q_id::bigint AS q_id,
@@ -191,8 +184,8 @@ type HoldRecordSendParams struct {
 	QTokens []int64
 }
 
-// Runs in a handler's transaction, so that Complete finds no row busy. It alone
-// waits for a row, and so cannot deadlock with the others.
+// Runs in a handler's transaction, so that Complete finds no row busy. Only that
+// transaction waits for its rows, and so it cannot deadlock with the worker's others.
 func (q *Queries) HoldRecordSend(ctx context.Context, arg HoldRecordSendParams) (int64, error) {
 	result, err := q.db.Exec(ctx, holdRecordSend, arg.QIds, arg.QTokens)
 	if err != nil {

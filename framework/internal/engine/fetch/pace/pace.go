@@ -8,7 +8,10 @@ const (
 	// NotifyGap is the least time between two notifications from one producer
 	// for one queue. A woken worker keeps polling for several times as long.
 	NotifyGap = 25 * time.Millisecond
-	linger    = 4 * NotifyGap
+	// BusyNotifyGap takes its place while the producer enqueues more often than workers
+	// receive. They are not idle then, and each notification costs a wake-up for every listener.
+	BusyNotifyGap = 3 * NotifyGap
+	linger        = 4 * NotifyGap
 
 	// trickle is how often a queue with steady traffic should be received
 	// from, by all of its workers together.
@@ -129,6 +132,9 @@ func (p *Pace) Empty(now time.Time, hinted bool) {
 func (p *Pace) Wait(now time.Time, d time.Duration) {
 	p.last, p.pause, p.hinted = now.Add(d), 0, false
 }
+
+// Busy reports whether so many calls in a time keep workers receiving by themselves.
+func Busy(calls int64, within time.Duration) bool { return time.Duration(calls)*trickle > within }
 
 // Fresh reports whether a message of this age is within what steady traffic waits anyway.
 func Fresh(age time.Duration) bool { return age < trickle*3/2 }

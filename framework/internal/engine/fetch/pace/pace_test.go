@@ -27,7 +27,7 @@ func TestWokenWorkerOutlastsTheProducersSilence(t *testing.T) {
 		last = p.Next()
 		p.Empty(last, p.Begin(last))
 	}
-	if polled := last.Sub(woken); polled < 2*NotifyGap {
+	if polled := last.Sub(woken); polled < BusyNotifyGap {
 		t.Errorf("it polled for only %s", polled)
 	}
 }
