@@ -25,6 +25,7 @@ type rig struct {
 	*dispatch.Chain
 	process *looptest.Process
 	open    bool
+	takes   func() time.Duration
 	starts  []start
 	most    int // calls at once
 	last    int64
@@ -38,13 +39,14 @@ type start struct {
 func newRig(w *looptest.World, slots int) *rig {
 	l, p, _ := w.Loop()
 	r, held := &rig{World: w, process: p, open: true}, ledger.New(1, lease)
+	r.takes = func() time.Duration { return w.Within(20 * time.Millisecond) }
 	r.Chain = dispatch.New(dispatch.Settings{Loop: l, Ledger: held, Slots: slots, Open: func() bool { return r.open }, Start: func(c *ledger.Call) {
 		c.Context.Begin(context.Background(), w.Now(), 0)
 		held.Move(c, ledger.Running)
 		r.starts, r.most = append(r.starts, start{w.Now(), c.Messages()}), max(r.most, held.Calls(ledger.Running))
-		w.After(w.Within(20*time.Millisecond), func() {
+		w.After(r.takes(), func() {
 			for _, m := range c.Messages() {
-				held.Settle(m, outcome.Outcome{State: outcome.Done})
+				held.Settle(m, outcome.Outcome{State: outcome.Done, Returned: true})
 			}
 			p.Poke()
 		})
@@ -62,6 +64,7 @@ func (r *rig) feed(n int64, d time.Duration) {
 			m.Row.Key = r.last % 3
 			r.Admit(m)
 		}
+		r.process.Poke()
 	}
 }
 
