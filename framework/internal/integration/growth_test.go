@@ -40,7 +40,7 @@ func TestBacklogOfAMillionCostsWhatItsBatchesDo(t *testing.T) {
 	var done atomic.Int64
 	grown := make(chan bool)
 	pool := pgtest.Connect(t, r.direct, withSetting("application_name", "worker"))
-	worker := build(r, pool, concurrency("plain", slots), func(context.Context, *framework.Job[gen.Plain]) error {
+	worker := build(r, pool, holding(slots), func(context.Context, *framework.Job[gen.Plain]) error {
 		// With every slot taken it does not poll, which would read past the rows not yet committed.
 		call := done.Add(1)
 		if call > n-slots {

@@ -40,6 +40,13 @@ func (r *rig) buffers(queue string, deleted int) int {
 	return scalar[int](r, `SELECT heap_blks_hit + heap_blks_read + idx_blks_hit + idx_blks_read FROM pg_statio_user_tables WHERE relname = $1`, queue)
 }
 
+// holding is a worker of the plain queue that leases no more than its slots, as one with a cap does not lease ahead.
+func holding(slots int) framework.Config {
+	config := concurrency("plain", slots)
+	config.Concurrency = slots
+	return config
+}
+
 // counted is a handler that closes the channel at its nth call.
 func counted[M any](n int) (handler[M], <-chan bool) {
 	var calls atomic.Int64
@@ -58,7 +65,7 @@ func TestAnchorKeepsReceivesCheapUnderAnOldSnapshot(t *testing.T) {
 		r.begin("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; SELECT 1")
 		r.Exec("INSERT INTO queue.plain SELECT n, repeat('x', 1500) FROM generate_series(1, $1::bigint) n", n) // two to a page
 		handle, drained := counted[gen.Plain](n)
-		stop := r.runWithout(off, build(r, r.Pool, concurrency("plain", 4), handle))
+		stop := r.runWithout(off, build(r, r.Pool, holding(4), handle))
 		await(r, drained)
 		r.Must(stop())
 		each := r.buffers("plain", n) / n
