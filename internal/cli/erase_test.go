@@ -74,7 +74,10 @@ func TestEraseFailsWhileSomethingIsLeft(t *testing.T) {
 	ctx, interrupt := context.WithCancel(t.Context())
 	go func() {
 		defer interrupt()
-		for stopped := false; !stopped && d.pool.QueryRow(ctx, "SELECT q_cancel IS TRUE FROM queue.payment").Scan(&stopped) == nil; {
+		for stopped := false; !stopped; {
+			if d.pool.QueryRow(ctx, "SELECT q_cancel IS TRUE FROM queue.payment").Scan(&stopped) != nil {
+				break
+			}
 		}
 	}()
 	if code, _, stderr := d.call(ctx, "erase --where user_id=42 --yes"); code != 1 {

@@ -28,7 +28,7 @@ func (r *rig) asGranted(grants func(*model.Schema, string) string) *pgxpool.Pool
 }
 
 func (r *rig) asProducer() *pgxpool.Pool {
-	return r.asGranted(func(s *model.Schema, role string) string { return layout.ProducerGrants(s, role) })
+	return r.asGranted(layout.ProducerGrants)
 }
 
 func (r *rig) expectProgress(want framework.GroupProgress) func(framework.GroupProgress, error) {
