@@ -18,6 +18,8 @@ const (
 	lanes = 2
 	// patience is the longest that a call waits for a lane. A statement can wait for a lock for good.
 	patience = 5 * time.Millisecond
+	// connectionWait is the longest that a gathering waits for a connection. One that is silent would hold up every call that joins.
+	connectionWait = time.Second
 	// A gathering takes up to so many messages, and so many bytes. A message that is larger than gatheredBytes goes alone.
 	gatheringRows, gatheringBytes, gatheredBytes = 1000, 1 << 20, 64 << 10
 )
@@ -155,7 +157,9 @@ func (g *Gatherer) begin(b *gathering) {
 		defer b.cancel()
 		defer g.land(era)
 		runtime.Gosched() // to the callers that the last gathering has just let go
-		conn, err := g.Pool.Acquire(b.ctx)
+		soon, cancel := context.WithTimeout(b.ctx, connectionWait)
+		defer cancel()
+		conn, err := g.Pool.Acquire(soon)
 		calls := g.seal(b)
 		if err != nil {
 			sendBack(calls) // each finds out for itself, under its own deadline

@@ -3,6 +3,7 @@ package enqueue
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/jackc/pgx/v5"
@@ -57,7 +58,9 @@ func (q *Queue) addGathered(ctx context.Context, conn *pgx.Conn, calls []*call) 
 		q.findTwins(ctx, conn, place(calls, placed, false))
 	default:
 		receipts, err := receiptsOf(ids, len(calls))
-		fail(calls, err)
+		if err != nil {
+			fail(calls, fmt.Errorf("this message may have been enqueued, as it shared a statement with others: %w", err))
+		}
 		for i, receipt := range receipts {
 			calls[i].receipt = receipt
 		}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -211,3 +212,26 @@ func TestSomeCallsAreNeverGathered(t *testing.T) {
 	}
 	r.expect("20", commits+"plain")
 }
+
+func TestASilentConnectionDoesNotHoldUpAGathering(t *testing.T) {
+	r := newRig(t)
+	var silenced atomic.Bool
+	c := newCrowd(r, func(config *pgxpool.Config) {
+		config.ShouldPing = func(ctx context.Context, _ pgxpool.ShouldPingParams) bool {
+			if ctx.Value(silent{}) != nil && silenced.CompareAndSwap(false, true) {
+				<-ctx.Done()
+			}
+			return false
+		}
+	})
+	_, errs := c.enqueue(10, func(ctx context.Context, n int64) (framework.Receipt, error) {
+		if n == 2 { // the first of those that gather
+			ctx = context.WithValue(ctx, silent{}, true)
+		}
+		return c.client.Plain.Enqueue(ctx, gen.PlainParams{N: n})
+	})()
+	r.Must(errors.Join(errs...))
+	r.expect("10 true", "SELECT count(*) || ' ' || $1::boolean FROM queue.plain", silenced.Load())
+}
+
+type silent struct{}
