@@ -27,6 +27,17 @@ func (q *Queries) EnsureRate(ctx context.Context, arg EnsureRateParams) error {
 	return err
 }
 
+const keepsPeriods = `-- name: KeepsPeriods :one
+SELECT EXISTS (SELECT 1 FROM pg_catalog.pg_attribute AS a WHERE a.attrelid = 'qgen.rates'::regclass AND a.attname = 'period_seconds')::boolean AS upgraded
+`
+
+func (q *Queries) KeepsPeriods(ctx context.Context) (bool, error) {
+	row := q.db.QueryRow(ctx, keepsPeriods)
+	var upgraded bool
+	err := row.Scan(&upgraded)
+	return upgraded, err
+}
+
 const reserve = `-- name: Reserve :many
 WITH current AS MATERIALIZED (
     SELECT r.epoch, r.brake, r.paused_until, coalesce(r.per_second, $1::float8) AS full_rate,
@@ -113,6 +124,22 @@ func (q *Queries) Reserve(ctx context.Context, arg ReserveParams) ([]ReserveRow,
 	return items, nil
 }
 
+const setPeriod = `-- name: SetPeriod :exec
+UPDATE qgen.rates SET period_seconds = nullif($1::float8, 0)
+WHERE namespace = $2::text AND name = $3::text
+`
+
+type SetPeriodParams struct {
+	Seconds   float64
+	Namespace string
+	Name      string
+}
+
+func (q *Queries) SetPeriod(ctx context.Context, arg SetPeriodParams) error {
+	_, err := q.db.Exec(ctx, setPeriod, arg.Seconds, arg.Namespace, arg.Name)
+	return err
+}
+
 const setRate = `-- name: SetRate :exec
 INSERT INTO qgen.rates AS r (namespace, name, per_second)
 VALUES ($1::text, $2::text, nullif($3::float8, 0))
@@ -137,8 +164,9 @@ func (q *Queries) SetRate(ctx context.Context, arg SetRateParams) error {
 
 const storedRate = `-- name: StoredRate :many
 SELECT coalesce(per_second, 0)::float8 AS per_second,
-    greatest(0, extract(epoch FROM paused_until - now()))::float8 AS throttled_seconds
-FROM qgen.rates
+    greatest(0, extract(epoch FROM paused_until - now()))::float8 AS throttled_seconds,
+    coalesce(to_jsonb(r) ->> 'period_seconds', '0')::float8 AS period_seconds
+FROM qgen.rates AS r
 WHERE namespace = $1::text AND name = $2::text
 `
 
@@ -150,6 +178,7 @@ type StoredRateParams struct {
 type StoredRateRow struct {
 	PerSecond        float64
 	ThrottledSeconds float64
+	PeriodSeconds    float64
 }
 
 func (q *Queries) StoredRate(ctx context.Context, arg StoredRateParams) ([]StoredRateRow, error) {
@@ -161,7 +190,7 @@ func (q *Queries) StoredRate(ctx context.Context, arg StoredRateParams) ([]Store
 	var items []StoredRateRow
 	for rows.Next() {
 		var i StoredRateRow
-		if err := rows.Scan(&i.PerSecond, &i.ThrottledSeconds); err != nil {
+		if err := rows.Scan(&i.PerSecond, &i.ThrottledSeconds, &i.PeriodSeconds); err != nil {
 			return nil, err
 		}
 		items = append(items, i)

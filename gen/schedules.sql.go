@@ -44,11 +44,13 @@ const allSchedules = `-- name: AllSchedules :many
 SELECT s.namespace, s.name, s.schedule, s.cron, s.time_zone, s.message::text AS message,
     coalesce(to_jsonb(s) ->> 'missed', '0')::integer AS missed, least(s.next_at, '9999-01-01')::timestamptz AS next_at
 FROM qgen.schedules AS s
+WHERE s.cron <> 'named'
 ORDER BY s.next_at, s.namespace, s.name, s.schedule
-LIMIT $1::integer
+LIMIT $2::integer OFFSET $1::integer
 `
 
 type AllSchedulesParams struct {
+	Skip int32
 	Most int32
 }
 
@@ -64,7 +66,7 @@ type AllSchedulesRow struct {
 }
 
 func (q *Queries) AllSchedules(ctx context.Context, arg AllSchedulesParams) ([]AllSchedulesRow, error) {
-	rows, err := q.db.Query(ctx, allSchedules, arg.Most)
+	rows, err := q.db.Query(ctx, allSchedules, arg.Skip, arg.Most)
 	if err != nil {
 		return nil, err
 	}
@@ -137,6 +139,30 @@ func (q *Queries) ListSchedules(ctx context.Context, arg ListSchedulesParams) ([
 		return nil, err
 	}
 	return items, nil
+}
+
+const overdueSchedules = `-- name: OverdueSchedules :one
+SELECT count(*) AS n, coalesce(extract(epoch FROM now() - greatest(min(s.next_at), 'epoch')), 0)::float8 AS seconds
+FROM qgen.schedules AS s
+WHERE s.namespace = $1::text AND s.name = $2::text AND s.next_at < now() - $3::interval
+`
+
+type OverdueSchedulesParams struct {
+	Namespace string
+	Name      string
+	Grace     time.Duration
+}
+
+type OverdueSchedulesRow struct {
+	N       int64
+	Seconds float64
+}
+
+func (q *Queries) OverdueSchedules(ctx context.Context, arg OverdueSchedulesParams) (OverdueSchedulesRow, error) {
+	row := q.db.QueryRow(ctx, overdueSchedules, arg.Namespace, arg.Name, arg.Grace)
+	var i OverdueSchedulesRow
+	err := row.Scan(&i.N, &i.Seconds)
+	return i, err
 }
 
 const peekSchedules = `-- name: PeekSchedules :one

@@ -14,11 +14,13 @@ import (
 const allSchedulesWithoutMessages = `-- name: AllSchedulesWithoutMessages :many
 SELECT s.namespace, s.name, s.schedule, s.cron, s.time_zone, least(s.next_at, '9999-01-01')::timestamptz AS next_at
 FROM qgen.schedules AS s
+WHERE s.cron <> 'named'
 ORDER BY s.next_at, s.namespace, s.name, s.schedule
-LIMIT $1::integer
+LIMIT $2::integer OFFSET $1::integer
 `
 
 type AllSchedulesWithoutMessagesParams struct {
+	Skip int32
 	Most int32
 }
 
@@ -32,7 +34,7 @@ type AllSchedulesWithoutMessagesRow struct {
 }
 
 func (q *Queries) AllSchedulesWithoutMessages(ctx context.Context, arg AllSchedulesWithoutMessagesParams) ([]AllSchedulesWithoutMessagesRow, error) {
-	rows, err := q.db.Query(ctx, allSchedulesWithoutMessages, arg.Most)
+	rows, err := q.db.Query(ctx, allSchedulesWithoutMessages, arg.Skip, arg.Most)
 	if err != nil {
 		return nil, err
 	}

@@ -101,7 +101,7 @@ type FiguresParams struct {
 	Name      string
 }
 
-// Figures sums the steps that are complete, for one queue or, with an empty name, for each.
+// Figures sums the figures of each step, for one queue or, with an empty name, for each.
 func (q *Queries) Figures(ctx context.Context, arg FiguresParams) ([]string, error) {
 	rows, err := q.db.Query(ctx, figures,
 		arg.Step,
@@ -159,6 +159,33 @@ type LeaveParams struct {
 func (q *Queries) Leave(ctx context.Context, arg LeaveParams) error {
 	_, err := q.db.Exec(ctx, leave, arg.ID)
 	return err
+}
+
+const lostWorkers = `-- name: LostWorkers :many
+SELECT (to_jsonb(w) || jsonb_build_object('id', w.id::text))::text AS worker FROM qgen.workers AS w
+WHERE w.seen_at <= now() - interval '17 seconds' AND w.seen_at > now() - interval '1 hour'
+ORDER BY w.seen_at DESC, w.id
+`
+
+// LostWorkers lists those that stopped reporting in the last hour without leaving, the latest first.
+func (q *Queries) LostWorkers(ctx context.Context) ([]string, error) {
+	rows, err := q.db.Query(ctx, lostWorkers)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var worker string
+		if err := rows.Scan(&worker); err != nil {
+			return nil, err
+		}
+		items = append(items, worker)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const workers = `-- name: Workers :many

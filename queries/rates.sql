@@ -57,6 +57,14 @@ WHERE r.per_second IS DISTINCT FROM excluded.per_second;
 
 -- name: StoredRate :many
 SELECT coalesce(per_second, 0)::float8 AS per_second,
-    greatest(0, extract(epoch FROM paused_until - now()))::float8 AS throttled_seconds
-FROM qgen.rates
+    greatest(0, extract(epoch FROM paused_until - now()))::float8 AS throttled_seconds,
+    coalesce(to_jsonb(r) ->> 'period_seconds', '0')::float8 AS period_seconds
+FROM qgen.rates AS r
+WHERE namespace = sqlc.arg(namespace)::text AND name = sqlc.arg(name)::text;
+
+-- name: KeepsPeriods :one
+SELECT EXISTS (SELECT 1 FROM pg_catalog.pg_attribute AS a WHERE a.attrelid = 'qgen.rates'::regclass AND a.attname = 'period_seconds')::boolean AS upgraded;
+
+-- name: SetPeriod :exec
+UPDATE qgen.rates SET period_seconds = nullif(sqlc.arg(seconds)::float8, 0)
 WHERE namespace = sqlc.arg(namespace)::text AND name = sqlc.arg(name)::text;

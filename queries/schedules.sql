@@ -95,5 +95,11 @@ WHERE s.namespace = sqlc.arg(namespace)::text AND s.name = sqlc.arg(name)::text 
 SELECT s.namespace, s.name, s.schedule, s.cron, s.time_zone, s.message::text AS message,
     coalesce(to_jsonb(s) ->> 'missed', '0')::integer AS missed, least(s.next_at, '9999-01-01')::timestamptz AS next_at
 FROM qgen.schedules AS s
+WHERE s.cron <> 'named'
 ORDER BY s.next_at, s.namespace, s.name, s.schedule
-LIMIT sqlc.arg(most)::integer;
+LIMIT sqlc.arg(most)::integer OFFSET sqlc.arg(skip)::integer;
+
+-- name: OverdueSchedules :one
+SELECT count(*) AS n, coalesce(extract(epoch FROM now() - greatest(min(s.next_at), 'epoch')), 0)::float8 AS seconds
+FROM qgen.schedules AS s
+WHERE s.namespace = sqlc.arg(namespace)::text AND s.name = sqlc.arg(name)::text AND s.next_at < now() - sqlc.arg(grace)::interval;

@@ -5,5 +5,6 @@ SELECT has_column_privilege('qgen.schedules', 'message', 'SELECT')::boolean AS r
 -- name: AllSchedulesWithoutMessages :many
 SELECT s.namespace, s.name, s.schedule, s.cron, s.time_zone, least(s.next_at, '9999-01-01')::timestamptz AS next_at
 FROM qgen.schedules AS s
+WHERE s.cron <> 'named'
 ORDER BY s.next_at, s.namespace, s.name, s.schedule
-LIMIT sqlc.arg(most)::integer;
+LIMIT sqlc.arg(most)::integer OFFSET sqlc.arg(skip)::integer;

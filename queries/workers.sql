@@ -39,8 +39,14 @@ SELECT (to_jsonb(w) || jsonb_build_object('id', w.id::text))::text AS worker FRO
 WHERE w.seen_at > now() - interval '17 seconds'
 ORDER BY w.host, w.pid, w.id;
 
+-- name: LostWorkers :many
+-- LostWorkers lists those that stopped reporting in the last hour without leaving, the latest first.
+SELECT (to_jsonb(w) || jsonb_build_object('id', w.id::text))::text AS worker FROM qgen.workers AS w
+WHERE w.seen_at <= now() - interval '17 seconds' AND w.seen_at > now() - interval '1 hour'
+ORDER BY w.seen_at DESC, w.id;
+
 -- name: Figures :many
--- Figures sums the steps that are complete, for one queue or, with an empty name, for each.
+-- Figures sums the figures of each step, for one queue or, with an empty name, for each.
 SELECT to_jsonb(step)::text AS step FROM (
     SELECT f.name, date_bin(sqlc.arg(step)::interval, f.at, sqlc.arg(since)::timestamptz) AS at,
         sum(f.leased) AS leased, sum(f.wait_seconds) AS wait_seconds, sum(f.done) AS done, sum(f.retried) AS retried,

@@ -5,8 +5,11 @@ import (
 	"net/http/httptest"
 	"net/url"
 	"regexp"
+	"strconv"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/qgen-go/qgen/framework/dashboard"
 	"github.com/qgen-go/qgen/internal/testing/pgtest"
@@ -66,6 +69,53 @@ func TestToken(t *testing.T) {
 	}
 }
 
+// These requests need no database, so a week can pass in a bubble.
+func TestASessionEnds(t *testing.T) {
+	pool := pgtest.Pool(t)
+	synctest.Test(t, func(t *testing.T) {
+		start := func() http.Handler {
+			return dashboard.New(pool, dashboard.Options{Token: "secret", Hosts: []string{"example.com"}})
+		}
+		pages, replica := start(), start()
+		send := func(to http.Handler, method, path string, cookie *http.Cookie) *httptest.ResponseRecorder {
+			r, w := httptest.NewRequest(method, path, strings.NewReader("token=secret")), httptest.NewRecorder()
+			if r.Header.Set("Content-Type", "application/x-www-form-urlencoded"); cookie != nil {
+				r.AddCookie(cookie)
+			}
+			to.ServeHTTP(w, r)
+			return w
+		}
+		signIn := func() *http.Cookie {
+			cookie, err := http.ParseSetCookie(send(pages, http.MethodPost, "/sign-in", nil).Header().Get("Set-Cookie"))
+			if err != nil {
+				t.Fatal(err)
+			}
+			return cookie
+		}
+		expect := func(what string, at http.Handler, cookie *http.Cookie, signedIn bool) {
+			if status := send(at, http.MethodGet, "/nowhere", cookie).Code; (status != http.StatusUnauthorized) != signedIn {
+				t.Errorf("%s: the status is %d", what, status)
+			}
+		}
+		if status := send(pages, http.MethodGet, "/sign-in", nil).Code; status != http.StatusOK {
+			t.Errorf("the status of /sign-in is %d", status)
+		}
+		leaving, staying := signIn(), signIn()
+		send(pages, http.MethodPost, "/sign-out", leaving)
+		expect("signed out", pages, leaving, false)
+		expect("another session", pages, staying, true)
+		expect("at a replica", replica, staying, true)
+		time.Sleep(7*24*time.Hour - time.Second)
+		expect("signed out before a restart", start(), leaving, false)
+		expect("just within a week", pages, staying, true)
+		time.Sleep(time.Second)
+		expect("after a week", pages, staying, false)
+		_, rest, _ := strings.Cut(staying.Value, "-")
+		staying.Value = strconv.FormatInt(time.Now().UnixMicro(), 10) + "-" + rest
+		expect("with its time changed", pages, staying, false)
+	})
+}
+
 func TestPrefix(t *testing.T) {
 	pool := visit(t, dashboard.Options{}).pool
 	handler := dashboard.New(pool, dashboard.Options{Prefix: "/ops/queues/", Token: "secret"})
@@ -74,7 +124,7 @@ func TestPrefix(t *testing.T) {
 		mux.Handle("/ops/queues/", mounted)
 		v := serve(t, pool, mux)
 		v.get("/ops/queues").shows(401)
-		queue := v.post("/ops/queues/sign-in", url.Values{"token": {"secret"}}).follow("plain").submit("/pause").submit("/resume").shows(200, "Resumed.")
+		queue := v.post("/ops/queues/sign-in", url.Values{"token": {"secret"}}).follow("plain").submit("/pause").submit("/resume").shows(200, "You resumed the queue.")
 		for _, address := range regexp.MustCompile(`(?:href|src)="([^"#][^"]*)"`).FindAllStringSubmatch(queue.source, -1) {
 			if !strings.HasPrefix(address[1], "/ops/queues/") {
 				t.Fatalf("the page refers to %s", address[1])

@@ -47,16 +47,16 @@ func TestPauseAndRate(t *testing.T) {
 	const paused = "SELECT paused_at IS NOT NULL FROM qgen.queues WHERE name = 'paced'"
 	p := v.get("/q/queue/paced").submit("/pause").shows(200, "until the queue is resumed")
 	v.expect("true", paused)
-	p.submit("/resume").shows(200, "Resumed.")
+	p.submit("/resume").shows(200, "You resumed the queue.")
 	v.expect("false", paused)
 
-	v.post("/q/queue/paced/rate", url.Values{"count": {"30"}, "per": {"minute"}}).shows(200, "The rate is now 30/m.")
-	v.await("/q/queue/paced", "Declared as 50/1s, and set to 30/m")
+	v.post("/q/queue/paced/rate", url.Values{"count": {"120"}, "per": {"minute"}}).shows(200, "You set the rate to 120 a minute.")
+	v.await("/q/queue/paced", "limited to 120 a minute, in place of the declared 50 a second")
 	for _, count := range []string{"0", "-1", "fast", "1000001"} {
 		v.post("/q/queue/paced/rate", url.Values{"count": {count}, "per": {"second"}}).shows(400, "whole number")
 	}
-	v.expect("0.5", "SELECT per_second FROM qgen.rates WHERE name = 'paced'")
-	v.post("/q/queue/paced/rate", url.Values{"reset": {""}}).shows(200, "declared one again")
+	v.expect("2", "SELECT per_second FROM qgen.rates WHERE name = 'paced'")
+	v.post("/q/queue/paced/rate", url.Values{"reset": {""}}).shows(200, "went back to the declared rate")
 	v.expect("0", "SELECT count(per_second) FROM qgen.rates")
 	v.post("/q/queue/plain/rate", url.Values{"count": {"1"}, "per": {"second"}}).shows(400, "declares no rate")
 }
@@ -65,8 +65,8 @@ func TestReadOnly(t *testing.T) {
 	v := visit(t, dashboard.Options{ReadOnly: true})
 	v.dead(1, "", "boom")
 	v.get("/q/queue/plain?state=dead").shows(200, "read-only", "boom").lacks(`method="post"`, "/confirm").follow("1").lacks("Retry", "Purge")
-	v.get("/q/queue/paced").lacks(`method="post"`)
-	for _, path := range []string{"/m/1", "/apply", "/pause", "/resume", "/rate"} {
+	v.get("/q/queue/paced").lacks(`method="post"`, "/enqueue")
+	for _, path := range []string{"/m/1", "/apply", "/pause", "/resume", "/rate", "/enqueue", "/task/1"} {
 		v.post("/q/queue/plain"+path, url.Values{"action": {"purge"}, "state": {"dead"}, "before": {"2999-01-01T00:00:00Z"}}).shows(403, "read-only")
 	}
 	v.expect("1", "SELECT count(*) FROM queue.plain")
@@ -107,7 +107,7 @@ func TestASecondOperatorIsToldThatTheMessageHasRun(t *testing.T) {
 	looking = v.get("/q/queue/mail/m/1")
 	v.exec(fail, "dead")
 	looking.submit("/m/1", "action", "retry").shows(400, "has run or changed since")
-	v.get("/q/queue/mail/m/1").submit("/m/1", "action", "retry").shows(200, "Retried message 1.")
+	v.get("/q/queue/mail/m/1").follow("Retry…").submit("/apply").shows(200, "Retried 1 message.")
 	ready = v.get("/q/queue/mail/m/1")
 	v.exec("UPDATE queue.mail SET q_token = 1")
 	ready.submit("/m/1", "action", "cancel").shows(200, "Asked the handler")

@@ -83,6 +83,7 @@ type page struct {
 	status       int
 	header       http.Header
 	source, text string
+	address      string
 }
 
 var tags = regexp.MustCompile(`<[^>]*>`)
@@ -103,7 +104,7 @@ func (v *visitor) send(method, path string, form url.Values, headers ...string) 
 	body, err := io.ReadAll(response.Body)
 	v.must(err)
 	text := strings.Join(strings.Fields(html.UnescapeString(tags.ReplaceAllString(string(body), " "))), " ")
-	return page{v, response.StatusCode, response.Header, string(body), text}
+	return page{v, response.StatusCode, response.Header, string(body), text, response.Request.URL.String()}
 }
 
 func (v *visitor) get(path string) page {
@@ -144,6 +145,15 @@ func (p page) shows(status int, texts ...string) page {
 	return p
 }
 
+// at checks the page's address.
+func (p page) at(path string) page {
+	p.v.Helper()
+	if got, _, _ := strings.Cut(strings.TrimPrefix(p.address, p.v.url), "#"); got != path {
+		p.v.Errorf("the page is %s, want %s", got, path)
+	}
+	return p
+}
+
 func (p page) lacks(texts ...string) page {
 	p.v.Helper()
 	for _, text := range texts {
@@ -160,13 +170,13 @@ func (p page) follow(text string) page {
 	if link == nil {
 		p.v.Fatalf("no link says %q:\n%s", text, p.text)
 	}
-	return p.v.get(html.UnescapeString(link[1]))
+	return p.v.send(http.MethodGet, html.UnescapeString(link[1]), nil, "Referer", p.address)
 }
 
 // submit sends the hidden fields of the form whose address ends so, and a button's name and value if they are given.
 func (p page) submit(ending string, button ...string) page {
 	p.v.Helper()
-	form := regexp.MustCompile(`(?s)action="([^"]*` + ending + `)">(.*?)</form>`).FindStringSubmatch(p.source)
+	form := regexp.MustCompile(`(?s)action="([^"]*` + ending + `(?:\?[^"]*)?)">(.*?)</form>`).FindStringSubmatch(p.source)
 	if form == nil {
 		p.v.Fatalf("no form goes to %q:\n%s", ending, p.text)
 	}
@@ -177,5 +187,5 @@ func (p page) submit(ending string, button ...string) page {
 	for _, field := range regexp.MustCompile(`type="hidden" name="([^"]*)" value="([^"]*)"`).FindAllStringSubmatch(form[2], -1) {
 		values.Add(field[1], html.UnescapeString(field[2]))
 	}
-	return p.v.post(form[1], values)
+	return p.v.send(http.MethodPost, html.UnescapeString(form[1]), values, "Referer", p.address)
 }

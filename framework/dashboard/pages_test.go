@@ -29,7 +29,7 @@ func TestOverviewSaysWhatIsStuck(t *testing.T) {
 			'[{"queue": "once", "stopped": "its table is newer"}, {"queue": "capped"}]', now() + interval '1 hour')`)
 	v.post("/q/queue/ranked/pause", nil)
 	v.await("/", "plain 3 dead", "brisk no worker", "mail 1 unknown", "serial 1 dead 1 blocked", "ranked paused",
-		"once worker stopped .* its table is newer", "capped behind .* waited 1. min").follow("3 dead").shows(200, "boom")
+		"once worker stopped .* its table is newer", "capped behind .* waited 1.m").follow("3 dead").shows(200, "boom")
 	v.get("/workers").shows(200, "box pid 7", "notifications do not arrive", "stopped its table is newer")
 }
 
@@ -54,10 +54,21 @@ func TestWorkerShowsOnEveryPage(t *testing.T) {
 	t.Cleanup(func() { v.must(<-ended) })
 
 	v.await("/workers", `pid \d+`, "plain (waiting|working)")
-	v.await("/schedules", `tick declared 0 9 \* \* 1 America/New_York in `)
+	v.await("/schedules", `tick declared in .* Mon .*, 09:00 E.T America/New_York Mon .* UTC 0 9 \* \* 1`)
 	v.await("/runtime", `plain 25 \d+`)
 	v.await("/", `done: [1-9]`, "paced throttled")
-	v.await("/q/queue/plain?span=1h", `done: 0\.\d`, "1h ago")
+	v.await("/q/queue/plain?span=1h", `done: 0\.\d`, `\d\d:[0134][05]Z`)
+}
+
+func TestSchedulesAcrossAClockChangeAndPages(t *testing.T) {
+	v := visit(t, dashboard.Options{})
+	const add = "INSERT INTO qgen.schedules (namespace, name, schedule, cron, time_zone, message, next_at, version) "
+	v.exec(add + `VALUES ('queue', 'tick', 'before', '0 9 * * *', 'America/New_York', '{}', '2090-03-11 09:00 America/New_York', 1),
+		('queue', 'tick', 'after', '0 9 * * *', 'America/New_York', '{}', '2090-03-12 09:00 America/New_York', 1)`)
+	v.exec(add + "SELECT 'queue', 'tick', 'later ' || n, '@daily', 'UTC', '{}', '2091-01-01Z'::timestamptz + n * interval '1 day', 1 FROM generate_series(1, 500) AS n")
+	v.get("/schedules").shows(200,
+		"Sat 11 Mar 2090, 09:00 EST America/New_York Sat 11 Mar 2090, 14:00 UTC", "Sun 12 Mar 2090, 09:00 EDT America/New_York Sun 12 Mar 2090, 13:00 UTC",
+	).lacks("later 499").follow("Next page").shows(200, "later 499", "later 500").lacks("later 498", "Next page").follow("Previous page").shows(200, "later 498")
 }
 
 func TestEveryQueueHasItsPages(t *testing.T) {
@@ -78,16 +89,20 @@ func TestFiltersAndPages(t *testing.T) {
 	v.dead(120, "note", "boom")
 	const plain = "/q/queue/plain"
 	v.await(plain, "All 120 Ready 0", "Dead 120")
-	last := v.get(plain+"?state=dead").follow("Next page").lacks("/m/50\"").follow("Next page").shows(200, "120 dead 120 note").lacks("Next page")
+	last := v.get(plain+"?state=dead").follow("Next page").lacks("/m/50?").follow("Next page").shows(200, "120 dead boom 120 note").lacks("Next page")
 	last.follow("First page").follow("7").shows(200, "the first failure", "boom")
 
 	filter := func(field, op, value string) page {
 		return v.get(plain + "?" + url.Values{"where": {"n < 100"}, "field": {field}, "op": {op}, "value": {value}}.Encode())
 	}
-	filter("column:n", ">=", "99").shows(200, "99 dead 99").lacks(`/m/98"`, `/m/100"`).follow("n &lt; 100 ×").shows(200, "120 dead 120")
+	filter("column:n", ">=", "99").shows(200, "99 dead boom 99").lacks("/m/98?", "/m/100?").follow("n &lt; 100 ×").shows(200, "120 dead boom 120")
+	filter("column:n", "=", " 110\t").at(plain + "?where=n+%3D+110")
+	filter("column:note", "~", " ").shows(400, "needs some text")
+	filter("error", "", "").shows(400, "needs some text")
+	v.await(plain+"?where=n<100", "99 matching messages")
 	filter("column:note", "is null", "ignored").shows(200, "No message matches")
-	filter("error", "", "BOOM").shows(200, "1 dead 1")
-	filter("id", "", "60").shows(200, "60 dead 60").lacks(`/m/1"`)
+	filter("error", "", "BOOM").shows(200, "1 dead boom 1")
+	filter("id", "", "60").shows(200, "60 dead boom 60").lacks("/m/1?")
 	filter("column:n", "=", "many").shows(400, "takes a value of type bigint")
 	filter("id", "", "first").shows(400, "whole number")
 	v.get(plain+"?state=asleep").shows(400, "is not a state")
@@ -146,7 +161,7 @@ func TestLockedQueueDoesNotHoldUpTheOverview(t *testing.T) {
 	v.must(err)
 	text := v.await("/", "plain 2 dead").text
 	v.must(tx.Rollback(t.Context()))
-	if !strings.Contains(text, "ask counting") && !strings.Contains(text, "ask not counted") {
+	if !strings.Contains(text, "ask counting") && !strings.Contains(text, "ask unreadable") {
 		t.Errorf("the locked queue should have no counts:\n%s", text)
 	}
 }

@@ -67,7 +67,7 @@ func TestCommandsAreTheSameUnderAnySettings(t *testing.T) {
 		d.expect("list typed --where words=café --where day=2030-01-02 --json", 0, `"café"`)
 		d.expect(`enqueue plain --data {"n":1,"note":"語"}`, 1, "LATIN1")
 		d.expect("list plain --where note=語", 1, "語")
-		d.expect("rate paced 1/3s", 0, "20/m")
+		d.expect("rate paced 1/3s", 0, "1/3s")
 		d.expect("pause typed", 0)
 		for _, line := range []string{"status", "status typed", "doctor"} {
 			if _, out, errs := d.call(t.Context(), line); errs != "" || strings.Contains(out, "could not") || strings.Contains(out, "SQLSTATE") {

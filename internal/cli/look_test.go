@@ -21,17 +21,33 @@ func TestStatus(t *testing.T) {
 	d := newDesk(t)
 	d.expectJSON("status paced", 0, strings.Replace(`{"queues": [{"namespace": "queue", "queue": "paced", "paused": false, "paused_at": null,
 		"counts": {"blocked": 0, "cancelled": 0, "dead": 0, "delayed": 0, "done": 0, "ready": 0, "running": 0, "unknown": 0},
-		"wait_seconds": 0, "estimated": [], "bytes": SIZE, "last_minute": {"done": 0, "retried": 0, "failed": 0}, "workers": [], "error": null}]}`,
+		"wait_seconds": 0, "estimated": [], "bytes": SIZE, "last_minute": {"done": 0, "retried": 0, "failed": 0}, "workers": [], "problems": [], "error": null}]}`,
 		"SIZE", plantest.Strings(t, d.pool, "SELECT pg_total_relation_size('queue.paced')::text")[0], 1))
 	d.sql(someMessages)
-	d.expect("status", 0, "QUEUE READY RUNNING DELAYED DEAD WAIT DONE/MIN WORKERS", "plain 1 0 1 1 3h 0 0 no worker, failures", "qgen doctor")
+	d.expect("status", 0, "QUEUE READY RUNNING DELAYED DEAD WAIT DONE/MIN WORKERS", "plain 1 0 1 1 3h 0 0 no worker, 1 dead", "qgen doctor")
 	d.sql(`INSERT INTO qgen.workers VALUES (1, 'queue', E'box\u001b', 7, now(), now() + interval '1 hour', 'heard', '[{"queue": "plain", "running": 2, "concurrency": 9}]');
-		INSERT INTO qgen.figures VALUES ('queue', now() - interval '10 seconds', 'plain', 0, 0, 0, 1200` + strings.Repeat(", 0", 12) + ")")
+		INSERT INTO qgen.figures VALUES ('queue', date_bin('5 seconds', now(), 'epoch'), 'plain', 0, 0, 0, 1200` + strings.Repeat(", 0", 12) + ")")
 	d.expect("status plain", 0, "1,200 done", `box\x1b 7`, "2 of 9 heard")
 
 	d.sql("ALTER TABLE queue.once SET (fillfactor = 10); INSERT INTO queue.once (n) SELECT generate_series(1, 40000)")
 	d.expect("status", 0, "once ~", "~ is an estimate")
 	d.expect("status once --json", 0, `"estimated": [ "ready"`)
+}
+
+func TestStatusAndDoctorAgree(t *testing.T) {
+	d := newDesk(t)
+	d.sql(`INSERT INTO queue.plain (n, q_attempt, q_due_at, q_errors)
+		SELECT n, 3, now() + interval '1 hour', jsonb_build_array(jsonb_build_object('error', 'no route to order ' || n * 1000)) FROM generate_series(1, 200) AS n;
+		INSERT INTO qgen.figures VALUES ('queue', now() - interval '1 minute', 'plain', 600, 0, 0, 0, 600` + strings.Repeat(", 0", 11) + `);
+		INSERT INTO qgen.workers VALUES (1, 'queue', 'box', 7, now(), now() + interval '1 hour', 'heard', '[{"queue": "plain", "version": 1}]'),
+			(2, 'queue', 'crate', 8, now(), now() - interval '4 minutes', 'heard', '[{"queue": "tick", "version": 1}]');
+		INSERT INTO qgen.schedules VALUES ('queue', 'tick', '', '* * * * *', 'UTC', '{}', now() - interval '4 minutes', 1)`)
+	d.expect("status", 0, "plain 0 0 200 0 - 0 1 failing", "tick 0 0 0 0 - 0 0 worker lost, overdue")
+	const failing = "100% of 600 attempts failed in the last 5 minutes. 200 messages will be tried again. The commonest error: no route to order 200000"
+	d.expect("status plain", 0, failing)
+	d.expect("status tick --json", 0, `"check": "worker_lost", "harms": false`, `"check": "overdue_schedule", "harms": true`)
+	d.expect("doctor", 1, "HARM: plain: its attempts are failing 200 like message 200", failing,
+		"HARM: tick: it has a schedule that is overdue", "tick: it has lost its last worker", "on crate with pid 8")
 }
 
 func TestListAndShow(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/qgen-go/qgen/internal/ops/admin"
+	"github.com/qgen-go/qgen/internal/ops/health"
 	"github.com/qgen-go/qgen/internal/river/bridge/mover"
 	"github.com/qgen-go/qgen/internal/store/model"
 )
@@ -35,7 +36,15 @@ type queueStatusJSON struct {
 	Bytes       int64                 `json:"bytes"`
 	LastMinute  outcomesJSON          `json:"last_minute"`
 	Workers     []queueWorkerJSON     `json:"workers"`
+	Problems    []problemJSON         `json:"problems"`
 	Error       *string               `json:"error"`
+}
+
+type problemJSON struct {
+	Check health.Kind `json:"check"`
+	Harms bool        `json:"harms"`
+	Label string      `json:"label"`
+	Why   string      `json:"why"`
 }
 
 type outcomesJSON struct {

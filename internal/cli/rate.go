@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/qgen-go/qgen/internal/compiler/option"
+	"github.com/qgen-go/qgen/internal/store/model"
 	"github.com/qgen-go/qgen/internal/text/display"
 )
 
@@ -24,17 +25,17 @@ follow it with no restart, until --reset. A RATE is a count and a period.`,
 	}
 	reset := cmd.Flags().Bool("reset", false, "go back to the declared rate")
 	return operate(cmd, func(ctx context.Context, o *operation) (err error) {
-		var wanted float64
+		var wanted model.Rate
 		if len(o.args) > 0 {
 			if *reset {
 				return usageError(cmd, errors.New("give a rate or --reset, not both"))
 			}
-			if wanted, err = startsPerSecond(o.args[0]); err != nil {
+			if wanted, err = parseRate(o.args[0]); err != nil {
 				return err
 			}
 		}
-		if wanted > 0 || *reset {
-			if err := o.queue.SetRate(ctx, wanted); err != nil {
+		if wanted.Count > 0 || *reset {
+			if err := o.queue.SetRate(ctx, int64(wanted.Count), wanted.Per); err != nil {
 				return err
 			}
 		}
@@ -42,12 +43,12 @@ follow it with no restart, until --reset. A RATE is a count and a period.`,
 	})
 }
 
-func startsPerSecond(text string) (float64, error) {
+func parseRate(text string) (model.Rate, error) {
 	rate, err := option.ParseRate(text)
 	if err != nil {
-		return 0, fmt.Errorf("%q is not a rate: %w", text, err)
+		return rate, fmt.Errorf("%q is not a rate: %w", text, err)
 	}
-	return float64(rate.Count) / rate.Per.Seconds(), nil
+	return rate, nil
 }
 
 func (o *operation) showRate(ctx context.Context) error {
@@ -55,20 +56,21 @@ func (o *operation) showRate(ctx context.Context) error {
 	if !o.queue.Has("rate") {
 		return o.answer(out, word+" has no rate. To give it one, add the rate option to its declaration.\n")
 	}
-	declared, err := startsPerSecond(o.queue.Options["rate"])
+	rate, err := parseRate(o.queue.Options["rate"])
 	if err != nil {
 		return err
 	}
+	declared := float64(rate.Count) / rate.Per.Seconds()
 	stored, err := o.queue.Rate(ctx)
 	if err != nil {
 		return err
 	}
 	out.PerSecond, out.DeclaredPerSecond, out.ThrottledSeconds = &declared, &declared, stored.Throttled.Seconds()
-	text := fmt.Sprintf("%s is limited to %s, as declared.\n", word, display.Rate(declared))
+	text := fmt.Sprintf("%s is limited to %s, as declared.\n", word, display.Rate(declared, rate.Per))
 	if out.Overridden = stored.PerSecond > 0; out.Overridden {
 		out.PerSecond = &stored.PerSecond
 		text = fmt.Sprintf("%[1]s is limited to %[2]s. `qgen rate %[1]s --reset` goes back to the declared %[3]s.\n",
-			word, display.Rate(stored.PerSecond), display.Rate(declared))
+			word, display.Rate(stored.PerSecond, stored.Period), display.Rate(declared, rate.Per))
 	}
 	if stored.Throttled > 0 {
 		text += fmt.Sprintf("A handler returned Throttled, so nothing starts for another %s.\n", display.Duration(stored.Throttled))

@@ -3,12 +3,14 @@ package cli
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/qgen-go/qgen/internal/ops/admin"
+	"github.com/qgen-go/qgen/internal/ops/health"
 )
 
 // statsPatience keeps a queue whose table is locked from hiding the others.
@@ -19,8 +21,8 @@ func statusCommand() *cobra.Command {
 		Use:   "status [QUEUE]",
 		Short: "Show what each queue holds, and who works on it",
 		Long: `Show each queue's messages by state, how long its oldest ready message has
-waited, what was done in the last minute, and its workers. With a QUEUE, also
-show its options and each worker.
+waited, what was done in the last minute, its workers, and what needs attention.
+With a QUEUE, also show its options and each worker.
 
 A large queue is sampled, and a figure that is an estimate has a ~.`,
 		Example: `  qgen status
@@ -49,69 +51,55 @@ func runStatus(ctx context.Context, o *operation) error {
 
 // gatherStatus fails only if no queue can be read: a role may be meant for one namespace of several.
 func (o *operation) gatherStatus(ctx context.Context, queues []*admin.Queue) ([]queueStatusJSON, error) {
+	fleet, err := health.Muster(ctx, o.pool)
+	if err != nil {
+		return nil, err
+	}
 	status, failures := make([]queueStatusJSON, len(queues)), make([]error, len(queues))
-	var workers []admin.Worker
-	lastMinute := map[string]*admin.History{}
 	var group errgroup.Group
 	group.SetLimit(int(o.pool.Config().MaxConns))
 	for i, q := range queues {
 		group.Go(func() error {
-			status[i], failures[i] = countQueue(ctx, q)
-			return nil
+			status[i], failures[i] = queueStatus(ctx, q, fleet)
+			done, err := q.Lately(ctx, fleet.Now, time.Minute)
+			status[i].LastMinute = outcomesJSON{done.Done, done.Retried, done.Failed}
+			return err
 		})
-	}
-	group.Go(func() (err error) {
-		workers, err = admin.Workers(ctx, o.pool)
-		return err
-	})
-	for _, q := range queues {
-		if lastMinute[q.Namespace] == nil {
-			history := new(admin.History)
-			lastMinute[q.Namespace] = history
-			group.Go(func() (err error) {
-				*history, err = admin.Recent(ctx, o.pool, q.Namespace, "", time.Minute, 1)
-				return err
-			})
-		}
 	}
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	read := false
-	for i, q := range queues {
-		status[i].Workers = workersOf(q, workers)
-		for _, c := range lastMinute[q.Namespace].Queues[q.Name] {
-			status[i].LastMinute = outcomesJSON{c.Done, c.Retried, c.Failed}
-		}
-		if failures[i] != nil {
-			status[i].Error = new(withRemedy(failures[i]).Error())
-		}
-		read = read || failures[i] == nil
-	}
-	if !read {
+	if !slices.Contains(failures, nil) {
 		return nil, failures[0]
 	}
 	return status, ctx.Err()
 }
 
-func countQueue(ctx context.Context, q *admin.Queue) (queueStatusJSON, error) {
-	s := queueStatusJSON{queueNameJSON: nameJSON(q), Paused: q.PausedAt != nil, PausedAt: inUTC(q.PausedAt), Estimated: []string{}}
+func queueStatus(ctx context.Context, q *admin.Queue, fleet health.Fleet) (queueStatusJSON, error) {
+	s := queueStatusJSON{
+		queueNameJSON: nameJSON(q), Paused: q.PausedAt != nil, PausedAt: inUTC(q.PausedAt), Estimated: []string{},
+		Workers: workersOf(q, fleet.Live), Problems: []problemJSON{},
+	}
 	patient, cancel := context.WithTimeout(ctx, statsPatience)
 	defer cancel()
-	stats, err := q.Stats(patient)
+	found, err := health.Gather(patient, q, fleet.Now)
+	if err != nil && patient.Err() != nil && ctx.Err() == nil {
+		err = fmt.Errorf("%s gave no answer in %s; `qgen doctor` says who has locked it", q.Table(), statsPatience)
+	}
+	for _, p := range health.Judge(q, found, err, fleet) {
+		s.Problems = append(s.Problems, problemJSON{p.Kind, p.Harms, p.Label, p.Why})
+	}
 	if err != nil {
-		if patient.Err() != nil && ctx.Err() == nil {
-			err = fmt.Errorf("%s gave no answer in %s; `qgen doctor` says who has locked it", q.Table(), statsPatience)
-		}
+		s.Error = new(withRemedy(err).Error())
 		return s, err
 	}
-	s.Counts, s.WaitSeconds, s.Bytes = map[admin.State]int64{}, stats.Wait.Seconds(), stats.Bytes
+	s.Counts, s.WaitSeconds, s.Bytes = map[admin.State]int64{}, found.Wait.Seconds(), found.Bytes
 	for _, state := range admin.States() {
-		if s.Counts[state] = stats.Counts[state].N; stats.Counts[state].Estimated {
+		if s.Counts[state] = found.Counts[state].N; found.Counts[state].Estimated {
 			s.Estimated = append(s.Estimated, string(state))
 		}
 	}
-	if stats.WaitEstimated {
+	if found.WaitEstimated {
 		s.Estimated = append(s.Estimated, waitFigure)
 	}
 	return s, nil

@@ -34,16 +34,9 @@ func (s queueStatusJSON) wait() string {
 
 // concerns are the reasons to run doctor.
 func (s queueStatusJSON) concerns() (words []string) {
-	add := func(applies bool, word string) {
-		if applies {
-			words = append(words, word)
-		}
+	for _, p := range s.Problems {
+		words = append(words, p.Label)
 	}
-	add(s.Error != nil, "unreadable")
-	add(s.Paused, "paused")
-	add(len(s.Workers) == 0 && s.Counts[admin.Ready]+s.Counts[admin.Running] > 0, "no worker")
-	add(slices.ContainsFunc(s.Workers, func(w queueWorkerJSON) bool { return w.Stopped != nil }), "worker stopped")
-	add(s.Counts[admin.Dead]+s.Counts[admin.Unknown] > 0, "failures")
 	return words
 }
 
@@ -127,7 +120,10 @@ func (o *operation) queueDetail(s queueStatusJSON) string {
 	if slices.ContainsFunc(append(row, s.wait()), isEstimate) {
 		notes = estimateFootnote
 	}
-	if len(s.concerns()) > 0 {
+	for _, p := range s.Problems {
+		notes += plaintext.Line(p.Label+": "+p.Why) + "\n"
+	}
+	if len(s.Problems) > 0 {
 		notes += "`qgen doctor` says what is wrong, and how to mend it.\n"
 	}
 	return paragraphs(facts.String(), counts.String(), workers.String(), notes)

@@ -171,6 +171,7 @@ func (r *run) work() error {
 		group.Go(func() { s.Poll.Run(ctx, s.Host) })
 	}
 	group.Go(func() { s.Stalls.Run(ctx, s.Host, s.Log) })
+	group.Go(func() { report.CountBacklog(ctx, r.conns, s.Namespace, s.Log) })
 	for _, firing := range r.schedules {
 		group.Go(func() { firing.Run(ctx) })
 	}

@@ -40,6 +40,7 @@ func WorkerGrants(s *model.Schema, role string) string {
 	g.add("USAGE", "SCHEMA qgen, "+sqltext.Name(s.Namespace))
 	g.add("SELECT", "qgen.control, qgen.queues, qgen.migrations")
 	g.add(option.All, "qgen.workers, qgen.figures")
+	g.addIfUpgraded(option.All, "qgen.backlog")
 	for _, q := range s.Queues {
 		g.handle(q)
 		for _, o := range option.GrantsOf(s, q) {
@@ -89,6 +90,7 @@ func OperatorGrants(s *model.Schema, role string) string {
 	g.add("UPDATE (paused_at)", "qgen.queues")
 	g.addIfUpgraded("UPDATE (concurrency, global_concurrency)", "qgen.queues")
 	g.add(option.Write, "qgen.rates")
+	g.addIfUpgraded(option.All, "qgen.backlog")
 	g.add("DELETE", "qgen.schedules, qgen.groups")
 	for _, q := range s.Queues {
 		g.enqueue(q)
@@ -152,13 +154,13 @@ func (g *grants) addAll(list []option.Grant) {
 	}
 }
 
-// addIfUpgraded is for columns that an upgrade of the control tables adds. The other statements must work before that.
+// addIfUpgraded is for what an upgrade of the control tables adds. The other statements must work before that.
 func (g *grants) addIfUpgraded(privileges, table string) {
 	quote := "$$"
 	for strings.Contains(g.role, quote) {
 		quote = "$q" + quote[1:]
 	}
-	g.statements = append(g.statements, fmt.Sprintf("DO %s BEGIN\n    %sEXCEPTION WHEN undefined_column THEN\n"+
+	g.statements = append(g.statements, fmt.Sprintf("DO %s BEGIN\n    %sEXCEPTION WHEN undefined_column OR undefined_table THEN\n"+
 		"    RAISE NOTICE 'run these grants again after the next qgen generate and qgen migrate';\nEND %[1]s;\n", quote, g.grant(privileges, table)))
 }
 

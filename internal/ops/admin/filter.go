@@ -12,6 +12,7 @@ type Filter struct {
 	IDs            []int64
 	Where          []Condition
 	Error          string // is in its last error, in any case
+	Like           string // is the Pattern of its last error; see [ErrorGroup]
 	EnqueuedBefore time.Time
 	EnqueuedAfter  time.Time
 	// AsOf, if set, leaves out a message whose row shows that it was enqueued, or came to its state, later.

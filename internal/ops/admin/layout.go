@@ -42,6 +42,11 @@ func (l layout) in(states ...State) string {
 	return l.stateOf() + " IN (" + strings.Join(quoted, ", ") + ")"
 }
 
+// indexed lists the states that have an index. Without retain none has done messages, and there are none but leftovers.
+func (l layout) indexed() []State {
+	return slices.DeleteFunc(States(), func(s State) bool { return s == Done && !l.retains })
+}
+
 // walk is a way through an index that passes every message of a state.
 type walk struct {
 	where string
@@ -85,6 +90,15 @@ func (l layout) walk(s State) walk {
 		w.where += " AND m.q_due_at <= statement_timestamp()"
 	}
 	return w
+}
+
+// occupied is the SQL for whether a table has a message that is not finished.
+func (l layout) occupied(table string) string {
+	exists := func(where string) string { return "EXISTS (SELECT FROM " + table + " AS m WHERE " + where + ")" }
+	if l.parks {
+		return exists("m.q_state = 'queued' AND "+row.Unparked) + " OR " + exists(l.walk(Blocked).where)
+	}
+	return exists("m.q_state = 'queued'")
 }
 
 func (w walk) order() string {

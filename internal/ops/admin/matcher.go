@@ -2,6 +2,9 @@ package admin
 
 import (
 	"context"
+	"slices"
+	"strings"
+	"unicode"
 
 	"github.com/qgen-go/qgen/internal/pg/sqlstate"
 	"github.com/qgen-go/qgen/internal/pg/sqltext"
@@ -26,7 +29,10 @@ func (m matcher) matches(f Filter, p *params) (string, error) {
 		parts = append(parts, part)
 	}
 	if f.Error != "" {
-		parts = append(parts, contains("m.q_errors -> -1 ->> 'error'", f.Error, p))
+		parts = append(parts, contains(lastError, f.Error, p))
+	}
+	if f.Like != "" {
+		parts = append(parts, hasFailed+" AND "+patternOf(gist)+" = "+p.add(f.Like, "text"))
 	}
 	if !f.EnqueuedBefore.IsZero() {
 		parts = append(parts, "m.q_enqueued_at < "+p.time(f.EnqueuedBefore))
@@ -52,7 +58,22 @@ func lastChange(states []State) string {
 	return "greatest(" + times + ")"
 }
 
+// contains is the SQL for whether a text has a part, in any case. In a database with the C locale
+// lower() knows only ASCII, so the part's other letters are brought to lower case one by one.
 func contains(text, part string, p *params) string {
+	const mostLetters = 100
+	var seen []rune
+	part = strings.Map(func(r rune) rune {
+		lower, upper := unicode.ToLower(r), unicode.ToUpper(r)
+		// LATIN1 has a few letters without their capitals.
+		if lower == upper || min(lower, upper) <= unicode.MaxASCII || lower <= unicode.MaxLatin1 && upper > unicode.MaxLatin1 {
+			return r
+		}
+		if !slices.Contains(seen, upper) && len(seen) < mostLetters {
+			seen, text = append(seen, upper), "replace("+text+", "+p.add(string(upper), "text")+", "+p.add(string(lower), "text")+")"
+		}
+		return lower
+	}, part)
 	return "strpos(lower(" + text + "), lower(" + p.add(part, "text") + ")) > 0"
 }
 

@@ -46,6 +46,11 @@ func (q *Queue) List(ctx context.Context, f Filter, page Page) (Listing, error) 
 	return newLister(q, f, page).list(ctx)
 }
 
+// Count counts the messages that match, for about as long as a budget. It reports whether it got through them all.
+func (q *Queue) Count(ctx context.Context, f Filter, budget time.Duration) (n int64, whole bool, err error) {
+	return newSearcher(q).count(ctx, f, budget)
+}
+
 // Stats counts the queue's messages, in a time that does not grow with their number.
 func (q *Queue) Stats(ctx context.Context) (Stats, error) { return newCounter(q).count(ctx) }
 
@@ -147,26 +152,6 @@ func (q *Queue) SetPaused(ctx context.Context, paused bool) (changed bool, err e
 		return q.notify(ctx, db, notice.Control, q.Name)
 	})
 	return changed && err == nil, err
-}
-
-// SetRate stores a rate in place of the declared one, or with zero goes back to that.
-func (q *Queue) SetRate(ctx context.Context, perSecond float64) error {
-	if !q.Has("rate") {
-		return refuse("%s declares no rate, so its workers keep to none; add the rate option to its declaration, or pause it", q.Table())
-	}
-	return gen.New(q.db).SetRate(ctx, gen.SetRateParams{Namespace: q.Namespace, Name: q.Name, PerSecond: perSecond})
-}
-
-// Rate returns what is stored of the queue's rate.
-func (q *Queue) Rate(ctx context.Context) (Rate, error) {
-	if !q.Has("rate") {
-		return Rate{}, nil
-	}
-	rows, err := gen.New(q.db).StoredRate(ctx, gen.StoredRateParams{Namespace: q.Namespace, Name: q.Name})
-	if err != nil || len(rows) == 0 {
-		return Rate{}, err
-	}
-	return Rate{rows[0].PerSecond, time.Duration(rows[0].ThrottledSeconds * float64(time.Second))}, nil
 }
 
 // Serving returns what each of the workers that serve the queue is doing in it.

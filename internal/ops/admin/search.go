@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -154,12 +153,31 @@ func (s *searcher) batches(ctx context.Context, f Filter, do func(batch) error) 
 	})
 }
 
+func (s *searcher) count(ctx context.Context, f Filter, budget time.Duration) (n int64, whole bool, err error) {
+	if err := s.check(ctx, f); err != nil {
+		return 0, false, err
+	}
+	if len(f.States) == 0 {
+		f.States = s.layout.indexed()
+	}
+	began := time.Now()
+	err = scan(ctx, s, f, "true", func(_, _ int, found []bool) error {
+		if n += int64(len(found)); time.Since(began) > budget {
+			return errEnough
+		}
+		return nil
+	})
+	if errors.Is(err, errEnough) {
+		return n, false, nil
+	}
+	return n, err == nil, err
+}
+
 // findByKey returns the ids of a key's messages in every state. It reads the finished
 // ones, which the unique index lacks, and no other. It gives up with errEnough if it
 // finds a window of them, or takes longer than a budget that is set.
 func (s *searcher) findByKey(ctx context.Context, f Filter, budget time.Duration) (ids []int64, err error) {
-	// Without retain no index has done messages, and there are none but leftovers.
-	f.States = slices.DeleteFunc(States(), func(state State) bool { return state == Done && !s.layout.retains })
+	f.States = s.layout.indexed()
 	began := time.Now()
 	err = scan(ctx, s, f, "m.q_id", func(_, _ int, found []int64) error {
 		if ids = append(ids, found...); len(ids) > window || budget > 0 && time.Since(began) > budget {

@@ -86,7 +86,7 @@ func (c counter) count(ctx context.Context) (Stats, error) {
 func (s *Stats) take(row stateRow, scale float64, estimated bool) {
 	s.Counts[row.State] = Count{int64(math.Round(float64(row.N) * scale)), estimated}
 	if row.State == Ready {
-		s.Wait = time.Duration(row.Wait * float64(time.Second))
+		s.Wait = seconds(row.Wait)
 	}
 }
 
@@ -113,7 +113,7 @@ func (c counter) refine(ctx context.Context, s *Stats) error {
 		if state == Ready {
 			s.Counts[Running] = Count{found[Running].N, seen >= fewRows}
 			if head, ok := found[Ready]; ok || seen < fewRows {
-				wait := time.Duration(head.Wait * float64(time.Second))
+				wait := seconds(head.Wait)
 				if s.WaitEstimated = seen >= fewRows && c.layout.priorities > 0; !s.WaitEstimated || wait > s.Wait {
 					s.Wait = wait
 				}

@@ -15,26 +15,32 @@ import (
 
 	"github.com/qgen-go/qgen/gen"
 	"github.com/qgen-go/qgen/internal/ops/admin"
+	"github.com/qgen-go/qgen/internal/ops/health"
 	"github.com/qgen-go/qgen/internal/pg/sqlstate"
 	"github.com/qgen-go/qgen/internal/pg/txn"
 )
 
 // Check names a kind of finding. Scripts depend on these names.
-type Check string
+type Check = health.Kind
 
 // The checks, with causes before their usual effects.
 const (
 	Migrations       Check = "migrations"
 	Locked           Check = "locked"
 	StuckTransaction Check = "stuck_transaction"
-	Paused           Check = "paused"
-	NoWorker         Check = "no_worker"
-	WorkerStopped    Check = "worker_stopped"
+	Paused                 = health.Paused
+	NoWorker               = health.NoWorker
+	WorkerLost             = health.WorkerLost
+	WorkerStopped          = health.WorkerStopped
+	Overdue                = health.Overdue
 	Stalled          Check = "stalled"
-	BlockedKey       Check = "blocked_key"
+	Throttled              = health.Throttled
+	Behind                 = health.Behind
+	BlockedKey             = health.Blocked
 	UnfinishedErase  Check = "unfinished_erase"
-	Dead             Check = "dead_messages"
-	Unknown          Check = "unknown_messages"
+	Failing                = health.Failing
+	Dead                   = health.Dead
+	Unknown                = health.Unknown
 	OldSnapshot      Check = "old_snapshot"
 	Vacuum           Check = "vacuum"
 	Notifications    Check = "notifications"
@@ -78,9 +84,8 @@ const (
 type exam struct {
 	Options
 	pool     *pgxpool.Pool
-	now      time.Time // by the database's clock
 	queues   []*admin.Queue
-	workers  []admin.Worker
+	fleet    health.Fleet
 	findings []Finding
 }
 
@@ -88,16 +93,16 @@ type exam struct {
 func Examine(ctx context.Context, pool *pgxpool.Pool, queues []*admin.Queue, options Options) ([]Finding, error) {
 	options.SnapshotAge, options.Patience = cmp.Or(options.SnapshotAge, 5*time.Minute), cmp.Or(options.Patience, 3*time.Second)
 	options.StuckAge = cmp.Or(options.StuckAge, 5*time.Second)
-	clock, err := gen.New(pool).Clock(ctx)
-	if err != nil {
+	if err := pool.Ping(ctx); err != nil {
 		return nil, err
 	}
-	e := &exam{Options: options, pool: pool, now: clock.Time, queues: queues}
+	e := &exam{Options: options, pool: pool, queues: queues}
 	e.try(ctx, nil, "the migrations", e.migrations)
 	if len(queues) == 0 {
 		return e.findings, ctx.Err()
 	}
-	if e.workers, err = admin.Workers(ctx, pool); err != nil {
+	var err error
+	if e.fleet, err = health.Muster(ctx, pool); err != nil {
 		return nil, err
 	}
 	e.try(ctx, nil, "for stuck transactions", e.transactions)
@@ -114,17 +119,24 @@ func Examine(ctx context.Context, pool *pgxpool.Pool, queues []*admin.Queue, opt
 	return append(harmful, slices.DeleteFunc(e.findings, func(f Finding) bool { return f.Harms })...), ctx.Err()
 }
 
+// verdict is how a queue is doing, as status and the dashboard say too. The checks add its causes and fixes.
+type verdict struct {
+	health.Evidence
+	health.Problems
+}
+
 // queue runs the checks that read a queue's table.
 func (e *exam) queue(ctx context.Context, q *admin.Queue) error {
 	if locked, err := e.locks(ctx, q); locked || err != nil {
 		return err
 	}
-	stats, err := q.Stats(ctx)
+	evidence, err := health.Gather(ctx, q, e.fleet.Now)
 	if err != nil {
 		return err
 	}
-	for _, check := range []func(context.Context, *admin.Queue, admin.Stats) error{e.flow, e.keys, e.erasures, e.failures} {
-		if err := check(ctx, q, stats); err != nil {
+	v := verdict{evidence, health.Judge(q, evidence, nil, e.fleet)}
+	for _, check := range []func(context.Context, *admin.Queue, verdict) error{e.absences, e.flow, e.keys, e.erasures, e.failing, e.failures} {
+		if err := check(ctx, q, v); err != nil {
 			return err
 		}
 	}

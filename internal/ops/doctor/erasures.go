@@ -12,7 +12,7 @@ import (
 const abandoned = `SELECT m.q_id FROM %s AS m WHERE m.q_stage = ` + stage.Admitted + ` AND ` + admin.WithdrawnUntil + ` < now() - interval '1 minute' LIMIT %d`
 
 // erasures reports those messages where they keep others of their keys waiting.
-func (e *exam) erasures(ctx context.Context, q *admin.Queue, _ admin.Stats) error {
+func (e *exam) erasures(ctx context.Context, q *admin.Queue, _ verdict) error {
 	if !q.Parks() || !q.Has("on_finish") && !q.Has("on_failure") {
 		return nil
 	}

@@ -1,56 +1,48 @@
 package doctor
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 
 	"github.com/qgen-go/qgen/internal/ops/admin"
 	"github.com/qgen-go/qgen/internal/text/display"
-	"github.com/qgen-go/qgen/internal/text/plaintext"
 )
 
-// errorSample is how many of the newest failed messages have their errors compared.
-const errorSample = 5000
+func errorLines(errors admin.ErrorGroups) (lines []string) {
+	for _, g := range errors.Groups {
+		lines = append(lines, fmt.Sprintf("%s like message %d: %s", display.Number(g.Count), g.ID, g.Error))
+	}
+	return lines
+}
 
-// Errors that differ only in ids, ports and the like count as one. Three digits
-// stay apart, as they are often a status.
-const commonErrors = `
-SELECT count(*), (array_agg(s.error ORDER BY s.q_id DESC))[1], max(s.q_id)
-FROM (
-    SELECT m.q_id, left(split_part(coalesce(m.q_errors -> -1 ->> 'error', ''), E'\n', 1), 300) AS error
-    FROM %s AS m WHERE m.q_state = '%s' ORDER BY (m.q_id + 0) DESC LIMIT %d
-) AS s
-GROUP BY regexp_replace(s.error, '\m(?![0-9]{3}\M)[0-9a-f-]*[0-9][0-9a-f-]*', '#', 'g')
-ORDER BY 1 DESC, 3 DESC`
+// failing reports the messages whose attempts fail.
+func (e *exam) failing(_ context.Context, q *admin.Queue, v verdict) error {
+	if p, is := v.Find(Failing); is {
+		e.add(Finding{Check: Failing, Harms: p.Harms, Queue: q, Summary: "its attempts are failing", Details: errorLines(v.Retrying), Cause: p.Why,
+			Fix: fmt.Sprintf("Mend the error's cause; `qgen pause %[1]s` saves the attempts meanwhile. "+
+				"`qgen retry %[1]s --state delayed --error TEXT` then ends their wait.", e.Word(q))})
+	}
+	return nil
+}
 
 // failures reports the messages that wait for a person.
-func (e *exam) failures(ctx context.Context, q *admin.Queue, stats admin.Stats) error {
+func (e *exam) failures(ctx context.Context, q *admin.Queue, v verdict) error {
 	for _, state := range []admin.State{admin.Dead, admin.Unknown} {
-		count := stats.Counts[state]
+		count := v.Counts[state]
 		if count.N == 0 && !count.Estimated {
 			continue
 		}
-		kinds, err := read[struct {
-			N     int64
-			Error string
-			ID    int64
-		}](ctx, e, fmt.Sprintf(commonErrors, q.Table(), state, errorSample))
+		errors, err := q.ErrorGroups(ctx, admin.Filter{States: []admin.State{state}})
+		seen := errors.Count()
 		if err != nil {
 			return err
-		} else if len(kinds) == 0 {
+		} else if seen == 0 {
 			continue
 		}
-		var seen int64
-		var details []string
-		for _, k := range kinds {
-			seen += k.N
-			details = append(details, fmt.Sprintf("%s like message %d: %s", display.Number(k.N), k.ID, cmp.Or(plaintext.Cut(k.Error, 200), "(no error)")))
-		}
-		if count.N = max(count.N, seen); seen < errorSample {
+		if count.N = max(count.N, seen); !errors.Partial {
 			count = admin.Count{N: seen}
 		}
-		f := Finding{Harms: true, Queue: q, Summary: "it has " + messages(count, string(state)+" "), Details: details}
+		f := Finding{Harms: true, Queue: q, Summary: "it has " + messages(count, string(state)+" "), Details: errorLines(errors)}
 		if count.N > seen {
 			f.Summary += "; of the newest " + display.Number(seen)
 		}

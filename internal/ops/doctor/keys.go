@@ -45,7 +45,7 @@ type head struct {
 }
 
 // keys reports the keys of an ordered queue whose first message holds up the others.
-func (e *exam) keys(ctx context.Context, q *admin.Queue, _ admin.Stats) (err error) {
+func (e *exam) keys(ctx context.Context, q *admin.Queue, _ verdict) (err error) {
 	if !q.Has("ordered") {
 		return nil
 	}
@@ -94,7 +94,7 @@ func (e *exam) describeHeads(ctx context.Context, q *admin.Queue, heads []head) 
 		for _, m := range found.Messages {
 			state := string(m.State)
 			if !h.Failed {
-				state = "due " + display.Relative(m.DueAt, e.now)
+				state = "due " + display.Relative(m.DueAt, e.fleet.Now)
 			}
 			line := fmt.Sprintf("%s: message %d is %s, with %s behind it", keyOf(q, m), m.ID, state, atLeast(h.Behind, "message"))
 			for _, failure := range m.Errors {

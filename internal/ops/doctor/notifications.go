@@ -19,7 +19,7 @@ const (
 
 func (e *exam) notifications(ctx context.Context) error {
 	var deaf []string
-	for _, w := range e.workers {
+	for _, w := range e.fleet.Live {
 		if w.Notifications == figures.Lost {
 			deaf = append(deaf, describe(w))
 		}

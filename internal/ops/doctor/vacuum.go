@@ -29,7 +29,7 @@ JOIN pg_catalog.pg_namespace AS n ON n.oid = c.relnamespace
 JOIN pg_catalog.pg_stat_user_tables AS s ON s.relid = c.oid
 WHERE n.nspname = $1::text::name AND c.relname = $2::text::name`
 
-type health struct {
+type vacuuming struct {
 	Dead, Live        int64
 	SinceVacuum       *float64 // seconds
 	Nap               float64
@@ -39,7 +39,7 @@ type health struct {
 
 // vacuum reports a table whose dead row versions are not being removed. It follows the check of snapshots.
 func (e *exam) vacuum(ctx context.Context, q *admin.Queue) error {
-	tables, err := read[health](ctx, e, tableHealth, q.Namespace, q.Name)
+	tables, err := read[vacuuming](ctx, e, tableHealth, q.Namespace, q.Name)
 	if err != nil || len(tables) == 0 {
 		return err
 	}

@@ -4,22 +4,17 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/qgen-go/qgen/internal/ops/admin"
-	"github.com/qgen-go/qgen/internal/store/figures"
 	"github.com/qgen-go/qgen/internal/text/display"
 )
-
-// stallTime is how long ready messages wait, with none leased, before their queue counts as stalled.
-const stallTime = time.Minute
 
 func describe(w admin.Worker) string { return fmt.Sprintf("%s, pid %d", w.Host, w.PID) }
 
 // serving reports what workers say of a queue.
 func (e *exam) serving(q *admin.Queue) {
 	var newer, stopped, older []string
-	for _, w := range e.workers {
+	for _, w := range e.fleet.Live {
 		for _, s := range q.Serving([]admin.Worker{w}) {
 			generated := fmt.Sprintf("%s: generated at migration %d", describe(w), s.Version)
 			switch {
@@ -53,69 +48,35 @@ func (e *exam) serving(q *admin.Queue) {
 	}
 }
 
-// flow finds why a queue's messages do not start.
-func (e *exam) flow(ctx context.Context, q *admin.Queue, stats admin.Stats) error {
-	ready, running, serving := stats.Counts[admin.Ready], stats.Counts[admin.Running], q.Serving(e.workers)
-	var backlog []string
-	if ready.N > 0 {
-		backlog = append(backlog, fmt.Sprintf("%s ready, the oldest for %s", messages(ready, ""), display.About(display.Duration(stats.Wait), stats.WaitEstimated)))
-	}
-	if q.PausedAt != nil {
-		e.add(Finding{Check: Paused, Harms: ready.N > 0, Queue: q, Details: backlog,
-			Summary: "it was paused " + display.Relative(*q.PausedAt, e.now),
-			Cause:   "After `qgen pause`, the dashboard's button or the client's Pause, no worker starts its messages.",
-			Fix:     "Once the reason for the pause is gone, run `qgen resume " + e.Word(q) + "`."})
-	}
-	if len(serving) == 0 && (ready.N+running.N > 0 || q.Has("cron") && q.Options["cron"] != "named") {
-		summary := "it has work and no worker"
-		if running.N > 0 {
-			backlog = append(backlog, messages(running, "")+" leased, which the next worker takes back")
-		} else if ready.N == 0 {
-			summary = "it has a schedule, and no worker to fire it"
+// absences reports what a queue lacks for want of a worker.
+func (e *exam) absences(_ context.Context, q *admin.Queue, v verdict) error {
+	const start = "Start a worker with this queue's handler. If one fails to start, its log says why."
+	served := len(q.Serving(e.fleet.Live)) > 0
+	if p, waits := v.Find(NoWorker); waits || !served && q.Has("cron") && q.Options["cron"] != "named" {
+		f := Finding{Check: NoWorker, Harms: p.Harms, Queue: q, Summary: "it has work and no worker", Details: v.backlog(), Fix: start,
+			Cause: "No worker of namespace " + q.Namespace + " has reported lately: none is running, or none reaches this database."}
+		if running := v.Counts[admin.Running]; running.N > 0 {
+			f.Details = append(f.Details, messages(running, "")+" leased, which the next worker takes back")
+		} else if !waits {
+			f.Summary = "it has a schedule, and no worker to fire it"
 		}
-		cause := "No worker of namespace " + q.Namespace + " has reported lately: none is running, or none reaches this database."
-		if slices.ContainsFunc(e.workers, func(w admin.Worker) bool { return w.Namespace == q.Namespace }) {
-			cause = "Workers are running, but none has this queue among those that it serves."
+		if slices.ContainsFunc(e.fleet.Live, func(w admin.Worker) bool { return w.Namespace == q.Namespace }) {
+			f.Cause = "Workers are running, but none has this queue among those that it serves."
 		}
-		e.add(Finding{Check: NoWorker, Harms: ready.N+running.N > 0, Queue: q, Summary: summary, Details: backlog, Cause: cause,
-			Fix: "Start a worker with this queue's handler. If one fails to start, its log says why."})
+		e.add(f)
 	}
-	leasing := slices.DeleteFunc(serving, func(s figures.Serving) bool { return s.Stopped != "" })
-	settled := slices.ContainsFunc(e.workers, func(w admin.Worker) bool {
-		return e.now.Sub(w.StartedAt) > stallTime && len(q.Serving([]admin.Worker{w})) > 0
-	})
-	if q.PausedAt != nil || len(leasing) == 0 || !settled || ready.N == 0 || stats.Wait < stallTime {
-		return nil
+	if p, is := v.Find(WorkerLost); is {
+		e.add(Finding{Check: WorkerLost, Harms: p.Harms, Queue: q, Summary: "it has lost its last worker", Details: []string{p.Why},
+			Cause: "The worker has crashed, was killed, or no longer reaches the database.", Fix: start})
 	}
-	history, err := admin.Recent(ctx, e.pool, q.Namespace, q.Name, stallTime, 1)
-	if steps := history.Queues[q.Name]; err != nil || len(steps) > 0 && steps[0].Leased > 0 {
-		return err
+	if p, is := v.Find(Overdue); is {
+		f := Finding{Check: Overdue, Harms: p.Harms, Queue: q, Summary: "it has a schedule that is overdue", Details: []string{p.Why},
+			Cause: "Only a worker that serves the queue fires its schedules, and there is none.", Fix: start}
+		if served {
+			f.Cause, f.Fix = "Its workers are running, so they fail to enqueue the schedule's message.", "Read their logs, which name the schedule and the error."
+		}
+		e.add(f)
 	}
-	return e.stalled(ctx, q, leasing, backlog)
-}
-
-func (e *exam) stalled(ctx context.Context, q *admin.Queue, leasing []figures.Serving, backlog []string) error {
-	rate, err := q.Rate(ctx)
-	if err != nil {
-		return err
-	}
-	f := Finding{Check: Stalled, Queue: q, Summary: "its workers have leased nothing for a minute", Details: backlog}
-	switch word := e.Word(q); {
-	case rate.Throttled > 0:
-		f.Cause = "A handler returned Throttled, so nothing starts for another " + display.Duration(rate.Throttled) + "."
-		f.Fix = "Wait, or lift it by setting a different rate with `qgen rate " + word + " RATE`."
-	case !slices.ContainsFunc(leasing, func(s figures.Serving) bool { return s.Running < s.Concurrency }):
-		f.Cause = "Every handler that the workers may run is busy, with long work or a call that hangs."
-		f.Fix = "See `qgen list " + word + " --state running`. Cancel what hangs, or add workers or concurrency."
-	case q.Has("rate") || q.Has("key_rate") || q.Has("global_concurrency") || q.Has("batch_wait"):
-		f.Cause = "It declares a limit that may hold messages back."
-		f.Fix = "Compare its options, in `qgen status " + word + "`, with the work that it gets."
-	default:
-		f.Harms = true
-		f.Cause = "They have room, so their leases fail, or another transaction has the messages locked."
-		f.Fix = "Read the workers' logs, and end any transaction that changed this table and was left open."
-	}
-	e.add(f)
 	return nil
 }
 

@@ -91,9 +91,9 @@ func (c *cache[K, V]) fill(e *entry[V], read func(context.Context) (V, error)) {
 	e.result, e.expires, e.reading = r, time.Now().Add(rest), nil
 }
 
-// forget drops a value that an action has made wrong, along with any read that began before it.
-func (c *cache[K, V]) forget(key K) {
+// forget drops some values, along with any reads of them that have begun.
+func (c *cache[K, V]) forget(wrong func(K) bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	delete(c.entries, key)
+	maps.DeleteFunc(c.entries, func(key K, _ *entry[V]) bool { return wrong(key) })
 }

@@ -5,10 +5,11 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strconv"
 	"time"
 
-	"github.com/qgen-go/qgen/gen"
 	"github.com/qgen-go/qgen/internal/ops/admin"
+	"github.com/qgen-go/qgen/internal/ops/health"
 	"github.com/qgen-go/qgen/internal/text/display"
 )
 
@@ -28,19 +29,23 @@ func parseAction(text string) (admin.Action, error) {
 	return "", refuse("%q is not an action; the actions are %q", text, actions)
 }
 
-func (s *server) actionsFor(state admin.State) []admin.Action {
-	return slices.DeleteFunc(slices.Clone(actions), func(a admin.Action) bool { return s.ReadOnly || !slices.Contains(a.Allowed(), state) })
+// actionsFor lists the actions that some of the states allow.
+func (s *server) actionsFor(states ...admin.State) []admin.Action {
+	return slices.DeleteFunc(slices.Clone(actions), func(a admin.Action) bool { return s.ReadOnly || len(states) == 0 || len(a.Takes(states)) == 0 })
 }
 
-func confirmURL(queue string, asked search, a admin.Action) string {
+// confirmURL asks about an action on some messages. From is the list to go back to, if that is another.
+func confirmURL(queue string, asked search, a admin.Action, from *search) string {
 	query := asked.Values()
-	query.Set("action", string(a))
+	if query.Set("action", string(a)); from != nil {
+		query.Set(fromField, from.Values().Encode())
+	}
 	return withQuery(queue+"/confirm", query)
 }
 
-func (s *server) confirmLinks(queue string, asked search) (links []link) {
+func (s *server) confirmLinks(queue string, asked search, from *search) (links []link) {
 	for _, a := range s.actionsFor(asked.State) {
-		links = append(links, link{Text: capital(string(a)), URL: confirmURL(queue, asked, a)})
+		links = append(links, link{Text: capital(string(a)), URL: confirmURL(queue, asked, a, from)})
 	}
 	return links
 }
@@ -51,8 +56,16 @@ func selection(q *admin.Queue, form url.Values) (admin.Action, admin.Filter, err
 	if err != nil {
 		return a, admin.Filter{}, err
 	}
-	f, err := searchOf(form).filter(q)
-	if err == nil && len(f.States) == 0 {
+	asked := searchOf(form)
+	f, err := asked.filter(q)
+	switch {
+	case err != nil:
+	case form.Has("selected") && len(asked.Picks) == 0:
+		err = refuse("no message is selected; go back and tick some")
+	case len(f.States) > 0:
+	case len(asked.Picks) > 0:
+		f.States = a.Allowed()
+	default:
 		err = refuse("an action on many messages needs a state; choose one of the queue's tabs first")
 	}
 	return a, f, err
@@ -84,41 +97,53 @@ func (s *server) confirm(r *http.Request) (page, error) {
 		return page{}, err
 	}
 	// The action takes only what is there now. If no time can stand for that, it takes only what is counted.
-	clock, err := gen.New(s.db).Clock(r.Context())
+	fleet, err := health.Muster(r.Context(), s.db)
 	if err != nil {
 		return page{}, err
 	}
-	filter.AsOf = clock.Time
+	filter.AsOf = fleet.Now
 	dated, limit, most := admin.Dated(filter.States), readTimeout/2, int64(mostCounted)
 	if !dated {
 		most = mostNamed
-	} else if !query.Has("patient") {
+	} else if !query.Has("patient") && len(filter.IDs) == 0 {
 		limit = patience
 	}
 	soon, cancel := context.WithTimeout(r.Context(), limit)
 	defer cancel()
-	asked, queue, awaitStanding := searchOf(query), s.queueLink(keyOf(q)), s.askStanding(q)
+	asked, queue, awaitEvidence := searchOf(query), s.queueLink(keyOf(q)), s.askEvidence(q, fleet)
 	selected, err := q.Select(soon, a, filter, most)
 	if err != nil && (soon.Err() == nil || refused(err)) {
 		return page{}, err
 	}
 	view := confirmation{
-		Queue: queue, Verb: capital(string(a)), Amount: display.Many(selected.Count, "message"), State: string(asked.State), Consequence: consequence(a, asked.State),
-		Chips: asked.chips(queue.URL), Fields: asked.Values(), Dangerous: a == admin.Purge || a == admin.Cancel, Back: asked.at(queue.URL),
+		Queue: queue, Verb: capital(string(a)), Amount: display.Many(selected.Count, "message"), State: string(asked.State), Consequence: consequence(q, a, asked.State),
+		Chips: asked.chips(queue.URL), Fields: asked.Values(), Dangerous: a == admin.Purge || a == admin.Cancel, Back: listBehind(query).at(queue.URL),
 	}
+	if query.Has(fromField) {
+		view.Fields.Set(fromField, query.Get(fromField))
+		if id, err := parseID(asked.ID); err == nil {
+			view.Back = listBehind(query).message(queue.URL, id, asked.State)
+		}
+	}
+	expected := selected.Count
 	view.Fields.Set("action", string(a))
-	view.Fields.Set("before", clock.Time.UTC().Format(time.RFC3339Nano))
+	view.Fields.Set("before", fleet.Now.UTC().Format(time.RFC3339Nano))
 	if selected.Count <= mostNamed {
 		view.Fields.Set("messages", selected.Names())
 	}
 	if selected.Whole || !dated {
 		view.Nothing, view.More = selected.Count == 0, !selected.Whole
 	} else {
-		view.Amount = uncounted(selected.Count, awaitStanding(soon).value.Counts[asked.State], asked.narrowed())
+		inState := awaitEvidence(soon).value.Counts[asked.State]
+		view.Amount, expected = uncounted(selected.Count, inState, asked.narrowed()), inState.N
+		if asked.narrowed() {
+			expected = 0
+		}
 		if !query.Has("patient") {
-			view.CountOn = confirmURL(queue.URL, asked, a) + "&patient"
+			view.CountOn = withQuery(queue.URL+"/confirm", query) + "&patient"
 		}
 	}
+	view.Fields.Set(watchField, strconv.FormatInt(expected, 10))
 	return page{template: "confirm", Title: view.Verb + " " + view.Amount + "?", Body: view}, nil
 }
 
@@ -133,16 +158,25 @@ func uncounted(n int64, inState admin.Count, narrowed bool) string {
 	return "every matching message"
 }
 
-func consequence(a admin.Action, state admin.State) string {
+// mayRepeat reports whether a message in a state, or in any, can have had its effect. Nothing
+// records that a message was once unknown, so any that has ended in such a queue may have been.
+func mayRepeat(q *admin.Queue, state admin.State) bool {
+	return state == admin.Done || state == admin.Unknown || state == "" && q.Has("retain") ||
+		q.Options["delivery"] == "at_most_once" && state != admin.Delayed
+}
+
+func consequence(q *admin.Queue, a admin.Action, state admin.State) string {
 	switch {
 	case a == admin.Retry && state == admin.Delayed:
 		return "Each stops waiting, and is ready at once."
-	case a == admin.Retry && (state == admin.Unknown || state == admin.Done):
+	case a == admin.Retry && mayRepeat(q, state):
 		return "Each runs again. If it has had its effect, that effect happens twice."
 	case a == admin.Retry:
 		return "Each becomes ready, with all of its attempts again, and keeps its errors."
 	case a == admin.Cancel && state == admin.Running:
 		return "Each handler's context is cancelled. A handler that finishes anyway keeps its outcome."
+	case a == admin.Cancel && state == admin.Unknown:
+		return "Each ends as cancelled, although it may have had its effect. If it has, mark it done instead."
 	case a == admin.Cancel:
 		return "Each ends as cancelled, and does not run unless it is retried."
 	case a == admin.MarkDone:

@@ -97,3 +97,14 @@ func byteSize(n int64) string {
 
 // capital begins one of our own words with a capital.
 func capital(word string) string { return strings.ToUpper(word[:1]) + word[1:] }
+
+// ends shortens an error for a row. It keeps more of the end, where the root cause is, but not a panic's stack.
+func ends(text string) string {
+	const head, tail = 60, 140
+	text, _, _ = strings.Cut(text, "\ngoroutine ")
+	letters := []rune(strings.Join(strings.Fields(text), " "))
+	if len(letters) <= head+tail {
+		return string(letters)
+	}
+	return string(letters[:head]) + " … " + string(letters[len(letters)-tail:])
+}

@@ -1,9 +1,6 @@
 package ui
 
 import (
-	"crypto/hmac"
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"net/http"
 	"net/netip"
@@ -56,24 +53,6 @@ func Loopback(host string) bool {
 	return host == "localhost" || err == nil && address.IsLoopback()
 }
 
-// digest stands for a token in a cookie, and has one length for every token.
-func digest(token string) string {
-	mac := hmac.New(sha256.New, []byte(token))
-	mac.Write([]byte("qgen dashboard session"))
-	return hex.EncodeToString(mac.Sum(nil))
-}
-
-func (s *server) isSession(value string) bool {
-	return hmac.Equal([]byte(value), []byte(digest(s.Token)))
-}
-
-// sessionCookie differs by port, since a browser shares cookies between the ports of a host.
-func sessionCookie(r *http.Request) string { return "qgen_session" + (&url.URL{Host: r.Host}).Port() }
-
-func (s *server) signedIn(r *http.Request) bool {
-	return s.Token == "" || slices.ContainsFunc(r.CookiesNamed(sessionCookie(r)), func(c *http.Cookie) bool { return s.isSession(c.Value) })
-}
-
 // setCookie keeps a value for so many seconds or, if that is negative, deletes it.
 func (s *server) setCookie(w http.ResponseWriter, r *http.Request, name, value string, seconds int) {
 	path := "/"
@@ -84,33 +63,4 @@ func (s *server) setCookie(w http.ResponseWriter, r *http.Request, name, value s
 		Name: name, Value: value, Path: path, MaxAge: seconds, HttpOnly: true, SameSite: http.SameSiteLaxMode,
 		Secure: r.TLS != nil || r.Header.Get("X-Forwarded-Proto") == "https",
 	})
-}
-
-type signInForm struct {
-	Next  string
-	Wrong bool
-}
-
-func signInPage(form signInForm) page {
-	return page{template: "sign-in", status: http.StatusUnauthorized, Title: "Sign in", Body: form}
-}
-
-func (s *server) signIn(w http.ResponseWriter, r *http.Request) {
-	next, session := r.PostFormValue("next"), digest(r.PostFormValue("token"))
-	if !s.isSession(session) {
-		s.render(w, r, signInPage(signInForm{Next: next, Wrong: true}))
-		return
-	}
-	const week = 7 * 24 * 60 * 60
-	s.setCookie(w, r, sessionCookie(r), session, week)
-	target := s.root()
-	if u, err := url.Parse(next); err == nil {
-		target += strings.TrimLeft(u.EscapedPath(), "/") + withQuery("", u.Query())
-	}
-	http.Redirect(w, r, target, http.StatusSeeOther)
-}
-
-func (s *server) signOut(w http.ResponseWriter, r *http.Request) {
-	s.setCookie(w, r, sessionCookie(r), "", -1)
-	http.Redirect(w, r, s.root(), http.StatusSeeOther)
 }

@@ -4,9 +4,9 @@ import (
 	"context"
 	"net/http"
 	"slices"
-	"time"
 
 	"github.com/qgen-go/qgen/internal/ops/admin"
+	"github.com/qgen-go/qgen/internal/ops/health"
 	"github.com/qgen-go/qgen/internal/text/display"
 )
 
@@ -15,29 +15,42 @@ type overview struct {
 	Spans     []link
 	Charts    []chart
 	Queues    []queueRow
-	Troubled  []health
+	Troubled  []standing
 	Estimated bool
 }
 
 type queueRow struct {
-	health
+	standing
 	Throughput string
 }
 
+type cell struct {
+	admin.Count
+	State admin.State
+}
+
+// Cells are the counts that the table has columns for.
+func (r queueRow) Cells() (cells []cell) {
+	for _, state := range []admin.State{admin.Ready, admin.Running, admin.Delayed, admin.Blocked, admin.Dead, admin.Unknown} {
+		cells = append(cells, cell{r.Count(state), state})
+	}
+	return cells
+}
+
 // fleet reads the queues and the workers. Only the latter fails in a database that is not migrated.
-func (s *server) fleet(ctx context.Context) ([]*admin.Queue, []admin.Worker, error) {
+func (s *server) fleet(ctx context.Context) ([]*admin.Queue, health.Fleet, error) {
 	queues, err := admin.Queues(ctx, s.db)
 	if err != nil {
-		return nil, nil, err
+		return nil, health.Fleet{}, err
 	}
-	workers, err := admin.Workers(ctx, s.db)
-	return queues, workers, err
+	fleet, err := health.Muster(ctx, s.db)
+	return queues, fleet, err
 }
 
 func (s *server) overview(r *http.Request) (page, error) {
 	soon, cancel := context.WithTimeout(r.Context(), patience)
 	defer cancel()
-	queues, workers, err := s.fleet(r.Context())
+	queues, fleet, err := s.fleet(r.Context())
 	if err != nil {
 		return page{}, err
 	}
@@ -45,36 +58,28 @@ func (s *server) overview(r *http.Request) (page, error) {
 		return page{template: "no-queues", Title: "No queues yet", Live: true}, nil
 	}
 	sp, links := spanOf(r, s.root())
-	awaitActivities := s.askActivities(queues, sp)
-	var standings []func(context.Context) result[standing]
+	awaitPast, awaitPresent := s.askActivities(queues, sp), s.askActivities(queues, spans[0])
+	var evidence []func(context.Context) result[health.Evidence]
 	for _, q := range queues {
-		standings = append(standings, s.askStanding(q))
+		evidence = append(evidence, s.askEvidence(q, fleet))
 	}
 
-	view, done := overview{Spans: links}, awaitActivities(soon)
-	totals, complete := map[admin.State]admin.Count{}, true
+	view, now := overview{Spans: links}, present{activities: awaitPresent(soon), counted: true}
 	for i, q := range queues {
-		read := standings[i](soon)
-		row := queueRow{health: s.examine(q, read, workers)}
-		if rate := done.queues[keyOf(q)].rate(sp); rate > 0 {
+		row := queueRow{standing: s.examine(q, evidence[i](soon), fleet, r.FormValue("span"))}
+		if rate := now.queues[keyOf(q)].rate(); rate > 0 {
 			row.Throughput = perSecond(rate)
 		}
-		for state, c := range row.Counts {
-			totals[state] = sum(totals[state], c)
-		}
-		complete = complete && (read.known || read.err != nil)
+		now.waiting, now.counted = sum(now.waiting, row.waiting()), now.counted && row.Known
 		view.Queues, view.Estimated = append(view.Queues, row), view.Estimated || row.Estimated
 		if len(row.Problems) > 0 {
-			view.Troubled = append(view.Troubled, row.health)
+			view.Troubled = append(view.Troubled, row.standing)
 		}
 	}
-	if complete {
-		s.backlog.record(queueKey{}, time.Now(), totals)
-	}
-	slices.SortStableFunc(view.Troubled, worstFirst)
-	view.Charts = s.charts(queueKey{}, sp, done)
-	view.Summary = display.Many(int64(len(queues)), "queue") + " · " + display.Many(int64(len(workers)), "worker")
-	if complete && len(view.Troubled) == 0 {
+	slices.SortStableFunc(view.Troubled, func(a, b standing) int { return worstFirst(a.Problems[0], b.Problems[0]) })
+	view.Charts = charts(awaitPast(soon), now)
+	view.Summary = display.Many(int64(len(queues)), "queue") + " · " + display.Many(int64(len(fleet.Live)), "worker")
+	if now.counted && len(view.Troubled) == 0 {
 		view.Summary += " · nothing is stuck"
 	}
 	return page{template: "overview", Title: "Queues", Live: true, Body: view}, nil

@@ -3,34 +3,21 @@ package ui
 import (
 	"context"
 	"net/http"
-	"slices"
-	"time"
 
 	"github.com/qgen-go/qgen/internal/ops/admin"
-	"github.com/qgen-go/qgen/internal/text/display"
-)
-
-const (
-	pageSize     = 50
-	searchBudget = 100 * time.Millisecond
-	previewSize  = 120
+	"github.com/qgen-go/qgen/internal/ops/health"
 )
 
 type queueView struct {
-	health
+	standing
 	Queue      *admin.Queue
-	StoredRate string
+	Limit      string // its rate, in words
 	Spans      []link
 	Charts     []chart
 	Tabs       []tab
-	Search     search
-	Chips      []link
-	Refusal    string // what is wrong with the search
-	Columns    []admin.Column
-	Listing    admin.Listing
-	First      string // the first page's address, on a later one
-	Next       string
-	Actions    []link // on all that match
+	Tasks      []link
+	EnqueueURL string
+	List       listView
 }
 
 type tab struct {
@@ -49,49 +36,34 @@ func (s *server) queue(r *http.Request) (page, error) {
 	query, address := r.URL.Query(), s.queueLink(keyOf(q)).URL
 	asked := searchOf(query)
 	if query.Has("field") {
-		asked, err = asked.with(query.Get("field"), admin.Op(query.Get("op")), query.Get("value"))
+		asked, err = asked.with(q, query.Get("field"), admin.Op(query.Get("op")), query.Get("value"))
 		return page{redirect: asked.at(address) + "#messages"}, err
 	}
-	workers, err := admin.Workers(r.Context(), s.db)
+	fleet, err := health.Muster(r.Context(), s.db)
 	if err != nil {
 		return page{}, err
 	}
 	sp, links := spanOf(r, address)
-	awaitStanding, awaitActivities := s.askStanding(q), s.askActivities([]*admin.Queue{q}, sp)
+	only := []*admin.Queue{q}
+	awaitEvidence, awaitPast, awaitPresent := s.askEvidence(q, fleet), s.askActivities(only, sp), s.askActivities(only, spans[0])
 
-	view := queueView{Queue: q, Spans: links, Search: asked, Chips: asked.chips(address), Columns: slices.Concat(q.Columns, q.Result)}
-	filter, err := asked.filter(q)
-	if err == nil {
-		view.Listing, err = q.List(r.Context(), filter, admin.Page{Cursor: query.Get("after"), Limit: pageSize, Budget: searchBudget, View: admin.View{Preview: previewSize}})
-	}
-	status := http.StatusOK
-	if refused(err) {
-		view.Refusal, status = err.Error(), http.StatusBadRequest
+	view, status := queueView{Queue: q, Spans: links, Tasks: s.tasks.running(keyOf(q), address), EnqueueURL: asked.at(address + "/enqueue")}, http.StatusOK
+	if view.List, err = s.list(soon, r, q); refused(err) {
+		view.List.Refusal, status = err.Error(), http.StatusBadRequest
 	} else if err != nil {
 		return page{}, err
 	}
-	if query.Has("after") {
-		view.First = asked.at(address) + "#messages"
-	}
-	if next := asked.Values(); view.Listing.Next != "" {
-		next.Set("after", view.Listing.Next)
-		view.Next = withQuery(address, next) + "#messages"
-	}
-
-	view.health = s.examine(q, awaitStanding(soon), workers)
-	view.Charts = s.charts(keyOf(q), sp, awaitActivities(soon))
-	view.Tabs = tabs(q, view.health, asked)
-	if view.Rate.PerSecond > 0 {
-		view.StoredRate = display.Rate(view.Rate.PerSecond)
-	}
-	if len(view.Listing.Messages) > 0 || view.Listing.Partial {
-		view.Actions = s.confirmLinks(address, asked)
+	view.standing = s.examine(q, awaitEvidence(soon), fleet, asked.Span)
+	view.Charts = charts(awaitPast(soon), present{awaitPresent(soon), view.waiting(), view.Known})
+	view.Tabs = tabs(q, view.standing, asked)
+	if view.Known {
+		view.Limit = describeRate(q, view.Rate)
 	}
 	return page{template: "queue", status: status, Title: view.Text, Live: true, Body: view}, nil
 }
 
 // tabs leaves out the states that the queue's messages cannot be in.
-func tabs(q *admin.Queue, h health, asked search) []tab {
+func tabs(q *admin.Queue, h standing, asked search) []tab {
 	impossible := map[admin.State]bool{
 		admin.Blocked: !q.Parks(), admin.Done: !q.Has("retain"), admin.Unknown: q.Options["delivery"] != "at_most_once",
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/qgen-go/qgen/internal/ops/admin"
+	"github.com/qgen-go/qgen/internal/ops/health"
 	"github.com/qgen-go/qgen/internal/pg/txn"
 )
 
@@ -33,14 +34,17 @@ type Options struct {
 
 type server struct {
 	Options
-	db       txn.DB
-	database string
-	routes   *http.ServeMux
-	origins  http.CrossOriginProtection
+	db      txn.Pgx
+	pool    *pgxpool.Pool
+	routes  *http.ServeMux
+	origins http.CrossOriginProtection
 
-	standings *cache[queueKey, standing]
-	histories *cache[historyKey, admin.History]
-	backlog   backlog
+	evidence   *cache[queueKey, health.Evidence]
+	histories  *cache[historyKey, admin.History]
+	breakdowns *cache[searchKey, breakdown]
+	samplers   samplers
+	tasks      tasks
+	sessions   *sessions
 }
 
 // New returns the dashboard's handler.
@@ -51,8 +55,9 @@ func New(pool *pgxpool.Pool, options Options) http.Handler {
 	// The pool may be the application's, so figures leave half of it free.
 	slots := make(chan struct{}, min(max(pool.Config().MaxConns/2, 1), 8))
 	s := &server{
-		Options: options, db: txn.Pgx{Beginner: pool}, database: pool.Config().ConnConfig.Database, routes: http.NewServeMux(),
-		standings: newCache[queueKey, standing](slots), histories: newCache[historyKey, admin.History](slots),
+		Options: options, db: txn.Pgx{Beginner: pool}, pool: pool, routes: http.NewServeMux(),
+		evidence: newCache[queueKey, health.Evidence](slots), histories: newCache[historyKey, admin.History](slots),
+		breakdowns: newCache[searchKey, breakdown](slots), sessions: newSessions(options.Token),
 	}
 	const queue = "/q/{namespace}/{name}"
 	s.routes.HandleFunc("GET /{$}", s.read(s.overview))
@@ -62,11 +67,16 @@ func New(pool *pgxpool.Pool, options Options) http.Handler {
 	s.routes.HandleFunc("GET "+queue, s.read(s.queue))
 	s.routes.HandleFunc("GET "+queue+"/m/{id}", s.read(s.message))
 	s.routes.HandleFunc("GET "+queue+"/confirm", s.read(s.confirm))
+	s.routes.HandleFunc("GET "+queue+"/task/{task}", s.read(s.task))
+	s.routes.HandleFunc("GET "+queue+"/enqueue", s.read(s.enqueueForm))
+	s.routes.HandleFunc("POST "+queue+"/enqueue", s.write(s.enqueue))
+	s.routes.HandleFunc("POST "+queue+"/task/{task}", s.write(s.stopTask))
 	s.routes.HandleFunc("POST "+queue+"/m/{id}", s.write(s.actOnOne))
 	s.routes.HandleFunc("POST "+queue+"/apply", s.write(s.actOnMany))
 	s.routes.HandleFunc("POST "+queue+"/pause", s.write(s.pause(true)))
 	s.routes.HandleFunc("POST "+queue+"/resume", s.write(s.pause(false)))
 	s.routes.HandleFunc("POST "+queue+"/rate", s.write(s.setRate))
+	s.routes.HandleFunc("GET /sign-in", s.read(s.signInForm))
 	s.routes.HandleFunc("POST /sign-in", s.signIn)
 	s.routes.HandleFunc("POST /sign-out", s.signOut)
 	s.routes.HandleFunc("GET /static/{file}", serveStatic)
@@ -101,6 +111,15 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 // root is the overview's address, which all others begin with.
 func (s *server) root() string { return (&url.URL{Path: s.Prefix + "/"}).EscapedPath() }
 
+// inside is the address of a page, given without the prefix. It never leads to another site.
+func (s *server) inside(address string) string {
+	u, err := url.Parse(address)
+	if err != nil {
+		return s.root()
+	}
+	return s.root() + strings.TrimLeft(u.EscapedPath(), "/") + withQuery("", u.Query())
+}
+
 // read serves a page that changes nothing.
 func (s *server) read(build func(*http.Request) (page, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
@@ -108,7 +127,7 @@ func (s *server) read(build func(*http.Request) (page, error)) http.HandlerFunc 
 		defer cancel()
 		p, err := build(r.WithContext(ctx))
 		if err != nil {
-			p = troublePage(err)
+			p = s.troublePage(r, err)
 			p.Live = p.status >= http.StatusInternalServerError
 		}
 		if p.redirect != "" {
@@ -132,6 +151,12 @@ func (s *server) open(r *http.Request) (*admin.Queue, error) {
 type queueKey struct{ namespace, name string }
 
 func keyOf(q *admin.Queue) queueKey { return queueKey{q.Namespace, q.Name} }
+
+// forget drops what an action has made wrong.
+func (s *server) forget(queue queueKey) {
+	s.evidence.forget(func(k queueKey) bool { return k == queue })
+	s.breakdowns.forget(func(k searchKey) bool { return k.queueKey == queue })
+}
 
 // link is a text with an address.
 type link struct {

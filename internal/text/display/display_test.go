@@ -20,7 +20,8 @@ func TestWords(t *testing.T) {
 		{Duration(time.Hour + time.Second), "1h"}, {Duration(50 * time.Hour), "2d2h"},
 		{Relative(now.Add(time.Minute), now), "in 1m"}, {Relative(now.Add(-time.Minute), now), "1m ago"},
 		{Bytes(8192), "8,192 bytes"}, {Bytes(3 << 30), "3,072 MB"},
-		{Rate(0), "0/s"}, {Rate(100), "100/s"}, {Rate(2.5), "2.5/s"}, {Rate(0.5), "30/m"}, {Rate(1.0 / 3600), "1/h"},
+		{Rate(0, 0), "0/s"}, {Rate(100, 0), "100/s"}, {Rate(100.0/60, 0), "100/m"}, {Rate(0.5, time.Second), "30/m"}, {Rate(1.0/3600, 0), "1/h"},
+		{Rate(2, time.Minute), "120/m"}, {Rate(0.7, 10*time.Second), "7/10s"}, {Rate(10.0/7, 0), "1.429/s"},
 	} {
 		if c[0] != c[1] {
 			t.Errorf("got %q, want %q", c[0], c[1])

@@ -4,6 +4,7 @@ package display
 
 import (
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 	"time"
@@ -78,16 +79,29 @@ func Bytes(n int64) string {
 	return Number(n) + " " + units[0]
 }
 
-// Rate spells a number of events a second, over the shortest period that holds one.
-func Rate(perSecond float64) string {
-	count, unit := perSecond, "s"
-	for _, next := range []struct {
-		times float64
-		unit  string
-	}{{60, "m"}, {60, "h"}, {24, "d"}} {
-		if count > 0 && count < 0.9995 {
-			count, unit = count*next.times, next.unit
+// Rate spells a number of events a second as a flag takes it, such as 100/m. See [InPeriod].
+func Rate(perSecond float64, given time.Duration) string {
+	count, period := InPeriod(perSecond, given)
+	spelled := Duration(period)
+	if len(spelled) == 2 {
+		spelled = strings.TrimPrefix(spelled, "1")
+	}
+	return count + "/" + spelled
+}
+
+// InPeriod spells a number of events a second as a count in a period. That is the one it was
+// given for, which may be zero, or else the shortest that holds a whole number.
+func InPeriod(perSecond float64, given time.Duration) (count string, period time.Duration) {
+	periods := []time.Duration{given, time.Second, time.Minute, time.Hour, 24 * time.Hour}
+	for _, period = range periods {
+		if n := perSecond * period.Seconds(); period > 0 && math.Abs(n-math.Round(n)) <= n*1e-9 {
+			return strconv.FormatFloat(n, 'f', 0, 64), period
 		}
 	}
-	return strings.TrimSuffix(strings.TrimRight(strconv.FormatFloat(count, 'f', 3, 64), "0"), ".") + "/" + unit
+	for _, period = range periods[1:] {
+		if perSecond*period.Seconds() >= 1 {
+			break
+		}
+	}
+	return strings.TrimSuffix(strings.TrimRight(strconv.FormatFloat(perSecond*period.Seconds(), 'f', 3, 64), "0"), "."), period
 }

@@ -1,37 +1,55 @@
 // Keeps a page live by fetching it again and replacing the parts marked data-live.
 // No such part holds a field to type in. One marked "still" waits while it is pointed at or focused.
-"use strict";
+import { localise } from "./clock.js";
 
 const interval = 2000;
 const toggle = document.getElementById("live");
 const main = () => document.getElementById("main");
 const focusable = "a[href], button, [tabindex]";
+const actions = "button, input, a.button[href*='/confirm?']";
 let stopped = false;
 let pressed = false;
+let pointer;
 
 // identity tells a control from its neighbours, even when a count in its text changes.
 const identity = (control) =>
-  [control.tagName, control.className, control.getAttribute("href"), control.value, control.ariaLabel].join();
+  [control.tagName, control.getAttribute("class"), control.getAttribute("href"), control.value, control.ariaLabel].join();
+
+function actionUnderPointer() {
+  const action = pointer && document.elementFromPoint(pointer.x, pointer.y)?.closest(actions);
+  return action && action !== toggle ? identity(action) + action.textContent : "";
+}
 
 function inUse(part) {
   const selection = getSelection();
   if (pressed || (!selection.isCollapsed && selection.containsNode(part, true))) return true;
-  return part.dataset.live === "still" && part.matches(":hover, :focus-within");
+  return part.dataset.live === "still" && part.matches(":hover, :focus-within, :has(input:checked)");
 }
 
+// replace returns false if it has left a part as it was, since the new one would move an action under the pointer.
 function replace(part, fresh) {
-  if (inUse(part) || part.isEqualNode(fresh)) return;
-  let focus;
-  if (part.contains(document.activeElement)) {
-    const twins = (root) => [...root.querySelectorAll(focusable)].filter((c) => identity(c) === identity(document.activeElement));
-    focus = twins(fresh)[twins(part).indexOf(document.activeElement)];
-  }
+  if (inUse(part) || part.isEqualNode(fresh)) return true;
+  const focused = part.contains(document.activeElement) && document.activeElement;
+  const twins = (root) => [...root.querySelectorAll(focusable)].filter((c) => identity(c) === identity(focused));
+  const twin = focused && twins(fresh)[twins(part).indexOf(focused)];
   const offsets = [...part.querySelectorAll(".scroll")].map((box) => box.scrollLeft);
-  const lost = !focus && part.contains(document.activeElement);
+  const scroll = (root) => root.querySelectorAll(".scroll").forEach((box, i) => (box.scrollLeft = offsets[i] ?? 0));
+  const before = actionUnderPointer();
   part.replaceWith(fresh);
-  fresh.querySelectorAll(".scroll").forEach((box, i) => (box.scrollLeft = offsets[i] ?? 0));
-  if (lost) fresh.tabIndex = -1;
-  (lost ? fresh : focus)?.focus({ preventScroll: true });
+  scroll(fresh);
+  const harmless = ["", before].includes(actionUnderPointer());
+  if (!harmless) {
+    fresh.replaceWith(part);
+    scroll(part);
+  }
+  if (focused && harmless && !twin) fresh.tabIndex = -1;
+  if (focused) (harmless ? (twin ?? fresh) : focused).focus({ preventScroll: true });
+  return harmless;
+}
+
+function show(text, tone) {
+  if (toggle.textContent !== text) toggle.textContent = text;
+  toggle.className = tone;
 }
 
 function warn(reason) {
@@ -39,26 +57,24 @@ function warn(reason) {
   const text = reason && `${reason}. What you see may be out of date; trying again.`;
   if (stale.textContent !== text) stale.textContent = text;
   stale.hidden = !reason;
-  toggle.className = reason ? "warn" : "good";
+  show("Live", reason ? "warn" : "good");
 }
 
 async function refresh() {
-  const response = await fetch(location.href, { headers: { "Qgen-Refresh": "1" }, signal: AbortSignal.timeout(15000) });
+  const seen = document.querySelector("[data-seen]")?.dataset.seen ?? "1";
+  const response = await fetch(location.href, { headers: { "Qgen-Refresh": seen }, signal: AbortSignal.timeout(15000) });
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
   const fresh = page.getElementById("main");
   if (stopped) return;
   if (!fresh) return warn(`The server answered ${response.status}`);
-  if (fresh.dataset.kind !== main().dataset.kind) {
-    if (response.status >= 500) return warn(fresh.querySelector("h1").textContent);
-    document.title = page.title;
-    main().replaceWith(fresh);
-    return warn("");
-  }
+  localise(page);
+  const turned = fresh.dataset.kind !== main().dataset.kind;
+  if (turned && response.status >= 500) return warn(fresh.querySelector("h1").textContent);
   warn("");
-  for (const part of main().querySelectorAll("[data-live]")) {
-    const next = page.getElementById(part.id);
-    if (next) replace(part, next);
-  }
+  document.title = page.title;
+  if (turned) return main().replaceWith(fresh);
+  const pairs = [...main().querySelectorAll("[data-live]")].map((part) => [part, page.getElementById(part.id)]);
+  if (pairs.filter(([part, next]) => next && !replace(part, next)).length) show("Held", "warn");
 }
 
 async function tick() {
@@ -68,11 +84,10 @@ async function tick() {
 }
 
 toggle.hidden = !("refresh" in main().dataset);
-toggle.className = "good";
+show("Live", "good");
 toggle.addEventListener("click", () => {
   stopped = !stopped;
-  toggle.textContent = stopped ? "Frozen" : "Live";
-  toggle.className = stopped ? "quiet" : "good";
+  show(stopped ? "Frozen" : "Live", stopped ? "quiet" : "good");
 });
 setTimeout(tick, interval);
 
@@ -80,22 +95,8 @@ setTimeout(tick, interval);
 addEventListener("pointerdown", () => (pressed = true));
 for (const end of ["pointerup", "pointercancel", "contextmenu", "blur"]) addEventListener(end, () => (pressed = false));
 
-addEventListener("keydown", (event) => {
-  const value = document.querySelector("#filter [name=value]");
-  if (event.key === "/" && value && !event.ctrlKey && !event.metaKey && !event.target.matches("input, select")) {
-    event.preventDefault();
-    value.focus();
-  }
-});
-
-// The last error and the id each have one comparison.
-function fitComparison() {
-  const form = document.getElementById("filter");
-  if (!form) return;
-  const { field, op } = form.elements;
-  op.disabled = !field.value.startsWith("column:");
-  if (op.disabled) op.value = field.value === "error" ? "~" : "=";
+// A finger rests nowhere, and a mouse that has left the window points at nothing.
+for (const move of ["pointerover", "pointermove"]) {
+  addEventListener(move, (event) => (pointer = event.pointerType === "touch" ? undefined : { x: event.clientX, y: event.clientY }));
 }
-
-// After Back, the browser puts the choices back with no change event.
-for (const event of ["change", "pageshow"]) addEventListener(event, fitComparison);
+document.documentElement.addEventListener("pointerleave", () => (pointer = undefined));

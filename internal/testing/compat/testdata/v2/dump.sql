@@ -265,6 +265,13 @@ CREATE FUNCTION queue.mail_q_count() RETURNS trigger
     $$;
 SET default_tablespace = '';
 SET default_table_access_method = heap;
+CREATE TABLE qgen.backlog (
+    namespace text NOT NULL,
+    at timestamp with time zone NOT NULL,
+    until timestamp with time zone NOT NULL,
+    total jsonb,
+    queues jsonb
+);
 CREATE TABLE qgen.completed_groups (
     namespace text NOT NULL,
     name text NOT NULL,
@@ -359,6 +366,7 @@ CREATE TABLE qgen.rates (
     paused_until timestamp with time zone DEFAULT '1970-01-01 00:00:00+00'::timestamp with time zone NOT NULL,
     brake double precision DEFAULT 1 NOT NULL,
     epoch bigint DEFAULT 0 NOT NULL,
+    period_seconds double precision,
     CONSTRAINT rates_per_second_check CHECK (((per_second > (0)::double precision) AND (per_second <= ('1000000'::numeric)::double precision)))
 )
 WITH (fillfactor='10');
@@ -524,26 +532,29 @@ INSERT INTO qgen.control (version, format) VALUES (1, 1);
 INSERT INTO qgen.control (version, format) VALUES (2, 1);
 INSERT INTO qgen.control (version, format) VALUES (3, 1);
 INSERT INTO qgen.control (version, format) VALUES (4, 1);
-INSERT INTO qgen.group_sizes (group_id, id, members, pruned) VALUES (1, 'aac8981f-6242-4264-8efd-b2a448477858', 3, 0);
-INSERT INTO qgen.groups (namespace, name, id, opened_at, then_queue, then_message) VALUES ('queue', 'mail', 1, '2026-12-31 08:09:50.955124+00', 'alert', '{"n": "100", "q_metadata": "{\"tenant\":\"acme\"}", "final_state": "group"}');
-INSERT INTO qgen.migrations (namespace, version, checksum, applied_at) VALUES ('queue', 1, '995535bf0fce63842fe34bcfc8b35cdc', '2026-12-31 08:09:50.935972+00');
+INSERT INTO qgen.control (version, format) VALUES (5, 1);
+INSERT INTO qgen.group_sizes (group_id, id, members, pruned) VALUES (1, 'ec14840e-8e37-43f1-87e4-b007efa6f9b1', 3, 0);
+INSERT INTO qgen.groups (namespace, name, id, opened_at, then_queue, then_message) VALUES ('queue', 'mail', 1, '2026-12-31 12:17:24.415059+00', 'alert', '{"n": "100", "q_metadata": "{\"tenant\":\"acme\"}", "final_state": "group"}');
+INSERT INTO qgen.migrations (namespace, version, checksum, applied_at) VALUES ('queue', 1, 'c2254b41873d2d2a22ab61d95d31a3a4', '2026-12-31 12:17:24.39639+00');
 INSERT INTO qgen.queues (namespace, name, version, oldest_version, declaration, paused_at, concurrency, global_concurrency) VALUES ('queue', 'alert', 1, 1, '{"checks": [], "columns": [{"base": "text", "name": "final_state", "type": "text", "nullable": false}, {"base": "bigint", "name": "n", "type": "bigint", "nullable": false}], "options": {"delivery": "transactional", "metadata": "true"}}', NULL, NULL, NULL);
 INSERT INTO qgen.queues (namespace, name, version, oldest_version, declaration, paused_at, concurrency, global_concurrency) VALUES ('queue', 'digest', 1, 1, '{"checks": [{"expr": "q_shard = (''{1,2}''::integer[])[1 + ((hashtextextended(n::text, 0) & 2147483647) % 2)::integer]", "name": "set q_shard to digest_q_shard(n)"}], "columns": [{"base": "bigint", "name": "n", "type": "bigint", "nullable": false}], "options": {"retain": "87600h", "shards": "2", "unique": "n", "shard_by": "n", "unique_per": "87600h"}}', NULL, NULL, NULL);
 INSERT INTO qgen.queues (namespace, name, version, oldest_version, declaration, paused_at, concurrency, global_concurrency) VALUES ('queue', 'latest', 1, 1, '{"checks": [], "columns": [{"base": "bigint", "name": "n", "type": "bigint", "nullable": false}, {"base": "text", "name": "note", "type": "text", "nullable": false}], "options": {"unique": "n", "on_duplicate": "replace"}}', NULL, NULL, NULL);
 INSERT INTO qgen.queues (namespace, name, version, oldest_version, declaration, paused_at, concurrency, global_concurrency) VALUES ('queue', 'tick', 1, 1, '{"checks": [], "columns": [{"base": "text", "name": "name", "type": "text", "default": "''declared''", "nullable": false}], "options": {"cron": "0 0 0 1 1 *", "missed": "each up to 2"}}', NULL, NULL, NULL);
 INSERT INTO qgen.queues (namespace, name, version, oldest_version, declaration, paused_at, concurrency, global_concurrency) VALUES ('queue', 'mail', 1, 1, '{"checks": [], "columns": [{"base": "text", "name": "card", "type": "text", "nullable": true}, {"base": "bigint", "name": "n", "type": "bigint", "nullable": false}], "options": {"groups": "true", "secret": "card", "metadata": "true", "on_failure": "alert", "retain_dead": "87600h", "max_attempts": "1", "retain_cancelled": "87600h"}}', NULL, 1, NULL);
 INSERT INTO qgen.schedules (namespace, name, schedule, cron, time_zone, message, next_at, version, missed) VALUES ('queue', 'tick', 'named', '@yearly', 'UTC', '{"name": "named"}', '2020-01-01 00:00:00+00', 1, 3);
-INSERT INTO queue.digest (n, q_id, q_state, q_due_at, q_enqueued_at, q_leased_until, q_token, q_attempt, q_lapses, q_finished_at, q_errors, q_cancel, q_period, q_shard) VALUES (1, 1, 'queued', '2026-12-31 08:09:50.964662+00', '2026-12-31 08:09:50.964667+00', NULL, NULL, 0, 0, NULL, NULL, NULL, '2020-12-27 00:00:00+00', 2);
-INSERT INTO queue.latest (n, note, q_id, q_state, q_due_at, q_enqueued_at, q_leased_until, q_token, q_attempt, q_lapses, q_finished_at, q_errors, q_cancel, q_replaced) VALUES (1, 'first', 1, 'queued', '2026-12-31 08:09:50.965971+00', '2026-12-31 08:09:50.965975+00', NULL, NULL, 0, 0, NULL, NULL, NULL, false);
-INSERT INTO queue.mail (n, card, q_id, q_state, q_due_at, q_enqueued_at, q_leased_until, q_token, q_attempt, q_lapses, q_finished_at, q_errors, q_cancel, q_metadata, q_group) VALUES (1, 'tok', 1, 'queued', '2026-12-31 08:09:50.956371+00', '2026-12-31 08:09:50.95639+00', NULL, NULL, 0, 0, NULL, NULL, NULL, '{"tenant": "acme"}', 1);
-INSERT INTO queue.mail (n, card, q_id, q_state, q_due_at, q_enqueued_at, q_leased_until, q_token, q_attempt, q_lapses, q_finished_at, q_errors, q_cancel, q_metadata, q_group) VALUES (2, NULL, 2, 'queued', '2026-12-31 08:09:50.956371+00', '2026-12-31 08:09:50.956764+00', NULL, NULL, 0, 0, NULL, NULL, NULL, '{"tenant": "acme"}', 1);
-INSERT INTO queue.mail (n, card, q_id, q_state, q_due_at, q_enqueued_at, q_leased_until, q_token, q_attempt, q_lapses, q_finished_at, q_errors, q_cancel, q_metadata, q_group) VALUES (3, NULL, 3, 'cancelled', '2026-12-31 08:09:50.956371+00', '2026-12-31 08:09:50.956774+00', NULL, NULL, 0, 0, '2026-12-31 08:09:50.962278+00', NULL, NULL, '{"tenant": "acme"}', 1);
+INSERT INTO queue.digest (n, q_id, q_state, q_due_at, q_enqueued_at, q_leased_until, q_token, q_attempt, q_lapses, q_finished_at, q_errors, q_cancel, q_period, q_shard) VALUES (1, 1, 'queued', '2026-12-31 12:17:24.427626+00', '2026-12-31 12:17:24.427634+00', NULL, NULL, 0, 0, NULL, NULL, NULL, '2020-12-27 00:00:00+00', 2);
+INSERT INTO queue.latest (n, note, q_id, q_state, q_due_at, q_enqueued_at, q_leased_until, q_token, q_attempt, q_lapses, q_finished_at, q_errors, q_cancel, q_replaced) VALUES (1, 'first', 1, 'queued', '2026-12-31 12:17:24.429562+00', '2026-12-31 12:17:24.429567+00', NULL, NULL, 0, 0, NULL, NULL, NULL, false);
+INSERT INTO queue.mail (n, card, q_id, q_state, q_due_at, q_enqueued_at, q_leased_until, q_token, q_attempt, q_lapses, q_finished_at, q_errors, q_cancel, q_metadata, q_group) VALUES (1, 'tok', 1, 'queued', '2026-12-31 12:17:24.416777+00', '2026-12-31 12:17:24.416804+00', NULL, NULL, 0, 0, NULL, NULL, NULL, '{"tenant": "acme"}', 1);
+INSERT INTO queue.mail (n, card, q_id, q_state, q_due_at, q_enqueued_at, q_leased_until, q_token, q_attempt, q_lapses, q_finished_at, q_errors, q_cancel, q_metadata, q_group) VALUES (2, NULL, 2, 'queued', '2026-12-31 12:17:24.416777+00', '2026-12-31 12:17:24.41709+00', NULL, NULL, 0, 0, NULL, NULL, NULL, '{"tenant": "acme"}', 1);
+INSERT INTO queue.mail (n, card, q_id, q_state, q_due_at, q_enqueued_at, q_leased_until, q_token, q_attempt, q_lapses, q_finished_at, q_errors, q_cancel, q_metadata, q_group) VALUES (3, NULL, 3, 'cancelled', '2026-12-31 12:17:24.416777+00', '2026-12-31 12:17:24.4171+00', NULL, NULL, 0, 0, '2026-12-31 12:17:24.424065+00', NULL, NULL, '{"tenant": "acme"}', 1);
 SELECT pg_catalog.setval('qgen.groups_id_seq', 1, true);
 SELECT pg_catalog.setval('queue.alert_q_id_seq', 1, true);
 SELECT pg_catalog.setval('queue.digest_q_id_seq', 1, true);
 SELECT pg_catalog.setval('queue.latest_q_id_seq', 1, true);
 SELECT pg_catalog.setval('queue.mail_q_id_seq', 3, true);
 SELECT pg_catalog.setval('queue.tick_q_id_seq', 1, true);
+ALTER TABLE ONLY qgen.backlog
+    ADD CONSTRAINT backlog_pkey PRIMARY KEY (namespace, at);
 ALTER TABLE ONLY qgen.completed_groups
     ADD CONSTRAINT completed_groups_pkey PRIMARY KEY (id);
 ALTER TABLE ONLY qgen.control

@@ -165,21 +165,69 @@ BEGIN
         INSERT INTO qgen.control (version) VALUES (4);
     END IF;
 
+    IF NOT EXISTS (SELECT FROM qgen.control WHERE version = 5) THEN
+        -- How many messages waited in a namespace, for a day. One worker or dashboard counts them, and its row stands until the next is due.
+        CREATE TABLE IF NOT EXISTS qgen.backlog (
+            namespace text        NOT NULL,
+            at        timestamptz NOT NULL,
+            until     timestamptz NOT NULL,
+            -- [ready, delayed or blocked] in all, or NULL unless every queue was counted.
+            total     jsonb,
+            -- The same by queue: none for one that was empty, and null for one that could not be counted. It is NULL until they have been.
+            queues    jsonb,
+            PRIMARY KEY (namespace, at)
+        );
+
+        DO $$
+        DECLARE
+            usual text := current_setting('lock_timeout');
+            given record;
+        BEGIN
+            -- Whoever reads or writes the figures does the same to the backlog.
+            FOR given IN
+                SELECT a.privilege_type, CASE WHEN a.grantee = 0 THEN 'PUBLIC' ELSE a.grantee::regrole::text END AS grantee
+                FROM pg_catalog.pg_class AS c, aclexplode(c.relacl) AS a
+                WHERE c.oid = 'qgen.figures'::regclass
+            LOOP
+                EXECUTE format('GRANT %s ON qgen.backlog TO %s', given.privilege_type, given.grantee);
+            END LOOP;
+            -- Start times wait behind a request for their table's lock, so it is asked for in short tries.
+            PERFORM qgen.lock_tables(ARRAY['qgen.rates']);
+            PERFORM set_config('lock_timeout', usual, true);
+        END $$;
+
+        -- The period that an operator gave per_second for. It only decides how the rate is shown.
+        ALTER TABLE qgen.rates ADD COLUMN IF NOT EXISTS period_seconds double precision;
+
+        INSERT INTO qgen.control (version) VALUES (5);
+    END IF;
+
     IF NOT qgen.begin_migration('queue', 2,
-        checksum => 'd0c3e2084f80eefcd17e615aa8159836',
-        previous => '8e71d83723b8fba8aa97e2b2d04b4450'
+        checksum => '0a3a6e220d64b7e73e4055ebc3598fe1',
+        previous => 'd5f3c6fa1003de0e0dbfd8a59a453b17'
     ) THEN
         RETURN; -- already applied
     END IF;
 
     INSERT INTO qgen.queues (namespace, name, version, oldest_version, declaration)
-    VALUES ('queue', 'deliver', 2, 1, jsonb_build_object(
-        'options', '{"key":"endpoint_id","ordered":"true","timeout":"10s"}'::jsonb,
+    VALUES ('queue', 'billing_charge', 2, 1, jsonb_build_object(
+        'options', '{"backoff":"1s..96h","max_attempts":"5","retain":"24h","timeout":"1m","unique":"order_id","unique_while":"retained"}'::jsonb,
         'checks', '[]'::jsonb,
         'columns', ARRAY[
-            '{"name":"endpoint_id","type":"bigint","base":"bigint","nullable":false}',
-            '{"name":"payload","type":"jsonb","base":"jsonb","nullable":false}',
-            '{"name":"sequence","type":"bigint","base":"bigint","nullable":false}'
+            '{"name":"amount","type":"jsonb","base":"jsonb","nullable":false}',
+            '{"name":"order_id","type":"bigint","base":"bigint","nullable":false}'
+        ]::jsonb[]))
+    ON CONFLICT (namespace, name) DO UPDATE
+    SET version = excluded.version, oldest_version = excluded.oldest_version, declaration = excluded.declaration;
+
+    INSERT INTO qgen.queues (namespace, name, version, oldest_version, declaration)
+    VALUES ('queue', 'email', 2, 1, jsonb_build_object(
+        'options', '{"backoff":"1s..96h","timeout":"1m"}'::jsonb,
+        'checks', '[]'::jsonb,
+        'columns', ARRAY[
+            '{"name":"cc","type":"text[]","base":"text","array":true,"nullable":true}',
+            '{"name":"subject","type":"text","base":"text","nullable":false,"default":"''''"}',
+            '{"name":"to","type":"text","base":"text","nullable":false}'
         ]::jsonb[]))
     ON CONFLICT (namespace, name) DO UPDATE
     SET version = excluded.version, oldest_version = excluded.oldest_version, declaration = excluded.declaration;

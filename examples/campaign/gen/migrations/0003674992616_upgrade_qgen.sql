@@ -5,8 +5,8 @@ SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
 DO $qgen$
 BEGIN
     IF NOT qgen.begin_migration('queue', 3,
-        checksum => 'b250e8d1aaadd663a7385d79583c642c',
-        previous => '15c68bc9f7a3b0f1574c067e5e37c18c'
+        checksum => 'cd736d97102047e80a676af53fb1d7a5',
+        previous => '364aca80c3d7953b1df4e652957e7217'
     ) THEN
         RETURN; -- already applied
     END IF;
