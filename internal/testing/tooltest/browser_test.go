@@ -69,14 +69,29 @@ func (b browser) check(expression string) {
 // await waits until the text of an element includes some other.
 func (b browser) await(selector, text string) {
 	b.Helper()
-	_, err := chromedp.Run(b.ctx, chromedp.Evaluate[bool](fmt.Sprintf(`new Promise((resolve) => {
-		const look = () => document.querySelector(%q)?.innerText.includes(%q) && resolve(true);
+	b.until(fmt.Sprintf("document.querySelector(%q)?.innerText.includes(%q)", selector, text))
+}
+
+// until waits for a change of the page that makes a JavaScript expression truthy.
+func (b browser) until(expression string) {
+	b.Helper()
+	ctx, cancel := context.WithTimeout(b.ctx, time.Minute)
+	defer cancel()
+	_, err := chromedp.Run(ctx, chromedp.Evaluate[bool](`new Promise((resolve) => {
+		const look = () => (`+expression+`) && resolve(true);
 		new MutationObserver(look).observe(document, {subtree: true, childList: true, attributes: true});
 		look();
-	})`, selector, text), func(p *runtime.EvaluateParams) { p.AwaitPromise = new(true) }))
+	})`, func(p *runtime.EvaluateParams) { p.AwaitPromise = new(true) }))
 	if err != nil {
-		b.Fatalf("%s never showed %q: %v", selector, text, err)
+		text, _ := chromedp.Run(b.ctx, chromedp.Evaluate[string]("document.body.innerText"))
+		b.Fatalf("never so: %s (%v)\n%s", expression, err, text)
 	}
+}
+
+func (b browser) point(x, y float64) {
+	b.Helper()
+	_, err := chromedp.Call(b.ctx, input.DispatchMouseEvent, input.DispatchMouseEventParams{Type: "mouseMoved", X: x, Y: y})
+	must(b.T, err)
 }
 
 // shortcut presses a key as a keyboard does. KeyEvent would type its character even if the page prevented that.

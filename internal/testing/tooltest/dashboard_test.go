@@ -22,13 +22,19 @@ func openDashboard(t *testing.T) (browser, *pgxpool.Pool, *httptest.Server) {
 	plantest.Exec(t, pool, `INSERT INTO queue.deliver (endpoint, payload, q_state, q_finished_at, q_errors)
 		SELECT generate_series(1, 3), '<img src=x id=injected>' || repeat('x', 500), 'dead', now(),
 			jsonb_build_array(jsonb_build_object('attempt', 1, 'at', now(), 'error', '<b id=injected>502</b>'))`)
+	b, server := signIn(t, pool)
+	b.await("#attention", "3 dead")
+	return b, pool, server
+}
+
+// signIn serves a dashboard under /ops, and opens its overview.
+func signIn(t *testing.T, pool *pgxpool.Pool) (browser, *httptest.Server) {
 	server := httptest.NewServer(dashboard.New(pool, dashboard.Options{Prefix: "/ops", Token: "secret"}))
 	t.Cleanup(server.Close)
 	b := newBrowser(t)
-	b.load(chromedp.Navigate(server.URL + "/ops/"))
+	b.load(chromedp.Navigate(server.URL + "/ops/sign-in"))
 	b.load(chromedp.SendKeys("[name=token]", "secret"+kb.Enter))
-	b.await("#attention", "3 dead")
-	return b, pool, server
+	return b, server
 }
 
 func TestDashboardByKeyboard(t *testing.T) {
@@ -81,6 +87,49 @@ func TestDashboardRefreshesWithoutDisturbing(t *testing.T) {
 	server.CloseClientConnections()
 	server.Close()
 	b.await("#stale", "not answering")
+	b.do(chromedp.EmulateViewport(360, 400))
+	b.check(`(scrollTo(0, 9999), scrollY > 0 && document.getElementById("stale").getBoundingClientRect().top >= 0)`)
+}
+
+func TestDashboardMovesNoActionUnderThePointer(t *testing.T) {
+	b, pool, server := openDashboard(t)
+	b.load(chromedp.Navigate(server.URL + "/ops/q/queue/deliver/m/1"))
+	const under = `document.elementFromPoint(...spot).innerText`
+	spot, err := chromedp.Run(b.ctx, chromedp.Evaluate[[2]float64](`{ const r = document.querySelector("[value=cancel]").getBoundingClientRect(); window.spot = [r.right - 9, r.y + 9] }`))
+	must(t, err)
+	b.point(spot[0], spot[1])
+	plantest.Exec(t, pool, "UPDATE queue.deliver SET q_state = 'cancelled'") // Retry would take the place of Cancel
+	b.await("#head", "cancelled")
+	b.await("#live", "Held")
+	b.check(under + ` == "Cancel"`)
+	b.point(5, 500)
+	b.await("#live", "Live")
+	b.check(under + ` == "Retry"`)
+
+	t.Log("a message that succeeds while it is watched")
+	b.load(chromedp.Click("[value=retry]"))
+	b.await("#head", "ready")
+	plantest.Exec(t, pool, "DELETE FROM queue.deliver WHERE q_id = 1")
+	b.await("h1", "done")
+	b.until(`!document.getElementById("notice")`)
+}
+
+func TestDashboardActsOnSelectedRowsAndEnqueues(t *testing.T) {
+	b, pool, server := openDashboard(t)
+	b.load(chromedp.Navigate(server.URL + "/ops/q/queue/deliver"))
+	b.do(chromedp.Click("#pick-all"), chromedp.Click(`[name=pick][value="2"]`))
+	b.check("(document.activeElement.blur(), true)")
+	b.point(5, 5)
+	plantest.Exec(t, pool, "INSERT INTO queue.deliver (endpoint) VALUES (4)")
+	b.await(`#tabs [href*="state=ready"]`, "1")
+	b.load(chromedp.Click(".offered [value=purge]"))
+	b.load(chromedp.Click("#confirm"))
+	b.await("#notice", "Purged 2 messages.")
+
+	b.load(chromedp.Click(`[href$="/enqueue"]`))
+	b.load(chromedp.SendKeys(`[name="column:endpoint"]`, "5"+kb.Enter))
+	b.await("#notice", "Enqueued message 5.")
+	plantest.Expect(t, pool, "SELECT concat(endpoint, payload IS NULL) FROM queue.deliver ORDER BY 1", "2f", "4t", "5t")
 }
 
 func TestDashboardOnAPhoneAndInTheDark(t *testing.T) {
