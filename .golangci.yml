@@ -3,6 +3,7 @@ run:
   timeout: 10m
   build-tags:
     - pgbouncer
+    - sabotage
 linters:
   default: standard
   enable:

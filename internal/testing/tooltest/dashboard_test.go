@@ -17,6 +17,7 @@ import (
 
 // openDashboard signs in to a dashboard under /ops, whose one queue has three dead messages.
 func openDashboard(t *testing.T) (browser, *pgxpool.Pool, *httptest.Server) {
+	t.Parallel()
 	pool := pgtest.Pool(t)
 	plantest.New(t, project.Goose, "CREATE TABLE queue.deliver (endpoint bigint NOT NULL, payload text) WITH (rate = '10/s');").Migrate(t, pool)
 	plantest.Exec(t, pool, `INSERT INTO queue.deliver (endpoint, payload, q_state, q_finished_at, q_errors)
