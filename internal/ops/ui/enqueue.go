@@ -116,12 +116,12 @@ func enqueueOptions(q *admin.Queue, form url.Values) (o load.Options, err error)
 }
 
 func (s *server) enqueue(r *http.Request, q *admin.Queue) (outcome, error) {
-	again := func(problems ...load.Problem) (outcome, error) {
-		return outcome{again: new(s.enqueuePage(r, q, r.PostForm, problems...))}, nil
+	again := func(problems ...load.Problem) outcome {
+		return outcome{again: new(s.enqueuePage(r, q, r.PostForm, problems...))}
 	}
 	options, err := enqueueOptions(q, r.PostForm)
 	if err != nil {
-		return again(load.Problem{Text: err.Error()})
+		return again(load.Problem{Text: err.Error()}), nil
 	}
 	batch, err := load.Form(q, func(column string) string { return r.PostForm.Get(columnField + column) })
 	var added load.Result
@@ -130,7 +130,7 @@ func (s *server) enqueue(r *http.Request, q *admin.Queue) (outcome, error) {
 		added, err = batch.Enqueue(r.Context(), s.pool, options)
 	}
 	if problems, are := errors.AsType[*load.Problems](err); are {
-		return again(problems.List...)
+		return again(problems.List...), nil
 	}
 	list := searchOf(r.URL.Query())
 	if added.Enqueued == 0 {
