@@ -188,6 +188,9 @@ func TestMessageLeasedTwiceByOneWorkerStartsOnce(t *testing.T) {
 	r.untilSQL("SELECT q_attempt = 2 FROM queue.bulk_mail")
 	r.Exec("INSERT INTO queue.bulk_mail VALUES (2), (3), (4)")
 	// On a busy machine a batch can miss its start and go back, and then needs more to fill it. These are cancelled.
-	r.untilSQL("WITH more AS (INSERT INTO queue.bulk_mail VALUES (0)) SELECT count(*) = 4 FROM queue.bulk_mail WHERE q_state = 'done'")
+	r.Until("the four to be done", func() bool {
+		r.Exec("INSERT INTO queue.bulk_mail VALUES (0)")
+		return scalar[bool](r, "SELECT count(*) = 4 FROM queue.bulk_mail WHERE q_state = 'done'")
+	})
 	ran.expectEachOnce(r, 4)
 }
