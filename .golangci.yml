@@ -3,7 +3,7 @@ run:
   timeout: 10m
   build-tags:
     - pgbouncer
-    - sabotage
+    - slow
 linters:
   default: standard
   enable:

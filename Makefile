@@ -9,7 +9,7 @@ VERSIONS     := 14 18
 VERSIONS_DIR ?= /tmp/qgen-postgres-$(shell id -u)
 RUNTIME      := ./framework/... ./internal/ops/admin
 
-.PHONY: all generate lint test test-tools test-faults test-race test-pgbouncer test-river test-versions
+.PHONY: all generate lint test test-tools test-slow test-faults test-race test-pgbouncer test-river test-versions
 .NOTPARALLEL:
 
 all: generate lint test
@@ -20,7 +20,7 @@ generate:
 	for project in $(PROJECTS); do go run ./cmd/qgen generate $$project || exit 1; done
 
 lint:
-	for module in $(MODULES); do (cd $$module && go build -o /dev/null ./... && go vet -tags pgbouncer,sabotage ./... && go mod tidy -diff && $(GOLANGCI) run) || exit 1; done
+	for module in $(MODULES); do (cd $$module && go build -o /dev/null ./... && go vet -tags pgbouncer,slow ./... && go mod tidy -diff && $(GOLANGCI) run) || exit 1; done
 	GOOS=windows go vet ./internal/pg/localpg
 
 test:
@@ -31,9 +31,11 @@ test-tools:
 	go test -tags pgbouncer -run 'PgBouncer|Pooler' ./framework/internal/integration ./internal/testing/pgbouncer
 	cd internal/testing/tooltest && go test -parallel=4 ./...
 
-# The checker has to notice each safeguard that is taken out, and then to find nothing in the long run.
+# These would take CI past its time.
+test-slow:
+	go test -count=1 -p=1 -tags slow ./cmd/qgen ./framework/dashboard ./internal/testing/faults
+
 test-faults:
-	go test -count=1 -tags sabotage -run MissingSafeguard ./internal/testing/faults
 	go run ./internal/testing/faults
 
 # One package at a time, here and below: the tests have one-second leases.

@@ -14,7 +14,7 @@ func TestActionsOnOneMessage(t *testing.T) {
 	v.post("/q/queue/plain/m/1", url.Values{"action": {"retry"}}).shows(200, "Retried message 1.")
 	v.get("/q/queue/plain").lacks("Retried message")
 	v.post("/q/queue/plain/m/2", url.Values{"action": {"cancel"}}).shows(200, "Cancelled message 2.")
-	v.get("/q/queue/plain/m/3").follow("Purge…").shows(200, "cannot be undone").submit("/apply").shows(200, "Purged 1 message.")
+	v.get("/q/queue/plain/m/3").follow("Purge…").shows(200, "cannot be undone").confirm().shows(200, "Purged 1 message.")
 	v.expect("{queued,cancelled}", "SELECT array_agg(q_state ORDER BY q_id) FROM queue.plain")
 	v.post("/q/queue/plain/m/1", url.Values{"action": {"mark done"}}).shows(400, "message 1 is ready")
 	v.post("/q/queue/plain/m/1", url.Values{"action": {"eat"}}).shows(400, "is not an action")
@@ -33,7 +33,7 @@ func TestActionOnManyIsConfirmedWithItsCount(t *testing.T) {
 	question := v.get("/q/queue/plain/confirm?action=retry&state=dead&where=n>3&patient").shows(200, "Retry 7 messages?")
 	v.expect("10", "SELECT count(*) FROM queue.plain WHERE q_state = 'dead'")
 	v.dead(10, "came after the question", "boom")
-	question.submit("/apply").shows(200, "Retried 7 messages.")
+	question.confirm().shows(200, "Retried 7 messages.")
 	v.expect("{4,5,6,7,8,9,10}", "SELECT array_agg(q_id ORDER BY q_id) FROM queue.plain WHERE q_state = 'queued'")
 
 	v.get("/q/queue/plain/confirm?action=purge&state=cancelled&patient").shows(200, "No message matches").lacks("/apply")
@@ -84,7 +84,7 @@ func TestAConfirmedActionTakesOnlyWhatWasCounted(t *testing.T) {
 			(1, 'unknown', NULL, now(), now()), (2, 'queued', 1, now(), NULL), (3, 'queued', NULL, 'infinity', NULL), (4, 'queued', NULL, now(), NULL)`)
 		question := v.get("/q/queue/mail/confirm?patient&"+c.question).shows(200, " 1 message?")
 		v.exec("UPDATE queue.mail SET " + c.meanwhile + " WHERE n = 4")
-		question.submit("/apply").shows(200, c.says)
+		question.confirm().shows(200, c.says)
 		v.expect("1", "SELECT count(*) FROM queue.mail WHERE n = 4 AND q_state IN ('queued', 'unknown') AND q_cancel IS NULL")
 	}
 }
@@ -95,10 +95,10 @@ func TestASecondOperatorIsToldThatTheMessageHasRun(t *testing.T) {
 	v.exec("INSERT INTO queue.mail (n, q_state, q_finished_at) VALUES (1, 'unknown', now())")
 	looking := v.get("/q/queue/mail/m/1")
 	first, second := looking.follow("Retry…"), looking.follow("Retry…")
-	first.submit("/apply").shows(200, "Retried 1 message.")
+	first.confirm().shows(200, "Retried 1 message.")
 	ready := v.get("/q/queue/mail/m/1")
 	v.exec(fail, "unknown")
-	second.submit("/apply").shows(200, "Left 1 message that had run or changed since")
+	second.confirm().shows(200, "Left 1 message that had run or changed since")
 	looking.submit("/m/1", "action", "mark done").shows(400, "has run or changed since")
 	ready.submit("/m/1", "action", "cancel").shows(400, "was ready and is now unknown")
 	v.expect("unknown", "SELECT q_state FROM queue.mail")
@@ -107,7 +107,7 @@ func TestASecondOperatorIsToldThatTheMessageHasRun(t *testing.T) {
 	looking = v.get("/q/queue/mail/m/1")
 	v.exec(fail, "dead")
 	looking.submit("/m/1", "action", "retry").shows(400, "has run or changed since")
-	v.get("/q/queue/mail/m/1").follow("Retry…").submit("/apply").shows(200, "Retried 1 message.")
+	v.get("/q/queue/mail/m/1").follow("Retry…").confirm().shows(200, "Retried 1 message.")
 	ready = v.get("/q/queue/mail/m/1")
 	v.exec("UPDATE queue.mail SET q_token = 1")
 	ready.submit("/m/1", "action", "cancel").shows(200, "Asked the handler")
@@ -127,7 +127,7 @@ func TestAComparisonIsNeverReplacedByAnother(t *testing.T) {
 func TestTheMessagesThatTheDatabaseRefusesAreNamed(t *testing.T) {
 	v := visit(t, dashboard.Options{})
 	v.exec("ALTER TABLE queue.report ADD CONSTRAINT fits CHECK (n <> 2); INSERT INTO queue.ask (n) VALUES (1), (2), (3)")
-	v.get("/q/queue/ask/confirm?action=cancel&state=ready&patient").submit("/apply").shows(200, "Cancelled 3 messages.", "2 is cancelled, but has no on_finish message", "fits")
+	v.get("/q/queue/ask/confirm?action=cancel&state=ready&patient").confirm().shows(200, "Cancelled 3 messages.", "2 is cancelled, but has no on_finish message", "fits")
 	v.expect("2", "SELECT count(*) FROM queue.report")
 }
 
@@ -140,7 +140,7 @@ func TestAQuestionAboutMoreThanItsFormCanName(t *testing.T) {
 	v.exec("UPDATE queue.plain SET q_state = 'dead', q_finished_at = now() WHERE n > 1")
 	question := v.get("/q/queue/plain/confirm?action=purge&state=dead&patient").shows(200, "Purge 50,001 messages?")
 	v.exec("UPDATE queue.plain SET q_state = 'dead', q_finished_at = clock_timestamp() WHERE n = 1")
-	question.submit("/apply").shows(200, "Purged 50,001 messages.")
+	question.confirm().shows(200, "Purged 50,001 messages.")
 	v.expect("1", "SELECT n FROM queue.plain")
 }
 

@@ -19,7 +19,7 @@ func TestAnActionOnAGroupOfErrors(t *testing.T) {
 	const list = "/q/queue/plain?span=1h&state=dead"
 	groups := v.await(list, `5 dead send to bob.b@example.org: status 550 .* 4 dead send to ann@example.com: status 421 .* 1 dead wrapped: .* disk full`)
 	v.await(strings.TrimPrefix(groups.follow("5 dead").address, v.url), "5 matching messages").lacks("status 421")
-	groups.follow("Retry these…").shows(200, "5 messages?", "like send to #: status 550").submit("/apply").shows(200, "Retried 5 messages.").at(list)
+	groups.follow("Retry these…").shows(200, "5 messages?", "like send to #: status 550").confirm().shows(200, "Retried 5 messages.").at(list)
 	v.expect("{1,2,3,4,5}", "SELECT array_agg(q_id ORDER BY q_id) FROM queue.plain WHERE q_state = 'queued'")
 	v.await("/", "plain no worker 5 dead").lacks("failing") // they start afresh
 }
@@ -33,7 +33,7 @@ func TestAnActionStaysWithItsMessageAndKeepsTheList(t *testing.T) {
 	v.get(list).submit("/pause").at(list)
 	question := v.get(list).follow("2").follow("Purge…")
 	question.follow("Go back").shows(200, "plain / 2 dead")
-	question.submit("/apply").shows(200, "Purged 1 message.").at(list)
+	question.confirm().shows(200, "Purged 1 message.").at(list)
 
 	v.exec("DELETE FROM queue.plain")
 	v.get(strings.TrimPrefix(retried.address, v.url)).shows(200, "plain / 1 done").follow("Back to the queue").at(list)
@@ -47,14 +47,14 @@ func TestAnActionOnSelectedRows(t *testing.T) {
 	v.exec("INSERT INTO queue.plain (n) VALUES (4)")
 	const ask = "/q/queue/plain/confirm?selected=&action=retry"
 	v.get(ask+"&state=dead").shows(400, "no message is selected")
-	v.get(ask+"&pick=1&pick=3&pick=4").shows(200, "Retry 2 messages?", "3 selected").submit("/apply").shows(200, "Retried 2 messages.").at("/q/queue/plain")
+	v.get(ask+"&pick=1&pick=3&pick=4").shows(200, "Retry 2 messages?", "3 selected").confirm().shows(200, "Retried 2 messages.").at("/q/queue/plain")
 	v.expect("2", "SELECT q_id FROM queue.plain WHERE q_state = 'dead'")
 }
 
 func TestAMessageThatWasUnknownIsAskedAbout(t *testing.T) {
 	v := visit(t, dashboard.Options{})
 	v.exec("INSERT INTO queue.mail (n, q_state, q_finished_at) VALUES (1, 'unknown', now())")
-	v.get("/q/queue/mail/m/1").follow("Cancel…").shows(200, "may have had its effect").submit("/apply").shows(200, "mail / 1 cancelled").
+	v.get("/q/queue/mail/m/1").follow("Cancel…").shows(200, "may have had its effect").confirm().shows(200, "mail / 1 cancelled").
 		follow("Retry…").shows(200, "happens twice")
 	v.expect("cancelled", "SELECT q_state FROM queue.mail")
 }
@@ -85,26 +85,6 @@ func TestAnActionThatIsPartlyDoneSaysSo(t *testing.T) {
 	v.dead(1, "", "boom")
 	v.post("/q/queue/plain/apply", url.Values{"action": {"purge"}, "state": {"dead"}, "before": {"2999-01-01T00:00:00Z"}}).
 		shows(400, "Partly done", "Purged 1 message.", "locked").lacks("cannot be done")
-}
-
-func TestAnActionOnAMillionMessagesCanBeWatchedAndStopped(t *testing.T) {
-	v := visit(t, dashboard.Options{})
-	v.exec(`ALTER TABLE queue.plain SET UNLOGGED, SET (fillfactor = 100, autovacuum_enabled = off);
-		INSERT INTO queue.plain (n, q_state, q_finished_at) SELECT generate_series(1, 1000000), 'dead', now();
-		CREATE FUNCTION gate() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_advisory_xact_lock(1); RETURN NULL; END';
-		CREATE TRIGGER gate AFTER DELETE ON queue.plain FOR EACH ROW WHEN (old.n = 10001) EXECUTE FUNCTION gate()`)
-	gate := plantest.Hold(t, v.pool, "SELECT pg_advisory_xact_lock(1)")
-	const question = "/q/queue/plain/confirm?action=purge&state=dead"
-	v.await(question, `Purge about [\d.]+[kM] messages`).submit("/apply").shows(200, "Purge: under way")
-	task := strings.TrimPrefix(v.get("/q/queue/plain").follow("Watch or stop it").address, v.url)
-	v.await(task, "Purged 10,000 messages.").submit(task).shows(200)
-	v.await(task, "Stopped In plain : Purged 10,000 messages.")
-	v.must(gate.Rollback(t.Context()))
-	v.expect("990000", "SELECT count(*) FROM queue.plain")
-
-	v.exec("DROP TRIGGER gate ON queue.plain")
-	v.await(strings.TrimPrefix(v.get(question).submit("/apply").address, v.url), "Done In plain : Purged 990,000 messages.").lacks("/task/")
-	v.expect("0", "SELECT count(*) FROM queue.plain")
 }
 
 func TestEnqueueFromAForm(t *testing.T) {

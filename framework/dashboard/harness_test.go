@@ -189,3 +189,15 @@ func (p page) submit(ending string, button ...string) page {
 	}
 	return p.v.send(http.MethodPost, html.UnescapeString(form[1]), values, "Referer", p.address)
 }
+
+// confirm answers a question. On a busy machine the action gets a page of its own, whose text then comes first.
+func (p page) confirm() page {
+	p.v.Helper()
+	if p = p.submit("/apply"); !strings.Contains(p.address, "/task/") {
+		return p
+	}
+	task := p.v.await(strings.TrimPrefix(p.address, p.v.url), "Done In ")
+	p = task.follow("Back to the queue")
+	p.text = task.text + p.text
+	return p
+}

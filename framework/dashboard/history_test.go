@@ -33,6 +33,6 @@ func TestAnOpenPageStoresTheBacklogOfAQueueWithShards(t *testing.T) {
 		FROM (SELECT row_number() OVER () AS n, shard FROM unnest($1::int[]) AS shard, generate_series(1, 5)) AS m`, shard.Values(8))
 	v.await("/", "wide failing .* 40 messages will be tried again")
 	v.await("/q/queue/wide", "Backlog 40 now", "ready: 0, delayed or blocked: 40", "40 delayed no row").
-		follow("Retry these…").shows(200, "Retry 40 messages?").submit("/apply").shows(200, "Retried 40 messages.")
+		follow("Retry these…").shows(200, "Retry 40 messages?").confirm().shows(200, "Retried 40 messages.")
 	v.expect("40", "SELECT count(*) FROM queue.wide WHERE q_due_at <= now()")
 }

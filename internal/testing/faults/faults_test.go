@@ -1,9 +1,10 @@
-//go:build linux
+//go:build linux && slow
 
 package main
 
 import (
 	"os"
+	"slices"
 	"testing"
 	"time"
 
@@ -32,5 +33,29 @@ func TestThePromisesHoldThroughEachFault(t *testing.T) {
 	v := try(t, schedule{Seed: 1, Kinds: allKinds(), Faults: len(injectors), Patience: time.Minute})
 	if len(v.Violations) > 0 || v.Acknowledged == 0 || v.Refusals == 0 {
 		t.Fail()
+	}
+}
+
+func TestTheCheckerCatchesAMissingSafeguard(t *testing.T) {
+	for without, c := range map[string]struct {
+		fault  string
+		faults int
+		broken []verdict.Promise
+	}{
+		"fencing": {"freeze", 2, []verdict.Promise{verdict.OneAtATime, verdict.AtMostOnce, verdict.Order}},
+		"claim":   {"kill", 2, []verdict.Promise{verdict.AtMostOnce}},
+		"sweeps":  {"kill", 1, []verdict.Promise{verdict.NotLost}},
+	} {
+		t.Run(without, func(t *testing.T) {
+			t.Parallel()
+			// Which messages the struck worker holds is chance.
+			for seed := range uint64(3) {
+				v := try(t, schedule{Seed: 1 + seed, Kinds: []string{c.fault}, Faults: c.faults, Without: without, Patience: 8 * time.Second})
+				if slices.ContainsFunc(c.broken, v.Broke) {
+					return
+				}
+			}
+			t.Errorf("the checker found none of %q broken", c.broken)
+		})
 	}
 }
