@@ -130,6 +130,9 @@ func TestWorkersFollowAStoredConcurrency(t *testing.T) {
 			work(r, config, held[gen.Plain](s))
 			s.untilRunning(2)
 			r.untilSQL("SELECT sum(q_attempt) = 2 FROM queue.plain") // the rest of its first lease went back at no cost
+			if config.PollInterval == time.Hour {
+				r.untilSQL(workerListens)
+			}
 
 			s.most.Store(7)
 			r.Must(r.client.Plain.SetConcurrency(t.Context(), 7))

@@ -181,3 +181,6 @@ func (t *tally) expectEachOnce(r *rig, n int) {
 		r.Fatalf("%d messages ran, want %d", len(t.seen), n)
 	}
 }
+
+// workerListens is true once a worker would hear a notification.
+const workerListens = "EXISTS (SELECT FROM pg_stat_activity WHERE datname = current_database() AND query LIKE 'LISTEN%' AND state = 'idle')"

@@ -111,7 +111,7 @@ func TestSilentListenerReconnects(t *testing.T) {
 	r := newRig(t)
 	pool, proxy := r.proxiedTo(r.direct)
 	r.run(build(r, pool, framework.Config{}, succeed[gen.Plain]))
-	r.untilSQL("EXISTS (SELECT FROM pg_stat_activity WHERE datname = current_database() AND query LIKE 'LISTEN%' AND state = 'idle')")
+	r.untilSQL(workerListens)
 	proxy.Silence(true)
 	r.fill("plain", 5)
 	r.untilLogged("not listening")
