@@ -41,6 +41,7 @@ func scenarios() []scenario {
 		enqueueScenario(1), enqueueScenario(64), bulkScenario(),
 		anchorScenario(), wavesScenario(), repollScenario(),
 		lateCommitScenario(), recoveryScenario(), quotaScenario(), campaignScenario(), moveScenario(), orderedScenario(), hotKeyScenario(),
+		oneKeyScenario(), fairScenario(), newcomerScenario(), weightsScenario(), limitScenario(),
 		shardsScenario(), soakScenario(),
 	}
 }

@@ -6,12 +6,17 @@ sql:
     schema: ["gen/schema.sql"]
     queries:
       - "queries/brief.gen.sql"
+      - "queries/fair.gen.sql"
+      - "queries/fair-ordered.gen.sql"
+      - "queries/first.gen.sql"
       - "queries/kept.gen.sql"
       - "queries/keyed.gen.sql"
       - "queries/large.gen.sql"
       - "queries/move.gen.sql"
+      - "queries/second.gen.sql"
       - "queries/send.gen.sql"
       - "queries/task.gen.sql"
+      - "queries/third.gen.sql"
       - "queries/wide.gen.sql"
     gen:
       go:

@@ -82,6 +82,17 @@ func (all results) targetList() []target {
 		beside("`bulk`: messages/s, beside River's `InsertManyFast`", "bulk", "River", perSecond, true, 3),
 		beside("`move`: messages/s, beside River", "move", "River", perSecond, true, 3.5),
 		beside("`delayed`: messages/s behind a million, beside none", "delayed", "qgen, none delayed", perSecond, true, 0.9),
+		{"`newcomer`: longest wait in ms", of("newcomer", "fair", longestMS), nil, false, 100},
+		{"with an old snapshot", of("newcomer", "fair, with an old snapshot", longestMS), nil, false, 100},
+		{"`weights`: " + shareError, of("weights", "weights 1, 2 and 5", shareError), nil, false, 10},
+		beside("`fair`: messages/s over 10,000 keys, beside River", "fair", "River", perSecond, true, 4),
+		{"with a key each, beside 10,000 keys", of("fair", "qgen, a key each", perSecond), ours("fair", perSecond), true, 0.5},
+		{"with a key each, the worker's MB", of("fair", "qgen, a key each", peakMB), nil, false, 100},
+		beside("`ordered`: messages/s, beside River", "ordered", "River", perSecond, true, 2.5),
+		{"`one-key`: the last 10 s, beside the first", of("one-key", "fair", lastTen), of("one-key", "fair", firstTen), true, 0.9},
+		{"`shared-limit`: % used of 20/s", of("shared-limit", "20/s", usedShare), nil, true, 95},
+		{"of 1,000/s", of("shared-limit", "1,000/s", usedShare), nil, true, 95},
+		{"of 40 at once", of("shared-limit", "40 at once", usedShare), nil, true, 95},
 		{"`large`: the worker's MB, where 2,000 messages are 128", ours("large", peakMB), nil, false, 128},
 	}
 }

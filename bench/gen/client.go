@@ -13,21 +13,27 @@ import (
 
 // Client enqueues messages, and looks into queues and mends them. It is safe for concurrent use; make one and keep it.
 type Client struct {
-	Brief BriefClient
-	Kept  KeptClient
-	Keyed KeyedClient
-	Large LargeClient
-	Move  MoveClient
-	Send  SendClient
-	Task  TaskClient
-	Wide  WideClient
+	Brief       BriefClient
+	Fair        FairClient
+	FairOrdered FairOrderedClient
+	First       FirstClient
+	Kept        KeptClient
+	Keyed       KeyedClient
+	Large       LargeClient
+	Move        MoveClient
+	Second      SecondClient
+	Send        SendClient
+	Task        TaskClient
+	Third       ThirdClient
+	Wide        WideClient
+	Provider    ProviderClient
 
 	sender glue.Sender
 }
 
 // NewClient returns a client whose calls each commit on their own.
 func NewClient(pool *pgxpool.Pool) *Client {
-	return newClient(glue.NewSender(pool, 8))
+	return newClient(glue.NewSender(pool, 13))
 }
 
 // WithTx returns a client whose messages are committed, or rolled back, with tx.
@@ -51,12 +57,18 @@ func (c *Client) WithHook(hook framework.EnqueueHook) *Client {
 func newClient(sender glue.Sender) *Client {
 	c := &Client{sender: sender}
 	c.Brief.queue = glue.NewClient(sender, 0, queueBrief)
-	c.Kept.queue = glue.NewClient(sender, 1, queueKept)
-	c.Keyed.queue = glue.NewClient(sender, 2, queueKeyed)
-	c.Large.queue = glue.NewClient(sender, 3, queueLarge)
-	c.Move.queue = glue.NewClient(sender, 4, queueMove)
-	c.Send.queue = glue.NewClient(sender, 5, queueSend)
-	c.Task.queue = glue.NewClient(sender, 6, queueTask)
-	c.Wide.queue = glue.NewClient(sender, 7, queueWide)
+	c.Fair.queue = glue.NewClient(sender, 1, queueFair)
+	c.FairOrdered.queue = glue.NewClient(sender, 2, queueFairOrdered)
+	c.First.queue = glue.NewClient(sender, 3, queueFirst)
+	c.Kept.queue = glue.NewClient(sender, 4, queueKept)
+	c.Keyed.queue = glue.NewClient(sender, 5, queueKeyed)
+	c.Large.queue = glue.NewClient(sender, 6, queueLarge)
+	c.Move.queue = glue.NewClient(sender, 7, queueMove)
+	c.Second.queue = glue.NewClient(sender, 8, queueSecond)
+	c.Send.queue = glue.NewClient(sender, 9, queueSend)
+	c.Task.queue = glue.NewClient(sender, 10, queueTask)
+	c.Third.queue = glue.NewClient(sender, 11, queueThird)
+	c.Wide.queue = glue.NewClient(sender, 12, queueWide)
+	c.Provider.limit = glue.NewSharedLimit(sender, namespace, "provider")
 	return c
 }

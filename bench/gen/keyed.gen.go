@@ -65,6 +65,21 @@ func (c *KeyedClient) ResetConcurrency(ctx context.Context) error {
 	return glue.Concurrency(&c.queue).Reset(ctx)
 }
 
+// KeyedKey is a value of the key of queue.keyed.
+type KeyedKey struct {
+	Account int64
+}
+
+// PauseKey has all workers start no more messages of one key until ResumeKey. Running handlers and producers go on.
+func (c *KeyedClient) PauseKey(ctx context.Context, key KeyedKey) error {
+	return c.queue.Key(encodeKeyKeyed(&key)).SetPaused(ctx, true)
+}
+
+// ResumeKey lets workers start the messages of a paused key again.
+func (c *KeyedClient) ResumeKey(ctx context.Context, key KeyedKey) error {
+	return c.queue.Key(encodeKeyKeyed(&key)).SetPaused(ctx, false)
+}
+
 // KeyedFilter chooses messages of queue.keyed.
 type KeyedFilter = framework.Filter[KeyedWhere]
 

@@ -29,7 +29,9 @@ func defineKeyed() *glue.Queue[Keyed, KeyedParams] {
 			Timeout:     5 * time.Minute,
 			Lease:       30 * time.Second,
 			Concurrency: 2000,
+			KeySettings: true,
 			PerKey:      1,
+			Ordered:     true,
 		},
 	}
 	q.Encode = func(row *glue.Row, p *KeyedParams) {
@@ -63,13 +65,13 @@ func defineKeyed() *glue.Queue[Keyed, KeyedParams] {
 		w.Lease = func(ctx context.Context, db glue.DB, a glue.Lease) ([]glue.Leased[Keyed], error) {
 			rows, err := stmt.New(db).LeaseKeyed(ctx, stmt.LeaseKeyedParams{
 				QFromDue: a.FromDue, QFromID: a.FromID, QUntil: a.Until,
-				QLimit: a.Limit, QMaxAttempts: a.MaxAttempts, QPerKey: a.PerKey, QReach: a.Reach, QToken: a.Token, QLease: a.Lease, QSuspects: a.Suspects,
+				QLimit: a.Limit, QMaxAttempts: a.MaxAttempts, QPerKey: a.PerKey, QKeyLimits: a.KeyLimits, QReach: a.Reach, QToken: a.Token, QLease: a.Lease, QSuspects: a.Suspects,
 			})
 			return glue.Rows(rows, func(r *stmt.LeaseKeyedRow) (l glue.Leased[Keyed]) {
 				l.ID, l.Place, l.DueAt, l.EnqueuedAt = r.QID, r.QPlace, r.QDueAt, r.QEnqueuedAt
 				l.Attempt, l.Lapses, l.Locked = r.QAttempt, r.QLapses, r.QLocked
-				l.Key = r.QKey
 				l.Parked = r.QParked
+				l.Key = r.QKey
 				l.Message.Account = r.Account
 				l.Message.N = r.N
 				return l
@@ -90,7 +92,7 @@ func defineKeyed() *glue.Queue[Keyed, KeyedParams] {
 			return glue.MissedRows(stmt.New(db).ReclaimKeyed(ctx, stmt.ReclaimKeyedParams{QIds: a.IDs, QTokens: a.Tokens}))
 		}
 		w.Promote = func(ctx context.Context, db glue.DB, a glue.Promote) (int64, error) {
-			return stmt.New(db).PromoteKeyed(ctx, stmt.PromoteKeyedParams{QKeys: a.Keys, QPerKey: a.PerKey})
+			return stmt.New(db).PromoteKeyed(ctx, stmt.PromoteKeyedParams{QKeys: a.Keys, QPerKey: a.PerKey, QKeyLimits: a.KeyLimits})
 		}
 		w.Parked = func(ctx context.Context, db glue.DB, a glue.Page) ([]int64, error) {
 			return stmt.New(db).ParkedKeyed(ctx, stmt.ParkedKeyedParams{QFrom: a.From, QLimit: a.Limit})
@@ -103,4 +105,10 @@ func defineKeyed() *glue.Queue[Keyed, KeyedParams] {
 func encodeWhereKeyed(row *glue.Row, p *KeyedWhere) {
 	glue.NewColumn("account", glue.Integer[int64]()).PutPointer(row, p.Account)
 	glue.NewColumn("n", glue.Integer[int64]()).PutPointer(row, p.N)
+}
+
+func encodeKeyKeyed(p *KeyedKey) *glue.Row {
+	row := new(glue.Row)
+	glue.NewColumn("account", glue.Integer[int64]()).Put(row, p.Account)
+	return row
 }

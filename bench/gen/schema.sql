@@ -29,6 +29,90 @@ CREATE TABLE queue.brief (
 CREATE INDEX brief_q_due ON queue.brief (q_due_at, q_id) WHERE q_state = 'queued';
 CREATE INDEX brief_q_failed ON queue.brief (q_state, (q_id + 0)) WHERE q_state IN ('dead', 'unknown', 'cancelled');
 
+CREATE TABLE queue.fair (
+    account bigint NOT NULL,
+    n bigint NOT NULL,
+    q_id bigserial,
+    q_state queue.q_state NOT NULL DEFAULT 'queued',
+    q_due_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    q_enqueued_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    q_leased_until timestamptz,
+    q_token bigint,
+    q_attempt integer NOT NULL DEFAULT 0,
+    q_lapses integer NOT NULL DEFAULT 0,
+    q_finished_at timestamptz,
+    q_errors jsonb,
+    q_cancel boolean,
+    q_key bigint GENERATED ALWAYS AS (hashtextextended(account::text, 0)) STORED,
+    q_stage smallint NOT NULL DEFAULT 0,
+    CONSTRAINT fair_q_pkey PRIMARY KEY (q_id)
+) WITH (
+    autovacuum_vacuum_scale_factor = 0.01,
+    autovacuum_vacuum_threshold = 1000,
+    fillfactor = 44,
+    vacuum_index_cleanup = on,
+    vacuum_truncate = off
+);
+
+CREATE INDEX fair_q_due ON queue.fair (q_stage, q_due_at, q_id) WHERE q_state = 'queued';
+CREATE INDEX fair_q_failed ON queue.fair (q_state, (q_id + 0)) WHERE q_state IN ('dead', 'unknown', 'cancelled');
+CREATE INDEX fair_q_line ON queue.fair (q_key, q_due_at, q_id) WHERE q_stage + 0 < 2;
+
+CREATE TABLE queue.fair_ordered (
+    account bigint NOT NULL,
+    n bigint NOT NULL,
+    q_id bigserial,
+    q_state queue.q_state NOT NULL DEFAULT 'queued',
+    q_due_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    q_enqueued_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    q_leased_until timestamptz,
+    q_token bigint,
+    q_attempt integer NOT NULL DEFAULT 0,
+    q_lapses integer NOT NULL DEFAULT 0,
+    q_finished_at timestamptz,
+    q_errors jsonb,
+    q_cancel boolean,
+    q_key bigint GENERATED ALWAYS AS (hashtextextended(account::text, 0)) STORED,
+    q_stage smallint NOT NULL DEFAULT 0,
+    CONSTRAINT fair_ordered_q_pkey PRIMARY KEY (q_id)
+) WITH (
+    autovacuum_vacuum_scale_factor = 0.01,
+    autovacuum_vacuum_threshold = 1000,
+    fillfactor = 44,
+    vacuum_index_cleanup = on,
+    vacuum_truncate = off
+);
+
+CREATE INDEX fair_ordered_q_due ON queue.fair_ordered (q_stage, q_due_at, q_id) WHERE q_state = 'queued';
+CREATE INDEX fair_ordered_q_failed ON queue.fair_ordered (q_state, (q_id + 0)) WHERE q_state IN ('dead', 'unknown', 'cancelled');
+CREATE INDEX fair_ordered_q_line ON queue.fair_ordered (q_key, (q_id + 0), q_due_at) WHERE q_stage + 0 < 2;
+CREATE INDEX fair_ordered_q_admitted ON queue.fair_ordered (q_key, q_due_at) WHERE q_stage + 0 = 2;
+
+CREATE TABLE queue.first (
+    n bigint NOT NULL,
+    q_id bigserial,
+    q_state queue.q_state NOT NULL DEFAULT 'queued',
+    q_due_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    q_enqueued_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    q_leased_until timestamptz,
+    q_token bigint,
+    q_attempt integer NOT NULL DEFAULT 0,
+    q_lapses integer NOT NULL DEFAULT 0,
+    q_finished_at timestamptz,
+    q_errors jsonb,
+    q_cancel boolean,
+    CONSTRAINT first_q_pkey PRIMARY KEY (q_id)
+) WITH (
+    autovacuum_vacuum_scale_factor = 0.01,
+    autovacuum_vacuum_threshold = 1000,
+    fillfactor = 44,
+    vacuum_index_cleanup = on,
+    vacuum_truncate = off
+);
+
+CREATE INDEX first_q_due ON queue.first (q_due_at, q_id) WHERE q_state = 'queued';
+CREATE INDEX first_q_failed ON queue.first (q_state, (q_id + 0)) WHERE q_state IN ('dead', 'unknown', 'cancelled');
+
 CREATE TABLE queue.kept (
     n bigint NOT NULL,
     q_id bigserial,
@@ -135,6 +219,31 @@ CREATE TABLE queue.move (
 CREATE INDEX move_q_due ON queue.move (q_due_at, q_id) WHERE q_state = 'queued';
 CREATE INDEX move_q_failed ON queue.move (q_state, (q_id + 0)) WHERE q_state IN ('dead', 'unknown', 'cancelled');
 
+CREATE TABLE queue.second (
+    n bigint NOT NULL,
+    q_id bigserial,
+    q_state queue.q_state NOT NULL DEFAULT 'queued',
+    q_due_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    q_enqueued_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    q_leased_until timestamptz,
+    q_token bigint,
+    q_attempt integer NOT NULL DEFAULT 0,
+    q_lapses integer NOT NULL DEFAULT 0,
+    q_finished_at timestamptz,
+    q_errors jsonb,
+    q_cancel boolean,
+    CONSTRAINT second_q_pkey PRIMARY KEY (q_id)
+) WITH (
+    autovacuum_vacuum_scale_factor = 0.01,
+    autovacuum_vacuum_threshold = 1000,
+    fillfactor = 44,
+    vacuum_index_cleanup = on,
+    vacuum_truncate = off
+);
+
+CREATE INDEX second_q_due ON queue.second (q_due_at, q_id) WHERE q_state = 'queued';
+CREATE INDEX second_q_failed ON queue.second (q_state, (q_id + 0)) WHERE q_state IN ('dead', 'unknown', 'cancelled');
+
 CREATE TABLE queue.send (
     n bigint NOT NULL,
     q_id bigserial,
@@ -185,6 +294,32 @@ CREATE TABLE queue.task (
 
 CREATE INDEX task_q_due ON queue.task (q_due_at, q_id) WHERE q_state = 'queued';
 CREATE INDEX task_q_failed ON queue.task (q_state, (q_id + 0)) WHERE q_state IN ('dead', 'unknown', 'cancelled');
+
+CREATE TABLE queue.third (
+    n bigint NOT NULL,
+    q_id bigserial,
+    q_state queue.q_state NOT NULL DEFAULT 'queued',
+    q_due_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    q_enqueued_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    q_leased_until timestamptz,
+    q_token bigint,
+    q_attempt integer NOT NULL DEFAULT 0,
+    q_lapses integer NOT NULL DEFAULT 0,
+    q_finished_at timestamptz,
+    q_errors jsonb,
+    q_cancel boolean,
+    q_claimed boolean NOT NULL DEFAULT false,
+    CONSTRAINT third_q_pkey PRIMARY KEY (q_id)
+) WITH (
+    autovacuum_vacuum_scale_factor = 0.01,
+    autovacuum_vacuum_threshold = 1000,
+    fillfactor = 44,
+    vacuum_index_cleanup = on,
+    vacuum_truncate = off
+);
+
+CREATE INDEX third_q_due ON queue.third (q_due_at, q_id) WHERE q_state = 'queued';
+CREATE INDEX third_q_failed ON queue.third (q_state, (q_id + 0)) WHERE q_state IN ('dead', 'unknown', 'cancelled');
 
 CREATE TABLE queue.wide (
     n bigint NOT NULL,

@@ -10,14 +10,19 @@ import (
 
 // Handlers holds the handler of each queue.
 type Handlers struct {
-	Brief BriefHandler
-	Kept  KeptHandler
-	Keyed KeyedHandler
-	Large LargeHandler
-	Move  MoveHandler
-	Send  SendHandler
-	Task  TaskHandler
-	Wide  WideHandler
+	Brief       BriefHandler
+	Fair        FairHandler
+	FairOrdered FairOrderedHandler
+	First       FirstHandler
+	Kept        KeptHandler
+	Keyed       KeyedHandler
+	Large       LargeHandler
+	Move        MoveHandler
+	Second      SecondHandler
+	Send        SendHandler
+	Task        TaskHandler
+	Third       ThirdHandler
+	Wide        WideHandler
 }
 
 // NewWorker returns a worker for every queue, or for those in config.Queues. It
@@ -25,12 +30,17 @@ type Handlers struct {
 func NewWorker(pool *pgxpool.Pool, handlers Handlers, config framework.Config) (*framework.Worker, error) {
 	return glue.NewWorker(pool, glue.Project{Namespace: namespace, Channel: "qgen_queue"}, config,
 		glue.Handle(queueBrief, "Brief", handlers.Brief, BriefHandler.HandleBrief),
+		glue.Handle(queueFair, "Fair", handlers.Fair, FairHandler.HandleFair),
+		glue.Handle(queueFairOrdered, "FairOrdered", handlers.FairOrdered, FairOrderedHandler.HandleFairOrdered),
+		glue.Handle(queueFirst, "First", handlers.First, FirstHandler.HandleFirst),
 		glue.Handle(queueKept, "Kept", handlers.Kept, KeptHandler.HandleKept),
 		glue.Handle(queueKeyed, "Keyed", handlers.Keyed, KeyedHandler.HandleKeyed),
 		glue.Handle(queueLarge, "Large", handlers.Large, LargeHandler.HandleLarge),
 		glue.HandleTx(queueMove, "Move", handlers.Move, MoveHandler.HandleMove),
+		glue.Handle(queueSecond, "Second", handlers.Second, SecondHandler.HandleSecond),
 		glue.Handle(queueSend, "Send", handlers.Send, SendHandler.HandleSend),
 		glue.Handle(queueTask, "Task", handlers.Task, TaskHandler.HandleTask),
+		glue.Handle(queueThird, "Third", handlers.Third, ThirdHandler.HandleThird),
 		glue.Handle(queueWide, "Wide", handlers.Wide, WideHandler.HandleWide),
 	)
 }

@@ -50,9 +50,9 @@ WITH q_due AS MATERIALIZED (
 ), q_judged AS MATERIALIZED (
     SELECT k.q_ctid, k.q_due_at, k.q_id, CASE
         WHEN k.q_stage = 2 THEN true
-        WHEN k.q_rank > sqlc.arg(q_per_key)::integer THEN false
+        WHEN k.q_rank > coalesce(((SELECT sqlc.arg(q_key_limits)::text::jsonb) ->> k.q_key::text)::integer, sqlc.arg(q_per_key)::integer) THEN false
         WHEN k.q_rank + (SELECT count(*) FROM queue.keyed AS o WHERE o.q_stage = 2 AND o.q_key = k.q_key
-            AND o.q_state::text IN ('queued', 'dead', 'unknown')) > sqlc.arg(q_per_key)::integer THEN false
+            AND o.q_state::text IN ('queued', 'dead', 'unknown')) > coalesce(((SELECT sqlc.arg(q_key_limits)::text::jsonb) ->> k.q_key::text)::integer, sqlc.arg(q_per_key)::integer) THEN false
         ELSE (SELECT o.q_id FROM queue.keyed AS o WHERE o.q_stage IN (0, 1)
             AND o.q_key = k.q_key AND o.q_id + 0 < k.q_id AND o.q_state::text = 'queued' LIMIT 1) IS NULL
     END AS q_go
@@ -198,7 +198,7 @@ WHERE m.ctid = ANY (ARRAY(
             FROM queue.keyed AS m
             WHERE m.q_stage = 1 AND m.q_key = q_freed.q_key AND m.q_state::text = 'queued'
             ORDER BY m.q_id + 0
-            LIMIT (SELECT greatest(0, sqlc.arg(q_per_key)::integer - (SELECT count(*) FROM queue.keyed AS o WHERE o.q_stage = 2 AND o.q_key = k.q_key
+            LIMIT (SELECT greatest(0, coalesce(((SELECT sqlc.arg(q_key_limits)::text::jsonb) ->> k.q_key::text)::integer, sqlc.arg(q_per_key)::integer) - (SELECT count(*) FROM queue.keyed AS o WHERE o.q_stage = 2 AND o.q_key = k.q_key
             AND o.q_state::text IN ('queued', 'dead', 'unknown'))) FROM (SELECT q_freed.q_key) AS k)
         ) AS k
         WHERE (SELECT o.q_id FROM queue.keyed AS o WHERE o.q_stage = 0 AND o.q_key = k.q_key AND o.q_id + 0 < k.q_id AND o.q_state::text = 'queued' LIMIT 1) IS NULL

@@ -15,3 +15,13 @@ CREATE TABLE queue.keyed (account bigint NOT NULL, n bigint NOT NULL) WITH (key 
 CREATE TABLE queue.large (n bigint NOT NULL, body text NOT NULL) WITH (concurrency = 2000);
 
 CREATE TABLE queue.wide (n bigint NOT NULL) WITH (concurrency = 2000, shards = 8);
+
+CREATE TABLE queue.fair (account bigint NOT NULL, n bigint NOT NULL) WITH (key = 'account', fair = true, concurrency = 2000);
+
+CREATE TABLE queue.fair_ordered (account bigint NOT NULL, n bigint NOT NULL) WITH (key = 'account', fair = true, ordered = true, concurrency = 2000);
+
+-- Each benchmark of a shared limit lifts one of its two terms.
+CREATE TABLE queue.provider () WITH (kind = 'limit', rate = '1000/s', global_concurrency = 40);
+CREATE TABLE queue.first (n bigint NOT NULL) WITH (limited_by = 'provider');
+CREATE TABLE queue.second (n bigint NOT NULL) WITH (limited_by = 'provider');
+CREATE TABLE queue.third (n bigint NOT NULL) WITH (limited_by = 'provider', delivery = 'at_most_once');

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io/fs"
 
+	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/qgen-go/qgen/framework/internal/engine"
@@ -51,6 +52,7 @@ type (
 	Opened                  = statement.Opened
 	Lease                   = statement.Lease
 	Leased[M any]           = statement.Leased[M]
+	Draw                    = statement.Draw
 	Peek                    = statement.Peek
 	Due                     = statement.Due
 	Fence                   = statement.Fence
@@ -75,6 +77,11 @@ const (
 	AtMostOnce    = engine.AtMostOnce
 	Transactional = engine.Transactional
 )
+
+// NewDrawn converts the columns that a draw returns beyond those of a lease.
+func NewDrawn(nth int32, wasDue, floor pgtype.Timestamptz) statement.Drawn {
+	return statement.NewDrawn(nth, wasDue, floor)
+}
 
 // Rows converts the rows that sqlc's code returned.
 func Rows[From, To any](rows []*From, convert func(*From) To) []To {

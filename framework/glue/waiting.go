@@ -104,8 +104,8 @@ func (w Waiting) values(row *Row) admin.Values {
 }
 
 // key takes the columns that the row has values for.
-func (w Waiting) key(q *admin.Queue, row *Row) admin.Key {
+func (w Waiting) key(q *admin.Queue, row *Row) admin.ByKey {
 	values := w.values(row)
 	maps.DeleteFunc(values, func(_ string, text *string) bool { return text == nil })
-	return admin.Key{Queue: q, Values: values}
+	return admin.ByKey{Queue: q, Values: values}
 }

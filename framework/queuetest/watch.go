@@ -70,19 +70,18 @@ func conditions(q *admin.Queue, options engine.Options, nameSQL string) (is [fir
 	}
 	unpaused := "(SELECT q.paused_at IS NULL FROM qgen.queues q WHERE q.namespace = $1 AND q.name = " + nameSQL + ") AND "
 	ready := "m.q_state = 'queued' AND m.q_token IS NULL AND m.q_due_at <= (SELECT now())"
-	if q.Parks() {
-		ready += " AND " + row.Unparked
-		holding, inTurn := "'queued'", ""
-		if q.Blocks() {
-			holding += ", 'dead', 'unknown'"
+	if options.KeySettings {
+		ready += " AND " + setting("k.paused_at", "m", nameSQL) + " IS NULL"
+	}
+	if q.LimitsKeys() {
+		// A message that waits for room is the worker's to admit, once there is some.
+		waiting := "m.q_stage = " + stage.Parked
+		if q.Draws() {
+			waiting, ready = ready+" AND "+row.InLine, ready+" AND "+row.Drawn
+		} else {
+			ready += " AND " + row.Unparked
 		}
-		if q.Has("ordered") {
-			inTurn = " AND NOT " + exists("o", "o.q_stage = "+stage.New+" AND o.q_key = k.q_key AND o.q_id < k.q_id AND o.q_state = 'queued'")
-		}
-		is[admitting] = unpaused + fmt.Sprintf(`EXISTS (
-			SELECT FROM (SELECT m.q_key, min(m.q_id) AS q_id FROM %[1]s m WHERE m.q_stage = `+stage.Parked+` AND m.q_state = 'queued' GROUP BY m.q_key) k
-			WHERE (SELECT count(*) FROM %[1]s o WHERE o.q_stage = `+stage.Admitted+` AND o.q_key = k.q_key AND o.q_state IN (%[2]s)) < %[3]d%[4]s)`,
-			q.Table(), holding, options.PerKey, inTurn)
+		is[admitting] = unpaused + admissible(q, options, waiting, nameSQL)
 	}
 	is[leasing] = unpaused + exists("m", ready)
 	is[handling] = exists("m", "m.q_state = 'queued' AND m.q_token IS NOT NULL")
@@ -105,6 +104,29 @@ func conditions(q *admin.Queue, options engine.Options, nameSQL string) (is [fir
 	retain(options.RetainCancelled, "m.q_state = 'cancelled'")
 	is[pruning] = strings.Join(old, " OR ")
 	return is
+}
+
+// setting is the SQL for something of the row k of qgen.keys, for the key of a row with an alias.
+func setting(what, alias, nameSQL string) string {
+	return fmt.Sprintf("(SELECT %s FROM qgen.keys k WHERE k.namespace = $1 AND k.name = %s AND k.key = %s.q_key)", what, nameSQL, alias)
+}
+
+// admissible is the SQL for whether a key with room has a row m that waits for that.
+func admissible(q *admin.Queue, options engine.Options, waiting, nameSQL string) string {
+	holding, inTurn, room := "'queued'", "", fmt.Sprint(options.PerKey)
+	if q.Blocks() {
+		holding += ", 'dead', 'unknown'"
+	}
+	if q.Has("ordered") {
+		inTurn = fmt.Sprintf(" AND NOT EXISTS (SELECT FROM %s o WHERE o.q_stage = %s AND o.q_key = w.q_key AND o.q_id < w.q_id AND o.q_state = 'queued')", q.Table(), stage.New)
+	}
+	if options.KeySettings {
+		room = "coalesce(" + setting("CASE WHEN k.paused_at IS NULL THEN k.concurrency ELSE 0 END", "w", nameSQL) + ", " + room + ")"
+	}
+	return fmt.Sprintf(`EXISTS (
+		SELECT FROM (SELECT m.q_key, min(m.q_id) AS q_id FROM %[1]s m WHERE %[2]s AND m.q_state = 'queued' GROUP BY m.q_key) w
+		WHERE (SELECT count(*) FROM %[1]s o WHERE o.q_stage = `+stage.Admitted+` AND o.q_key = w.q_key AND o.q_state IN (%[3]s)) < %[4]s%[5]s)`,
+		q.Table(), waiting, holding, room, inTurn)
 }
 
 // look returns the chores by kind. Of the schedules, the one that is due longest comes first.

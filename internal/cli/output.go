@@ -37,7 +37,11 @@ type queueStatusJSON struct {
 	LastMinute  outcomesJSON          `json:"last_minute"`
 	Workers     []queueWorkerJSON     `json:"workers"`
 	Problems    []problemJSON         `json:"problems"`
+	Keys        []keyStatusJSON       `json:"keys"` // empty unless the queue was named
+	Limits      []sharedLimitJSON     `json:"limits"`
 	Error       *string               `json:"error"`
+
+	limits []admin.LimitUsage
 }
 
 type problemJSON struct {

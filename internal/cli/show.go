@@ -31,11 +31,24 @@ func showCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if o.json {
-			return o.answer(toMessageJSON(o.queue, m), "")
+		holds, err := o.queue.Holds(ctx, id)
+		if err != nil {
+			return err
 		}
-		return o.answer(nil, paragraphs(o.messageFacts(m), o.messageValues(m), o.messageErrors(m), o.messageAdvice(m)))
+		if o.json {
+			return o.answer(shownJSON{toMessageJSON(o.queue, m), holdsJSON(holds)}, "")
+		}
+		var held display.Table
+		for _, h := range holds {
+			held.Row("", h.Why)
+		}
+		return o.answer(nil, paragraphs(o.messageFacts(m), o.messageValues(m), titled("Held back", held.String()), o.messageErrors(m), o.messageAdvice(m)))
 	})
+}
+
+type shownJSON struct {
+	messageJSON
+	HeldBy []holdJSON `json:"held_by"`
 }
 
 func (o *operation) messageFacts(m admin.Message) string {

@@ -22,7 +22,8 @@ func statusCommand() *cobra.Command {
 		Short: "Show what each queue holds, and who works on it",
 		Long: `Show each queue's messages by state, how long its oldest ready message has
 waited, what was done in the last minute, its workers, and what needs attention.
-With a QUEUE, also show its options and each worker.
+With a QUEUE, also show its options, each worker, its limits, and the keys with
+the most waiting and the longest wait.
 
 A large queue is sampled, and a figure that is an estimate has a ~.`,
 		Example: `  qgen status
@@ -44,7 +45,12 @@ func runStatus(ctx context.Context, o *operation) error {
 		return err
 	}
 	if o.queue != nil {
-		return o.answer(statusJSON{status}, o.queueDetail(status[0]))
+		keys, err := o.queue.Keys(ctx, shownKeys)
+		if err != nil {
+			return err
+		}
+		status[0].Keys = keysJSON(o.queue, keys)
+		return o.answer(statusJSON{status}, o.queueDetail(status[0], keyTable(o.queue, keys)))
 	}
 	return o.answer(statusJSON{status}, o.overview(status))
 }
@@ -78,7 +84,7 @@ func (o *operation) gatherStatus(ctx context.Context, queues []*admin.Queue) ([]
 func queueStatus(ctx context.Context, q *admin.Queue, fleet health.Fleet) (queueStatusJSON, error) {
 	s := queueStatusJSON{
 		queueNameJSON: nameJSON(q), Paused: q.PausedAt != nil, PausedAt: inUTC(q.PausedAt), Estimated: []string{},
-		Workers: workersOf(q, fleet.Live), Problems: []problemJSON{},
+		Workers: workersOf(q, fleet.Live), Problems: []problemJSON{}, Keys: []keyStatusJSON{}, Limits: []sharedLimitJSON{},
 	}
 	patient, cancel := context.WithTimeout(ctx, statsPatience)
 	defer cancel()
@@ -93,6 +99,7 @@ func queueStatus(ctx context.Context, q *admin.Queue, fleet health.Fleet) (queue
 		s.Error = new(withRemedy(err).Error())
 		return s, err
 	}
+	s.Limits, s.limits = sharedLimitsJSON(found.Limits), found.Limits
 	s.Counts, s.WaitSeconds, s.Bytes = map[admin.State]int64{}, found.Wait.Seconds(), found.Bytes
 	for _, state := range admin.States() {
 		if s.Counts[state] = found.Counts[state].N; found.Counts[state].Estimated {

@@ -83,7 +83,7 @@ func (o *operation) overview(status []queueStatusJSON) string {
 
 func isEstimate(figure string) bool { return strings.HasPrefix(figure, "~") }
 
-func (o *operation) queueDetail(s queueStatusJSON) string {
+func (o *operation) queueDetail(s queueStatusJSON, keys string) string {
 	var facts, counts, workers display.Table
 	facts.Row("queue", fullName(o.queue))
 	if s.Paused {
@@ -126,7 +126,7 @@ func (o *operation) queueDetail(s queueStatusJSON) string {
 	if len(s.Problems) > 0 {
 		notes += "`qgen doctor` says what is wrong, and how to mend it.\n"
 	}
-	return paragraphs(facts.String(), counts.String(), workers.String(), notes)
+	return paragraphs(facts.String(), counts.String(), keys, limitTable(s.limits), workers.String(), notes)
 }
 
 // paragraphs puts a blank line between the blocks of lines that are not empty.

@@ -425,8 +425,73 @@ BEGIN
         INSERT INTO qgen.control (version) VALUES (5);
     END IF;
 
+    IF NOT EXISTS (SELECT FROM qgen.control WHERE version = 6) THEN
+        -- What has been set at run time for one key of a queue, or of a limit.
+        CREATE TABLE IF NOT EXISTS qgen.keys (
+            namespace    text   NOT NULL,
+            name         text   NOT NULL,
+            key          bigint NOT NULL,
+            -- Counts the changes to one queue's keys, in the order of their commits. A row
+            -- stays when its settings are reset, so that workers see that change too.
+            revision     bigint NOT NULL,
+            -- The key's values as text, for operators. It is NULL while nothing is set, and a secret value always is.
+            label        jsonb,
+            weight       integer CHECK (weight > 0),
+            concurrency  integer CHECK (concurrency > 0),
+            paused_at    timestamptz,
+            -- Only a limit's keys have these. Those of a queue are in qgen.key_rates.
+            rate_count   bigint CHECK (rate_count > 0),
+            rate_seconds double precision CHECK (rate_seconds > 0),
+            PRIMARY KEY (namespace, name, key)
+        );
+        CREATE INDEX IF NOT EXISTS keys_revision ON qgen.keys (namespace, name, revision);
+
+        -- One row for each limit, written by its migrations.
+        CREATE TABLE IF NOT EXISTS qgen.limits (
+            namespace            text  NOT NULL,
+            name                 text  NOT NULL,
+            -- The columns of its key.
+            columns              jsonb NOT NULL,
+            declared_count       bigint,
+            declared_seconds     double precision,
+            declared_concurrency integer,
+            -- Set at run time, in place of those.
+            rate_count           bigint CHECK (rate_count > 0),
+            rate_seconds         double precision CHECK (rate_seconds > 0),
+            concurrency          integer CHECK (concurrency > 0),
+            PRIMARY KEY (namespace, name)
+        );
+
+        -- One row for each key of a limit that is in use: its next start time, and who holds it or waits for it.
+        CREATE TABLE IF NOT EXISTS qgen.buckets (
+            namespace text        NOT NULL,
+            name      text        NOT NULL,
+            key       bigint      NOT NULL,
+            state     jsonb       NOT NULL,
+            -- From when the row says nothing any more.
+            idle_at   timestamptz NOT NULL,
+            PRIMARY KEY (namespace, name, key)
+        ) WITH (fillfactor = 30);
+
+        DO $$
+        DECLARE
+            reader text;
+        BEGIN
+            -- Whoever reads the queues reads these too, so that workers go on with the roles that they have.
+            FOR reader IN
+                SELECT CASE WHEN a.grantee = 0 THEN 'PUBLIC' ELSE a.grantee::regrole::text END
+                FROM pg_catalog.pg_class AS c, aclexplode(c.relacl) AS a
+                WHERE c.oid = 'qgen.queues'::regclass AND a.privilege_type = 'SELECT'
+            LOOP
+                EXECUTE format('GRANT SELECT ON qgen.keys, qgen.limits, qgen.buckets TO %s', reader);
+            END LOOP;
+        END $$;
+
+        INSERT INTO qgen.control (version) VALUES (6);
+    END IF;
+
     IF NOT qgen.begin_migration('queue', 1,
-        checksum => '3815bd02bca66c0e2df86c7a7db52360',
+        checksum => '48eac54e0c05181aaabafeb3a9919941',
         previous => NULL
     ) THEN
         RETURN; -- already applied
@@ -462,6 +527,90 @@ BEGIN
 
     CREATE INDEX brief_q_due ON queue.brief (q_due_at, q_id) WHERE q_state = 'queued';
     CREATE INDEX brief_q_failed ON queue.brief (q_state, (q_id + 0)) WHERE q_state IN ('dead', 'unknown', 'cancelled');
+
+    CREATE TABLE queue.fair (
+        account bigint NOT NULL,
+        n bigint NOT NULL,
+        q_id bigserial,
+        q_state queue.q_state NOT NULL DEFAULT 'queued',
+        q_due_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+        q_enqueued_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+        q_leased_until timestamptz,
+        q_token bigint,
+        q_attempt integer NOT NULL DEFAULT 0,
+        q_lapses integer NOT NULL DEFAULT 0,
+        q_finished_at timestamptz,
+        q_errors jsonb,
+        q_cancel boolean,
+        q_key bigint GENERATED ALWAYS AS (hashtextextended(account::text, 0)) STORED,
+        q_stage smallint NOT NULL DEFAULT 0,
+        CONSTRAINT fair_q_pkey PRIMARY KEY (q_id)
+    ) WITH (
+        autovacuum_vacuum_scale_factor = 0.01,
+        autovacuum_vacuum_threshold = 1000,
+        fillfactor = 44,
+        vacuum_index_cleanup = on,
+        vacuum_truncate = off
+    );
+
+    CREATE INDEX fair_q_due ON queue.fair (q_stage, q_due_at, q_id) WHERE q_state = 'queued';
+    CREATE INDEX fair_q_failed ON queue.fair (q_state, (q_id + 0)) WHERE q_state IN ('dead', 'unknown', 'cancelled');
+    CREATE INDEX fair_q_line ON queue.fair (q_key, q_due_at, q_id) WHERE q_stage + 0 < 2;
+
+    CREATE TABLE queue.fair_ordered (
+        account bigint NOT NULL,
+        n bigint NOT NULL,
+        q_id bigserial,
+        q_state queue.q_state NOT NULL DEFAULT 'queued',
+        q_due_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+        q_enqueued_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+        q_leased_until timestamptz,
+        q_token bigint,
+        q_attempt integer NOT NULL DEFAULT 0,
+        q_lapses integer NOT NULL DEFAULT 0,
+        q_finished_at timestamptz,
+        q_errors jsonb,
+        q_cancel boolean,
+        q_key bigint GENERATED ALWAYS AS (hashtextextended(account::text, 0)) STORED,
+        q_stage smallint NOT NULL DEFAULT 0,
+        CONSTRAINT fair_ordered_q_pkey PRIMARY KEY (q_id)
+    ) WITH (
+        autovacuum_vacuum_scale_factor = 0.01,
+        autovacuum_vacuum_threshold = 1000,
+        fillfactor = 44,
+        vacuum_index_cleanup = on,
+        vacuum_truncate = off
+    );
+
+    CREATE INDEX fair_ordered_q_due ON queue.fair_ordered (q_stage, q_due_at, q_id) WHERE q_state = 'queued';
+    CREATE INDEX fair_ordered_q_failed ON queue.fair_ordered (q_state, (q_id + 0)) WHERE q_state IN ('dead', 'unknown', 'cancelled');
+    CREATE INDEX fair_ordered_q_line ON queue.fair_ordered (q_key, (q_id + 0), q_due_at) WHERE q_stage + 0 < 2;
+    CREATE INDEX fair_ordered_q_admitted ON queue.fair_ordered (q_key, q_due_at) WHERE q_stage + 0 = 2;
+
+    CREATE TABLE queue.first (
+        n bigint NOT NULL,
+        q_id bigserial,
+        q_state queue.q_state NOT NULL DEFAULT 'queued',
+        q_due_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+        q_enqueued_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+        q_leased_until timestamptz,
+        q_token bigint,
+        q_attempt integer NOT NULL DEFAULT 0,
+        q_lapses integer NOT NULL DEFAULT 0,
+        q_finished_at timestamptz,
+        q_errors jsonb,
+        q_cancel boolean,
+        CONSTRAINT first_q_pkey PRIMARY KEY (q_id)
+    ) WITH (
+        autovacuum_vacuum_scale_factor = 0.01,
+        autovacuum_vacuum_threshold = 1000,
+        fillfactor = 44,
+        vacuum_index_cleanup = on,
+        vacuum_truncate = off
+    );
+
+    CREATE INDEX first_q_due ON queue.first (q_due_at, q_id) WHERE q_state = 'queued';
+    CREATE INDEX first_q_failed ON queue.first (q_state, (q_id + 0)) WHERE q_state IN ('dead', 'unknown', 'cancelled');
 
     CREATE TABLE queue.kept (
         n bigint NOT NULL,
@@ -569,6 +718,31 @@ BEGIN
     CREATE INDEX move_q_due ON queue.move (q_due_at, q_id) WHERE q_state = 'queued';
     CREATE INDEX move_q_failed ON queue.move (q_state, (q_id + 0)) WHERE q_state IN ('dead', 'unknown', 'cancelled');
 
+    CREATE TABLE queue.second (
+        n bigint NOT NULL,
+        q_id bigserial,
+        q_state queue.q_state NOT NULL DEFAULT 'queued',
+        q_due_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+        q_enqueued_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+        q_leased_until timestamptz,
+        q_token bigint,
+        q_attempt integer NOT NULL DEFAULT 0,
+        q_lapses integer NOT NULL DEFAULT 0,
+        q_finished_at timestamptz,
+        q_errors jsonb,
+        q_cancel boolean,
+        CONSTRAINT second_q_pkey PRIMARY KEY (q_id)
+    ) WITH (
+        autovacuum_vacuum_scale_factor = 0.01,
+        autovacuum_vacuum_threshold = 1000,
+        fillfactor = 44,
+        vacuum_index_cleanup = on,
+        vacuum_truncate = off
+    );
+
+    CREATE INDEX second_q_due ON queue.second (q_due_at, q_id) WHERE q_state = 'queued';
+    CREATE INDEX second_q_failed ON queue.second (q_state, (q_id + 0)) WHERE q_state IN ('dead', 'unknown', 'cancelled');
+
     CREATE TABLE queue.send (
         n bigint NOT NULL,
         q_id bigserial,
@@ -620,6 +794,32 @@ BEGIN
     CREATE INDEX task_q_due ON queue.task (q_due_at, q_id) WHERE q_state = 'queued';
     CREATE INDEX task_q_failed ON queue.task (q_state, (q_id + 0)) WHERE q_state IN ('dead', 'unknown', 'cancelled');
 
+    CREATE TABLE queue.third (
+        n bigint NOT NULL,
+        q_id bigserial,
+        q_state queue.q_state NOT NULL DEFAULT 'queued',
+        q_due_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+        q_enqueued_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+        q_leased_until timestamptz,
+        q_token bigint,
+        q_attempt integer NOT NULL DEFAULT 0,
+        q_lapses integer NOT NULL DEFAULT 0,
+        q_finished_at timestamptz,
+        q_errors jsonb,
+        q_cancel boolean,
+        q_claimed boolean NOT NULL DEFAULT false,
+        CONSTRAINT third_q_pkey PRIMARY KEY (q_id)
+    ) WITH (
+        autovacuum_vacuum_scale_factor = 0.01,
+        autovacuum_vacuum_threshold = 1000,
+        fillfactor = 44,
+        vacuum_index_cleanup = on,
+        vacuum_truncate = off
+    );
+
+    CREATE INDEX third_q_due ON queue.third (q_due_at, q_id) WHERE q_state = 'queued';
+    CREATE INDEX third_q_failed ON queue.third (q_state, (q_id + 0)) WHERE q_state IN ('dead', 'unknown', 'cancelled');
+
     CREATE TABLE queue.wide (
         n bigint NOT NULL,
         q_id bigserial,
@@ -651,6 +851,12 @@ BEGIN
         PERFORM create_distributed_table('queue.wide', 'q_shard', shard_count => 8, colocate_with => 'none');
         PERFORM truncate_local_data_after_distributing_table('queue.wide');
     END IF;
+
+    INSERT INTO qgen.limits (namespace, name, columns, declared_count, declared_seconds, declared_concurrency)
+    VALUES ('queue', 'provider', to_jsonb('[]'::jsonb), 1000, 1, 40)
+    ON CONFLICT (namespace, name) DO UPDATE
+    SET columns = excluded.columns, declared_count = excluded.declared_count,
+        declared_seconds = excluded.declared_seconds, declared_concurrency = excluded.declared_concurrency;
 
     CREATE OR REPLACE FUNCTION queue.wide_q_enqueue(
         n bigint DEFAULT NULL,
@@ -705,6 +911,41 @@ BEGIN
     SET version = excluded.version, oldest_version = excluded.oldest_version, declaration = excluded.declaration;
 
     INSERT INTO qgen.queues (namespace, name, version, oldest_version, declaration)
+    VALUES ('queue', 'fair', 1, 1, jsonb_build_object(
+        'options', '{"concurrency":"2000","fair":"true","key":"account"}'::jsonb,
+        'checks', '[]'::jsonb,
+        'columns', ARRAY[
+            '{"name":"account","type":"bigint","base":"bigint","nullable":false}',
+            '{"name":"n","type":"bigint","base":"bigint","nullable":false}'
+        ]::jsonb[]))
+    ON CONFLICT (namespace, name) DO UPDATE
+    SET version = excluded.version, oldest_version = excluded.oldest_version, declaration = excluded.declaration;
+
+    INSERT INTO qgen.queues (namespace, name, version, oldest_version, declaration)
+    VALUES ('queue', 'fair_ordered', 1, 1, jsonb_build_object(
+        'options', '{"concurrency":"2000","fair":"true","key":"account","ordered":"true"}'::jsonb,
+        'checks', '[]'::jsonb,
+        'columns', ARRAY[
+            '{"name":"account","type":"bigint","base":"bigint","nullable":false}',
+            '{"name":"n","type":"bigint","base":"bigint","nullable":false}'
+        ]::jsonb[]))
+    ON CONFLICT (namespace, name) DO UPDATE
+    SET version = excluded.version, oldest_version = excluded.oldest_version, declaration = excluded.declaration;
+
+    INSERT INTO qgen.queues (namespace, name, version, oldest_version, declaration)
+    VALUES ('queue', 'first', 1, 1, jsonb_build_object(
+        'options', '{"limited_by":"provider"}'::jsonb,
+        'checks', '[]'::jsonb,
+        'columns', ARRAY[
+            '{"name":"n","type":"bigint","base":"bigint","nullable":false}'
+        ]::jsonb[],
+        'limits', ARRAY[
+            '{"limit":"provider"}'
+        ]::jsonb[]))
+    ON CONFLICT (namespace, name) DO UPDATE
+    SET version = excluded.version, oldest_version = excluded.oldest_version, declaration = excluded.declaration;
+
+    INSERT INTO qgen.queues (namespace, name, version, oldest_version, declaration)
     VALUES ('queue', 'kept', 1, 1, jsonb_build_object(
         'options', '{"concurrency":"2000","retain":"24h"}'::jsonb,
         'checks', '[]'::jsonb,
@@ -747,6 +988,19 @@ BEGIN
     SET version = excluded.version, oldest_version = excluded.oldest_version, declaration = excluded.declaration;
 
     INSERT INTO qgen.queues (namespace, name, version, oldest_version, declaration)
+    VALUES ('queue', 'second', 1, 1, jsonb_build_object(
+        'options', '{"limited_by":"provider"}'::jsonb,
+        'checks', '[]'::jsonb,
+        'columns', ARRAY[
+            '{"name":"n","type":"bigint","base":"bigint","nullable":false}'
+        ]::jsonb[],
+        'limits', ARRAY[
+            '{"limit":"provider"}'
+        ]::jsonb[]))
+    ON CONFLICT (namespace, name) DO UPDATE
+    SET version = excluded.version, oldest_version = excluded.oldest_version, declaration = excluded.declaration;
+
+    INSERT INTO qgen.queues (namespace, name, version, oldest_version, declaration)
     VALUES ('queue', 'send', 1, 1, jsonb_build_object(
         'options', '{"concurrency":"2000","delivery":"at_most_once","rate":"5000/1s"}'::jsonb,
         'checks', '[]'::jsonb,
@@ -762,6 +1016,19 @@ BEGIN
         'checks', '[]'::jsonb,
         'columns', ARRAY[
             '{"name":"n","type":"bigint","base":"bigint","nullable":false}'
+        ]::jsonb[]))
+    ON CONFLICT (namespace, name) DO UPDATE
+    SET version = excluded.version, oldest_version = excluded.oldest_version, declaration = excluded.declaration;
+
+    INSERT INTO qgen.queues (namespace, name, version, oldest_version, declaration)
+    VALUES ('queue', 'third', 1, 1, jsonb_build_object(
+        'options', '{"delivery":"at_most_once","limited_by":"provider"}'::jsonb,
+        'checks', '[]'::jsonb,
+        'columns', ARRAY[
+            '{"name":"n","type":"bigint","base":"bigint","nullable":false}'
+        ]::jsonb[],
+        'limits', ARRAY[
+            '{"limit":"provider"}'
         ]::jsonb[]))
     ON CONFLICT (namespace, name) DO UPDATE
     SET version = excluded.version, oldest_version = excluded.oldest_version, declaration = excluded.declaration;

@@ -88,6 +88,16 @@ func (c *SendEmailClient) ResetKeyRate(ctx context.Context, key SendEmailKey) er
 	return c.queue.Rates().ResetKey(ctx, encodeKeySendEmail(&key))
 }
 
+// PauseKey has all workers start no more messages of one key until ResumeKey. Running handlers and producers go on.
+func (c *SendEmailClient) PauseKey(ctx context.Context, key SendEmailKey) error {
+	return c.queue.Key(encodeKeySendEmail(&key)).SetPaused(ctx, true)
+}
+
+// ResumeKey lets workers start the messages of a paused key again.
+func (c *SendEmailClient) ResumeKey(ctx context.Context, key SendEmailKey) error {
+	return c.queue.Key(encodeKeySendEmail(&key)).SetPaused(ctx, false)
+}
+
 // Await waits for a committed message to finish, and returns its result. If it
 // did not succeed the error is a [*framework.UnsuccessfulError].
 func (c *SendEmailClient) Await(ctx context.Context, id int64) (Receipt, error) {

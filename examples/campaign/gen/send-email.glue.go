@@ -32,6 +32,7 @@ func defineSendEmail() *glue.Queue[SendEmail, SendEmailParams] {
 			Concurrency:  100,
 			Retain:       168 * time.Hour,
 			Delivery:     glue.AtMostOnce,
+			KeySettings:  true,
 			KeyRateCount: 20,
 			KeyRatePer:   1 * time.Second,
 			OnFinish:     RecordSendQueue,

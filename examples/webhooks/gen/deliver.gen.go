@@ -76,6 +76,21 @@ func (c *DeliverClient) ResetConcurrency(ctx context.Context) error {
 	return glue.Concurrency(&c.queue).Reset(ctx)
 }
 
+// DeliverKey is a value of the key of queue.deliver.
+type DeliverKey struct {
+	EndpointID int64
+}
+
+// PauseKey has all workers start no more messages of one key until ResumeKey. Running handlers and producers go on.
+func (c *DeliverClient) PauseKey(ctx context.Context, key DeliverKey) error {
+	return c.queue.Key(encodeKeyDeliver(&key)).SetPaused(ctx, true)
+}
+
+// ResumeKey lets workers start the messages of a paused key again.
+func (c *DeliverClient) ResumeKey(ctx context.Context, key DeliverKey) error {
+	return c.queue.Key(encodeKeyDeliver(&key)).SetPaused(ctx, false)
+}
+
 // DeliverFilter chooses messages of queue.deliver.
 type DeliverFilter = framework.Filter[DeliverWhere]
 

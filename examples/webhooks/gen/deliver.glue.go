@@ -30,7 +30,9 @@ func defineDeliver() *glue.Queue[Deliver, DeliverParams] {
 			Timeout:     10 * time.Second,
 			Lease:       30 * time.Second,
 			Concurrency: 100,
+			KeySettings: true,
 			PerKey:      1,
+			Ordered:     true,
 		},
 	}
 	q.Encode = func(row *glue.Row, p *DeliverParams) {
@@ -68,13 +70,13 @@ func defineDeliver() *glue.Queue[Deliver, DeliverParams] {
 		w.Lease = func(ctx context.Context, db glue.DB, a glue.Lease) ([]glue.Leased[Deliver], error) {
 			rows, err := stmt.New(db).LeaseDeliver(ctx, stmt.LeaseDeliverParams{
 				QFromDue: a.FromDue, QFromID: a.FromID, QUntil: a.Until,
-				QLimit: a.Limit, QMaxAttempts: a.MaxAttempts, QPerKey: a.PerKey, QReach: a.Reach, QToken: a.Token, QLease: a.Lease, QSuspects: a.Suspects,
+				QLimit: a.Limit, QMaxAttempts: a.MaxAttempts, QPerKey: a.PerKey, QKeyLimits: a.KeyLimits, QReach: a.Reach, QToken: a.Token, QLease: a.Lease, QSuspects: a.Suspects,
 			})
 			return glue.Rows(rows, func(r *stmt.LeaseDeliverRow) (l glue.Leased[Deliver]) {
 				l.ID, l.Place, l.DueAt, l.EnqueuedAt = r.QID, r.QPlace, r.QDueAt, r.QEnqueuedAt
 				l.Attempt, l.Lapses, l.Locked = r.QAttempt, r.QLapses, r.QLocked
-				l.Key = r.QKey
 				l.Parked = r.QParked
+				l.Key = r.QKey
 				l.Message.EndpointID = r.EndpointID
 				l.Message.Sequence = r.Sequence
 				l.Message.Payload = colPayload.Get(&l.Unfit, r.Payload)
@@ -96,7 +98,7 @@ func defineDeliver() *glue.Queue[Deliver, DeliverParams] {
 			return glue.MissedRows(stmt.New(db).ReclaimDeliver(ctx, stmt.ReclaimDeliverParams{QIds: a.IDs, QTokens: a.Tokens}))
 		}
 		w.Promote = func(ctx context.Context, db glue.DB, a glue.Promote) (int64, error) {
-			return stmt.New(db).PromoteDeliver(ctx, stmt.PromoteDeliverParams{QKeys: a.Keys, QPerKey: a.PerKey})
+			return stmt.New(db).PromoteDeliver(ctx, stmt.PromoteDeliverParams{QKeys: a.Keys, QPerKey: a.PerKey, QKeyLimits: a.KeyLimits})
 		}
 		w.Parked = func(ctx context.Context, db glue.DB, a glue.Page) ([]int64, error) {
 			return stmt.New(db).ParkedDeliver(ctx, stmt.ParkedDeliverParams{QFrom: a.From, QLimit: a.Limit})
@@ -110,4 +112,10 @@ func encodeWhereDeliver(row *glue.Row, p *DeliverWhere) {
 	glue.NewColumn("endpoint_id", glue.Integer[int64]()).PutPointer(row, p.EndpointID)
 	glue.NewColumn("sequence", glue.Integer[int64]()).PutPointer(row, p.Sequence)
 	glue.NewColumn("payload", glue.RawJSON(true)).PutIf(row, p.Payload != nil, p.Payload)
+}
+
+func encodeKeyDeliver(p *DeliverKey) *glue.Row {
+	row := new(glue.Row)
+	glue.NewColumn("endpoint_id", glue.Integer[int64]()).Put(row, p.EndpointID)
+	return row
 }

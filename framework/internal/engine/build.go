@@ -45,7 +45,8 @@ func Build(running context.Context, shared *Shared, q *Queue, means Means) *Engi
 
 	permit := b.control()
 	executor := b.execute()
-	chain, grant := b.dispatch(executor)
+	b.keys = b.keySettings()
+	chain, grant, permits := b.dispatch(executor)
 	unreadable := b.fetch(chain)
 	recorders := b.record()
 	renewer, sweeps := b.lease(chain)
@@ -57,9 +58,15 @@ func Build(running context.Context, shared *Shared, q *Queue, means Means) *Engi
 		tell.Listen(shared.Teller, held, q.Name, o.Replace)
 	}
 
+	leasing, fair := b.byKeys(chain, sweeps.suspects, b.fetcher, unreadable)
+	var asking loop.Parts
+	if permits != nil {
+		asking = loop.Parts{permits}
+	}
+
 	working := func() bool { return !permit.Drain.Stopping() }
 	l.Add(executor, permit.Drain, renewer, grant, chain, portion, loop.While(working, permit.Schema, loop.While(permit.Schema.Fits,
-		permit.Pause, loop.While(func() bool { return !permit.Pause.Paused() }, sweeps.suspects, b.fetcher, unreadable, concurrency), sweeps.all, housekeeping)))
+		permit.Pause, loop.While(func() bool { return !permit.Pause.Paused() }, leasing, concurrency), sweeps.all, housekeeping)), asking)
 	for _, recorder := range recorders {
 		l.Add(recorder)
 	}
@@ -67,6 +74,7 @@ func Build(running context.Context, shared *Shared, q *Queue, means Means) *Engi
 	return &Engine{
 		Loop: l, Permit: permit, name: q.Name, values: values, ledger: held, tally: b.tally, fetcher: b.fetcher,
 		serving: figures.Serving{Queue: q.Name, Version: q.Version}, concurrency: concurrency, portion: b.portion,
+		keys: b.keys, fair: fair, permits: permits,
 	}
 }
 
@@ -85,6 +93,7 @@ type builder struct {
 	fetcher *fetch.Fetcher
 	portion *share.Portion  // nil unless the worker has a cap
 	ahead   *dispatch.Ahead // nil unless it leases ahead
+	keys    *control.Keys   // nil unless keys have settings
 	probes  []func(shard int) []trip.Step
 }
 
@@ -132,7 +141,7 @@ func (b *builder) control() control.Permit {
 // punctual reports whether waiting would spoil a call's claim or its start time.
 func (b *builder) punctual() bool {
 	o := &b.queue.Options
-	return b.queue.Shards[0].Claim != nil || o.RateCount > 0 || o.KeyRateCount > 0
+	return b.queue.Shards[0].Claim != nil || o.RateCount > 0 || o.KeyRateCount > 0 || o.LimitedBy != ""
 }
 
 func (b *builder) execute() *execute.Executor {
@@ -145,7 +154,7 @@ func (b *builder) execute() *execute.Executor {
 	return e
 }
 
-func (b *builder) dispatch(e *execute.Executor) (chain *dispatch.Chain, grant loop.Part) {
+func (b *builder) dispatch(e *execute.Executor) (chain *dispatch.Chain, grant loop.Part, permits *dispatch.Permits) {
 	o := &b.queue.Options
 	chain, grant = dispatch.New(dispatch.Settings{Loop: b.loop, Ledger: b.ledger, Slots: b.slots(o.Concurrency), Open: b.permit.Open, Start: e.Start}), loop.Parts{}
 	if o.GlobalConcurrency > 0 {
@@ -156,9 +165,9 @@ func (b *builder) dispatch(e *execute.Executor) (chain *dispatch.Chain, grant lo
 		grant, b.permit.Drain.Last = g, g.Leave
 		b.probes = append(b.probes, func(int) []trip.Step { return []trip.Step{s.Leave(0)} })
 	}
-	if o.RateCount > 0 {
+	if o.RateCount > 0 && !o.joinsLimits() {
 		s := b.Store.Rate
-		s.PerSecond, s.Horizon = float64(o.RateCount)/o.RatePer.Seconds(), o.Lease/6
+		s.PerSecond, s.Horizon = perSecond(o.RateCount, o.RatePer), o.Lease/6
 		dispatch.AddRate(chain, s)
 		b.probes = append(b.probes, func(int) []trip.Step { return s.Probe() })
 	}
@@ -170,18 +179,21 @@ func (b *builder) dispatch(e *execute.Executor) (chain *dispatch.Chain, grant lo
 		dispatch.AddClaim(chain, s)
 		b.probes = append(b.probes, s.Probe)
 	}
+	if o.joinsLimits() {
+		permits = b.limits(chain)
+	}
 	if o.Batch > 0 {
 		dispatch.AddBatch(chain, dispatch.Batch{
 			Size: o.Batch, Wait: o.BatchWait, MaxAttempts: o.MaxAttempts, Coming: func() bool { return b.fetcher.Coming() },
 			Pressed: func() bool { return b.Cap != nil && b.Cap.Starving() },
 		})
 	}
-	if o.KeyRateCount > 0 {
+	if o.KeyRateCount > 0 && !o.joinsLimits() {
 		s := b.Store.KeyRate
-		s.PerSecond = float64(o.KeyRateCount) / o.KeyRatePer.Seconds()
+		s.PerSecond = perSecond(o.KeyRateCount, o.KeyRatePer)
 		dispatch.AddKeyRate(chain, s)
 	}
-	return chain, grant
+	return chain, grant, permits
 }
 
 func (b *builder) fetch(chain *dispatch.Chain) (unreadable loop.Parts) {
@@ -189,6 +201,9 @@ func (b *builder) fetch(chain *dispatch.Chain) (unreadable loop.Parts) {
 	intake := &fetch.Intake{
 		Loop: b.loop, Ledger: b.ledger, Permit: b.permit, Budget: &b.Budget, Tally: b.tally, Admit: chain.Admit,
 		Lease: o.Lease, Policy: b.policy, ExpireAfter: o.ExpireAfter, PerKey: o.PerKey,
+	}
+	if b.keys != nil {
+		intake.Keys = b.keys
 	}
 	poll := b.rest(b.PollInterval)
 	messages, backlog := b.holds(o.Concurrency)
@@ -264,7 +279,7 @@ func (b *builder) lease(chain *dispatch.Chain) (renewer *lease.Renewer, parts sw
 
 // whenEmpty lengthens the pauses of a shard that is down to polling, after a sweep has found nothing in it.
 func (b *builder) whenEmpty(s *fetch.Shard, table Table) func(cheap bool) {
-	if len(b.routes) == 1 && b.Poll != nil {
+	if len(b.routes) == 1 && b.Poll != nil && !b.queue.Options.Fair {
 		return b.Poll.Member(s, table.Sweep).Empty
 	}
 	return func(bool) {
@@ -278,10 +293,18 @@ func (b *builder) chores(recorders []*record.Recorder) (parts loop.Parts) {
 	o, paused := &b.queue.Options, b.permit.Pause.Paused
 	for i, shard := range b.queue.Shards {
 		s := b.fetcher.Shards[i]
-		if o.PerKey > 0 {
+		if o.parks() {
 			store := chores.KeyStore{Gate: b.Store.Gate(shard), Promote: shard.Promote, Parked: shard.Parked}
 			keys := chores.NewKeys(s.Route, b.ledger, store, o.PerKey, s.Planner.Pace.Urge, b.rest(time.Second))
-			recorders[i].After, parts = keys.After, append(parts, loop.While(func() bool { return !paused() && reachable(s) }, keys))
+			current := func() bool { return true }
+			if settings := b.keys; settings != nil {
+				others := settings.Widened
+				keys.Limits, current, settings.Widened = settings.Limits, settings.Current, func(key int64) {
+					others(key)
+					keys.Wake(key)
+				}
+			}
+			recorders[i].After, parts = keys.After, append(parts, loop.While(func() bool { return !paused() && reachable(s) && current() }, keys))
 		}
 		retain := func(period time.Duration, prune statement.Func[statement.Prune, statement.Pruned]) {
 			if period > 0 {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/qgen-go/qgen/framework/internal/engine/control"
+	"github.com/qgen-go/qgen/framework/internal/engine/dispatch"
 	"github.com/qgen-go/qgen/framework/internal/engine/execute"
 	"github.com/qgen-go/qgen/framework/internal/engine/fetch"
 	"github.com/qgen-go/qgen/framework/internal/engine/lease"
@@ -61,6 +62,10 @@ type Engine struct {
 
 	concurrency *control.Concurrency
 	portion     *share.Portion // nil unless the worker has a cap
+	// Each of these is nil unless the queue has a use for it.
+	keys    *control.Keys
+	fair    *fetch.Fair
+	permits *dispatch.Permits
 }
 
 // Hint says that the queue may have new messages. Any goroutine can call it.
@@ -70,6 +75,20 @@ func (e *Engine) Hint() { e.fetcher.Hint() }
 func (e *Engine) hintShard(value int32) {
 	if i := slices.Index(e.values, value); i >= 0 {
 		e.fetcher.Shards[i].Hint()
+	}
+}
+
+// KeyChanged says that something has been set for one of the queue's keys. Any goroutine can call it.
+func (e *Engine) KeyChanged() {
+	if e.keys != nil {
+		e.keys.Notified()
+	}
+}
+
+// Room says that a limit has room for one of its holders. Any goroutine can call it.
+func (e *Engine) Room(holder int64) {
+	if e.permits != nil {
+		e.permits.Notified(holder)
 	}
 }
 
@@ -94,6 +113,9 @@ func (e *Engine) hurry(ctx context.Context) {
 	_, _ = loop.Ask(ctx, e.Loop, func() struct{} { // it is only a hint
 		for _, s := range e.fetcher.Shards {
 			s.Planner.Pace.Reset()
+		}
+		if e.fair != nil {
+			e.fair.Hurry()
 		}
 		e.Loop.Hurry()
 		return struct{}{}

@@ -42,6 +42,20 @@ type Options struct {
 	Missed              int
 	OnFinish, OnFailure string
 	Groups, Metadata    bool
+
+	// KeySettings is set if single keys can be given settings, which code from the first release's generator does not know.
+	// Nor does that set Ordered.
+	KeySettings, Ordered bool
+	Fair                 bool
+	LimitedBy            string // the names of limits, with spaces between them
+}
+
+// parks reports whether the messages of a key that has no room are parked.
+func (o *Options) parks() bool { return o.PerKey > 0 && !o.Fair }
+
+// joinsLimits reports whether a start has to suit several limits at one time.
+func (o *Options) joinsLimits() bool {
+	return o.LimitedBy != "" || o.KeyRateCount > 0 && o.RateCount+o.GlobalConcurrency > 0
 }
 
 // Delivery is a queue's delivery mode. The zero value is at least once.
@@ -68,8 +82,9 @@ type Queue struct {
 // Shard is a value of q_shard, and the generated statements for its rows.
 type Shard struct {
 	Value                      int32
-	statement.Worker[struct{}] // but for its Lease
+	statement.Worker[struct{}] // but for its Lease and Draw
 	lease                      fetch.Lease
+	draw                       statement.Func[statement.Draw, []fetch.Row]
 }
 
 // NewShard returns a shard of a queue with messages M. Their bodies are each a *M.
@@ -77,9 +92,9 @@ func NewShard[M any](value int32, w statement.Worker[M]) Shard {
 	return Shard{value, statement.Worker[struct{}]{
 		Open: w.Open, Gate: w.Gate, Finish: w.Finish, Complete: w.Complete, Record: w.Record,
 		Reclaim: w.Reclaim, Prune: w.Prune, DeadPrune: w.DeadPrune, CancelledPrune: w.CancelledPrune,
-		Claim: w.Claim, Hold: w.Hold, Promote: w.Promote, Parked: w.Parked, Spent: w.Spent,
+		Claim: w.Claim, Hold: w.Hold, Promote: w.Promote, Parked: w.Parked, Spent: w.Spent, Admit: w.Admit,
 		CompleteFails: w.CompleteFails, CompleteWaits: w.CompleteWaits,
-	}, fetch.Typed(w.Lease)}
+	}, fetch.Typed(w.Lease), fetch.Typed(w.Draw)}
 }
 
 // Restorer enqueues a message that a schedule or a group has kept.

@@ -10,7 +10,7 @@ import (
 
 // Rehearsal is a copy of a worker for a database whose clock stands still, as
 // that of package queuetest does. Nothing in it waits for time to pass: it keeps
-// to no rate and no batch_wait, and leaves the schedules to its caller.
+// to no rate, no shared limit and no batch_wait, and leaves the schedules to its caller.
 type Rehearsal struct {
 	*Worker
 	Declared map[string]Options // by queue, as the original has them
@@ -26,7 +26,7 @@ func (w *Worker) Rehearse(log *slog.Logger) Rehearsal {
 	for _, q := range w.queues {
 		copied := *q
 		o := &copied.Options
-		o.RateCount, o.KeyRateCount, o.BatchWait, o.Cron = 0, 0, 0, ""
+		o.RateCount, o.KeyRateCount, o.LimitedBy, o.BatchWait, o.Cron = 0, 0, "", 0, ""
 		o.Lease = max(o.Lease, time.Minute) // a busy machine must not cost an attempt
 		r.queues, r.Declared[q.Name] = append(r.queues, &copied), q.Options
 	}

@@ -107,7 +107,14 @@ func (r *run) notified(n *pgconn.Notification) {
 		if value, err := strconv.ParseInt(shard, 10, 32); err == nil && r.byName[name] != nil {
 			r.byName[name].hintShard(int32(value))
 		}
+	case kind == notice.Room:
+		holder, _ := strconv.ParseInt(subject, 10, 64) // no holder is zero
+		for _, e := range r.engines {
+			e.Room(holder)
+		}
 	case r.byName[subject] == nil:
+	case kind == notice.Keys:
+		r.byName[subject].KeyChanged()
 	case kind == notice.Work:
 		r.byName[subject].Hint()
 	case kind == notice.Control:

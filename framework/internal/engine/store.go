@@ -26,6 +26,9 @@ type Store struct {
 	Table           func(Shard) Table
 	Unreadable      func(Shard) fetch.UnreadableStore // but for its Sweep
 	EndTransactions func(statement.Fence) trip.Step
+	Lines           func(Shard) fetch.Lines
+	KeyChanges      statement.Func[int64, []gen.KeyChangesRow]
+	Buckets         dispatch.BucketStore
 
 	// These have only their statements set.
 	Rate    dispatch.Rate
@@ -65,7 +68,12 @@ func newStore(s *Settings, q *Queue) Store {
 		Table:           func(shard Shard) Table { return statement.NewTable(shape(namespace, q, shard)) },
 		Unreadable:      func(shard Shard) fetch.UnreadableStore { return unreadable(shape(namespace, q, shard), &q.Options) },
 		EndTransactions: endTransactions,
-		Rate:            rateStore(namespace, name),
+		Lines:           func(shard Shard) fetch.Lines { return statement.NewLines(shape(namespace, q, shard)) },
+		KeyChanges: bind((*gen.Queries).KeyChanges, func(after int64) gen.KeyChangesParams {
+			return gen.KeyChangesParams{Namespace: namespace, Name: name, After: after, Most: control.KeyPage}
+		}),
+		Buckets: bucketStore(s, q),
+		Rate:    rateStore(namespace, name),
 		KeyRate: dispatch.KeyRate{
 			Lock: lockSlots, Forget: trip.With((*gen.Queries).ForgetKeys, gen.ForgetKeysParams{Namespace: namespace, Name: name}),
 			Reserve: bind((*gen.Queries).ReserveKeys, func(p gen.ReserveKeysParams) gen.ReserveKeysParams {
@@ -109,7 +117,8 @@ func gate(namespace, name string, shard Shard) []trip.Step {
 }
 
 func shape(namespace string, q *Queue, shard Shard) statement.Shape {
-	s := statement.Shape{Namespace: namespace, Name: q.Name, Columns: q.Columns, Parks: q.Options.PerKey > 0, Levels: q.Options.Priorities > 1}
+	o := &q.Options
+	s := statement.Shape{Namespace: namespace, Name: q.Name, Columns: q.Columns, Parks: o.parks(), Fair: o.Fair, Ordered: o.Ordered, Levels: o.Priorities > 1}
 	if shard.Open != nil {
 		s.Shard = &shard.Value
 	}

@@ -54,9 +54,11 @@ type Worker[M any] struct {
 	DeadPrune, CancelledPrune Func[Prune, Pruned]      // likewise
 	Claim                     Func[Fence, []Unclaimed] // nil unless it is at-most-once or has a condition
 	Hold                      Func[Fence, int64]       // nil unless it is transactional; counts the rows locked
-	Promote                   Func[Promote, int64]     // nil, as is Parked, unless it limits each key
+	Promote                   Func[Promote, int64]     // nil, as is Parked, unless it parks messages
 	Parked                    Func[Page, []int64]
-	Spent                     Func[[]int64, []int64] // nil unless it has groups
+	Spent                     Func[[]int64, []int64]  // nil unless it has groups
+	Draw                      Func[Draw, []Leased[M]] // nil, as is Admit, unless it is fair
+	Admit                     Func[Draw, int64]
 
 	// In a transactional queue, Complete can fail where it would return a miss, and can wait for its rows so that it needs no Hold.
 	CompleteFails, CompleteWaits bool
@@ -145,7 +147,8 @@ type Lease struct {
 	FromIDs          []int64
 
 	PerKey      int32
-	Reach       int32 // how many rows to look at, with those that are parked; at least Limit
+	KeyLimits   string // a JSON object of the keys that have another limit than PerKey
+	Reach       int32  // how many rows to look at, with those that are parked; at least Limit
 	Limit       int32
 	Token       int64
 	Lease       time.Duration
@@ -168,7 +171,9 @@ type Leased[M any] struct {
 	Group       int64
 	ScheduledAt pgtype.Timestamptz
 	Trace       string
-	Metadata    string // JSON, or empty
+	Metadata    string  // JSON, or empty
+	Uses        []int64 // for each of the queue's limits, the message's key and its cost
+	Drawn       Drawn
 	Message     M
 	Unfit       error // why Message could not be read
 }
@@ -232,8 +237,9 @@ func (c Complete) Result(field int) []pgtype.Text {
 
 // Promote admits parked messages until each of the keys has PerKey.
 type Promote struct {
-	Keys   []int64
-	PerKey int32
+	Keys      []int64
+	PerKey    int32
+	KeyLimits string // as in a [Lease]
 }
 
 // Page asks for Limit values, starting at From.

@@ -16,7 +16,8 @@ type Shape struct {
 	Namespace, Name string
 	Columns         []string
 	Shard           *int32 // nil if the queue has none
-	Parks           bool   // it has q_stage
+	Parks           bool   // it parks the messages of keys that have no room
+	Fair, Ordered   bool   // its keys take turns, and the messages of each wait by id
 	Levels          bool   // it has q_priority
 }
 
@@ -33,14 +34,10 @@ type query struct {
 	shard *int32
 }
 
-// NewTable spells the statements for a shape.
-func NewTable(s Shape) *Table {
-	unparked := ""
-	if s.Parks {
-		unparked = " AND " + row.Unparked
-	}
-	// spell takes the number of parameters that text has, and whether the level follows them.
-	spell := func(name string, parameters int, leveled bool, text string) query {
+// speller fills in the text of statements on the rows of the due index for which a further condition holds. What
+// it returns takes the number of parameters that a text has, and whether the level follows them.
+func speller(s Shape, staged string) func(name string, parameters int, leveled bool, text string) query {
+	return func(name string, parameters int, leveled bool, text string) query {
 		level, pin := "", ""
 		if leveled && s.Levels {
 			parameters++
@@ -50,17 +47,30 @@ func NewTable(s Shape) *Table {
 			pin = fmt.Sprintf(" AND m.q_shard = $%d::integer", parameters+1)
 		}
 		return query{"-- name: " + name + "\n" + strings.NewReplacer(
-			"{table}", sqltext.Name(s.Namespace, s.Name)+" AS m", "{pin}", pin, "{unparked}", unparked,
-			"{waiting}", row.Waiting+pin+unparked+level, "{queued}", row.Queued+pin, "{fence}", row.Fence,
+			"{table}", sqltext.Name(s.Namespace, s.Name)+" AS m", "{pin}", pin, "{unparked}", staged, "{level}", level,
+			"{waiting}", row.Waiting+pin+staged+level, "{queued}", row.Queued+pin, "{fence}", row.Fence,
 			"{live}", "m.q_id, m.q_due_at, coalesce(m.q_token, 0), m.q_leased_until, "+row.Suspect("$1::integer"),
 		).Replace(text), s.Shard}
 	}
-	return &Table{
-		levels: s.Levels,
-		peek: spell("Peek", 1, true, `SELECT m.q_due_at FROM {table}
+}
+
+const peekSQL = `SELECT m.q_due_at FROM {table}
 WHERE {waiting} AND m.q_due_at > now() AND m.q_due_at <= now() + $1::interval
 ORDER BY m.q_due_at
-LIMIT 1`),
+LIMIT 1`
+
+// NewTable spells the statements for a shape.
+func NewTable(s Shape) *Table {
+	unparked := ""
+	if s.Fair {
+		unparked = " AND " + row.Drawn
+	} else if s.Parks {
+		unparked = " AND " + row.Unparked
+	}
+	spell := speller(s, unparked)
+	return &Table{
+		levels: s.Levels,
+		peek:   spell("Peek", 1, true, peekSQL),
 		// A lease with no end has been handed back, and a late renewal must not undo that.
 		renew: spell("Renew", 3, false, `WITH q_input AS MATERIALIZED (
     SELECT unnest($1::bigint[]) AS q_id, unnest($2::bigint[]) AS q_token

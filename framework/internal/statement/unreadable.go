@@ -63,7 +63,7 @@ func (u Unreadable) Seize(ctx context.Context, db DB, s Seizure) ([]int64, error
 	if u.AtMostOnce {
 		marks += ", q_claimed = false"
 	}
-	if u.Parks {
+	if u.Parks || u.Fair {
 		admitted = " AND m.q_stage = " + stage.Admitted
 	}
 	sql := fmt.Sprintf("UPDATE %s SET q_token = $3::bigint, q_leased_until = now() + $4::interval, q_attempt = m.q_attempt + 1%s WHERE %s%s RETURNING m.q_id",

@@ -122,6 +122,13 @@ func (c *Conns) Run(ctx context.Context, kind *Kind, steps ...Step) (report Repo
 	return report, err
 }
 
+// Converse runs one transaction in two round trips. It calls then once the first steps have their results, for the others.
+func (c *Conns) Converse(ctx context.Context, kind *Kind, first []Step, then func() []Step) (Report, error) {
+	return c.with(ctx, kind, func(ctx context.Context, conn *pgx.Conn, allowed time.Duration) (Report, error) {
+		return send(ctx, conn, plan{timeout: allowed, then: then}, first)
+	})
+}
+
 func (c *Conns) with(ctx context.Context, kind *Kind, do func(context.Context, *pgx.Conn, time.Duration) (Report, error)) (Report, error) {
 	for _, gate := range c.gates[kind.Lane] {
 		select {

@@ -50,6 +50,8 @@ type plan struct {
 	timeout time.Duration  // of each statement
 	onNode  statement.Open // set if it is for a shard
 	edition int32
+	// then, if it is set, gives the steps of a second round trip in the same transaction.
+	then func() []Step
 }
 
 // begin spells out the isolation level because a stricter default makes leases fail.
@@ -75,7 +77,11 @@ func send(ctx context.Context, conn *pgx.Conn, p plan, steps []Step) (Report, er
 			return err
 		})
 	}
-	all = append(append(all, steps...), SQL("COMMIT"))
+	if p.then == nil {
+		all = append(append(all, steps...), SQL("COMMIT"))
+	} else {
+		all = append(append(all, limitPause), steps...)
+	}
 
 	report := Report{Sent: time.Now()}
 	batch, err := collect(ctx, all, p.edition)
@@ -91,6 +97,9 @@ func send(ctx context.Context, conn *pgx.Conn, p plan, steps []Step) (Report, er
 	if err == nil {
 		err = replayBatch(ctx, conn, batch, all)
 	}
+	if err == nil && p.then != nil {
+		err = Pipeline(ctx, conn, append(p.then(), SQL("COMMIT"))...)
+	}
 	if err != nil {
 		if prepared.forget(); p.onNode != nil {
 			err = viaCoordinator{err}
@@ -101,6 +110,9 @@ func send(ctx context.Context, conn *pgx.Conn, p plan, steps []Step) (Report, er
 	report.Snapshot, err = parseSnapshot(opened)
 	return report, err
 }
+
+// limitPause has the server end the session of a worker that freezes between two round trips, as others wait for its locks.
+var limitPause = With((*gen.Queries).LimitIdle, gen.LimitIdleParams{Ms: "1000"})
 
 func openParams(timeout time.Duration) gen.OpenTripParams {
 	return gen.OpenTripParams{TimeoutMs: strconv.FormatInt(timeout.Milliseconds(), 10)}

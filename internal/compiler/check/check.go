@@ -93,12 +93,14 @@ func (c *checker) build(origin string, overrides []project.TypeOverride) (*model
 	}
 	schema, types := &model.Schema{Namespace: string(c.ns), App: c.files}, newTypeBuilder(d, c.app.skipped)
 	types.buildOwn()
+	schema.Limits = takeLimits(d, types)
 	for _, n := range slices.Sorted(maps.Keys(d.tables)) {
 		schema.Queues = append(schema.Queues, buildQueue(d, types, d.tables[n]))
 	}
 	schema.Enums, schema.Domains = types.sorted()
 	refuseUnusedResults(d)
 	linkFollowUps(d, schema)
+	linkLimits(d, schema)
 	checkConditions(d, schema, c.app.readable)
 	if len(d.tables) == 0 && len(c.errs) == 0 {
 		c.errs.Addf(diag.Pos{File: origin}, "no queue is declared; add a .sql file with a table in the %s namespace, such as CREATE TABLE %[1]s.send_email (recipient text NOT NULL);", c.ns)

@@ -43,6 +43,8 @@ func resolveFollowUp(d *declarations, s *model.Schema, q *model.Queue, name stri
 		refuse("on_finish already tells %s of each failure; remove one of the two", n.Local)
 	case i >= 0:
 		return link(q, &model.FollowUp{Option: name, Queue: s.Queues[i]}, refuse)
+	case slices.ContainsFunc(s.Limits, func(l *model.Limit) bool { return l.Name == n.Local }):
+		refuse("%s is a limit, which holds no messages; name a queue", n.Local)
 	case !d.unread[n.Local]:
 		refuse("unknown queue %q%s", n.Local, diag.Expected(n.Local, slices.Sorted(maps.Keys(d.tables))))
 	}

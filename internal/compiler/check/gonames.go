@@ -51,6 +51,16 @@ func (s goScope) take(name string, by claim) bool {
 func checkGoNames(d *declarations, s *model.Schema) {
 	pkg := newGoScope(d.errs, goname.Package...)
 	folded := map[string]claim{}
+	// field checks the name of a queue or a limit in the client.
+	field := func(goName string, by claim) {
+		if goname.IsClientMethod(goName) {
+			d.errs.Addf(by.pos, "%s: needs the Go name %s, and the client keeps those that begin with With or Without for its methods; rename it", by.subject, goName)
+		}
+		if first, taken := folded[strings.ToLower(goName)]; taken {
+			d.errs.Addf(by.pos, "%s: its Go name %s differs only in case from that of %s at %s; rename one", by.subject, goName, first.subject, first.pos)
+		}
+		folded[strings.ToLower(goName)] = by
+	}
 	for _, q := range s.Queues {
 		by := claim{q.Pos, name{Namespace: s.Namespace, Local: q.Name}.String()}
 		checkFieldNames(d.errs, by.subject, q.Columns)
@@ -58,19 +68,19 @@ func checkGoNames(d *declarations, s *model.Schema) {
 		for _, suffix := range queueSuffixes {
 			free = free && pkg.take(q.GoName+suffix, by)
 		}
-		if q.Options.KeyRate.Count > 0 {
-			free = free && pkg.take(q.GoName+"Key", by)
+		if q.Options.KeyRate.Count > 0 || q.Options.Fair {
+			q.KeyGoName, free = q.GoName+"Key", free && pkg.take(q.GoName+"Key", by)
 		}
-		if !free {
-			continue
+		if free {
+			field(q.GoName, by)
 		}
-		if goname.IsClientMethod(q.GoName) {
-			d.errs.Addf(by.pos, "%s: needs the Go name %s, and the client keeps those that begin with With or Without for its methods; rename it", by.subject, q.GoName)
+	}
+	for _, l := range s.Limits {
+		by := claim{l.Pos, name{Namespace: s.Namespace, Local: l.Name}.String()}
+		checkFieldNames(d.errs, by.subject, l.Columns)
+		if l.GoName != "" && pkg.take(l.GoName+"Client", by) && (len(l.Columns) == 0 || pkg.take(l.GoName+"Key", by)) {
+			field(l.GoName, by)
 		}
-		if first, taken := folded[strings.ToLower(q.GoName)]; taken {
-			d.errs.Addf(by.pos, "%s: its Go name %s differs only in case from that of %s at %s; rename one", by.subject, q.GoName, first.subject, first.pos)
-		}
-		folded[strings.ToLower(q.GoName)] = by
 	}
 	for _, t := range d.composites() {
 		result := t.composite.result
@@ -86,6 +96,12 @@ func checkGoNames(d *declarations, s *model.Schema) {
 		}
 		for _, label := range enum.Labels {
 			pkg.take(label.GoName, claim{enum.Pos, subject + " label " + sqltext.String(label.Value)})
+		}
+	}
+	// The first release did not keep this name for other queues with a key, so they have it only where it is free.
+	for _, q := range s.Queues {
+		if _, taken := pkg.taken[q.GoName+"Key"]; len(q.Key) > 0 && !taken {
+			q.KeyGoName = q.GoName + "Key"
 		}
 	}
 }

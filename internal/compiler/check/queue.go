@@ -14,7 +14,8 @@ import (
 // maxColumns leaves room for qgen's own under PostgreSQL's limit of 1600.
 const maxColumns = 1500
 
-func buildQueue(d *declarations, types *typeBuilder, t *table) *model.Queue {
+// buildColumns gives a queue with a table's name and columns.
+func buildColumns(types *typeBuilder, t *table) *model.Queue {
 	q := &model.Queue{Pos: t.Pos(t.relation.Location), Name: t.relation.Relname, Doc: t.doc}
 	if checkQueueName(t.site, t.relation) {
 		q.GoName = goname.Exported(q.Name)
@@ -22,7 +23,6 @@ func buildQueue(d *declarations, types *typeBuilder, t *table) *model.Queue {
 	if len(t.columns) > maxColumns {
 		t.errorf(t.relation.Location, "has %d columns, and the limit is %d; gather some in a jsonb column", len(t.columns), maxColumns)
 	}
-	unique := t.uniqueColumns()
 	for _, declared := range t.columns {
 		def := declared.def
 		at := t.column(def.Colname)
@@ -32,6 +32,12 @@ func buildQueue(d *declarations, types *typeBuilder, t *table) *model.Queue {
 		col.Default = types.constraints.buildDefault(declared.fallback, col)
 		q.Columns = append(q.Columns, col)
 	}
+	return q
+}
+
+func buildQueue(d *declarations, types *typeBuilder, t *table) *model.Queue {
+	unique := t.uniqueColumns()
+	q := buildColumns(types, t)
 	q.Checks = types.constraints.buildChecks(q.Name, q.Name, q.Columns, t.checks)
 	t.buildUnique(q, unique)
 	for _, refusal := range option.Apply(q, t.settings) {
@@ -46,6 +52,9 @@ func attachGoTypes(d *declarations, s *model.Schema, overrides []project.TypeOve
 	queues := map[string]*model.Queue{}
 	for _, q := range s.Queues {
 		queues[q.Name] = q
+	}
+	for _, l := range s.Limits { // whose columns have Go types too
+		queues[l.Name] = &model.Queue{Columns: l.Columns}
 	}
 	for _, o := range overrides {
 		q := queues[o.Queue]

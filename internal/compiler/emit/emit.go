@@ -81,6 +81,9 @@ func Emit(in Input) (Output, error) {
 		e.goFile(path.Join(p.Gen, base+".gen.go"), "", render(e, "queue.go.tmpl", q))
 		e.goFile(path.Join(p.Gen, base+".glue.go"), "", render(e, "glue.go.tmpl", q))
 	}
+	for _, l := range view.Limits {
+		e.goFile(path.Join(p.Gen, strings.ReplaceAll(l.Name, "_", "-")+".gen.go"), "", render(e, "limit.go.tmpl", l))
+	}
 	doc := fmt.Sprintf("// Package %s holds the queues of the namespace %s: their messages, the [Client]\n"+
 		"// that enqueues them, and the [Handlers] that [NewWorker] runs.\n", p.Package, view.Namespace)
 	e.goFile(path.Join(p.Gen, "client.go"), doc, render(e, "client.go.tmpl", view))

@@ -1,6 +1,7 @@
 package emit
 
 import (
+	"strings"
 	"time"
 
 	"github.com/qgen-go/qgen/internal/compiler/layout/storage"
@@ -14,6 +15,45 @@ func (q *queueView) Levels() bool { return q.Options.Priorities > 1 }
 
 // PerKey reports whether messages wait for room in their key.
 func (q *queueView) PerKey() bool { return q.Options.PerKey() > 0 }
+
+// Uses is the SQL for a message's key and cost in each of its limits.
+func (q *queueView) Uses() string {
+	column := func(c *model.Column) string { return "m." + sqltext.Name(c.Name) }
+	var values []string
+	for _, use := range q.LimitedBy {
+		key, cost := make([]string, len(use.Key)), "1"
+		for i, c := range use.Key {
+			key[i] = column(c)
+		}
+		if use.Cost != nil {
+			cost = column(use.Cost)
+		}
+		values = append(values, sqltext.KeyHash(key), cost)
+	}
+	return strings.Join(values, ", ")
+}
+
+// KeyType is the Go type of the queue's key. Where its name is taken, it has none.
+func (q *queueView) KeyType() string {
+	if q.KeyGoName != "" {
+		return q.KeyGoName
+	}
+	fields := make([]string, len(q.Key))
+	for i, c := range q.Key {
+		fields[i] = c.GoName + " " + c.MessageType()
+	}
+	return "struct{ " + strings.Join(fields, "; ") + " }"
+}
+
+// Recorded is what Record writes of the end of a lease. In a fair queue a message that is put off waits for its
+// key's turn again, unless it holds a place in its key, or has lost a lease and may have to run alone.
+func (q *queueView) Recorded() ending.Set {
+	set := q.Ending().Failed("q_fenced.q_outcome", "q_fenced.q_now")
+	if q.Options.Draws() && !q.PerKey() {
+		return set.Rejoining("q_fenced.q_outcome = 'queued' AND q_fenced.q_delay > '0' AND m.q_lapses = 0")
+	}
+	return set
+}
 
 // Blocks reports whether a dead or unknown message keeps its key's room.
 func (q *queueView) Blocks() bool { return q.Options.Ordered && !q.Options.ContinueOnDead }
@@ -47,7 +87,7 @@ func (q *queueView) KeyHash() string {
 
 // Ending spells the ends of the queue's messages.
 func (q *queueView) Ending() ending.Queue {
-	return ending.Queue{Parks: q.PerKey(), Blocks: q.Blocks(), Claims: q.AtMostOnce()}
+	return ending.Queue{Parks: q.PerKey() || q.Options.Draws(), Blocks: q.Blocks(), Claims: q.AtMostOnce()}
 }
 
 // Prunes names the statements that delete finished messages.

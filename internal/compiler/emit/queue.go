@@ -16,6 +16,13 @@ type schemaView struct {
 	Enums     []*model.Enum
 	Results   []resultView
 	Queues    []*queueView
+	Limits    []limitView
+}
+
+type limitView struct {
+	*model.Limit
+	Key            []*columnView
+	Table, KeyType string
 }
 
 type resultView struct {
@@ -46,6 +53,9 @@ func newSchemaView(in Input, imports *imports) *schemaView {
 			view.Results = append(view.Results, resultView{q.Result, queue.Results})
 		}
 		view.Queues = append(view.Queues, queue)
+	}
+	for _, l := range in.Schema.Limits {
+		view.Limits = append(view.Limits, limitView{l, newColumnViews(l.Columns, in.Routes, imports), sqltext.Name(namespace, l.Name), l.GoName + "Key"})
 	}
 	return view
 }

@@ -18,7 +18,10 @@ var sqlTemplates = template.Must(template.New("").Funcs(template.FuncMap{
 	"sqlName":   sqltext.Name,
 	"sqlString": sqltext.String,
 	"row": func() map[string]string {
-		return map[string]string{"Waiting": row.Waiting, "Unparked": row.Unparked, "Queued": row.Queued, "Fence": row.Fence}
+		return map[string]string{
+			"Waiting": row.Waiting, "Unparked": row.Unparked, "Queued": row.Queued, "Fence": row.Fence,
+			"Drawn": row.Drawn, "InLine": row.InLine, "Admitted": row.Admitted,
+		}
 	},
 	"stage": func() map[string]string {
 		return map[string]string{"New": stage.New, "Parked": stage.Parked, "Admitted": stage.Admitted, "Left": stage.Left}

@@ -28,6 +28,9 @@ func ProducerGrantsFor(s *model.Schema, role string, queues []*model.Queue) stri
 	for _, q := range queues {
 		for _, o := range option.GrantsOf(s, q) {
 			g.addAll(o.Producer)
+			for _, grant := range o.Upgraded {
+				g.addIfUpgraded(grant.Privileges, grant.On)
+			}
 		}
 	}
 	return strings.Join(g.statements, "")
@@ -41,6 +44,7 @@ func WorkerGrants(s *model.Schema, role string) string {
 	g.add("SELECT", "qgen.control, qgen.queues, qgen.migrations")
 	g.add(option.All, "qgen.workers, qgen.figures")
 	g.addIfUpgraded(option.All, "qgen.backlog")
+	g.addIfUpgraded("SELECT", "qgen.keys")
 	for _, q := range s.Queues {
 		g.handle(q)
 		for _, o := range option.GrantsOf(s, q) {
@@ -79,7 +83,7 @@ func ViewerGrants(s *model.Schema, role string) string {
 	return strings.Join(g.statements, "")
 }
 
-// OperatorGrants returns the SQL that lets role also enqueue, retry, cancel, purge, erase, pause, and set rates and concurrency.
+// OperatorGrants returns the SQL that lets role also enqueue, retry, cancel, purge, erase, pause, and set rates, concurrency, weights and limits.
 // It can read secret columns, by which twins are found, follow-ups are filled and messages are erased.
 func OperatorGrants(s *model.Schema, role string) string {
 	g := grants{schema: s, role: role}
@@ -89,7 +93,9 @@ func OperatorGrants(s *model.Schema, role string) string {
 	}
 	g.add("UPDATE (paused_at)", "qgen.queues")
 	g.addIfUpgraded("UPDATE (concurrency, global_concurrency)", "qgen.queues")
-	g.add(option.Write, "qgen.rates")
+	g.add(option.Write, "qgen.rates, qgen.key_rates")
+	g.addIfUpgraded(option.Write, "qgen.keys")
+	g.addIfUpgraded("UPDATE (rate_count, rate_seconds, concurrency)", "qgen.limits")
 	g.addIfUpgraded(option.All, "qgen.backlog")
 	g.add("DELETE", "qgen.schedules, qgen.groups")
 	for _, q := range s.Queues {
@@ -160,7 +166,7 @@ func (g *grants) addIfUpgraded(privileges, table string) {
 	for strings.Contains(g.role, quote) {
 		quote = "$q" + quote[1:]
 	}
-	g.statements = append(g.statements, fmt.Sprintf("DO %s BEGIN\n    %sEXCEPTION WHEN undefined_column OR undefined_table THEN\n"+
+	g.once(fmt.Sprintf("DO %s BEGIN\n    %sEXCEPTION WHEN undefined_column OR undefined_table THEN\n"+
 		"    RAISE NOTICE 'run these grants again after the next qgen generate and qgen migrate';\nEND %[1]s;\n", quote, g.grant(privileges, table)))
 }
 
@@ -169,8 +175,13 @@ func (g *grants) grant(privileges, object string) string {
 }
 
 func (g *grants) add(privileges, object string) {
-	statement := g.grant(privileges, object)
-	if privileges != "" && !slices.Contains(g.statements, statement) {
+	if privileges != "" {
+		g.once(g.grant(privileges, object))
+	}
+}
+
+func (g *grants) once(statement string) {
+	if !slices.Contains(g.statements, statement) {
 		g.statements = append(g.statements, statement)
 	}
 }

@@ -39,6 +39,8 @@ type Grants struct {
 	Enqueue, Client string
 	// These are on other objects.
 	Producer, Worker []Grant
+	// Upgraded are a producer's on what an upgrade of the control tables adds.
+	Upgraded []Grant
 	// Feeds are the queues to which the option has a worker add messages.
 	Feeds []*model.Queue
 }

@@ -44,6 +44,8 @@ type change struct {
 	added, unset string
 	// regrants says which changes add something that a privilege names.
 	regrants when
+	// judge, if it is set, is for a part, which has no text. It says what its change means.
+	judge func(c *Change)
 	// ownCheck is a constraint whose hazard before names, so that plan need not.
 	ownCheck string
 
@@ -88,6 +90,7 @@ type Change struct {
 	Table    string // SQL
 	Rows     string // the condition for the queue's rows in a control table
 	Retypes  bool   // a column of the old key is converted
+	Relimits bool   // it had a limit with a key, and no longer has that as it was
 	Migration
 }
 
@@ -110,6 +113,9 @@ func (c *Change) keeps(name string) bool { return c.Was.Has(name) && c.Now.Has(n
 // Judge says which of the changes break, and what to know about the rest.
 func (c *Change) Judge() {
 	for _, o := range all {
+		if o.change.judge != nil {
+			o.change.judge(c)
+		}
 		if !c.Changed(o.name) {
 			continue
 		}

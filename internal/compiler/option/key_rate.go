@@ -1,11 +1,6 @@
 package option
 
-import (
-	"github.com/qgen-go/qgen/internal/compiler/layout/storage"
-	"github.com/qgen-go/qgen/internal/store/model"
-)
-
-const bunches = "a second wait would bunch a key's starts"
+import "github.com/qgen-go/qgen/internal/store/model"
 
 var keyRate = &Option{
 	name: "key_rate",
@@ -14,9 +9,8 @@ var keyRate = &Option{
 		return err
 	},
 	needs:     needsKey,
-	conflicts: []conflict{{"rate", bunches}, {"batch", bunches}, {"global_concurrency", bunches}},
+	conflicts: []conflict{{"batch", "a second wait would bunch a key's starts"}},
 	text:      func(q *model.Queue) string { return rateText(q.Options.KeyRate) },
-	columns:   []storage.Column{storage.Flag("q_deferred")},
 	control:   Control{Table: "qgen.key_rates"},
 	grants: always(Grants{
 		// SetRate calls back what the old rate put off.
@@ -27,15 +21,9 @@ var keyRate = &Option{
 	change: change{
 		breaks: "running workers would disagree with new ones on when a key may start", when: toggled,
 		regrants: func(c *Change, name string) bool { return started(c, name) || c.Now.Has(name) && c.Retypes },
-		before:   releaseDeferred, rows: forgetKeyRates,
+		rows:     forgetKeyRates,
 	},
-	sql: Slots{
-		"lease sets":   `, q_deferred = false`,
-		"record input": `, unnest(sqlc.arg(q_deferrals)::boolean[]) AS q_deferral`,
-		"record keeps": ` q_input.q_deferral,`,
-		"record sets":  ` q_deferred = q_fenced.q_deferral,`,
-		"statements":   keyRateSQL,
-	},
+	sql: Slots{"statements": keyRateSQL},
 	glue: func(q *model.Queue) []field {
 		return []field{goValue("KeyRateCount", q.Options.KeyRate.Count), goDuration("KeyRatePer", q.Options.KeyRate.Per)}
 	},
@@ -50,14 +38,6 @@ SELECT {{.KeyHash}}::bigint AS q_key;
 -- Makes due the messages that were put off at their key's old rate.
 UPDATE {{.Table}} AS m SET q_due_at = statement_timestamp(), q_deferred = false
 WHERE m.q_key = sqlc.arg(q_key)::bigint AND m.q_deferred AND m.q_state = 'queued' AND m.q_due_at > statement_timestamp();`
-
-// releaseDeferred makes due the messages that a key_rate put off, once it no longer applies to them.
-func releaseDeferred(c *Change) {
-	if c.Was.Has("key_rate") && (!c.Now.Has("key_rate") || c.Changed("key")) {
-		c.Exec("UPDATE %s SET q_deferred = false, q_due_at = least(q_due_at, clock_timestamp())\n"+
-			"WHERE q_deferred AND q_state = 'queued'", c.Table)
-	}
-}
 
 func forgetKeyRates(c *Change) {
 	switch {

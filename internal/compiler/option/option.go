@@ -52,9 +52,9 @@ var (
 	leading = []*Option{
 		maxAttempts, backoff, expireAfter, timeout, lease, concurrency, retain,
 		delivery, atMostOnce, transactional, cancelUnless, batch, batchWait, queueRate, globalConcurrency,
-		key, keyConcurrency, parking, keyRate, ordered, onDead, priorities,
+		key, keyConcurrency, staging, parking, deferral, keyRate, ordered, onDead, priorities,
 		unique, onDuplicate, replace, uniqueWhile, retained, cron, schedule, timeZone,
-		missed, uniquePer, retainDead, retainCancelled, metadata, secret,
+		missed, uniquePer, retainDead, retainCancelled, metadata, secret, fair, drawing, kind, limitedBy, joining,
 	}
 	all = slices.Concat(leading, []*Option{result, returns, onFinish, onFailure, groups, trace, shards, shardBy})
 	// byColumn is the order of a table's columns, which released migrations have fixed. Shards change the indexes of the others.

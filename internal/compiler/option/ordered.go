@@ -32,6 +32,7 @@ var ordered = &Option{
 	conflicts: []conflict{{"key_concurrency", "an ordered key already runs one message at a time"}},
 	text:      func(q *model.Queue) string { return strconv.FormatBool(q.Options.Ordered) },
 	change:    change{breaks: admission, regrants: set},
+	glue:      func(*model.Queue) []field { return []field{goValue("Ordered", true)} },
 }
 
 var onDead = &Option{
@@ -44,53 +45,20 @@ var onDead = &Option{
 	text:  func(q *model.Queue) string { return wordIf(q.Options.ContinueOnDead, "continue") },
 }
 
-// parking is how both key_concurrency and ordered keep a key to its limit.
+// parking is how both key_concurrency and ordered keep a key to its limit, in a queue that is not fair.
 var parking = &Option{
-	used:    func(q *model.Queue) bool { return q.Options.PerKey() > 0 },
-	columns: []storage.Column{{Name: stage.Column, Type: "smallint", NotNull: true, Default: stage.New}},
+	used: func(q *model.Queue) bool { return q.Options.Parks() },
 	store: func(t *storage.Table, _ *model.Queue) {
 		t.Index(storage.DueIndex).Where += " AND q_stage <> " + stage.Parked
 		// An index on (q_id + 0) cannot tempt the planner in a look-up by id.
 		t.Indexes = append(t.Indexes, storage.Index{Suffix: storage.KeyIndex, Keys: "q_stage, q_key, (q_id + 0)", Where: "q_stage < " + stage.Left})
 	},
-	change: change{after: restage},
 	sql: Slots{
 		"waiting":     ` AND {{row.Unparked}}`,
 		"lease":       keyedLeaseSQL,
 		"lease reads": `, m.q_stage`,
 		"statements":  parkingSQL,
 	},
-	glue: func(q *model.Queue) []field { return []field{goValue("PerKey", q.Options.PerKey())} },
-}
-
-func parks(t Texts) bool { return t.Has("ordered") || t.Has("key_concurrency") }
-
-// blocks reports whether a message that has failed for good keeps its key.
-func blocks(t Texts) bool { return t.Has("ordered") && !t.Has("on_dead") }
-
-// restage leaves no message parked behind one that will never make way.
-// A queue that stops parking needs nothing: its new due index has every queued row.
-func restage(c *Change) {
-	switch {
-	case !parks(c.Now):
-	case !parks(c.Was) || c.Rehashes() || c.Changed("ordered"):
-		finished := stage.Left
-		if blocks(c.Was) && blocks(c.Now) {
-			finished = "CASE WHEN q_stage = " + stage.Admitted + " THEN " + stage.Admitted + " ELSE " + stage.Left + " END"
-		}
-		place := "CASE WHEN q_state <> 'queued' THEN " + finished + " WHEN q_token IS NOT NULL THEN " + stage.Admitted + " ELSE " + stage.New + " END"
-		c.Hazard("in flight", "leased messages hold their keys, even beyond the limit; the others line up again")
-		c.Exec("UPDATE %s SET q_stage = %s\nWHERE q_stage <> %[2]s", c.Table, place)
-	case !blocks(c.Now) && (blocks(c.Was) || stopsClaiming(c)):
-		c.Comment("A message that will not run again makes way for the next of its key.")
-		c.Exec("WITH freed AS (UPDATE %s SET q_stage = "+stage.Left+" WHERE q_stage = "+stage.Admitted+" AND q_state <> 'queued' RETURNING q_key)\n"+
-			"UPDATE %[1]s SET %s WHERE q_id IN (\n"+
-			"    SELECT min(q_id) FROM %[1]s WHERE q_stage = "+stage.Parked+" AND q_state = 'queued' AND q_key IN (SELECT q_key FROM freed) GROUP BY q_key)",
-			c.Table, stage.Promote("q_due_at", "clock_timestamp()"))
-		if blocks(c.Was) {
-			c.Note("running workers go on blocking a key at a dead message until they are replaced")
-		}
-	}
 }
 
 const keyedLeaseSQL = `
@@ -110,8 +78,8 @@ WITH q_due AS MATERIALIZED (
 ), q_judged AS MATERIALIZED (
     SELECT k.q_ctid, k.q_due_at, k.q_id, CASE
         WHEN k.q_stage = {{stage.Admitted}} THEN true
-        WHEN k.q_rank > sqlc.arg(q_per_key)::integer THEN false
-        WHEN k.q_rank + {{template "admitted" .}} > sqlc.arg(q_per_key)::integer THEN false
+        WHEN k.q_rank > {{template "per key"}} THEN false
+        WHEN k.q_rank + {{template "admitted" .}} > {{template "per key"}} THEN false
         ELSE {{if .Options.Ordered}}(SELECT o.q_id FROM {{.Table}} AS o WHERE o.q_stage IN ({{stage.New}}, {{stage.Parked}})
             AND {{template "older" .}} LIMIT 1) IS NULL{{else}}true{{end}}
     END AS q_go
@@ -170,13 +138,17 @@ SELECT q_keys.q_key::bigint AS q_key FROM q_keys WHERE q_keys.q_key IS NOT NULL 
             FROM {{.Table}} AS m
             WHERE m.q_stage = {{stage.Parked}} AND m.q_key = q_freed.q_key AND {{row.Queued}}{{.Pin "m"}}
             ORDER BY m.q_id + 0
-            LIMIT (SELECT greatest(0, sqlc.arg(q_per_key)::integer - {{template "admitted" .}}) FROM (SELECT q_freed.q_key) AS k)
+            LIMIT (SELECT greatest(0, {{template "per key"}} - {{template "admitted" .}}) FROM (SELECT q_freed.q_key) AS k)
         ) AS k
 {{- if .Options.Ordered}}
         WHERE (SELECT o.q_id FROM {{.Table}} AS o WHERE o.q_stage = {{stage.New}} AND {{template "older" .}} LIMIT 1) IS NULL
 {{- end}}
     )){{.Pin "m"}}
     FOR UPDATE SKIP LOCKED
+{{- end}}
+
+{{- define "per key" -}}
+coalesce(((SELECT sqlc.arg(q_key_limits)::text::jsonb) ->> k.q_key::text)::integer, sqlc.arg(q_per_key)::integer)
 {{- end}}
 
 {{- /* The key's index is the only one that these can use: "+ 0" rules out the primary key, and the cast the due index. */}}

@@ -8,8 +8,6 @@ import (
 	"github.com/qgen-go/qgen/internal/store/model"
 )
 
-const byAge = "a key's waiting messages are admitted by age, whatever their priority"
-
 // level is the column with a message's priority, from 1, and the check on that.
 const level = "q_priority"
 
@@ -20,7 +18,7 @@ var priorities = &Option{
 		q.Options.Priorities, err = positive(value, 16)
 		return err
 	},
-	conflicts: []conflict{{"ordered", byAge}, {"key_concurrency", byAge}},
+	conflicts: []conflict{{"ordered", "an ordered key's messages run by age, whatever their priority"}},
 	text:      func(q *model.Queue) string { return strconv.Itoa(q.Options.Priorities) },
 	columns:   []storage.Column{{Name: level, Type: "smallint", NotNull: true, Default: "1"}},
 	store: func(t *storage.Table, q *model.Queue) {
@@ -54,7 +52,7 @@ const levelsSQL = `
         ) AS q_span, LATERAL (
             SELECT m.ctid
             FROM {{.Table}} AS m
-            WHERE {{row.Waiting}}{{.Pin "m"}} AND m.q_priority = q_span.q_level
+            WHERE {{row.Waiting}}{{.Pin "m"}}{{template "waiting" .}} AND m.q_priority = q_span.q_level
               AND {{due "q_span.q_from_due" "q_span.q_from_id" "q_span.q_until"}}
               {{template "first free" "q_limit"}}
         ) AS q_row

@@ -19,16 +19,24 @@ func Reference(value string) []string {
 	return nil
 }
 
+// firstIdentifier reads the name that a text begins with, if it does.
+func firstIdentifier(text string) (name, rest string) {
+	match := identifier.FindStringSubmatch(text)
+	if match == nil {
+		return "", text
+	}
+	return strings.ReplaceAll(match[1], `""`, `"`) + sqltext.Fold(match[2]), text[len(match[0]):]
+}
+
 // identifiers reads a list of names as PostgreSQL would, or gives nil.
 func identifiers(value string, separator byte) []string {
 	var names []string
 	for {
-		match := identifier.FindStringSubmatch(value)
-		if match == nil {
+		name, rest := firstIdentifier(value)
+		if name == "" {
 			return nil
 		}
-		names = append(names, strings.ReplaceAll(match[1], `""`, `"`)+sqltext.Fold(match[2]))
-		if value = value[len(match[0]):]; value == "" {
+		if names, value = append(names, name), rest; value == "" {
 			return names
 		} else if value[0] != separator {
 			return nil

@@ -47,6 +47,7 @@ func compare(in Input, old, now *record) *change {
 		labelPairs: map[string]map[string]string{},
 	}
 	c.compareTypes()
+	c.compareLimits()
 	c.compareQueues()
 	c.doubtSchedules()
 	c.confirm.refuseUnused(c.recordPos, &c.refusals)

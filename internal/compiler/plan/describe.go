@@ -38,6 +38,9 @@ func describe(s *model.Schema) *record {
 		described.describeFlow(q)
 		r.Queues = append(r.Queues, described)
 	}
+	for _, l := range s.Limits {
+		r.Limits = append(r.Limits, describeLimit(l))
+	}
 	return r
 }
 
@@ -51,6 +54,7 @@ func (q *queue) describeFlow(declared *model.Queue) {
 		slices.SortFunc(q.Result, func(a, b field) int { return cmp.Compare(a.Name, b.Name) })
 	}
 	q.Fills, q.FailureFills = describeFills(declared.OnFinish), describeFills(declared.OnFailure)
+	q.Uses = describeUses(declared)
 }
 
 func describeFills(declared *model.FollowUp) (fills []fill) {

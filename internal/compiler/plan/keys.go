@@ -37,5 +37,7 @@ func (a *alteration) followColumns() {
 	}
 	a.alter("DROP COLUMN " + storage.Key)
 	a.was.Columns = slices.DeleteFunc(a.was.Columns, func(c storage.Column) bool { return c.Name == storage.Key })
-	a.was.Indexes = slices.DeleteFunc(a.was.Indexes, func(i storage.Index) bool { return i.Suffix == storage.KeyIndex })
+	a.was.Indexes = slices.DeleteFunc(a.was.Indexes, func(i storage.Index) bool {
+		return i.Suffix == storage.KeyIndex || i.Suffix == storage.LineIndex || i.Suffix == storage.AdmittedIndex
+	})
 }

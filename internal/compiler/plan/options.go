@@ -21,7 +21,7 @@ func (e *edit) options(s *script) *option.Change {
 		was[name] = cmp.Or(e.queuePairs[was[name]], was[name])
 	}
 	return &option.Change{
-		Was: was, Now: e.now.Options, Retypes: e.retypesKey(),
+		Was: was, Now: e.now.Options, Retypes: e.retypesKey(), Relimits: e.relimits(),
 		Table: e.name(e.now.Name), Rows: rowsOf(e.change.now.Namespace, e.now.Name),
 		Migration: optionScript{e, s},
 	}

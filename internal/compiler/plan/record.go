@@ -31,6 +31,7 @@ type record struct {
 	// Types are those of the namespace, each after the one that it is built on.
 	Types  []namedType `json:"types"`
 	Queues []queue     `json:"queues"`
+	Limits []limit     `json:"limits,omitempty"`
 }
 
 type migration struct {
@@ -63,6 +64,7 @@ type queue struct {
 	Result       []field         `json:"result,omitempty"` // under their columns' names, sorted
 	Fills        []fill          `json:"fills,omitempty"`  // sorted
 	FailureFills []fill          `json:"failure_fills,omitempty"`
+	Uses         []use           `json:"limited_by,omitempty"`
 	Tables       []storage.Table `json:"tables"`
 	Functions    []function      `json:"functions,omitempty"`
 }

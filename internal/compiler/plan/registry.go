@@ -36,20 +36,23 @@ func declaration(q *queue) string {
 	if len(q.Fills) > 0 {
 		result += ",\n'fills', " + jsonArray(q.Fills)
 	}
+	if len(q.Uses) > 0 {
+		result += ",\n'limits', " + jsonArray(q.Uses)
+	}
 	return "jsonb_build_object(\n" + indent(
 		"'options', "+jsonConstant(q.Options)+"::jsonb,\n"+
 			"'checks', "+jsonArray(q.Tables[0].Checks)+",\n"+
 			"'columns', "+jsonArray(q.Fields)+result) + ")"
 }
 
-func jsonArray[T field | fill | storage.Check](list []T) string {
+func jsonArray[T field | fill | use | storage.Check](list []T) string {
 	if len(list) == 0 {
 		return "'[]'::jsonb"
 	}
 	return "ARRAY[\n" + indent(join(list, ",\n", jsonConstant[T])) + "\n]::jsonb[]"
 }
 
-func jsonConstant[T field | fill | storage.Check | option.Texts](value T) string {
+func jsonConstant[T field | fill | use | storage.Check | option.Texts](value T) string {
 	var out strings.Builder
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)

@@ -62,7 +62,7 @@ const (
 // statement does an action to the rows that chosen names, which are locked. It
 // returns, for each that it changed, whether that is running.
 func (q *Queue) statement(a Action, part Part, chosen string, end sequel, p *params) string {
-	rules := ending.Queue{Parks: q.Parks(), Blocks: q.Blocks(), Claims: q.Options["delivery"] == "at_most_once"}
+	rules := ending.Queue{Parks: q.Staged(), Blocks: q.Blocks(), Claims: q.Options["delivery"] == "at_most_once"}
 	var set ending.Set
 	followed := "" // true of the rows that get a follow-up, unless all do
 	switch a {
@@ -110,7 +110,7 @@ func retried(q *Queue, rules ending.Queue) ending.Set {
 		assign(&always, true, column, "NULL")
 	}
 	assign(&always, rules.Claims, "q_claimed", "false")
-	assign(&always, q.Has("key_rate"), "q_deferred", "false")
+	assign(&always, q.defers(), "q_deferred", "false")
 	assign(&always, rules.Parks, stage.Column, "CASE WHEN m.q_stage = "+stage.Left+" THEN "+stage.New+" ELSE m.q_stage END")
 	for _, c := range q.Result {
 		assign(&always, true, sqltext.Name(c.Name), "NULL")

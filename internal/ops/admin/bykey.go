@@ -11,8 +11,8 @@ import (
 	"github.com/qgen-go/qgen/internal/pg/sqltext"
 )
 
-// Key is a value of a queue's unique key.
-type Key struct {
+// ByKey is a value of a queue's unique key.
+type ByKey struct {
 	Queue  *Queue
 	Values Values
 }
@@ -24,7 +24,7 @@ type holder struct {
 }
 
 // Lookup returns the message that holds the key or, with unique_per, the newest that has it.
-func (k Key) Lookup(ctx context.Context, v View) (Message, error) {
+func (k ByKey) Lookup(ctx context.Context, v View) (Message, error) {
 	found, err := k.holders(ctx, "1")
 	if err != nil {
 		return Message{}, err
@@ -37,7 +37,7 @@ func (k Key) Lookup(ctx context.Context, v View) (Message, error) {
 
 // Cancel cancels the key's waiting message. With unique_per there can be several. If none
 // waits, it says what became of the newest, and leaves the caller's transaction as it was.
-func (k Key) Cancel(ctx context.Context) (tally Tally, err error) {
+func (k ByKey) Cancel(ctx context.Context) (tally Tally, err error) {
 	if !k.Queue.db.InTransaction() {
 		return k.cancel(ctx)
 	}
@@ -49,7 +49,7 @@ func (k Key) Cancel(ctx context.Context) (tally Tally, err error) {
 	return tally, err
 }
 
-func (k Key) cancel(ctx context.Context) (Tally, error) {
+func (k ByKey) cancel(ctx context.Context) (Tally, error) {
 	waiting := []State{Ready, Delayed, Blocked}
 	// A message can be leased, and wait again, between two statements.
 	const tries = 5
@@ -85,7 +85,7 @@ func (k Key) cancel(ctx context.Context) (Tally, error) {
 }
 
 // holders lists the key's messages, newest first.
-func (k Key) holders(ctx context.Context, limit string) ([]holder, error) {
+func (k ByKey) holders(ctx context.Context, limit string) ([]holder, error) {
 	q, u := k.Queue, newUniqueKey(k.Queue)
 	var p params
 	conditions, texts := []string{u.indexed}, []string(nil)
@@ -105,7 +105,7 @@ func (k Key) holders(ctx context.Context, limit string) ([]holder, error) {
 		standingOf(q), strings.Join(texts, ", "), q.Table(), and(conditions...), limit), p)
 }
 
-func (k Key) unheld(causes ...error) error {
+func (k ByKey) unheld(causes ...error) error {
 	ended := "it has ended"
 	if newUniqueKey(k.Queue).retained {
 		ended += " and been deleted"

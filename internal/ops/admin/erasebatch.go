@@ -57,7 +57,7 @@ const (
 func stopping(q *Queue) (set, step string) {
 	set, until := "q_cancel = true", "CASE WHEN m.q_cancel THEN m.q_leased_until END"
 	switch follows := q.Has("on_finish") || q.Has("on_failure"); {
-	case follows && q.Parks():
+	case follows && q.Staged():
 		set, until = set+", q_token = -m.q_token, q_leased_until = m.q_leased_until + "+beyond, WithdrawnUntil
 	case follows:
 		set += ", q_state = 'cancelled', q_finished_at = m.q_leased_until, q_token = NULL, q_leased_until = NULL"

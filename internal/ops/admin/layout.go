@@ -12,7 +12,8 @@ import (
 
 // layout is how a queue's table shows the state of a message, and which index has each state.
 type layout struct {
-	parks      bool // it has q_stage, and an index of blocked messages
+	parks      bool // it has an index of blocked messages
+	draws      bool // its due index is by stage
 	retains    bool // it has an index of done messages
 	replaces   bool // a twin can change the due time of a message that is running
 	priorities int  // zero for none
@@ -20,7 +21,7 @@ type layout struct {
 
 func newLayout(q *Queue) layout {
 	priorities, _ := strconv.Atoi(q.Options["priorities"])
-	return layout{q.Parks(), q.Has("retain"), q.Has("on_duplicate"), priorities}
+	return layout{q.Parks(), q.Draws(), q.Has("retain"), q.Has("on_duplicate"), priorities}
 }
 
 // stateOf is the SQL for the State of the row m. It tempts the planner with no index.
@@ -82,6 +83,12 @@ func (l layout) walk(s State) walk {
 		// With each level named, the due time bounds the scan within it.
 		w.where += fmt.Sprintf(" AND m.q_priority = ANY (ARRAY(SELECT generate_series(1, %d)::smallint))", l.priorities)
 		w.keys = slices.Insert(w.keys, 0, key{"m.q_priority", "smallint"})
+	}
+	if l.draws && s == Running {
+		w.where += " AND " + row.Drawn
+	} else if l.draws {
+		w.where += " AND m.q_stage = ANY ('{" + stage.New + "," + stage.Parked + "," + stage.Admitted + "}'::smallint[])"
+		w.keys = slices.Insert(w.keys, 0, key{"m.q_stage", "smallint"})
 	}
 	switch {
 	case s == Delayed:

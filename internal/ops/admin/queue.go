@@ -50,6 +50,7 @@ type Queue struct {
 	Columns []Column          `json:"columns"` // in the table's order
 	Result  []Column          `json:"result"`  // named q_result_FIELD
 	Fills   []Fill            `json:"fills"`
+	Uses    []Use             `json:"limits"`
 
 	db     txn.DB
 	stored []string // the names of all of its table's columns
@@ -144,8 +145,20 @@ func (q *Queue) Table() string { return sqltext.Name(q.Namespace, q.Name) }
 // Has reports whether an option is declared with other than its default.
 func (q *Queue) Has(option string) bool { return q.Options[option] != "" }
 
-// Parks reports whether messages wait for room in their key.
-func (q *Queue) Parks() bool { return q.Has("ordered") || q.Has("key_concurrency") }
+// Draws reports whether its keys take turns.
+func (q *Queue) Draws() bool { return q.Has("fair") || q.Has("priorities") && q.Has("key_concurrency") }
+
+// LimitsKeys reports whether messages wait for room in their key.
+func (q *Queue) LimitsKeys() bool { return q.Has("ordered") || q.Has("key_concurrency") }
+
+// Parks reports whether those that wait for that are parked, and so show as blocked.
+func (q *Queue) Parks() bool { return q.LimitsKeys() && !q.Draws() }
+
+// Staged reports whether its table has q_stage.
+func (q *Queue) Staged() bool { return q.LimitsKeys() || q.Draws() }
+
+// defers reports whether workers put off the backlogs of its keys.
+func (q *Queue) defers() bool { return slices.Contains(q.stored, "q_deferred") }
 
 // Blocks reports whether a dead or unknown message keeps the others of its key waiting.
 func (q *Queue) Blocks() bool { return q.Has("ordered") && !q.Has("on_dead") }

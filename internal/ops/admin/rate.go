@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/qgen-go/qgen/gen"
+	"github.com/qgen-go/qgen/internal/store/bucket"
 )
 
 // Rate is what has changed a queue's declared rate.
@@ -40,8 +41,14 @@ func (q *Queue) Rate(ctx context.Context) (Rate, error) {
 		return Rate{}, nil
 	}
 	rows, err := gen.New(q.db).StoredRate(ctx, gen.StoredRateParams{Namespace: q.Namespace, Name: q.Name})
-	if err != nil || len(rows) == 0 {
-		return Rate{}, err
+	var rate Rate
+	if len(rows) > 0 {
+		rate = Rate{rows[0].PerSecond, seconds(rows[0].PeriodSeconds), seconds(rows[0].ThrottledSeconds)}
 	}
-	return Rate{rows[0].PerSecond, seconds(rows[0].PeriodSeconds), seconds(rows[0].ThrottledSeconds)}, nil
+	if err == nil && (q.Has("limited_by") || q.Has("key_rate")) { // workers then keep the rate with the other limits
+		var u Usage
+		u, err = usage(ctx, q.db, q.Namespace, bucket.OfRate(q.Name), nil)
+		rate.Throttled = u.Throttled
+	}
+	return rate, err
 }

@@ -65,7 +65,7 @@ func (t Timing) statement(q *Queue, row string, p *params) string {
 		earliest = "greatest(" + earliest + ", " + p.time(t.At) + ")"
 	}
 	if t.timed() {
-		if set = "q_due_at = " + clock; q.Has("key_rate") {
+		if set = "q_due_at = " + clock; q.defers() {
 			set += ", q_deferred = false" // or a new rate for its key would call it back
 		}
 	}

@@ -54,28 +54,41 @@ func (c counter) tallied(from string) string {
 		c.layout.stateOf(), instant("min(m.q_due_at)"), from)
 }
 
-// count reads a small table whole, and a sample of a large one.
-func (c counter) count(ctx context.Context) (Stats, error) {
+// sample is the whole of a small table, or a part of a large one.
+type sample struct {
+	from    string // SQL for its rows m
+	share   float64
+	partial bool
+	bytes   int64 // of the table
+}
+
+func (c counter) sample(ctx context.Context) (sample, error) {
 	size, err := c.reader.size(ctx, c.table)
-	if err != nil {
-		return Stats{}, err
-	}
-	share, sampled := 1.0, size.Pages > exactPages
-	if sampled {
-		share = samplePages / float64(size.Pages)
+	s := sample{share: 1, partial: size.Pages > exactPages, bytes: size.Bytes}
+	if s.partial {
+		s.share = samplePages / float64(size.Pages)
 	}
 	// The same pages each time keep an estimate from jumping about.
-	rows, err := read[stateRow](ctx, c.reader, 0, c.tallied(fmt.Sprintf("%s AS m TABLESAMPLE SYSTEM (%g) REPEATABLE (1)", c.table, 100*share)), nil)
+	s.from = fmt.Sprintf("%s AS m TABLESAMPLE SYSTEM (%g) REPEATABLE (1)", c.table, 100*s.share)
+	return s, err
+}
+
+func (c counter) count(ctx context.Context) (Stats, error) {
+	sample, err := c.sample(ctx)
 	if err != nil {
 		return Stats{}, err
 	}
-	s := Stats{Counts: map[State]Count{}, Bytes: size.Bytes}
+	rows, err := read[stateRow](ctx, c.reader, 0, c.tallied(sample.from), nil)
+	if err != nil {
+		return Stats{}, err
+	}
+	s, sampled := Stats{Counts: map[State]Count{}, Bytes: sample.bytes}, sample.partial
 	for _, state := range States() {
 		s.Counts[state] = Count{Estimated: sampled && (state != Blocked || c.layout.parks) && (state != Done || c.layout.retains)}
 	}
 	s.WaitEstimated = sampled
 	for _, row := range rows {
-		s.take(row, 1/share, sampled)
+		s.take(row, 1/sample.share, sampled)
 	}
 	if sampled {
 		err = c.refine(ctx, &s)
@@ -95,8 +108,8 @@ func (s *Stats) take(row stateRow, scale float64, estimated bool) {
 func (c counter) refine(ctx context.Context, s *Stats) error {
 	for _, state := range States() {
 		count := s.Counts[state]
-		// Running messages are at the head of the ready ones, however many those are.
-		if state == Running || !count.Estimated || count.N > fewRows && state != Ready || state == Done && !c.layout.retains {
+		// Running messages are at the head of the ready ones, however many those are, unless they have a stage to themselves.
+		if state == Running && !c.layout.draws || !count.Estimated || count.N > fewRows && state != Ready && state != Running || state == Done && !c.layout.retains {
 			continue
 		}
 		seen, found, err := c.heads(ctx, c.layout.walk(state))
@@ -111,7 +124,9 @@ func (c counter) refine(ctx context.Context, s *Stats) error {
 			s.Counts[state] = Count{max(count.N, found[state].N), true}
 		}
 		if state == Ready {
-			s.Counts[Running] = Count{found[Running].N, seen >= fewRows}
+			if !c.layout.draws {
+				s.Counts[Running] = Count{found[Running].N, seen >= fewRows}
+			}
 			if head, ok := found[Ready]; ok || seen < fewRows {
 				wait := seconds(head.Wait)
 				if s.WaitEstimated = seen >= fewRows && c.layout.priorities > 0; !s.WaitEstimated || wait > s.Wait {

@@ -29,6 +29,7 @@ const (
 	Locked           Check = "locked"
 	StuckTransaction Check = "stuck_transaction"
 	Paused                 = health.Paused
+	KeyPaused              = health.KeyPaused
 	NoWorker               = health.NoWorker
 	WorkerLost             = health.WorkerLost
 	WorkerStopped          = health.WorkerStopped

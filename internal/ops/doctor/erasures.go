@@ -13,7 +13,7 @@ const abandoned = `SELECT m.q_id FROM %s AS m WHERE m.q_stage = ` + stage.Admitt
 
 // erasures reports those messages where they keep others of their keys waiting.
 func (e *exam) erasures(ctx context.Context, q *admin.Queue, _ verdict) error {
-	if !q.Parks() || !q.Has("on_finish") && !q.Has("on_failure") {
+	if !q.Staged() || !q.Has("on_finish") && !q.Has("on_failure") {
 		return nil
 	}
 	left, err := read[struct{ ID int64 }](ctx, e, fmt.Sprintf(abandoned, q.Table(), mostKeyed))

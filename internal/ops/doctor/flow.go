@@ -27,6 +27,11 @@ func (e *exam) flow(ctx context.Context, q *admin.Queue, v verdict) error {
 			Cause:   "After `qgen pause`, the dashboard's button or the client's Pause, no worker starts its messages.",
 			Fix:     "Once the reason for the pause is gone, run `qgen resume " + e.Word(q) + "`."})
 	}
+	if p, is := v.Find(KeyPaused); is {
+		e.add(Finding{Check: KeyPaused, Harms: p.Harms, Queue: q, Summary: "it has " + p.Label,
+			Cause: "After `qgen key --pause`, the dashboard's button or the client's PauseKey, no worker starts that key's messages.",
+			Fix:   fmt.Sprintf("`qgen status %s` lists them, and `qgen key %[1]s VALUE --resume` starts one again.", e.Word(q))})
+	}
 	leasing := slices.DeleteFunc(q.Serving(e.fleet.Live), func(s figures.Serving) bool { return s.Stopped != "" })
 	settled := slices.ContainsFunc(e.fleet.Live, func(w admin.Worker) bool {
 		return e.fleet.Now.Sub(w.StartedAt) > health.LongWait && len(q.Serving([]admin.Worker{w})) > 0
@@ -47,25 +52,32 @@ func (e *exam) flow(ctx context.Context, q *admin.Queue, v verdict) error {
 	}
 	if p, is := v.Find(Behind); is {
 		e.add(Finding{Check: Behind, Harms: p.Harms, Queue: q, Summary: "it is over a minute behind", Details: v.backlog(),
-			Cause: "Messages have come faster than its workers handle them.", Fix: health.Remedy(q)})
+			Cause: "Messages have come faster than its workers handle them.", Fix: v.Remedy(q)})
 	}
 	return nil
 }
 
 func (e *exam) throttled(q *admin.Queue, v verdict) (cause, fix string) {
+	for _, l := range v.Limits {
+		if l.Throttled > v.Rate.Throttled {
+			return fmt.Sprintf("A handler returned Throttled, so the limit %s holds messages back for another %s.", l.Name, display.Duration(l.Throttled)),
+				"Wait or, if the limit has a rate, lift it by setting a different one with `qgen limit " + l.Name + " --rate RATE`."
+		}
+	}
 	return "A handler returned Throttled, so nothing starts for another " + display.Duration(v.Rate.Throttled) + ".",
 		"Wait, or lift it by setting a different rate with `qgen rate " + e.Word(q) + " RATE`."
 }
 
 func (e *exam) stalled(q *admin.Queue, v verdict, leasing []figures.Serving) {
 	f := Finding{Check: Stalled, Queue: q, Summary: "its workers have leased nothing for a minute", Details: v.backlog()}
+	_, throttled := v.Find(Throttled)
 	switch word := e.Word(q); {
-	case v.Rate.Throttled > 0:
+	case throttled:
 		f.Cause, f.Fix = e.throttled(q, v)
 	case !slices.ContainsFunc(leasing, func(s figures.Serving) bool { return s.Running < s.Concurrency }):
 		f.Cause = "Every handler that the workers may run is busy, with long work or a call that hangs."
 		f.Fix = "See `qgen list " + word + " --state running`. Cancel what hangs, or add workers or concurrency."
-	case q.Has("rate") || q.Has("key_rate") || q.Has("global_concurrency") || q.Has("batch_wait"):
+	case q.Has("rate") || q.Has("key_rate") || q.Has("global_concurrency") || q.Has("batch_wait") || q.Has("limited_by") || q.Draws() && (q.LimitsKeys() || v.PausedKeys > 0):
 		f.Cause = "It declares a limit that may hold messages back."
 		f.Fix = "Compare its options, in `qgen status " + word + "`, with the work that it gets."
 	default:

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/qgen-go/qgen/internal/ops/admin"
+	"github.com/qgen-go/qgen/internal/store/row"
 	"github.com/qgen-go/qgen/internal/store/stage"
 	"github.com/qgen-go/qgen/internal/text/display"
 )
@@ -20,23 +21,32 @@ const mostKeyed = 1000
 // behind them.
 const stuckHeads = `
 WITH RECURSIVE parked AS (
-    SELECT (SELECT min(m.q_key) FROM %[1]s AS m WHERE m.q_stage = ` + stage.Parked + `) AS q_key
+    SELECT (SELECT min(m.q_key) FROM %[1]s AS m WHERE {behind}) AS q_key
     UNION ALL
-    SELECT (SELECT min(m.q_key) FROM %[1]s AS m WHERE m.q_stage = ` + stage.Parked + ` AND m.q_key > parked.q_key) FROM parked WHERE parked.q_key IS NOT NULL
+    SELECT (SELECT min(m.q_key) FROM %[1]s AS m WHERE {behind} AND m.q_key > parked.q_key) FROM parked WHERE parked.q_key IS NOT NULL
 ), heads AS (
     (SELECT m.q_id, m.q_key FROM %[1]s AS m WHERE m.q_state IN ('dead', 'unknown') AND m.q_stage + 0 = ` + stage.Admitted + ` LIMIT %[2]d)
     UNION ALL
     SELECT h.q_id, h.q_key FROM (SELECT q_key FROM parked LIMIT %[2]d) AS k
     JOIN %[1]s AS h ON h.q_id = coalesce(
-        (SELECT m.q_id FROM %[1]s AS m WHERE m.q_stage = ` + stage.Admitted + ` AND m.q_key = k.q_key LIMIT 1),
-        least((SELECT min(m.q_id + 0) FROM %[1]s AS m WHERE m.q_stage = ` + stage.New + ` AND m.q_key = k.q_key),
-              (SELECT min(m.q_id + 0) FROM %[1]s AS m WHERE m.q_stage = ` + stage.Parked + ` AND m.q_key = k.q_key)))
+        (SELECT m.q_id FROM %[1]s AS m WHERE {admitted} AND m.q_key = k.q_key LIMIT 1),
+        least((SELECT min(m.q_id + 0) FROM %[1]s AS m WHERE {new} AND m.q_key = k.q_key),
+              (SELECT min(m.q_id + 0) FROM %[1]s AS m WHERE {behind} AND m.q_key = k.q_key)))
     WHERE h.q_state::text = 'queued' AND h.q_token IS NULL AND h.q_due_at > now() + interval '10 seconds'
 )
 SELECT heads.q_id, w.n, m.q_state::text <> 'queued'
 FROM heads JOIN %[1]s AS m ON m.q_id = heads.q_id, LATERAL (
     SELECT count(*) AS n FROM (
-        SELECT FROM %[1]s AS o WHERE o.q_stage IN (` + stage.New + `, ` + stage.Parked + `) AND o.q_key = heads.q_key AND o.q_id + 0 <> heads.q_id LIMIT %[2]d) AS behind) AS w`
+        SELECT FROM %[1]s AS m WHERE {waiting} AND m.q_key = heads.q_key AND m.q_id + 0 <> heads.q_id LIMIT %[2]d) AS behind) AS w`
+
+// stages spells the conditions on a row's stage as the queue's indexes have them.
+func stages(q *admin.Queue) *strings.Replacer {
+	if q.Draws() {
+		return strings.NewReplacer("{admitted}", row.Admitted, "{new}", row.InLine, "{behind}", row.InLine, "{waiting}", row.InLine)
+	}
+	const is = "m.q_stage = "
+	return strings.NewReplacer("{admitted}", is+stage.Admitted, "{new}", is+stage.New, "{behind}", is+stage.Parked, "{waiting}", "m.q_stage IN ("+stage.New+", "+stage.Parked+")")
+}
 
 type head struct {
 	ID     int64
@@ -51,11 +61,11 @@ func (e *exam) keys(ctx context.Context, q *admin.Queue, _ verdict) (err error) 
 	}
 	var heads []head
 	for _, part := range q.Parts() {
-		found, err := read[head](ctx, e, fmt.Sprintf(stuckHeads, part.Shown, mostKeyed))
+		found, err := read[head](ctx, e, fmt.Sprintf(stages(q).Replace(stuckHeads), part.Shown, mostKeyed))
 		if err != nil {
 			return err
 		}
-		heads = append(heads, found...)
+		heads = append(heads, slices.DeleteFunc(found, func(h head) bool { return !h.Failed && h.Behind == 0 })...)
 	}
 	slices.SortFunc(heads, func(a, b head) int { return cmp.Or(cmp.Compare(b.Behind, a.Behind), cmp.Compare(a.ID, b.ID)) })
 	for _, failed := range []bool{true, false} {

@@ -24,6 +24,9 @@ type Evidence struct {
 	Retrying admin.ErrorGroups
 	Attempts figures.Counts // in the window
 	Overdue  admin.Overdue
+	Limits   []admin.LimitUsage
+	// PausedKeys counts those.
+	PausedKeys int64
 }
 
 // Gather reads the evidence, in a time that does not grow with the queue.
@@ -47,6 +50,16 @@ func Gather(ctx context.Context, q *admin.Queue, now time.Time) (e Evidence, err
 		}
 	}
 	if e.Rate, err = q.Rate(ctx); err != nil {
+		return e, err
+	}
+	if e.PausedKeys, err = q.PausedKeys(ctx); err != nil {
+		return e, err
+	}
+	limits, err := q.Limits(ctx)
+	if err == nil {
+		e.Limits, err = admin.Usages(ctx, limits)
+	}
+	if err != nil {
 		return e, err
 	}
 	e.Overdue, err = q.Overdue(ctx, Grace)

@@ -18,6 +18,7 @@ type Kind string
 const (
 	Unreadable    Kind = "unreadable"
 	Paused        Kind = "paused"
+	KeyPaused     Kind = "paused_key"
 	WorkerStopped Kind = "worker_stopped"
 	NoWorker      Kind = "no_worker"
 	WorkerLost    Kind = "worker_lost"
@@ -74,6 +75,7 @@ func Judge(q *admin.Queue, e Evidence, unread error, fleet Fleet) (found Problem
 	if q.PausedAt != nil {
 		add(true, Paused, ready.N > 0, "paused", "Paused "+display.Relative(*q.PausedAt, fleet.Now)+". No message starts until the queue is resumed.")
 	}
+	add(e.PausedKeys > 0, KeyPaused, false, display.Many(e.PausedKeys, "paused key"), "No message of a paused key starts until that is resumed.")
 	if stopped >= 0 {
 		add(true, WorkerStopped, true, "worker stopped", "A worker cannot lease from this queue: "+serving[stopped].Stopped)
 	}
@@ -94,9 +96,14 @@ func Judge(q *admin.Queue, e Evidence, unread error, fleet Fleet) (found Problem
 	add(blocked.N > 0 && q.Blocks() && dead.N+unknown.N > 0, Blocked, false, count(blocked)+" blocked",
 		"Waiting behind earlier messages of the same key. A dead or unknown one holds its key until it is resolved.")
 	add(e.Rate.Throttled > 0, Throttled, false, "throttled", "A handler asked to slow down. Messages start again in "+display.Duration(e.Rate.Throttled)+".")
-	flowing := len(serving) > 0 && stopped < 0 && q.PausedAt == nil && e.Rate.Throttled <= 0
+	braked := slices.IndexFunc(e.Limits, func(l admin.LimitUsage) bool { return l.Throttled > 0 })
+	if braked >= 0 && e.Rate.Throttled <= 0 {
+		l := e.Limits[braked]
+		add(true, Throttled, false, "throttled", fmt.Sprintf("A handler asked to slow down. The limit %s holds messages back for another %s.", l.Name, display.Duration(l.Throttled)))
+	}
+	flowing := len(serving) > 0 && stopped < 0 && q.PausedAt == nil && e.Rate.Throttled <= 0 && braked < 0
 	add(flowing && e.Wait >= LongWait, Behind, false, "behind",
-		fmt.Sprintf("The oldest ready message has waited %s. %s", display.About(display.Duration(e.Wait), e.WaitEstimated), Remedy(q)))
+		fmt.Sprintf("The oldest ready message has waited %s. %s", display.About(display.Duration(e.Wait), e.WaitEstimated), e.Remedy(q)))
 	return found
 }
 
@@ -125,7 +132,15 @@ func (e Evidence) failing() (Problem, bool) {
 func count(c admin.Count) string { return display.About(display.Number(c.N), c.Estimated) }
 
 // Remedy says what would make a queue that is behind go faster.
-func Remedy(q *admin.Queue) string {
+func (e Evidence) Remedy(q *admin.Queue) string {
+	for _, l := range e.Limits {
+		if slices.Contains(l.Waiting, q.Name) {
+			return fmt.Sprintf("The limit %s holds it back. That allows %s.", l.Name, l.Allows())
+		}
+	}
+	if q.Draws() && (e.PausedKeys > 0 || q.LimitsKeys()) {
+		return "Its key may be paused or have no room, which the list of keys shows; if not, add workers."
+	}
 	for _, limit := range []string{"rate", "key_rate", "global_concurrency"} {
 		if q.Has(limit) {
 			return "Its " + limit + " may be the limit; if not, add workers."

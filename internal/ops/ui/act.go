@@ -23,6 +23,20 @@ type change func(*http.Request, *admin.Queue) (outcome, error)
 
 // write serves a form that changes a queue.
 func (s *server) write(do change) http.HandlerFunc {
+	return s.submit(func(r *http.Request) (outcome, error) {
+		q, err := s.open(r)
+		if err != nil {
+			return outcome{}, err
+		}
+		defer s.forget(keyOf(q))
+		done, err := do(r, q)
+		done.next = s.queueLink(keyOf(q)).URL + done.next
+		return done, err
+	})
+}
+
+// submit serves any form that changes something. Its outcome has a whole address.
+func (s *server) submit(do func(*http.Request) (outcome, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		switch done, err := s.change(r, do); {
 		case err != nil:
@@ -36,7 +50,7 @@ func (s *server) write(do change) http.HandlerFunc {
 	}
 }
 
-func (s *server) change(r *http.Request, do change) (outcome, error) {
+func (s *server) change(r *http.Request, do func(*http.Request) (outcome, error)) (outcome, error) {
 	if s.ReadOnly {
 		return outcome{}, errReadOnly
 	}
@@ -44,14 +58,7 @@ func (s *server) change(r *http.Request, do change) (outcome, error) {
 	if err := r.ParseForm(); err != nil {
 		return outcome{}, refuse("the form could not be read (%v); go back and send it again", err)
 	}
-	q, err := s.open(r)
-	if err != nil {
-		return outcome{}, err
-	}
-	defer s.forget(keyOf(q))
-	done, err := do(r, q)
-	done.next = s.queueLink(keyOf(q)).URL + done.next
-	return done, err
+	return do(r)
 }
 
 // actOnOne has the state that was seen in its form, and the list that the visitor came from in its address.

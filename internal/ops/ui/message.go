@@ -16,6 +16,7 @@ type messageView struct {
 	Queue    link   // leads to the list that the visitor came from
 	Form     string // the address of its actions
 	Blockers []blocker
+	Holds    []admin.Hold
 	Fields   []field
 	Failures []admin.Failure // the newest first
 	Actions  []button
@@ -73,6 +74,11 @@ func (s *server) message(r *http.Request) (page, error) {
 			view.Blockers = append(view.Blockers, blocker{b, list.message(queue.URL, b.ID, b.State)})
 		}
 	}
+	if view.Holds, err = q.Holds(r.Context(), id); err != nil {
+		return page{}, err
+	}
+	// The blockers say those better, with links.
+	view.Holds = slices.DeleteFunc(view.Holds, func(h admin.Hold) bool { return len(view.Blockers) > 0 && h.By == "ordered" })
 	slices.Reverse(view.Failures)
 	values := slices.Concat(m.Values, m.Results)
 	for i, c := range slices.Concat(q.Columns, q.Result) {

@@ -18,6 +18,7 @@ type queueView struct {
 	Tasks      []link
 	EnqueueURL string
 	List       listView
+	Keys       keysView
 }
 
 type tab struct {
@@ -46,6 +47,7 @@ func (s *server) queue(r *http.Request) (page, error) {
 	sp, links := spanOf(r, address)
 	only := []*admin.Queue{q}
 	awaitEvidence, awaitPast, awaitPresent := s.askEvidence(q, fleet), s.askActivities(only, sp), s.askActivities(only, spans[0])
+	awaitKeys := s.askKeys(q)
 
 	view, status := queueView{Queue: q, Spans: links, Tasks: s.tasks.running(keyOf(q), address), EnqueueURL: asked.at(address + "/enqueue")}, http.StatusOK
 	if view.List, err = s.list(soon, r, q); refused(err) {
@@ -55,6 +57,7 @@ func (s *server) queue(r *http.Request) (page, error) {
 	}
 	view.standing = s.examine(q, awaitEvidence(soon), fleet, asked.Span)
 	view.Charts = charts(awaitPast(soon), present{awaitPresent(soon), view.waiting(), view.Known})
+	view.Keys = showKeys(q, awaitKeys(soon), address)
 	view.Tabs = tabs(q, view.standing, asked)
 	if view.Known {
 		view.Limit = describeRate(q, view.Rate)

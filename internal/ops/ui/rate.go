@@ -17,14 +17,22 @@ func (s *server) setRate(r *http.Request, q *admin.Queue) (outcome, error) {
 		done.notice.Text = "You went back to the declared rate."
 		return done, q.SetRate(r.Context(), 0, 0)
 	}
-	const mostPerSecond = 1_000_000
-	n, err := strconv.ParseInt(strings.TrimSpace(r.PostForm.Get("count")), 10, 64)
-	period := map[string]time.Duration{"second": time.Second, "minute": time.Minute, "hour": time.Hour}[r.PostForm.Get("per")]
-	if err != nil || n < 1 || float64(n) > mostPerSecond*period.Seconds() {
-		return outcome{}, refuse("a rate is a whole number for each second, minute or hour, from 1 to a million a second; to stop the queue, pause it")
+	n, period, err := formRate(r)
+	if err != nil {
+		return outcome{}, err
 	}
 	done.notice.Text = "You set the rate to " + rateWords(float64(n)/period.Seconds(), period) + "."
 	return done, q.SetRate(r.Context(), n, period)
+}
+
+func formRate(r *http.Request) (n int64, period time.Duration, err error) {
+	const mostPerSecond = 1_000_000
+	n, err = strconv.ParseInt(strings.TrimSpace(r.PostForm.Get("count")), 10, 64)
+	period = map[string]time.Duration{"second": time.Second, "minute": time.Minute, "hour": time.Hour}[r.PostForm.Get("per")]
+	if err != nil || n < 1 || float64(n) > mostPerSecond*period.Seconds() {
+		return 0, 0, refuse("a rate is a whole number for each second, minute or hour, from 1 to a million a second; to stop the queue, pause it")
+	}
+	return n, period, nil
 }
 
 func rateWords(perSecond float64, given time.Duration) string {

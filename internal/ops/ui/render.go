@@ -56,6 +56,7 @@ func (s *server) render(w http.ResponseWriter, r *http.Request, p page) {
 			{"Queues", p.Home, r.URL.Path == "/" || r.PathValue("name") != ""},
 			{"Workers", kept.at(p.Root + "workers"), r.URL.Path == "/workers"},
 			{"Schedules", kept.at(p.Root + "schedules"), r.URL.Path == "/schedules"},
+			{"Limits", kept.at(p.Root + "limits"), r.URL.Path == "/limits"},
 			{"Runtime", kept.at(p.Root + "runtime"), r.URL.Path == "/runtime"},
 		}
 	}

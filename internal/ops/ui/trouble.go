@@ -39,7 +39,7 @@ func (p partlyDoneError) Unwrap() error { return p.error }
 func (s *server) troublePage(r *http.Request, err error) page {
 	p, t := page{template: "trouble", status: http.StatusServiceUnavailable}, trouble{Cause: err.Error()}
 	switch code := sqlstate.Code(err); {
-	case errors.Is(err, errNoPage), errors.Is(err, admin.ErrNoQueue), errors.Is(err, admin.ErrNoMessage):
+	case errors.Is(err, errNoPage), errors.Is(err, admin.ErrNoQueue), errors.Is(err, admin.ErrNoLimit), errors.Is(err, admin.ErrNoMessage):
 		p.status, p.Title = http.StatusNotFound, "Not found"
 	case errors.Is(err, errReadOnly):
 		p.status, p.Title = http.StatusForbidden, "This dashboard is read-only"

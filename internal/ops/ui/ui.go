@@ -42,6 +42,7 @@ type server struct {
 	evidence   *cache[queueKey, health.Evidence]
 	histories  *cache[historyKey, admin.History]
 	breakdowns *cache[searchKey, breakdown]
+	keys       *cache[queueKey, []admin.KeyStatus]
 	samplers   samplers
 	tasks      tasks
 	sessions   *sessions
@@ -57,12 +58,14 @@ func New(pool *pgxpool.Pool, options Options) http.Handler {
 	s := &server{
 		Options: options, db: txn.Pgx{Beginner: pool}, pool: pool, routes: http.NewServeMux(),
 		evidence: newCache[queueKey, health.Evidence](slots), histories: newCache[historyKey, admin.History](slots),
-		breakdowns: newCache[searchKey, breakdown](slots), sessions: newSessions(options.Token),
+		breakdowns: newCache[searchKey, breakdown](slots), keys: newCache[queueKey, []admin.KeyStatus](slots), sessions: newSessions(options.Token),
 	}
 	const queue = "/q/{namespace}/{name}"
 	s.routes.HandleFunc("GET /{$}", s.read(s.overview))
 	s.routes.HandleFunc("GET /workers", s.read(s.workers))
 	s.routes.HandleFunc("GET /schedules", s.read(s.schedules))
+	s.routes.HandleFunc("GET /limits", s.read(s.limits))
+	s.routes.HandleFunc("POST /limits/{namespace}/{name}", s.submit(s.changeLimit))
 	s.routes.HandleFunc("GET /runtime", s.read(s.runtime))
 	s.routes.HandleFunc("GET "+queue, s.read(s.queue))
 	s.routes.HandleFunc("GET "+queue+"/m/{id}", s.read(s.message))
@@ -76,6 +79,7 @@ func New(pool *pgxpool.Pool, options Options) http.Handler {
 	s.routes.HandleFunc("POST "+queue+"/pause", s.write(s.pause(true)))
 	s.routes.HandleFunc("POST "+queue+"/resume", s.write(s.pause(false)))
 	s.routes.HandleFunc("POST "+queue+"/rate", s.write(s.setRate))
+	s.routes.HandleFunc("POST "+queue+"/key", s.write(s.changeKey))
 	s.routes.HandleFunc("GET /sign-in", s.read(s.signInForm))
 	s.routes.HandleFunc("POST /sign-in", s.signIn)
 	s.routes.HandleFunc("POST /sign-out", s.signOut)
@@ -155,6 +159,7 @@ func keyOf(q *admin.Queue) queueKey { return queueKey{q.Namespace, q.Name} }
 // forget drops what an action has made wrong.
 func (s *server) forget(queue queueKey) {
 	s.evidence.forget(func(k queueKey) bool { return k == queue })
+	s.keys.forget(func(k queueKey) bool { return k == queue })
 	s.breakdowns.forget(func(k searchKey) bool { return k.queueKey == queue })
 }
 

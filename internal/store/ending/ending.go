@@ -5,6 +5,7 @@ package ending
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/qgen-go/qgen/internal/store/format"
@@ -13,7 +14,7 @@ import (
 
 // Queue is what a queue's options mean for the end of a message.
 type Queue struct {
-	Parks  bool // it limits each key
+	Parks  bool // it has stages
 	Blocks bool // a dead or unknown message keeps its key's room
 	Claims bool // it is at-most-once, and marks a message before the handler starts
 }
@@ -41,6 +42,14 @@ func (s Set) Unless(condition string) Set {
 		guarded[i] = Assignment{a.Column, fmt.Sprintf("CASE WHEN %s THEN m.%s ELSE %s END", condition, a.Column, a.Value)}
 	}
 	return guarded
+}
+
+// Rejoining sends the rows of which a condition is true back to wait for their key's turn.
+func (s Set) Rejoining(condition string) Set {
+	s = slices.Clone(s)
+	at := slices.IndexFunc(s, func(a Assignment) bool { return a.Column == stage.Column })
+	s[at].Value = fmt.Sprintf("CASE WHEN %s THEN %s ELSE %s END", condition, stage.New, s[at].Value)
+	return s
 }
 
 // Done ends a message as a success. Here and below, now is the SQL for the time.

@@ -27,6 +27,7 @@ type Options struct {
 	KeyConcurrency int  // zero: none
 	KeyRate        Rate // zero: none
 	Ordered        bool
+	Fair           bool
 	ContinueOnDead bool
 	Priorities     int
 	Replace        bool          // on_duplicate = 'replace'
@@ -86,3 +87,9 @@ func (o Options) PerKey() int {
 	}
 	return o.KeyConcurrency
 }
+
+// Draws reports whether the queue's keys take turns. Parking admits a key's messages by age, so priorities with a limit for each key need that too.
+func (o Options) Draws() bool { return o.Fair || o.Priorities > 1 && o.KeyConcurrency > 0 }
+
+// Parks reports whether the messages of a key that has no room are parked.
+func (o Options) Parks() bool { return o.PerKey() > 0 && !o.Draws() }

@@ -17,26 +17,31 @@ type Schema struct {
 	Enums   []*Enum
 	Domains []*Domain
 	Queues  []*Queue
+	Limits  []*Limit
 	// App is the application's own schema, in the order to read it.
 	App []AppFile
 }
 
 // Queue is one message type.
 type Queue struct {
-	Pos     diag.Pos
-	Name    string
-	GoName  string
-	Doc     string // the declaration's comment, without comment markers
-	Columns []*Column
-	Checks  []Check
-	Options Options
-	Needs   Needs
+	Pos    diag.Pos
+	Name   string
+	GoName string
+	// KeyGoName is that of the type for its key. It is empty if it has no key, or something else has the name.
+	KeyGoName string
+	Doc       string // the declaration's comment, without comment markers
+	Columns   []*Column
+	Checks    []Check
+	Options   Options
+	Needs     Needs
 
 	Key     []*Column // of Columns; none is nullable
 	Unique  []*Column // of Columns
 	ShardBy []*Column // those that decide the shard, if it has shards and a key or Unique
 	Result  *Result   // nil if the handler returns none
 	Secret  []*Column // of Columns
+	// LimitedBy is in the order of the limits' names.
+	LimitedBy []Use
 	// OnFinish and OnFailure are nil if there is none.
 	OnFinish, OnFailure *FollowUp
 }

@@ -18,6 +18,10 @@ const (
 	Shard Kind = "shard"
 	// Control says that a queue was paused or resumed, or that some of its leased messages were cancelled.
 	Control Kind = "steer"
+	// Keys says that the settings of one of a queue's keys have changed.
+	Keys Kind = "keys"
+	// Room says that a limit has room for a worker that waits. The subject is the id under which that waits.
+	Room Kind = "room"
 	// Echo is a worker's test of its own hearing. The subject is its id.
 	Echo Kind = "echo"
 )

@@ -10,6 +10,13 @@ const (
 	Waiting = "m.q_state = 'queued'"
 	// Unparked is true of a row that does not wait for room in its key.
 	Unparked = "m.q_stage <> " + stage.Parked
+	// Drawn takes the place of [Unparked] in a fair queue, and Undrawn is for the other part of its due index.
+	Drawn   = "m.q_stage = " + stage.Admitted
+	Undrawn = "m.q_stage = " + stage.New
+	// InLine is true of a fair queue's row that waits for its key's turn, and Admitted of one that has had it. Only
+	// these spellings let the planner take the indexes by key. A worker from before the queue was fair can leave a row parked.
+	InLine   = "m.q_stage + 0 < " + stage.Admitted
+	Admitted = "m.q_stage + 0 = " + stage.Admitted
 	// Queued is [Waiting] for a look-up by id. The cast hides the due index's
 	// predicate, or the planner could take that index for it.
 	Queued = "m.q_state::text = 'queued'"

@@ -2,7 +2,7 @@
 // key's line. They are SQL, and stored rows and indexes depend on them.
 package stage
 
-// Column holds the stage, in a queue that limits each key.
+// Column holds the stage, in a queue that limits each key or is fair.
 const Column = "q_stage"
 
 // The stages, in the order that a message passes through them.

@@ -45,6 +45,9 @@ var streams = []stream{
 	{queue: history.Quota, perTick: 4, keys: 2, ms: 20},
 	{queue: history.Single, perTick: 4, ms: 20, slow: 200},
 	{queue: history.Member, perTick: 6, ms: 50, slow: 300},
+	{queue: history.Tenant, perTick: 2, keys: 5, ms: 50},
+	{queue: history.Tenant, perTick: 4, keys: 5, ms: 50, late: true},
+	{queue: history.Turn, perTick: 3, keys: 8, ms: 50, slow: 300},
 }
 
 // producers use the generated client, through the same faults as the workers.
@@ -168,6 +171,10 @@ func enqueue(ctx context.Context, c *gen.Client, ds []draft) ([]framework.Receip
 		return c.Shared.EnqueueMany(ctx, params(ds, func(d draft) gen.SharedParams { return gen.SharedParams{K: d.Key, N: d.N, Ms: d.ms} }))
 	case history.Quota:
 		return c.Quota.EnqueueMany(ctx, params(ds, func(d draft) gen.QuotaParams { return gen.QuotaParams{K: d.Key, N: d.N, Ms: d.ms, Pad: d.pad()} }))
+	case history.Tenant:
+		return c.Tenant.EnqueueMany(ctx, params(ds, func(d draft) gen.TenantParams { return gen.TenantParams{K: d.Key, N: d.N, Ms: d.ms} }))
+	case history.Turn:
+		return c.Turn.EnqueueMany(ctx, params(ds, func(d draft) gen.TurnParams { return gen.TurnParams{K: d.Key, N: d.N, Ms: d.ms} }))
 	case history.Single:
 		return c.Single.EnqueueMany(ctx, params(ds, func(d draft) gen.SingleParams { return gen.SingleParams{N: d.N, Ms: d.ms} }))
 	}

@@ -61,7 +61,7 @@ func work(text string) error {
 	}
 	log := slog.New(slog.NewTextHandler(os.Stderr, nil)).With("process", r.Process)
 	worker, err := gen.NewWorker(pool, gen.Handlers{
-		Plain: h, Bulk: h, Mail: h, Ledger: h, Serial: h, Shared: h, Quota: h, Single: h, Member: h, Fired: h,
+		Plain: h, Bulk: h, Mail: h, Ledger: h, Serial: h, Shared: h, Quota: h, Single: h, Member: h, Fired: h, Tenant: h, Turn: h,
 		Log: gen.LogHandlerFunc(func(context.Context, *framework.Job[gen.Log]) error { return nil }),
 	}, framework.Config{Logger: log, DrainTimeout: 2 * time.Second})
 	if err != nil {
@@ -183,4 +183,12 @@ func (h *handler) HandleMember(ctx context.Context, j *framework.Job[gen.Member]
 
 func (h *handler) HandleFired(ctx context.Context, j *framework.Job[gen.Fired]) error {
 	return h.do(ctx, nil, stepOf(history.Fired, j, 0, j.Message.N, j.Message.Ms))[0]
+}
+
+func (h *handler) HandleTenant(ctx context.Context, j *framework.Job[gen.Tenant]) error {
+	return h.do(ctx, nil, stepOf(history.Tenant, j, j.Message.K, j.Message.N, j.Message.Ms))[0]
+}
+
+func (h *handler) HandleTurn(ctx context.Context, j *framework.Job[gen.Turn]) error {
+	return h.do(ctx, nil, stepOf(history.Turn, j, j.Message.K, j.Message.N, j.Message.Ms))[0]
 }

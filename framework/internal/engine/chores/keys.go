@@ -30,6 +30,9 @@ type KeyStore struct {
 // no harm if the key has no room, so it is enough that some worker runs it for a
 // key after a message of that key has finished.
 type Keys struct {
+	// Limits gives the KeyLimits of a promotion.
+	Limits func() string
+
 	store  KeyStore
 	perKey int
 	urge   func() // has the next receive come at once
@@ -45,7 +48,7 @@ type Keys struct {
 // NewKeys returns the chore. It rests so long after it has found no parked message.
 func NewKeys(route *loop.Route, held *ledger.Ledger, store KeyStore, perKey int, urge func(), rest time.Duration) *Keys {
 	k := &Keys{
-		store: store, perKey: perKey, urge: urge, rest: rest, repairFrom: math.MinInt64,
+		Limits: func() string { return "{}" }, store: store, perKey: perKey, urge: urge, rest: rest, repairFrom: math.MinInt64,
 		promote: route.Task(loop.Purpose{Name: "promote"}), repair: route.Task(loop.Purpose{Name: "repair"}),
 	}
 	held.OnSettle(func(m *ledger.Message) {
@@ -61,6 +64,9 @@ func NewKeys(route *loop.Route, held *ledger.Ledger, store KeyStore, perKey int,
 	})
 	return k
 }
+
+// Wake says that a key may have more room than it had.
+func (k *Keys) Wake(key int64) { k.apart.Add(key) }
 
 // After admits the messages that some outcomes make room for. If a lease is to follow, it takes the gate even when there are none.
 func (k *Keys) After(written []*ledger.Message, leasing bool) (cargo loop.Cargo) {
@@ -88,7 +94,7 @@ func (k *Keys) After(written []*ledger.Message, leasing bool) (cargo loop.Cargo)
 }
 
 func (k *Keys) steps(keys []int64, promoted *int64) []trip.Step {
-	return append(slices.Clone(k.store.Gate), trip.Call(k.store.Promote, statement.Promote{Keys: keys, PerKey: int32(k.perKey)}, promoted))
+	return append(slices.Clone(k.store.Gate), trip.Call(k.store.Promote, statement.Promote{Keys: keys, PerKey: int32(k.perKey), KeyLimits: k.Limits()}, promoted))
 }
 
 // Turn promotes the keys that no other trip takes along.

@@ -139,6 +139,11 @@ func (c *Chain) DropCancelled() {
 	c.giveBack(func(m *ledger.Message) bool { return m.Lease.Cancelled })
 }
 
+// DropKey gives back the messages of a key that has been paused.
+func (c *Chain) DropKey(key int64) {
+	c.giveBack(func(m *ledger.Message) bool { return m.Row.Key == key })
+}
+
 // Free is how many more messages the chain can take, beside so many calls that are on their way.
 func (c *Chain) Free(calls int) int {
 	return c.pacer.limit((c.capacity()-c.Ledger.Slots()-calls)*c.size + c.beyond() - c.Ledger.Count(ledger.Leased))

@@ -25,6 +25,26 @@ type Room interface {
 	Receiving()
 }
 
+// draws is a fair queue's way to its messages, beside the receives.
+type draws interface {
+	// turn starts those that are due.
+	turn()
+	// reserved is how many slots those in flight may fill.
+	reserved() int
+	// pending reports whether more messages are likely to be there.
+	pending() bool
+	width() int
+	resize(slots int)
+}
+
+type noDraws struct{}
+
+func (noDraws) turn()         {}
+func (noDraws) reserved() int { return 0 }
+func (noDraws) pending() bool { return false }
+func (noDraws) width() int    { return 0 }
+func (noDraws) resize(int)    {}
+
 // Fetcher shares a queue's free slots among its shards.
 type Fetcher struct {
 	Shards []*Shard
@@ -34,6 +54,7 @@ type Fetcher struct {
 	intake  *Intake
 	room    Room
 	spread  plan.Spread
+	draws   draws
 	backlog int // the most outcomes that may be unstored
 	alone   int // receives of a single message in flight
 	begun   int // receives
@@ -41,7 +62,7 @@ type Fetcher struct {
 
 // New returns the fetcher of a queue. With reruns, a message can be due again whatever its outcome.
 func New(intake *Intake, room Room, shards []*Shard, backlog int, reruns bool) *Fetcher {
-	f := &Fetcher{Shards: shards, intake: intake, room: room, backlog: backlog, Share: func(int) int { return math.MaxInt }}
+	f := &Fetcher{Shards: shards, intake: intake, room: room, draws: noDraws{}, backlog: backlog, Share: func(int) int { return math.MaxInt }}
 	for _, s := range shards {
 		f.spread.Planners = append(f.spread.Planners, s.Planner)
 	}
@@ -66,14 +87,17 @@ func (f *Fetcher) Hint() {
 }
 
 // Width is how many receives may be in flight at once.
-func (f *Fetcher) Width() int { return f.spread.Width() }
+func (f *Fetcher) Width() int { return max(f.spread.Width(), f.draws.width()) }
 
 // Coming reports whether more messages are on their way, from a backlog.
-func (f *Fetcher) Coming() bool { return f.spread.Flowing() && f.free() > 0 }
+func (f *Fetcher) Coming() bool { return f.flowing() && f.free()+f.draws.reserved() > 0 }
+
+func (f *Fetcher) flowing() bool { return f.spread.Flowing() || f.draws.pending() }
 
 // Resize takes in how many messages the queue's slots now hold, and how many outcomes may be unstored.
 func (f *Fetcher) Resize(messages, backlog int) {
 	f.backlog = backlog
+	f.draws.resize(messages)
 	for _, s := range f.Shards {
 		s.Planner.Resize(messages)
 	}
@@ -94,15 +118,15 @@ type Demand struct {
 // Demand says what it needs now.
 func (f *Fetcher) Demand() Demand {
 	f.takeHints()
-	l, free := f.intake.Loop, f.ownFree()
-	d := Demand{Begun: f.begun, Messages: -f.spread.Unreserved(0), Calls: f.alone, Room: max(0, f.spread.Unreserved(free)), Backlog: f.spread.Flowing()}
+	l, free := f.intake.Loop, f.ownFree()-f.draws.reserved()
+	d := Demand{Begun: f.begun, Messages: f.draws.reserved() - f.spread.Unreserved(0), Calls: f.alone, Room: max(0, f.spread.Unreserved(free)), Backlog: f.flowing()}
 	_, at, ok := f.spread.Due(l.Now(), free)
-	d.Wanted = ok && l.Due(at) || d.Backlog && d.Messages > 0
+	d.Wanted = ok && l.Due(at) || d.Backlog && d.Messages > 0 || f.draws.pending()
 	return d
 }
 
-// free is how many more messages the queue can take.
-func (f *Fetcher) free() int { return min(f.ownFree(), f.Share(f.alone)) }
+// free is how many more messages the queue can take, beside those that are being drawn.
+func (f *Fetcher) free() int { return min(f.ownFree(), f.Share(f.alone)) - f.draws.reserved() }
 
 // ownFree is free but for the worker's other queues.
 func (f *Fetcher) ownFree() int {
@@ -126,16 +150,20 @@ func (f *Fetcher) ownFree() int {
 func (f *Fetcher) takeHints() {
 	for _, s := range f.Shards {
 		if s.hinted.Load() && s.hinted.Swap(false) {
-			s.Planner.Pace.Hint(f.intake.Loop.Now())
+			s.hint(f.intake.Loop.Now())
 		}
 	}
 }
 
-// Turn starts the receives that are due.
+// Turn starts the receives that are due, and then the draws.
 func (f *Fetcher) Turn() {
-	l := f.intake.Loop
 	f.takeHints()
-	for {
+	f.receive()
+	f.draws.turn()
+}
+
+func (f *Fetcher) receive() {
+	for l := f.intake.Loop; ; {
 		free := f.free()
 		next, at, ok := f.spread.Due(l.Now(), free)
 		if !ok || !l.Due(at) || !f.room.Worth(f.spread.Unreserved(free)) {

@@ -27,6 +27,22 @@ type Permit interface {
 	Confirm() (step trip.Step, confirmed func() bool)
 }
 
+// Keys is what has been set for single keys.
+type Keys interface {
+	// Changes gives what follows a lease, to bring the rest up to date.
+	Changes() loop.Cargo
+	// Limits is the KeyLimits of a lease.
+	Limits() string
+	// PutOff gives the outcome of a message whose key is paused.
+	PutOff(key int64) (o outcome.Outcome, paused bool)
+}
+
+type noKeys struct{}
+
+func (noKeys) Changes() loop.Cargo                  { return loop.Cargo{} }
+func (noKeys) Limits() string                       { return "{}" }
+func (noKeys) PutOff(int64) (outcome.Outcome, bool) { return outcome.Outcome{}, false }
+
 // Intake enters the rows of a lease in the ledger, and passes on those that can run.
 type Intake struct {
 	Loop   *loop.Loop
@@ -35,6 +51,7 @@ type Intake struct {
 	Budget *trip.Budget
 	Tally  *report.Tally
 	Admit  func(*ledger.Message)
+	Keys   Keys // nil unless the queue has a key
 
 	Lease       time.Duration
 	Policy      outcome.Policy
@@ -42,12 +59,19 @@ type Intake struct {
 	PerKey      int           // zero for no limit
 }
 
+func (in *Intake) keys() Keys {
+	if in.Keys == nil {
+		return noKeys{}
+	}
+	return in.Keys
+}
+
 // NewToken draws the token of a lease.
 func NewToken(l *loop.Loop) int64 { return 1 + l.Rand.Int64N(math.MaxInt64) }
 
 // arguments are for a lease from a span of each level, the first at level.
 func (in *Intake) arguments(limit int, spans ...anchor.Span) statement.Lease {
-	args := statement.Lease{PerKey: int32(in.PerKey), Limit: int32(limit), Reach: int32(limit), Lease: in.Lease, MaxAttempts: int32(in.Policy.MaxAttempts)}
+	args := statement.Lease{PerKey: int32(in.PerKey), KeyLimits: in.keys().Limits(), Limit: int32(limit), Reach: int32(limit), Lease: in.Lease, MaxAttempts: int32(in.Policy.MaxAttempts)}
 	for level, span := range spans {
 		args.Add(statement.SpanOf(level, span))
 	}
@@ -94,14 +118,20 @@ func (in *Intake) take(s *Shard, got *receipt, permitted bool) (parked int) {
 		if row.Unfit != nil {
 			m.Body = nil // a part of it could be taken for the whole
 		}
+		due := m.Row.Due
+		if row.Drawn.Nth > 0 {
+			due, m.DueAt = row.Drawn.WasDue, statement.Timestamptz(row.Drawn.WasDue).Time
+		}
 		in.Ledger.Add(m)
 		if got.held++; !got.kept {
 			in.Ledger.Settle(m, outcome.Release)
+		} else if o, paused := in.keys().PutOff(m.Row.Key); paused {
+			in.Ledger.Settle(m, o)
 		} else if o, refused := in.refuse(row, clock); refused {
 			m.Log(in.Loop.Lasting, in.Loop.Log, o)
 			in.Ledger.Settle(m, o)
 		} else {
-			in.Tally.Waited(clock.Sub(m.Row.Due))
+			in.Tally.Waited(clock.Sub(due))
 			in.Admit(m)
 		}
 	}

@@ -24,9 +24,10 @@ type Row struct {
 	*ledger.Message
 	Enqueued anchor.Stamp
 	Lapses   int
-	Locked   int   // see [statement.Leased]
-	Parked   bool  // not leased after all: its key has no room
-	Unfit    error // why its body could not be read
+	Locked   int             // see [statement.Leased]
+	Parked   bool            // not leased after all: its key has no room
+	Drawn    statement.Drawn // zero unless a draw returned it
+	Unfit    error           // why its body could not be read
 }
 
 // Lease is the statement that leases messages.
@@ -40,9 +41,9 @@ type Store struct {
 	Places bool
 }
 
-// Typed makes a Lease of a generated one.
-func Typed[M any](lease statement.Func[statement.Lease, []statement.Leased[M]]) Lease {
-	return func(ctx context.Context, db statement.DB, args statement.Lease) ([]Row, error) {
+// Typed converts the rows of a generated lease or draw.
+func Typed[Args, M any](lease statement.Func[Args, []statement.Leased[M]]) statement.Func[Args, []Row] {
+	return func(ctx context.Context, db statement.DB, args Args) ([]Row, error) {
 		leased, err := lease(ctx, db, args)
 		rows := make([]Row, len(leased))
 		for i := range leased {
@@ -56,8 +57,8 @@ func Typed[M any](lease statement.Func[statement.Lease, []statement.Leased[M]]) 
 				ID: l.ID, Attempt: int(l.Attempt), EnqueuedAt: l.EnqueuedAt.Time, DueAt: l.DueAt.Time, ScheduledAt: l.ScheduledAt.Time,
 				Trace: l.Trace, Metadata: l.Metadata, Body: &both.body,
 			}
-			m.Row = ledger.Row{Level: max(int(l.Level)-1, 0), Due: statement.Stamp(l.DueAt), Key: l.Key, Group: l.Group, Place: l.Place}
-			rows[i] = Row{Message: m, Enqueued: statement.Stamp(l.EnqueuedAt), Lapses: int(l.Lapses), Locked: int(l.Locked), Parked: l.Parked, Unfit: l.Unfit}
+			m.Row = ledger.Row{Level: max(int(l.Level)-1, 0), Due: statement.Stamp(l.DueAt), Key: l.Key, Group: l.Group, Uses: l.Uses, Place: l.Place}
+			rows[i] = Row{Message: m, Enqueued: statement.Stamp(l.EnqueuedAt), Lapses: int(l.Lapses), Locked: int(l.Locked), Parked: l.Parked, Drawn: l.Drawn, Unfit: l.Unfit}
 		}
 		return rows, err
 	}
@@ -79,6 +80,7 @@ type Shard struct {
 	within time.Duration                // how far ahead a peek looks
 	failed func(statement.Lease, error) // hears of each lease that does
 	hinted atomic.Bool
+	hint   func(now time.Time) // takes that in
 	// parking is how many rows the next lease looks at beyond the free slots: twice
 	// what the last one parked. Promoted messages wait behind all that is still to be parked.
 	parking int
@@ -91,7 +93,7 @@ func NewShard(route *loop.Route, store Store, intake *Intake, planner *plan.Plan
 	route.Failed = planner.Doubt
 	return &Shard{
 		Route: route, Planner: planner, store: store, intake: intake, task: route.Task(Receiving), within: 2 * poll, disowned: map[int64]time.Time{},
-		Ride: func(bool) loop.Cargo { return loop.Cargo{} }, Received: func() {}, failed: func(statement.Lease, error) {},
+		Ride: func(bool) loop.Cargo { return loop.Cargo{} }, Received: func() {}, failed: func(statement.Lease, error) {}, hint: planner.Pace.Hint,
 	}
 }
 
@@ -140,24 +142,33 @@ func (s *Shard) peek(level int, next *[]statement.Due) trip.Step {
 	return trip.Call(s.store.Peek, statement.Peek{Level: int16(level + 1), Within: s.within}, next)
 }
 
-// lease sends one trip. It confirms the queue's version after the lease, which holds a
-// lock on the table by then, so that no migration can come between the two.
 func (s *Shard) lease(args statement.Lease, after []trip.Step, then func(*receipt, error)) {
-	got := &receipt{args: args, meter: trip.Meter{Budget: s.intake.Budget}}
-	ride := s.Ride(s.Planner.Failing())
-	confirm, confirmed := s.intake.Permit.Confirm()
-	steps := slices.Concat(ride.Steps, []trip.Step{got.meter.Of(trip.Call(s.store.Lease, args, &got.rows)), confirm}, after)
-	s.task.Send(steps, func(report trip.Report, err error) {
-		ride.Arrived(err)
-		if got.report = report; err == nil {
-			s.parking = 2 * s.intake.take(s, got, confirmed())
-		} else if s.intake.Budget.Free(got.meter.Total); trip.InDoubt(err) {
-			s.disown(args.Token)
-		}
-		if err != nil {
+	got := &receipt{args: args}
+	s.send(s.task, got, s.Ride(s.Planner.Failing()), trip.Call(s.store.Lease, args, &got.rows), after, func(err error) {
+		if err == nil {
+			s.parking = 2 * got.parked
+		} else {
 			s.failed(args, err)
 		}
 		then(got, err)
+	})
+}
+
+// send sends one trip, whose lease fills a receipt. It confirms the queue's version after the
+// lease, which holds a lock on the table by then, so that no migration can come between the two.
+func (s *Shard) send(task *loop.Task, got *receipt, ride loop.Cargo, lease trip.Step, after []trip.Step, then func(error)) {
+	got.meter.Budget = s.intake.Budget
+	confirm, confirmed := s.intake.Permit.Confirm()
+	changes := s.intake.keys().Changes()
+	task.Send(slices.Concat(ride.Steps, []trip.Step{got.meter.Of(lease), confirm}, changes.Steps, after), func(report trip.Report, err error) {
+		ride.Arrived(err)
+		changes.Arrived(err)
+		if got.report = report; err == nil {
+			got.parked = s.intake.take(s, got, confirmed())
+		} else if s.intake.Budget.Free(got.meter.Total); trip.InDoubt(err) {
+			s.disown(got.args.Token)
+		}
+		then(err)
 	})
 }
 
@@ -176,18 +187,25 @@ type receipt struct {
 	rows   []Row // in the order of the queue
 	meter  trip.Meter
 	report trip.Report
-	held   int  // rows that are now in the ledger
+	held   int // rows that are now in the ledger
+	parked int
 	kept   bool // they were not given back
 }
 
 func (r *receipt) result(next []statement.Due) plan.Result {
-	result := plan.Result{Snapshot: r.report.Snapshot, Leased: len(r.rows), Bytes: r.meter.Total, NextDue: anchor.Dusk}
+	result := plan.Result{Snapshot: r.report.Snapshot, Leased: len(r.rows), Bytes: r.meter.Total, NextDue: earliest(next)}
 	if n := len(r.rows); n > 0 {
 		last := r.rows[n-1]
 		result.Locked, result.Oldest, result.Last, result.LastLevel = last.Locked, r.rows[0].Row.Due, last.Position(), last.Row.Level
 	}
-	for _, due := range next {
-		result.NextDue = min(result.NextDue, statement.Stamp(due))
-	}
 	return result
+}
+
+// earliest gives Dusk if there are none.
+func earliest(times []statement.Due) anchor.Stamp {
+	first := anchor.Dusk
+	for _, due := range times {
+		first = min(first, statement.Stamp(due))
+	}
+	return first
 }

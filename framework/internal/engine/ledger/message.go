@@ -92,6 +92,7 @@ type Row struct {
 	Due   anchor.Stamp
 	Key   int64
 	Group int64
+	Uses  []int64    // see [statement.Leased]
 	Place pgtype.TID // not Valid once the row may have moved
 	Bytes int
 }

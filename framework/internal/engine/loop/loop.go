@@ -45,8 +45,9 @@ func (w while) Turn() {
 // Host runs what would block the loop. A worker's has goroutines and connections.
 type Host interface {
 	Go(func())
-	// Run and Transact are called within Go.
+	// The others are called within Go.
 	Run(ctx context.Context, kind *trip.Kind, steps ...trip.Step) (trip.Report, error)
+	Converse(ctx context.Context, kind *trip.Kind, first []trip.Step, then func() []trip.Step) (trip.Report, error)
 	Transact(ctx context.Context, do trip.Step) error
 }
 

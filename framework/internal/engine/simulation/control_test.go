@@ -16,6 +16,7 @@ import (
 	"github.com/qgen-go/qgen/framework/internal/statement"
 	"github.com/qgen-go/qgen/framework/internal/trip"
 	"github.com/qgen-go/qgen/gen"
+	"github.com/qgen-go/qgen/internal/store/bucket"
 )
 
 // controlTables is the model of the rows that a queue's workers share. A write to them is
@@ -29,6 +30,8 @@ type controlTables struct {
 	grants      map[int64]grant        // by worker
 	sealed      map[int64]bool
 	fired       func(group int64)
+	keys        []gen.KeyChangesRow // by revision, from 1
+	states      map[bucket.ID]string
 }
 
 type grant struct {
@@ -36,7 +39,7 @@ type grant struct {
 	expires anchor.Stamp
 }
 
-func (c *controlTables) store() engine.Store {
+func (c *controlTables) store(notify func(func(*engine.Engine))) engine.Store {
 	return engine.Store{
 		Version: func(rows *[]gen.QueueVersionRow) trip.Step {
 			return func(context.Context, statement.DB) error {
@@ -51,6 +54,8 @@ func (c *controlTables) store() engine.Store {
 		Table: func(s engine.Shard) engine.Table {
 			return statements{c.scenario, int(s.Value)}
 		},
+		Lines:      func(s engine.Shard) fetch.Lines { return lines{statements{c.scenario, int(s.Value)}} },
+		KeyChanges: model(c.keyChanges), Buckets: c.buckets(notify),
 		Unreadable:      func(engine.Shard) fetch.UnreadableStore { return fetch.UnreadableStore{} },
 		EndTransactions: func(statement.Fence) trip.Step { return looptest.Nothing },
 		Rate:            dispatch.Rate{Ensure: looptest.Nothing, Reserve: model(c.reserve)},

@@ -81,6 +81,9 @@ func (j *judge) started(w *worker, m *ledger.Message) *run {
 		j.checkLimits(r)
 		j.checkOrder(r)
 		j.checkCap(w)
+		if j.LimitedBy != "" {
+			j.checkShared(r)
+		}
 	}
 	return r
 }

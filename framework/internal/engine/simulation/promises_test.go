@@ -24,17 +24,24 @@ func declared(change func(*scenario)) scenario {
 }
 
 var declarations = map[string]scenario{
-	"plain":        declared(func(*scenario) {}),
-	"on_finish":    declared(func(s *scenario) { s.OnFinish, s.Priorities, s.Groups, s.condition = "log", 2, true, true }),
-	"at_most_once": declared(func(s *scenario) { s.Delivery, s.OnFinish, s.condition = engine.AtMostOnce, "log", true }),
-	"transactions": declared(func(s *scenario) { s.Delivery, s.OnFinish = engine.Transactional, "log" }),
-	"batch":        declared(func(s *scenario) { s.Batch, s.BatchWait, s.Concurrency, s.OnFinish = 5, 50*time.Millisecond, 3, "log" }),
-	"ordered":      declared(func(s *scenario) { s.PerKey, s.OnFinish = 1, "log" }),
-	"shards":       declared(func(s *scenario) { s.PerKey, s.shards = 2, 3 }),
-	"rate":         declared(func(s *scenario) { s.RateCount = 25 }),
-	"key_rate":     declared(func(s *scenario) { s.KeyRateCount = 5 }),
-	"slots":        declared(func(s *scenario) { s.GlobalConcurrency = 4 }),
-	"cap":          declared(func(s *scenario) { s.cap = 4 }),
+	"plain":         declared(func(*scenario) {}),
+	"on_finish":     declared(func(s *scenario) { s.OnFinish, s.Priorities, s.Groups, s.condition = "log", 2, true, true }),
+	"at_most_once":  declared(func(s *scenario) { s.Delivery, s.OnFinish, s.condition = engine.AtMostOnce, "log", true }),
+	"transactions":  declared(func(s *scenario) { s.Delivery, s.OnFinish = engine.Transactional, "log" }),
+	"batch":         declared(func(s *scenario) { s.Batch, s.BatchWait, s.Concurrency, s.OnFinish = 5, 50*time.Millisecond, 3, "log" }),
+	"ordered":       declared(func(s *scenario) { s.PerKey, s.OnFinish = 1, "log" }),
+	"shards":        declared(func(s *scenario) { s.PerKey, s.shards = 2, 3 }),
+	"rate":          declared(func(s *scenario) { s.RateCount = 25 }),
+	"key_rate":      declared(func(s *scenario) { s.KeyRateCount = 5 }),
+	"slots":         declared(func(s *scenario) { s.GlobalConcurrency = 4 }),
+	"fair":          declared(func(s *scenario) { s.KeySettings, s.Fair, s.Priorities, s.shards, s.cap = true, true, 2, 2, 4 }),
+	"fair, ordered": declared(func(s *scenario) { s.KeySettings, s.Fair, s.Ordered, s.PerKey = true, true, true, 1 }),
+	"fair, limited": declared(func(s *scenario) {
+		s.KeySettings, s.Fair, s.PerKey, s.Priorities, s.Batch, s.LimitedBy = true, true, 2, 2, 2, sharedLimits
+	}),
+	"limits":     declared(func(s *scenario) { s.Delivery, s.LimitedBy = engine.AtMostOnce, sharedLimits }),
+	"both rates": declared(func(s *scenario) { s.KeyRateCount, s.RateCount, s.GlobalConcurrency = 5, 20, 9 }),
+	"cap":        declared(func(s *scenario) { s.cap = 4 }),
 	"cap and all": declared(func(s *scenario) {
 		s.cap, s.Delivery, s.Batch, s.BatchWait, s.RateCount, s.GlobalConcurrency, s.shards = 3, engine.AtMostOnce, 3, 50*time.Millisecond, 40, 6, 2
 	}),
@@ -99,6 +106,9 @@ func TestTheJudgeCatchesAMissingSafeguard(t *testing.T) {
 		noSharedRate:  {"rate", 0, limitsHold},
 		noSharedSlots: {"slots", 0, limitsHold},
 		noMembers:     {"on_finish", 0, groupsFire},
+		noCensus:      {"fair, ordered", crashes | deploys, workResumes},
+		noWriters:     {"fair, ordered", lateCommits | lateReplies, orderHolds},
+		noLimitLock:   {"limits", 0, limitsHold},
 	} {
 		t.Run(string(without), func(t *testing.T) {
 			t.Parallel()

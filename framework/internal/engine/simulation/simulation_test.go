@@ -11,6 +11,7 @@ import (
 	"github.com/qgen-go/qgen/framework/internal/engine"
 	"github.com/qgen-go/qgen/framework/internal/engine/fetch/anchor"
 	"github.com/qgen-go/qgen/framework/internal/engine/loop/looptest"
+	"github.com/qgen-go/qgen/internal/store/bucket"
 )
 
 // faults is a set of what can go wrong.
@@ -51,6 +52,9 @@ const (
 	noSharedRate  planted = "a shared rate"
 	noSharedSlots planted = "shared slots"
 	noMembers     planted = "a look for members"
+	noCensus      planted = "a census of keys"
+	noWriters     planted = "a look at the producers"
+	noLimitLock   planted = "the lock on limits"
 )
 
 // scenario is a declaration, and what befalls it.
@@ -64,7 +68,7 @@ type scenario struct {
 }
 
 func (s *scenario) unlimited() bool {
-	return s.RateCount+s.KeyRateCount+s.GlobalConcurrency+s.PerKey+s.Batch+s.cap == 0
+	return s.RateCount+s.KeyRateCount+s.GlobalConcurrency+s.PerKey+s.Batch+s.cap == 0 && s.LimitedBy == ""
 }
 
 const (
@@ -100,7 +104,9 @@ func simulate(t *testing.T, c scenario, seed uint64, log io.Writer) map[promise]
 	s.log = s.logTo(log, &level)
 	s.table = &table{world: w, nextXID: 100, gates: map[int]*transaction{}}
 	s.judge = &judge{simulation: s, byMessage: map[*message][]*run{}, cancelled: map[*message]bool{}, fired: map[int64]int{}, broken: map[promise]string{}}
-	s.control = &controlTables{scenario: &c, world: w, next: map[int64]anchor.Stamp{}, grants: map[int64]grant{}, sealed: map[int64]bool{}, fired: s.judge.groupFired}
+	s.control = &controlTables{
+		scenario: &c, world: w, next: map[int64]anchor.Stamp{}, grants: map[int64]grant{}, sealed: map[int64]bool{}, fired: s.judge.groupFired, states: map[bucket.ID]string{},
+	}
 	for range workers {
 		s.workers = append(s.workers, s.start())
 	}
@@ -224,6 +230,9 @@ func (s *simulation) replace(w *worker) {
 func (s *simulation) operate(pause time.Duration) {
 	tell := func() { s.notify(func(e *engine.Engine) { e.Permit.Pause.Notified() }) }
 	defer tell()
+	if s.KeySettings {
+		s.pauseKey(pause)
+	}
 	if s.cap > 0 {
 		s.control.concurrency = int32(s.world.IntN(s.cap))
 	}

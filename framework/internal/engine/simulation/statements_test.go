@@ -35,7 +35,9 @@ func (s statements) worker() statement.Worker[body] {
 	if s.Delivery == engine.AtMostOnce || s.condition {
 		w.Claim = model(s.claim)
 	}
-	if s.PerKey > 0 {
+	if s.Fair {
+		w.Draw, w.Admit = model(s.draw), model(s.admit)
+	} else if s.PerKey > 0 {
 		w.Promote, w.Parked = model(s.promote), model(s.parked)
 	}
 	return w
@@ -44,10 +46,22 @@ func (s statements) worker() statement.Worker[body] {
 func (s statements) inSpan(tx *transaction, span statement.Span) []*row {
 	from, until := anchor.Position{Due: statement.Stamp(span.FromDue), ID: span.FromID}, min(tx.table.world.Clock(), statement.Stamp(span.Until))
 	rows := tx.rows(s.shard, func(r *row) bool {
-		return r.state == outcome.Queued && r.stage != parked && r.level == int(span.Level)-1 && r.due <= until && !r.position().Before(from)
+		return s.leasable(r) && r.level == int(span.Level)-1 && r.due <= until && !r.position().Before(from)
 	})
 	slices.SortFunc(rows, func(a, b *row) int { return a.position().Compare(b.position()) })
 	return rows
+}
+
+// leasable reports whether a row is in the part of the due index that leases read.
+func (s statements) leasable(r *row) bool {
+	return queued(r) && r.stage != parked && (!s.Fair || r.stage == admitted)
+}
+
+func (s statements) leased(r *row) statement.Leased[body] {
+	return statement.Leased[body]{
+		ID: r.id, Place: r.place(), DueAt: statement.Timestamptz(r.due), EnqueuedAt: statement.Timestamptz(r.inserted), Attempt: r.attempt, Lapses: r.lapses,
+		Level: int16(r.level + 1), Key: r.key, Group: r.group, Parked: r.stage == parked, Uses: []int64{0, 1, r.model(), r.cost()}, Message: r.body,
+	}
 }
 
 func (s statements) suspect(r *row) bool {
@@ -73,10 +87,7 @@ func (s statements) lease(tx *transaction, a statement.Lease) (leased []statemen
 		} else {
 			r.stage = parked
 		}
-		leased = append(leased, statement.Leased[body]{
-			ID: r.id, Place: r.place(), DueAt: statement.Timestamptz(r.due), EnqueuedAt: statement.Timestamptz(r.inserted), Attempt: r.attempt, Lapses: r.lapses,
-			Level: int16(r.level + 1), Key: r.key, Group: r.group, Parked: !admit, Message: r.body,
-		})
+		leased = append(leased, s.leased(r))
 	}
 	for i := range leased {
 		if leased[i].Locked = taken; len(due) == int(a.Reach) {
@@ -211,7 +222,9 @@ func (s statements) record(tx *transaction, a statement.Record) ([]statement.Mis
 		}
 		refund := map[bool]int32{true: 1}[a.Refunds[i] && s.planted != noRefund]
 		if r.token, r.attempt = 0, r.attempt-refund; a.Delays[i] > 0 {
-			r.due = tx.table.world.Clock().Add(a.Delays[i])
+			if r.due = tx.table.world.Clock().Add(a.Delays[i]); s.rejoins(r, state) {
+				r.stage = fresh
+			}
 			if a.Returns[i] {
 				r.lapses = min(r.lapses, refund)
 			}
@@ -277,7 +290,7 @@ func (s statements) Sweep(ctx context.Context, _ statement.DB, a statement.Sweep
 
 func (s statements) Recheck(ctx context.Context, _ statement.DB, a statement.Recheck) ([]statement.Live, error) {
 	tx := transactionOf(ctx)
-	return s.live(tx.rows(s.shard, func(r *row) bool { return queued(r) && r.stage != parked && slices.Contains(a.IDs, r.id) })), nil
+	return s.live(tx.rows(s.shard, func(r *row) bool { return s.leasable(r) && slices.Contains(a.IDs, r.id) })), nil
 }
 
 func (s statements) spent(tx *transaction, groups []int64) ([]int64, error) {

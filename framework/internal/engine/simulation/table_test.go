@@ -76,6 +76,7 @@ type transaction struct {
 	xid      uint64
 	writes   map[*message]*row
 	onCommit []func()
+	inserts  bool
 	over     bool
 }
 
@@ -145,7 +146,7 @@ func (tx *transaction) end(commit bool) {
 // insert adds a message, which is due now.
 func (tx *transaction) insert(m *message) {
 	t := tx.table
-	t.messages = append(t.messages, m)
+	t.messages, tx.inserts = append(t.messages, m), true
 	m.id, m.inserted, m.committed = int64(len(t.messages)), t.world.Clock(), anchor.Dusk
 	tx.write(&row{message: m, state: outcome.Queued, due: m.inserted})
 }

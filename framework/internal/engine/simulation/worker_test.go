@@ -53,7 +53,7 @@ func (s *simulation) start() *worker {
 	var running context.Context
 	running, w.stop = context.WithCancel(context.Background())
 	w.engine = engine.Build(running, shared, queue, engine.Means{
-		Store: s.control.store(), Rand: s.world.Rand, Launch: w.Launch,
+		Store: s.control.store(s.notify), Rand: s.world.Rand, Launch: w.Launch,
 		Transactions: func(context.Context, func(time.Duration) bool) execute.Transactions { return w },
 	})
 	if s.cap > 0 {

@@ -16,6 +16,9 @@ const (
 	FailedIndex = "_q_failed"
 	UniqueIndex = "_q_unique"
 	KeyIndex    = "_q_key"
+	// These two are a fair queue's, by key.
+	LineIndex     = "_q_line"
+	AdmittedIndex = "_q_admitted"
 )
 
 // KeyHash is the expression of [Key] over the named columns.

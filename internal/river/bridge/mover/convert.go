@@ -61,7 +61,7 @@ func ownColumns(q *admin.Queue) []admin.Column {
 	if q.Has("priorities") {
 		columns = append(columns, admin.Column{Name: "q_priority", Base: "smallint"})
 	}
-	if q.Parks() {
+	if q.Staged() {
 		columns = append(columns, admin.Column{Name: stage.Column, Base: "smallint"})
 	}
 	return columns
@@ -99,7 +99,7 @@ func (t *target) convert(j *job, dropMetadata bool) ([]*string, *refusal) {
 	if t.queue.Has("priorities") {
 		values = append(values, new(strconv.Itoa(j.Priority)))
 	}
-	if t.queue.Parks() {
+	if t.queue.Staged() {
 		values = append(values, &place)
 	}
 	return values, nil

@@ -25,11 +25,13 @@ const (
 	Single
 	Member
 	Fired
+	Tenant
+	Turn
 	Queues // how many there are
 )
 
 func (q Queue) String() string {
-	return [Queues]string{"plain", "bulk", "mail", "ledger", "serial", "shared", "quota", "single", "member", "fired"}[q]
+	return [Queues]string{"plain", "bulk", "mail", "ledger", "serial", "shared", "quota", "single", "member", "fired", "tenant", "turn"}[q]
 }
 
 // Kind is what happened.

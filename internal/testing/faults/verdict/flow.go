@@ -30,6 +30,10 @@ func (j *judge) checkLimits() {
 	for _, runs := range byKey(timely(j.runs[history.Quota])) {
 		j.checkRate(runs, 40)
 	}
+	sharing := timely(slices.Concat(j.runs[history.Tenant], j.runs[history.Turn]))
+	slices.SortStableFunc(sharing, func(a, b *run) int { return a.began.Compare(b.began) })
+	j.checkAtOnce(Limits, sharing, 8)
+	j.checkRate(sharing, 150)
 }
 
 func (j *judge) checkAtOnce(p Promise, runs []*run, limit int) {
@@ -56,8 +60,8 @@ func (j *judge) checkRate(runs []*run, perSecond int) {
 }
 
 // checkOrder leaves out messages whose enqueue was in doubt, as those can commit after later ones.
-func (j *judge) checkOrder() {
-	for _, runs := range byKey(timely(j.runs[history.Serial])) {
+func (j *judge) checkOrder(queue history.Queue) {
+	for _, runs := range byKey(timely(j.runs[queue])) {
 		j.checkAtOnce(Order, runs, 1)
 		var last *run
 		for _, r := range runs {

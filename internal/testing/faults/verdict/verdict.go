@@ -124,7 +124,8 @@ func Judge(e Evidence) Verdict {
 		j.checkRuns(m)
 	}
 	j.checkLimits()
-	j.checkOrder()
+	j.checkOrder(history.Serial)
+	j.checkOrder(history.Turn)
 	j.checkGroups()
 	j.checkResumption()
 	slices.SortFunc(j.Violations, func(a, b Violation) int {

@@ -217,9 +217,9 @@ WITH q_due AS MATERIALIZED (
 ), q_judged AS MATERIALIZED (
     SELECT k.q_ctid, k.q_due_at, k.q_id, CASE
         WHEN k.q_stage = 2 THEN true
-        WHEN k.q_rank > $10::integer THEN false
+        WHEN k.q_rank > coalesce(((SELECT $10::text::jsonb) ->> k.q_key::text)::integer, $11::integer) THEN false
         WHEN k.q_rank + (SELECT count(*) FROM queue.deliver AS o WHERE o.q_stage = 2 AND o.q_key = k.q_key
-            AND o.q_state::text IN ('queued', 'dead', 'unknown')) > $10::integer THEN false
+            AND o.q_state::text IN ('queued', 'dead', 'unknown')) > coalesce(((SELECT $10::text::jsonb) ->> k.q_key::text)::integer, $11::integer) THEN false
         ELSE (SELECT o.q_id FROM queue.deliver AS o WHERE o.q_stage IN (0, 1)
             AND o.q_key = k.q_key AND o.q_id + 0 < k.q_id AND o.q_state::text = 'queued' LIMIT 1) IS NULL
     END AS q_go
@@ -256,6 +256,7 @@ type LeaseDeliverParams struct {
 	QUntil       pgtype.Timestamptz
 	QSuspects    bool
 	QMaxAttempts int32
+	QKeyLimits   string
 	QPerKey      int32
 }
 
@@ -288,6 +289,7 @@ func (q *Queries) LeaseDeliver(ctx context.Context, arg LeaseDeliverParams) ([]*
 		arg.QUntil,
 		arg.QSuspects,
 		arg.QMaxAttempts,
+		arg.QKeyLimits,
 		arg.QPerKey,
 	)
 	if err != nil {
@@ -369,7 +371,7 @@ WHERE m.ctid = ANY (ARRAY(
             FROM queue.deliver AS m
             WHERE m.q_stage = 1 AND m.q_key = q_freed.q_key AND m.q_state::text = 'queued'
             ORDER BY m.q_id + 0
-            LIMIT (SELECT greatest(0, $2::integer - (SELECT count(*) FROM queue.deliver AS o WHERE o.q_stage = 2 AND o.q_key = k.q_key
+            LIMIT (SELECT greatest(0, coalesce(((SELECT $2::text::jsonb) ->> k.q_key::text)::integer, $3::integer) - (SELECT count(*) FROM queue.deliver AS o WHERE o.q_stage = 2 AND o.q_key = k.q_key
             AND o.q_state::text IN ('queued', 'dead', 'unknown'))) FROM (SELECT q_freed.q_key) AS k)
         ) AS k
         WHERE (SELECT o.q_id FROM queue.deliver AS o WHERE o.q_stage = 0 AND o.q_key = k.q_key AND o.q_id + 0 < k.q_id AND o.q_state::text = 'queued' LIMIT 1) IS NULL
@@ -379,13 +381,14 @@ WHERE m.ctid = ANY (ARRAY(
 `
 
 type PromoteDeliverParams struct {
-	QKeys   []int64
-	QPerKey int32
+	QKeys      []int64
+	QKeyLimits string
+	QPerKey    int32
 }
 
 // Follows the gate. It admits the oldest parked messages of the keys that have room.
 func (q *Queries) PromoteDeliver(ctx context.Context, arg PromoteDeliverParams) (int64, error) {
-	result, err := q.db.Exec(ctx, promoteDeliver, arg.QKeys, arg.QPerKey)
+	result, err := q.db.Exec(ctx, promoteDeliver, arg.QKeys, arg.QKeyLimits, arg.QPerKey)
 	if err != nil {
 		return 0, err
 	}

@@ -22,8 +22,10 @@ const (
 )
 
 // After is the time that n starts take at a rate, and at most a century.
-func After(n int, perSecond float64) time.Duration {
-	return time.Duration(min(float64(n)/perSecond, 100*365*24*3600) * float64(time.Second))
+func After(n int, perSecond float64) time.Duration { return after(float64(n), perSecond) }
+
+func after(units, perSecond float64) time.Duration {
+	return time.Duration(min(units/perSecond, 100*365*24*3600) * float64(time.Second))
 }
 
 // Lateness is how long after its time a start may still happen at a rate.

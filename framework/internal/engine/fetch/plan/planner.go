@@ -76,6 +76,9 @@ type Receive struct {
 	urged  bool
 }
 
+// Rewinds reports whether it goes back for ground that is owed.
+func (r *Receive) Rewinds() bool { return r.rewind }
+
 // Result is what a receive found.
 type Result struct {
 	Snapshot  *anchor.Snapshot
@@ -96,6 +99,9 @@ func (p *Planner) Flowing() bool { return p.flowing }
 
 // Width is how many receives may be in flight at once.
 func (p *Planner) Width() int { return p.wave.Width() }
+
+// Share is the part of the slots that one of several receives in flight should take.
+func (p *Planner) Share() int { return p.share }
 
 // Rows is the most rows that one receive should return.
 func (p *Planner) Rows() int { return p.rows }

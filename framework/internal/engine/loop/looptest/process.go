@@ -152,6 +152,14 @@ func (p *Process) Run(ctx context.Context, _ *trip.Kind, steps ...trip.Step) (tr
 	return p.Trip(ctx, steps)
 }
 
+// Converse implements [loop.Host].
+func (p *Process) Converse(ctx context.Context, _ *trip.Kind, first []trip.Step, then func() []trip.Step) (trip.Report, error) {
+	return p.Trip(ctx, append(first, func(ctx context.Context, _ statement.DB) error {
+		p.Sleep(p.World.Within(time.Millisecond))
+		return RunSteps(ctx, then())
+	}))
+}
+
 // Transact implements [loop.Host].
 func (p *Process) Transact(ctx context.Context, do trip.Step) error {
 	_, err := p.Trip(ctx, []trip.Step{do})

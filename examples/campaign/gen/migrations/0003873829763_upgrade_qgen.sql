@@ -5,8 +5,8 @@ SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
 DO $qgen$
 BEGIN
     IF NOT qgen.begin_migration('queue', 3,
-        checksum => 'cd736d97102047e80a676af53fb1d7a5',
-        previous => '364aca80c3d7953b1df4e652957e7217'
+        checksum => '558462e236f4df8304e583a412de7b3e',
+        previous => '5d04618d8ee4a1d9a8ac0f840d068707'
     ) THEN
         RETURN; -- already applied
     END IF;

@@ -1,0 +1,235 @@
+package dispatch
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/qgen-go/qgen/framework/internal/engine/dispatch/limit"
+	"github.com/qgen-go/qgen/framework/internal/engine/ledger"
+	"github.com/qgen-go/qgen/framework/internal/outcome"
+	"github.com/qgen-go/qgen/internal/store/bucket"
+)
+
+const (
+	// farthest is how long a call is put off at most while it waits for handlers to end, as nobody knows when they will.
+	farthest = 2 * time.Minute
+	// laneLife is how long a lane is remembered once it is empty.
+	laneLife = 3 * time.Second
+)
+
+// lanes holds the calls that wait for limits. It is the chain's pacer: a queue leases only about as many as it has lately
+// been allowed. A limit with a key must not hold up its other keys, so the backlog of one that is refused is put off.
+type lanes struct {
+	unpaced
+	chain  *Chain
+	weight func(key int64) int
+	byName map[laneName]*lane
+	all    []*lane // that have calls
+	// since holds when the worker began to wait for each set of buckets, on the database's clock.
+	since map[string]time.Time
+	clock float64 // the pass of the last call that was allowed
+
+	// lately counts the calls that were allowed or put off. It fades in one stretch.
+	lately          float64
+	faded, received time.Time
+}
+
+// laneName tells lanes apart. In a fair queue each key has its own.
+type laneName struct {
+	buckets string
+	key     int64
+}
+
+type lane struct {
+	name    laneName
+	buckets []bucket.ID
+	calls   []*limited
+	pass    float64
+	usedAt  time.Time
+	listed  bool // among all
+
+	// refusal is that of the last verdict, on this machine's clock, and terms are those of its bucket.
+	refusal limit.Refusal
+	terms   limit.Terms
+	tail    time.Time // until when its backlog has been put off
+}
+
+func newLanes(c *Chain, weight func(int64) int) *lanes {
+	return &lanes{chain: c, weight: weight, byName: map[laneName]*lane{}, since: map[string]time.Time{}}
+}
+
+func (s *lanes) add(w *limited) {
+	name := laneName{buckets: fmt.Sprint(w.buckets)}
+	if s.weight != nil {
+		name.key = w.Messages()[0].Row.Key
+	}
+	l := s.byName[name]
+	if l == nil {
+		l = &lane{name: name, buckets: w.buckets}
+		s.byName[name] = l
+	}
+	if !l.listed {
+		l.listed, l.pass, s.all = true, max(l.pass, s.clock), append(s.all, l)
+		if !s.chain.Loop.Now().Before(l.refusal.Retry) {
+			l.refusal = limit.Refusal{} // or its calls could be put off without ever asking
+		}
+	}
+	l.calls, l.usedAt = append(l.calls, w), s.chain.Loop.Now()
+}
+
+// due reports whether a lane should ask now.
+func (s *lanes) due() bool {
+	return slices.ContainsFunc(s.all, func(l *lane) bool { return s.chain.Loop.Due(l.refusal.Retry) })
+}
+
+// ask lists the lanes for a round, and the calls in each.
+func (s *lanes) ask() (asking []*lane, calls [][]*limited, asks []limit.Lane) {
+	for _, l := range s.all {
+		ask := limit.Lane{Buckets: l.buckets, Since: s.since[l.name.buckets], Pass: l.pass, Stride: s.stride(l)}
+		for _, w := range l.calls {
+			ask.Calls = append(ask.Calls, w.needs)
+		}
+		calls, asks = append(calls, slices.Clone(l.calls)), append(asks, ask)
+	}
+	clear(s.since) // the verdicts give those that still count
+	return slices.Clone(s.all), calls, asks
+}
+
+func (s *lanes) stride(l *lane) float64 {
+	if s.weight == nil {
+		return 1
+	}
+	return 1 / float64(s.weight(l.name.key))
+}
+
+// judged takes in a verdict, once its calls have their permits. By is the bucket that refused the next, if one did.
+func (s *lanes) judged(l *lane, v limit.Verdict, by *limit.Bucket, local func(time.Time) time.Time) {
+	if n := len(v.Starts); n > 0 {
+		l.pass += float64(n) * s.stride(l)
+		s.clock = max(s.clock, l.pass-s.stride(l))
+		s.count(n)
+	}
+	if l.refusal = v.Refusal; v.Refusal.Refused() {
+		s.since[l.name.buckets] = v.Since
+		if l.refusal.At, l.refusal.Retry = local(v.Refusal.At), local(v.Refusal.Retry); l.terms != by.Terms {
+			l.terms, l.tail = by.Terms, time.Time{} // its backlog has been called back
+		}
+	}
+	l.calls = slices.DeleteFunc(l.calls, func(w *limited) bool { return w.permit != nil || w.Len() == 0 })
+}
+
+// tidy follows whatever takes calls out of lanes.
+func (s *lanes) tidy() {
+	s.all = slices.DeleteFunc(s.all, func(l *lane) bool {
+		l.listed = len(l.calls) > 0
+		return !l.listed
+	})
+}
+
+// forget drops the lanes that have been empty for a time.
+func (s *lanes) forget() {
+	for name, l := range s.byName {
+		if len(l.calls) == 0 && s.chain.Loop.Now().Sub(l.usedAt) > laneLife {
+			delete(s.byName, name)
+		}
+	}
+}
+
+func (s *lanes) count(calls int) {
+	now := s.chain.Loop.Now()
+	s.lately, s.faded = s.recent()+float64(calls), now
+}
+
+func (s *lanes) recent() float64 {
+	return s.lately * math.Exp(-float64(s.chain.Loop.Now().Sub(s.faded))/float64(limit.Stretch))
+}
+
+func (l *lane) behindKey() bool { return l.refusal.Refused() && l.refusal.By.Keyed() }
+
+// trim puts off the calls that wait for a key and cannot start soon. Those that stay take at most half
+// of the slots that so many permits leave. Duration is about how long a handler takes.
+func (s *lanes) trim(permits int, duration time.Duration) {
+	blocked, room := 0, (s.chain.atOnce()-permits)/2
+	for _, l := range s.all {
+		if l.behindKey() {
+			blocked++
+		}
+	}
+	for _, l := range s.all {
+		if l.behindKey() {
+			kept := max(0, min((room+blocked-1)/blocked, len(l.calls)))
+			room, blocked = room-s.putOff(l, kept, duration), blocked-1
+		}
+	}
+	s.tidy()
+}
+
+// putOff keeps at most so many of a lane's calls, and spreads the others out at the pace of the bucket that refused it. It returns how many it kept.
+func (s *lanes) putOff(l *lane, most int, duration time.Duration) (kept int) {
+	c, by := s.chain, slices.Index(l.buckets, l.refusal.By)
+	now := c.Loop.Now()
+	at := l.refusal.At
+	if at.Before(now) {
+		at = now
+	}
+	for i, w := range l.calls {
+		// Handlers may get quicker, so those that wait for one come back sooner than they seem to be needed.
+		gap := max(duration, limit.Spacing) / time.Duration(4*max(l.terms.Concurrency, 1))
+		if !l.refusal.Full && l.terms.PerSecond > 0 {
+			gap = limit.After(int(w.needs[by].Cost), l.terms.PerSecond)
+		}
+		soon := i == 0 || l.refusal.Full && i < l.terms.Concurrency || !l.refusal.Full && at.Before(now.Add(keyReach))
+		start := at
+		if at = at.Add(gap); soon && i < most {
+			kept++
+			continue
+		}
+		if !soon {
+			if l.tail.After(start) {
+				start = l.tail
+			}
+			l.tail = start.Add(gap)
+		}
+		wait := start.Sub(now).Truncate(keyLot) - keyLot
+		if l.refusal.Full && wait > farthest {
+			wait = farthest/2 + time.Duration(c.Loop.Rand.Int64N(int64(farthest/2)))
+		}
+		for _, m := range w.Messages() {
+			c.Ledger.Settle(m, outcome.Outcome{State: outcome.Queued, Delay: max(wait, keyLot), Refund: true, Deferral: true})
+		}
+	}
+	s.count(len(l.calls) - kept)
+	l.calls = slices.Delete(l.calls, kept, len(l.calls))
+	return kept
+}
+
+func (s *lanes) giveBack(unwanted func(*ledger.Message) bool) {
+	for _, l := range s.all {
+		for _, w := range slices.Backward(l.calls) {
+			s.chain.Ledger.GiveBack(w.Messages(), unwanted)
+		}
+		l.calls = slices.DeleteFunc(l.calls, func(w *limited) bool { return w.Len() == 0 })
+	}
+	s.tidy()
+}
+
+func (s *lanes) wanted() int { return 2 + int(s.recent()) }
+
+func (s *lanes) limit(free int) int {
+	waiting := 0
+	for _, l := range s.all {
+		if !l.behindKey() {
+			waiting += len(l.calls)
+		}
+	}
+	return min(free, (s.wanted()-waiting)*s.chain.size-s.chain.Ledger.Count(ledger.Leased))
+}
+
+// worth keeps a queue whose slots come free one by one from receiving them one by one.
+func (s *lanes) worth(free int) bool {
+	return free >= (min(s.wanted(), s.chain.atOnce())+3)/4 || s.chain.Loop.Due(s.received.Add(limit.Spacing))
+}
+
+func (s *lanes) receiving() { s.received = s.chain.Loop.Now() }

@@ -1,0 +1,211 @@
+package dispatch
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/qgen-go/qgen/framework/internal/engine/dispatch/limit"
+	"github.com/qgen-go/qgen/framework/internal/engine/ledger"
+	"github.com/qgen-go/qgen/framework/internal/outcome"
+	"github.com/qgen-go/qgen/internal/store/bucket"
+)
+
+// tardiness is how long after its time a call may still start, where the rates allow no more.
+const tardiness = 50 * time.Millisecond
+
+// Limits is the option limited_by. A call can wait only once without bunching its starts, so the queue's own rates are kept here too.
+type Limits struct {
+	Queue string
+	// Shared names the limits, in the order of a message's uses.
+	Shared []string
+	// Rate and KeyRate are the queue's own, in starts a second, or zero.
+	Rate, KeyRate float64
+	Lease         time.Duration
+	// Weight is nil unless the queue is fair.
+	Weight func(key int64) int
+	Store  BucketStore
+}
+
+// AddLimits has each call wait until all of its limits have room. The permits have to take turns of their own, also while the chain is closed.
+func AddLimits(c *Chain, settings Limits) *Permits {
+	s := &limiter{Limits: settings, chain: c, lanes: newLanes(c, settings.Weight), pauses: map[bucket.ID]time.Duration{}}
+	s.permits = newPermits(s)
+	s.next = c.prepend(s)
+	c.put, c.pacer = s.put, s.lanes
+	c.Ledger.OnSettle(func(m *ledger.Message) {
+		if m.Outcome.Brake {
+			s.brake(m)
+		}
+	})
+	return s.permits
+}
+
+// limiter is the stage. Its lanes hold the calls that wait for a verdict, and it holds those that wait for their time.
+type limiter struct {
+	Limits
+	chain   *Chain
+	next    func(*ledger.Call)
+	lanes   *lanes
+	permits *Permits
+	timed   []*limited                  // in order
+	pauses  map[bucket.ID]time.Duration // that handlers asked for, and are yet to be stored
+}
+
+// limited is a call, and what it takes of each bucket.
+type limited struct {
+	*ledger.Call
+	buckets []bucket.ID
+	needs   []limit.Need
+	// Once it has a verdict, it starts between these, or at once if they are zero.
+	start, latest time.Time
+	permit        *permit
+}
+
+// uses yields the buckets of a message, and its cost in each.
+func (s *limiter) uses(m *ledger.Message, yield func(bucket.ID, int64)) {
+	for i, name := range s.Shared {
+		yield(bucket.ID{Name: name, Key: m.Row.Uses[2*i]}, m.Row.Uses[2*i+1])
+	}
+	if s.Rate > 0 {
+		yield(bucket.ID{Name: bucket.OfRate(s.Queue)}, 1)
+	}
+	if s.KeyRate > 0 {
+		yield(bucket.ID{Name: bucket.OfKeyRate(s.Queue), Key: m.Row.Key}, 1)
+	}
+}
+
+func (s *limiter) put(call *ledger.Call) {
+	s.refuse(call, func(id bucket.ID, cost int64) string {
+		if cost >= 0 {
+			return ""
+		}
+		return fmt.Sprintf("its cost in the limit %s is %d; a cost cannot be negative", id.Name, cost)
+	})
+	if call.Len() == 0 {
+		return
+	}
+	needs := map[bucket.ID]limit.Need{}
+	for _, m := range call.Messages() {
+		s.uses(m, func(id bucket.ID, cost int64) {
+			sum := needs[id]
+			needs[id] = limit.Need{Cost: sum.Cost + min(cost, math.MaxInt32), Dearest: max(sum.Dearest, cost)}
+		})
+	}
+	w := &limited{Call: call, buckets: slices.SortedFunc(maps.Keys(needs), compareBuckets)}
+	for _, id := range w.buckets {
+		w.needs = append(w.needs, needs[id])
+	}
+	s.lanes.add(w)
+}
+
+func compareBuckets(a, b bucket.ID) int {
+	return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Key, b.Key))
+}
+
+// refuse makes dead the messages of a call for which why gives a reason.
+func (s *limiter) refuse(call *ledger.Call, why func(bucket.ID, int64) string) {
+	for _, m := range call.Messages() {
+		reason := ""
+		s.uses(m, func(id bucket.ID, cost int64) { reason = cmp.Or(reason, why(id, cost)) })
+		if reason != "" {
+			m.Log(s.chain.Loop.Lasting, s.chain.Loop.Log, outcome.Retire(reason))
+			s.chain.Ledger.Settle(m, outcome.Retire(reason))
+		}
+	}
+}
+
+// judged takes in the verdict on some calls of a lane, which was reached under the terms in buckets.
+func (s *limiter) judged(l *lane, asked []*limited, v limit.Verdict, buckets map[bucket.ID]*limit.Bucket) {
+	for i, start := range v.Starts {
+		w := asked[i]
+		if w.permit = s.permits.issue(w, buckets); !start.IsZero() {
+			late := time.Duration(math.MaxInt64)
+			for n, id := range w.buckets {
+				if perSecond := buckets[id].Terms.PerSecond; perSecond > 0 {
+					late = min(late, limit.Lateness(perSecond/float64(max(w.needs[n].Cost, 1))))
+				}
+			}
+			w.start = s.permits.local(start)
+			w.latest = w.start.Add(min(max(late, tardiness), time.Minute))
+		}
+		s.timed = append(s.timed, w)
+	}
+	var mended []*ledger.Call
+	for _, w := range asked[len(v.Starts):] {
+		before := w.Len()
+		s.refuse(w.Call, func(id bucket.ID, cost int64) string {
+			if terms := buckets[id].Terms; !terms.Affords(cost) {
+				return fmt.Sprintf("it costs %d, and the limit %s gives only %d in a whole period; raise the limit's rate and retry it, or split it", cost, id.Name, terms.Most)
+			}
+			return ""
+		})
+		if w.Len() < before && w.Len() > 0 {
+			mended, w.Call = append(mended, w.Call), new(ledger.Call)
+		}
+	}
+	s.lanes.judged(l, v, buckets[v.Refusal.By], s.permits.local)
+	for _, call := range mended {
+		s.put(call)
+	}
+}
+
+// Turn passes on the calls whose time has come, and has the others that are late ask again.
+func (s *limiter) Turn() {
+	l := s.chain.Loop
+	for len(s.timed) > 0 && l.Due(s.timed[0].start) {
+		w := s.timed[0]
+		s.timed[0], s.timed = nil, s.timed[1:]
+		switch {
+		case w.Len() == 0:
+		case !w.latest.IsZero() && l.Now().After(w.latest), s.braked(w):
+			s.recall(w)
+		default:
+			if !w.latest.IsZero() {
+				w.StartBy = w.latest.Add(tardiness)
+			}
+			s.next(w.Call)
+		}
+	}
+	s.lanes.trim(s.permits.count(), s.permits.duration)
+}
+
+func (s *limiter) braked(w *limited) bool {
+	return len(s.pauses) > 0 && slices.ContainsFunc(w.buckets, func(id bucket.ID) bool { return s.pauses[id] > 0 })
+}
+
+// recall takes a call's verdict back.
+func (s *limiter) recall(w *limited) {
+	s.permits.revoke(w.permit)
+	s.put(w.Call)
+}
+
+// recallAll does that to the calls that wait for their time, and that unwanted chooses.
+func (s *limiter) recallAll(unwanted func(*limited) bool) {
+	s.timed = slices.DeleteFunc(s.timed, func(w *limited) bool {
+		is := unwanted(w)
+		if is {
+			s.recall(w)
+		}
+		return is
+	})
+}
+
+// brake stops this worker's starts in a message's buckets at once, and has the others' stopped.
+func (s *limiter) brake(m *ledger.Message) {
+	s.uses(m, func(id bucket.ID, _ int64) { s.pauses[id] = max(s.pauses[id], m.Outcome.Delay) })
+	s.recallAll(s.braked)
+}
+
+func (s *limiter) giveBack(unwanted func(*ledger.Message) bool) {
+	s.lanes.giveBack(unwanted)
+	for _, w := range slices.Backward(s.timed) {
+		s.chain.Ledger.GiveBack(w.Messages(), unwanted)
+	}
+	s.timed = slices.DeleteFunc(s.timed, func(w *limited) bool { return w.Len() == 0 })
+}
+
+func (s *limiter) first() int { return 0 }
