@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/qgen-go/qgen/bench/gen"
 	"github.com/qgen-go/qgen/internal/testing/ablation"
 )
 
@@ -28,5 +29,13 @@ func wavesScenario() scenario {
 
 func repollScenario() scenario {
 	return scenario{"no-repoll", "a backlog of 5,000 no-op messages, and no notification",
-		each(drain(5000), qgen, qgenSystem("without the repoll", ablation.Off{Repoll: true}))}
+		each(func(ctx context.Context, l *lab, s system) ([]figure, error) {
+			// The messages of one call share a due time, and a sweep would send the worker back for them all.
+			n := l.size(5000)
+			if err := l.fill(ctx, gen.TaskQueue, n); err != nil {
+				return nil, err
+			}
+			figures, _, err := l.drain(ctx, s, n)
+			return figures, err
+		}, qgen, qgenSystem("without the repoll", ablation.Off{Repoll: true}))}
 }

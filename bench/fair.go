@@ -80,12 +80,12 @@ func newcomers(snapshot bool) func(context.Context, *lab) ([]figure, error) {
 		group.Go(func() error {
 			defer stop()
 			client := gen.NewClient(l.pool)
-			for key, ready := int64(1), flowing; key <= int64(max(l.size(50), 2)); key++ {
-				select {
-				case <-ready:
-				case <-running.Done():
-					return running.Err()
-				}
+			select {
+			case <-flowing:
+				time.Sleep(l.span(time.Second)) // for the messages that were leased ahead while the handler was quick
+			case <-running.Done():
+			}
+			for key := int64(1); key <= int64(max(l.size(50), 2)); key++ {
 				called := time.Now()
 				if _, err := client.Fair.Enqueue(running, gen.FairParams{Account: key}); err != nil {
 					return err

@@ -44,7 +44,7 @@ func (b *builder) byKeys(chain *dispatch.Chain, leasing ...loop.Part) (_ loop.Pa
 		for _, shard := range b.queue.Shards {
 			store := fetch.FairStore{Lines: b.Store.Lines(shard), Draw: shard.draw, Admit: shard.Admit}
 			if s.Limited {
-				store.Gate = b.Store.Gate(shard)
+				store.Gate, store.OddGate = b.Store.Gate(shard), b.Store.OddGate
 			}
 			s.Stores = append(s.Stores, store)
 		}

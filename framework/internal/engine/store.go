@@ -23,6 +23,7 @@ type Store struct {
 	// Notify wakes the workers of another queue. It is nil if they only poll.
 	Notify          func(queue string) trip.Step
 	Gate            func(Shard) []trip.Step
+	OddGate         []trip.Step // a fair queue's second; nil if it has shards, which have one each
 	Table           func(Shard) Table
 	Unreadable      func(Shard) fetch.UnreadableStore // but for its Sweep
 	EndTransactions func(statement.Fence) trip.Step
@@ -92,6 +93,9 @@ func newStore(s *Settings, q *Queue) Store {
 			},
 		},
 		Groups: groupStore(s, name),
+	}
+	if len(q.Shards) == 1 {
+		store.OddGate = gate(namespace, name+" odd", q.Shards[0])
 	}
 	if s.Channel != "" {
 		store.Notify = func(queue string) trip.Step {

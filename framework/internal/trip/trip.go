@@ -41,6 +41,7 @@ func With[Params any](run func(*gen.Queries, context.Context, Params) error, par
 // Report describes a trip that committed.
 type Report struct {
 	Sent     time.Time // no later than anything that the database did in it
+	Answered time.Time // when the first of two round trips ended
 	Received time.Time
 	Snapshot *anchor.Snapshot // from before its first step
 }
@@ -98,6 +99,7 @@ func send(ctx context.Context, conn *pgx.Conn, p plan, steps []Step) (Report, er
 		err = replayBatch(ctx, conn, batch, all)
 	}
 	if err == nil && p.then != nil {
+		report.Answered = time.Now()
 		err = Pipeline(ctx, conn, append(p.then(), SQL("COMMIT"))...)
 	}
 	if err != nil {

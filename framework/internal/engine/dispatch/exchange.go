@@ -82,15 +82,15 @@ func (e *exchange) decide() (steps []trip.Step) {
 	e.verdicts = e.round.Decide(e.clock, e.buckets)
 
 	var changed gen.WriteBucketsParams
-	var heirs []int64
+	var told []int64
 	for i, row := range e.rows {
 		b := e.buckets[bucket.ID{Name: row.Name, Key: row.Key}]
 		if after := encode(&b.State); after != before[i] {
 			changed.Names, changed.Keys, changed.States = append(changed.Names, row.Name), append(changed.Keys, row.Key), append(changed.States, after)
 			changed.IdleAts = append(changed.IdleAts, pgtype.Timestamptz{Time: b.State.IdleAt(e.clock), Valid: true})
 		}
-		if heir := b.Heir(); heir != 0 && e.Store.Notify != nil && !slices.Contains(heirs, heir) {
-			heirs, steps = append(heirs, heir), append(steps, e.Store.Notify(heir))
+		if first := b.First(); first != 0 && e.Store.Notify != nil && !slices.Contains(told, first) {
+			told, steps = append(told, first), append(steps, e.Store.Notify(first))
 		}
 	}
 	if len(changed.Names) > 0 {

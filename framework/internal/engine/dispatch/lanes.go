@@ -1,7 +1,6 @@
 package dispatch
 
 import (
-	"fmt"
 	"math"
 	"slices"
 	"time"
@@ -43,12 +42,13 @@ type laneName struct {
 }
 
 type lane struct {
-	name    laneName
-	buckets []bucket.ID
-	calls   []*limited
-	pass    float64
-	usedAt  time.Time
-	listed  bool // among all
+	name     laneName
+	buckets  []bucket.ID
+	calls    limitedCalls
+	pass     float64
+	usedAt   time.Time
+	listed   bool // among all
+	inherits bool // its calls can be heirs
 
 	// refusal is that of the last verdict, on this machine's clock, and terms are those of its bucket.
 	refusal limit.Refusal
@@ -61,7 +61,7 @@ func newLanes(c *Chain, weight func(int64) int) *lanes {
 }
 
 func (s *lanes) add(w *limited) {
-	name := laneName{buckets: fmt.Sprint(w.buckets)}
+	name := laneName{buckets: w.bucketsName}
 	if s.weight != nil {
 		name.key = w.Messages()[0].Row.Key
 	}
@@ -84,10 +84,15 @@ func (s *lanes) due() bool {
 	return slices.ContainsFunc(s.all, func(l *lane) bool { return s.chain.Loop.Due(l.refusal.Retry) })
 }
 
-// ask lists the lanes for a round, and the calls in each.
-func (s *lanes) ask() (asking []*lane, calls [][]*limited, asks []limit.Lane) {
+// ask lists the lanes for a round, and the calls in each. Heirs says how many are wanted for some buckets.
+func (s *lanes) ask(heirs map[string]int) (asking []*lane, calls [][]*limited, asks []limit.Lane) {
+	shared := map[string]*int{}
+	for name, n := range heirs {
+		shared[name] = &n
+	}
 	for _, l := range s.all {
-		ask := limit.Lane{Buckets: l.buckets, Since: s.since[l.name.buckets], Pass: l.pass, Stride: s.stride(l)}
+		ask := limit.Lane{Buckets: l.buckets, Since: s.since[l.name.buckets], Heirs: shared[l.name.buckets], Pass: l.pass, Stride: s.stride(l)}
+		l.inherits = ask.Heirs != nil
 		for _, w := range l.calls {
 			ask.Calls = append(ask.Calls, w.needs)
 		}
@@ -116,8 +121,11 @@ func (s *lanes) judged(l *lane, v limit.Verdict, by *limit.Bucket, local func(ti
 		if l.refusal.At, l.refusal.Retry = local(v.Refusal.At), local(v.Refusal.Retry); l.terms != by.Terms {
 			l.terms, l.tail = by.Terms, time.Time{} // its backlog has been called back
 		}
+		if soon := s.chain.Loop.Now().Add(heirLife / 2); l.inherits && l.refusal.Retry.After(soon) {
+			l.refusal.Retry = soon
+		}
 	}
-	l.calls = slices.DeleteFunc(l.calls, func(w *limited) bool { return w.permit != nil || w.Len() == 0 })
+	l.calls = slices.DeleteFunc(l.calls, func(w *limited) bool { return w.judged || w.Len() == 0 })
 }
 
 // tidy follows whatever takes calls out of lanes.
@@ -207,10 +215,7 @@ func (s *lanes) putOff(l *lane, most int, duration time.Duration) (kept int) {
 
 func (s *lanes) giveBack(unwanted func(*ledger.Message) bool) {
 	for _, l := range s.all {
-		for _, w := range slices.Backward(l.calls) {
-			s.chain.Ledger.GiveBack(w.Messages(), unwanted)
-		}
-		l.calls = slices.DeleteFunc(l.calls, func(w *limited) bool { return w.Len() == 0 })
+		l.calls.giveBack(s.chain.Ledger, unwanted)
 	}
 	s.tidy()
 }

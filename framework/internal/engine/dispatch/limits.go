@@ -15,7 +15,7 @@ import (
 )
 
 // tardiness is how long after its time a call may still start, where the rates allow no more.
-const tardiness = 50 * time.Millisecond
+const tardiness = 25 * time.Millisecond
 
 // Limits is the option limited_by. A call can wait only once without bunching its starts, so the queue's own rates are kept here too.
 type Limits struct {
@@ -51,18 +51,9 @@ type limiter struct {
 	next    func(*ledger.Call)
 	lanes   *lanes
 	permits *Permits
-	timed   []*limited                  // in order
+	heirs   heirs
+	timed   limitedCalls                // in order
 	pauses  map[bucket.ID]time.Duration // that handlers asked for, and are yet to be stored
-}
-
-// limited is a call, and what it takes of each bucket.
-type limited struct {
-	*ledger.Call
-	buckets []bucket.ID
-	needs   []limit.Need
-	// Once it has a verdict, it starts between these, or at once if they are zero.
-	start, latest time.Time
-	permit        *permit
 }
 
 // uses yields the buckets of a message, and its cost in each.
@@ -96,6 +87,7 @@ func (s *limiter) put(call *ledger.Call) {
 		})
 	}
 	w := &limited{Call: call, buckets: slices.SortedFunc(maps.Keys(needs), compareBuckets)}
+	w.bucketsName = fmt.Sprint(w.buckets)
 	for _, id := range w.buckets {
 		w.needs = append(w.needs, needs[id])
 	}
@@ -122,6 +114,13 @@ func (s *limiter) refuse(call *ledger.Call, why func(bucket.ID, int64) string) {
 func (s *limiter) judged(l *lane, asked []*limited, v limit.Verdict, buckets map[bucket.ID]*limit.Bucket) {
 	for i, start := range v.Starts {
 		w := asked[i]
+		if w.judged = true; i >= len(v.Starts)-v.Heirs {
+			if w.start = s.chain.Loop.Now(); !start.IsZero() {
+				w.start = s.permits.local(start)
+			}
+			w.latest, s.heirs.limitedCalls = w.start.Add(heirLife), append(s.heirs.limitedCalls, w)
+			continue
+		}
 		if w.permit = s.permits.issue(w, buckets); !start.IsZero() {
 			late := time.Duration(math.MaxInt64)
 			for n, id := range w.buckets {
@@ -132,7 +131,7 @@ func (s *limiter) judged(l *lane, asked []*limited, v limit.Verdict, buckets map
 			w.start = s.permits.local(start)
 			w.latest = w.start.Add(min(max(late, tardiness), time.Minute))
 		}
-		s.timed = append(s.timed, w)
+		s.time(w)
 	}
 	var mended []*ledger.Call
 	for _, w := range asked[len(v.Starts):] {
@@ -153,9 +152,20 @@ func (s *limiter) judged(l *lane, asked []*limited, v limit.Verdict, buckets map
 	}
 }
 
+// time has a call with a permit wait for its start time.
+func (s *limiter) time(w *limited) {
+	at := len(s.timed)
+	for at > 0 && s.timed[at-1].start.After(w.start) {
+		at--
+	}
+	s.timed = slices.Insert(s.timed, at, w)
+}
+
 // Turn passes on the calls whose time has come, and has the others that are late ask again.
 func (s *limiter) Turn() {
 	l := s.chain.Loop
+	s.permits.collect()
+	s.heirs.drop(func(w *limited) bool { return l.Due(w.latest) }, s.recall)
 	for len(s.timed) > 0 && l.Due(s.timed[0].start) {
 		w := s.timed[0]
 		s.timed[0], s.timed = nil, s.timed[1:]
@@ -170,7 +180,7 @@ func (s *limiter) Turn() {
 			s.next(w.Call)
 		}
 	}
-	s.lanes.trim(s.permits.count(), s.permits.duration)
+	s.lanes.trim(s.permits.count()+len(s.heirs.limitedCalls), s.permits.duration)
 }
 
 func (s *limiter) braked(w *limited) bool {
@@ -179,33 +189,23 @@ func (s *limiter) braked(w *limited) bool {
 
 // recall takes a call's verdict back.
 func (s *limiter) recall(w *limited) {
-	s.permits.revoke(w.permit)
+	if w.permit != nil {
+		s.permits.revoke(w.permit)
+	}
 	s.put(w.Call)
-}
-
-// recallAll does that to the calls that wait for their time, and that unwanted chooses.
-func (s *limiter) recallAll(unwanted func(*limited) bool) {
-	s.timed = slices.DeleteFunc(s.timed, func(w *limited) bool {
-		is := unwanted(w)
-		if is {
-			s.recall(w)
-		}
-		return is
-	})
 }
 
 // brake stops this worker's starts in a message's buckets at once, and has the others' stopped.
 func (s *limiter) brake(m *ledger.Message) {
 	s.uses(m, func(id bucket.ID, _ int64) { s.pauses[id] = max(s.pauses[id], m.Outcome.Delay) })
-	s.recallAll(s.braked)
+	s.heirs.drop(s.braked, s.recall)
+	s.timed.drop(s.braked, s.recall)
 }
 
 func (s *limiter) giveBack(unwanted func(*ledger.Message) bool) {
 	s.lanes.giveBack(unwanted)
-	for _, w := range slices.Backward(s.timed) {
-		s.chain.Ledger.GiveBack(w.Messages(), unwanted)
-	}
-	s.timed = slices.DeleteFunc(s.timed, func(w *limited) bool { return w.Len() == 0 })
+	s.heirs.giveBack(s.chain.Ledger, unwanted)
+	s.timed.giveBack(s.chain.Ledger, unwanted)
 }
 
 func (s *limiter) first() int { return 0 }

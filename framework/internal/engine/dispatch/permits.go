@@ -1,6 +1,7 @@
 package dispatch
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -37,9 +38,10 @@ type Permits struct {
 
 // permit is a call's place in the buckets that count handlers.
 type permit struct {
-	call    *ledger.Call // nil once it is revoked
-	buckets []bucket.ID
-	since   time.Time
+	call        *ledger.Call // nil once it is revoked
+	buckets     []bucket.ID
+	bucketsName string // of all of the call's buckets
+	since       time.Time
 }
 
 func newPermits(s *limiter) *Permits {
@@ -62,7 +64,7 @@ func (p *Permits) Notified(holder int64) {
 }
 
 func (p *Permits) issue(w *limited, buckets map[bucket.ID]*limit.Bucket) *permit {
-	issued := &permit{call: w.Call, since: p.stage.chain.Loop.Now()}
+	issued := &permit{call: w.Call, bucketsName: w.bucketsName, since: p.stage.chain.Loop.Now()}
 	for _, id := range w.buckets {
 		if buckets[id].Terms.Concurrency > 0 {
 			issued.buckets = append(issued.buckets, id)
@@ -80,25 +82,35 @@ func (p *Permits) local(t time.Time) time.Time {
 	return p.stage.chain.lead.clock.Local(anchor.Stamp(t.UnixMicro()))
 }
 
-// collect takes back the permits of calls that have ended.
+// collect passes on the permits of calls that have ended, or takes them back.
 func (p *Permits) collect() {
+	if !p.ended {
+		return
+	}
 	now := p.stage.chain.Loop.Now()
 	p.ended = false
 	p.issued = slices.DeleteFunc(p.issued, func(issued *permit) bool {
 		over := issued.call == nil || issued.call.Len() == 0
-		if over && len(issued.buckets) > 0 {
-			p.owes, p.duration = true, p.duration+(now.Sub(issued.since)-p.duration)/8
+		if !over || len(issued.buckets) == 0 {
+			return over
 		}
-		return over
+		took := now.Sub(issued.since)
+		p.duration = max(cmp.Or(p.duration, took)*7/8+took/8, time.Microsecond)
+		heir := p.stage.heirs.next(issued.bucketsName, now)
+		if heir == nil {
+			p.owes = true
+			return true
+		}
+		issued.call, issued.since, heir.permit = heir.Call, now, issued
+		p.stage.time(heir)
+		return false
 	})
 }
 
 // Turn asks the limits when there is something to ask or to tell.
 func (p *Permits) Turn() {
 	s, l := p.stage, p.stage.chain.Loop
-	if p.ended {
-		p.collect()
-	}
+	p.collect()
 	if !p.expires.IsZero() && l.Due(s.chain.Ledger.GiveUpAt(p.expires)) {
 		// The handlers stop before other workers can take their places.
 		p.expires = time.Time{}
@@ -126,9 +138,9 @@ func (p *Permits) Leave() (tried bool) {
 
 func (p *Permits) ask() {
 	s, c := p.stage, p.stage.chain
-	asking, calls, lanes := s.lanes.ask()
+	asking, calls, lanes := s.lanes.ask(s.heirs.wanted(p.issued, p.duration))
 	round := &limit.Round{
-		Holder: p.holder, Queue: s.Queue, Lease: s.Lease, Lead: time.Duration(c.lead.latency) / 2, Lanes: lanes,
+		Holder: p.holder, Queue: s.Queue, Lease: s.Lease, Lead: time.Duration(c.lead.latency) * 3 / 2, Lanes: lanes,
 		Held: map[bucket.ID]int{}, Pauses: maps.Clone(s.pauses), Ahead: c.atOnce()/2 - len(s.timed),
 	}
 	for _, issued := range p.issued {
@@ -158,14 +170,15 @@ func (p *Permits) ask() {
 			p.owes = true
 			return
 		}
-		c.lead.observe(report)
-		c.lead.clock.Observe(anchor.Stamp(exchange.clock.UnixMicro()), report.Sent, report.Received)
+		// The clock is read after the wait for the lock, and the second round trip is no quicker than the reply to the first.
+		second := report.Received.Sub(report.Answered)
+		c.lead.latency.Observe(second)
+		c.lead.clock.Observe(anchor.Stamp(exchange.clock.UnixMicro()), report.Answered.Add(-min(second, report.Answered.Sub(report.Sent))), report.Answered)
 		p.stored(exchange, report.Sent)
 		for i, v := range exchange.verdicts {
 			s.judged(asking[i], calls[i], v, exchange.buckets)
 		}
 		s.lanes.tidy()
-		slices.SortStableFunc(s.timed, func(a, b *limited) int { return a.start.Compare(b.start) })
 	})
 }
 

@@ -122,7 +122,7 @@ func (d *drawer) draw(s *fairShard, level int, p *plan.Receive, turns *roster.Dr
 	l, args := s.Route.Loop(), d.arguments(s, level, turns)
 	ride := s.Ride(d.planner.Failing())
 	carried := ride
-	carried.Steps = slices.Concat(ride.Steps, s.Gate)
+	carried.Steps = slices.Concat(ride.Steps, s.gates(turns))
 	carried.Then = func(err error) {
 		d.wakeFreed(nil, 0, nil) // so that what is freed next was freed by this trip
 		ride.Arrived(err)
@@ -189,7 +189,7 @@ func (d *drawer) failed(s *fairShard, level int, p *plan.Receive, turns *roster.
 func (d *drawer) admit(s *fairShard, level int, p *plan.Receive, turns *roster.Draw) {
 	l := s.Route.Loop()
 	s.blind = false
-	s.drawing.Send(append(slices.Clone(s.Gate), trip.Call(s.Admit, d.arguments(s, level, turns), new(int64))), func(report trip.Report, err error) {
+	s.drawing.Send(append(s.gates(turns), trip.Call(s.Admit, d.arguments(s, level, turns), new(int64))), func(report trip.Report, err error) {
 		s.rosters[level].Abort(turns)
 		if s.Planner.Pace.Hint(l.Now()); err == nil {
 			d.planner.Finish(l.Now(), p, plan.Result{Snapshot: report.Snapshot})

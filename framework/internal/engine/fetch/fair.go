@@ -33,10 +33,10 @@ type Lines interface {
 // FairStore is the statements of one shard of a fair queue.
 type FairStore struct {
 	Lines Lines
-	// Gate comes before a draw. It is empty unless keys have limits.
-	Gate  []trip.Step
-	Draw  statement.Func[statement.Draw, []Row]
-	Admit statement.Func[statement.Draw, int64]
+	// Gate comes before a draw. It is empty unless keys have limits. If OddGate is not, that takes its place for the keys with odd hashes.
+	Gate, OddGate []trip.Step
+	Draw          statement.Func[statement.Draw, []Row]
+	Admit         statement.Func[statement.Draw, int64]
 }
 
 // FairSettings are what the option fair needs.
@@ -86,7 +86,8 @@ func AddFair(f *Fetcher, s FairSettings) *Fair {
 		var finders loop.Parts
 		for level := range s.Levels {
 			r := roster.New(roster.Settings{
-				Most: max(rosterKeys/len(f.Shards), 4*censusKeys), Limited: s.Limited, Ordered: s.Ordered, Terms: s.Terms, Clock: &clocks[level],
+				Most: max(rosterKeys/len(f.Shards), 4*censusKeys), Limited: s.Limited, Ordered: s.Ordered,
+				Halves: fs.OddGate != nil, Terms: s.Terms, Clock: &clocks[level],
 			})
 			fs.rosters, finders = append(fs.rosters, r), append(finders, &seeker{census: newCensus(trip.Ordinary), roster: r, level: level, loop: l})
 		}
@@ -151,6 +152,17 @@ func (s *fairShard) hint(now time.Time) {
 		s.Planner.Pace.Hint(now)
 	}
 	s.scout.planner.Pace.Hint(now)
+}
+
+// gates are those that a draw has to pass, in the order that all take them.
+func (s *fairShard) gates(d *roster.Draw) (steps []trip.Step) {
+	if d.Halves[0] || s.OddGate == nil {
+		steps = append(steps, s.Gate...)
+	}
+	if d.Halves[1] {
+		steps = append(steps, s.OddGate...)
+	}
+	return steps
 }
 
 // expected is a time that the database's clock has reached, unless it has gone back.

@@ -51,6 +51,7 @@ func (c *controlTables) store(notify func(func(*engine.Engine))) engine.Store {
 		Gate: func(s engine.Shard) []trip.Step {
 			return []trip.Step{trip.Call(model(c.gate), int(s.Value), new(bool))}
 		},
+		OddGate: c.oddGate(),
 		Table: func(s engine.Shard) engine.Table {
 			return statements{c.scenario, int(s.Value)}
 		},
@@ -69,6 +70,13 @@ func (c *controlTables) store(notify func(func(*engine.Engine))) engine.Store {
 			Complete:    c.complete,
 		},
 	}
+}
+
+func (c *controlTables) oddGate() []trip.Step {
+	if c.shards > 1 {
+		return nil
+	}
+	return []trip.Step{trip.Call(model(c.gate), 1, new(bool))}
 }
 
 func (c *controlTables) gate(tx *transaction, shard int) (bool, error) {

@@ -49,8 +49,8 @@ func (b *Bucket) Held() int { return b.own.Held }
 // Entered reports whether the state has anything of the worker's.
 func (b *Bucket) Entered() bool { return b.own.Held > 0 || !b.own.Since.IsZero() }
 
-// Heir is the worker that should hear of the room that a round has left, or zero.
-func (b *Bucket) Heir() int64 {
+// First is the worker that should hear of the room that a round has left, or zero.
+func (b *Bucket) First() int64 {
 	waiting := slices.DeleteFunc(slices.Clone(b.State.Holders), func(h bucket.Holder) bool { return h.Wants == 0 || h.ID == b.own.ID })
 	if len(waiting) == 0 || b.State.Held() >= b.Terms.Concurrency || b.own.Held == b.before.Held && b.own.Wants >= b.before.Wants {
 		return 0
@@ -94,7 +94,7 @@ func (b *Bucket) share(at time.Time) float64 {
 }
 
 // offer gives the first time at which the bucket lets a call start, or a refusal. The time is zero if any will do.
-func (b *Bucket) offer(now time.Time, lead time.Duration, since time.Time, ahead bool) (time.Time, Refusal) {
+func (b *Bucket) offer(now time.Time, lead time.Duration, since time.Time, ahead bool, ended int) (time.Time, Refusal) {
 	soonest := now.Add(lead)
 	if b.Terms.Gone {
 		return time.Time{}, Refusal{At: now.Add(waitLife), Retry: now.Add(waitLife), Full: true}
@@ -118,7 +118,7 @@ func (b *Bucket) offer(now time.Time, lead time.Duration, since time.Time, ahead
 			return time.Time{}, Refusal{At: at, Retry: latest(now.Add(Spacing), earliest(retry, now.Add(waitPoll)))}
 		}
 	}
-	if b.Terms.Concurrency > 0 && b.State.Held()+b.own.Held+b.kept(since) >= b.Terms.Concurrency {
+	if held := b.own.Held - ended; b.Terms.Concurrency > 0 && b.State.Held()+held+b.kept(held, since) >= b.Terms.Concurrency {
 		return time.Time{}, Refusal{At: latest(at, soonest), Retry: now.Add(waitPoll), Full: true}
 	}
 	return at, Refusal{}
@@ -137,9 +137,9 @@ func (b *Bucket) line(since time.Time) (waiting, older int) {
 }
 
 // kept is how many places go to others first: to those that hold fewer and, among those that hold none, to those that have waited longer.
-func (b *Bucket) kept(since time.Time) (places int) {
+func (b *Bucket) kept(held int, since time.Time) (places int) {
 	for _, h := range b.State.Holders {
-		if behind := b.own.Held - h.Held; behind > 0 || h.Held == 0 && h.Since.Before(since) {
+		if behind := held - h.Held; behind > 0 || h.Held == 0 && h.Since.Before(since) {
 			places += min(h.Wants, max(behind, 1))
 		}
 	}
@@ -147,8 +147,8 @@ func (b *Bucket) kept(since time.Time) (places int) {
 }
 
 // take charges a call. What it costs puts off the next start, so no stretch of time has more than its share and one message.
-func (b *Bucket) take(soonest, start time.Time, cost int64) {
-	if b.Terms.Concurrency > 0 {
+func (b *Bucket) take(soonest, start time.Time, cost int64, place bool) {
+	if b.Terms.Concurrency > 0 && place {
 		b.own.Held++
 	}
 	if b.Terms.PerSecond == 0 {

@@ -20,6 +20,9 @@ type Lane struct {
 	Calls   [][]Need // each has one for each bucket
 	// Since is when the worker last started a call with these buckets, or began to wait for them. It is zero if that is now.
 	Since time.Time
+	// Heirs is how many calls can be given start times, to take over the places of the worker's calls that
+	// end soon. Lanes with the same buckets share it, and the round counts it down. It is nil for none.
+	Heirs *int
 	// The lane with the least Pass goes next, and each call adds Stride to that.
 	Pass, Stride float64
 }
@@ -42,6 +45,8 @@ type Round struct {
 type Verdict struct {
 	// Starts holds the times of its first calls. A zero time is at once.
 	Starts []time.Time
+	// Heirs is how many of those, the last, have no places of their own.
+	Heirs int
 	// Since is the lane's from now on.
 	Since time.Time
 	// Refusal is why the next call cannot start. It is zero if there is none, or that costs too much.
@@ -80,13 +85,24 @@ func (r *Round) Decide(now time.Time, buckets map[bucket.ID]*Bucket) []Verdict {
 		if len(v.Starts) == len(lane.Calls) || !affordable(lane, lane.Calls[len(v.Starts)], buckets) {
 			continue
 		}
-		var start time.Time
-		if start, v.Refusal = r.try(now, lane, buckets, ahead > 0); v.Refusal.Refused() {
-			refused = append(refused, i)
+		start, refusal := r.try(now, lane, buckets, ahead > 0, 0)
+		heir := refusal.Full && lane.Heirs != nil && *lane.Heirs > 0
+		if heir {
+			var still Refusal
+			start, still = r.try(now, lane, buckets, ahead > 0, 1)
+			heir = !still.Refused()
+		}
+		if !heir && (refusal.Refused() || v.Heirs > 0) {
+			if v.Refusal = refusal; refusal.Refused() {
+				refused = append(refused, i)
+			}
 			continue
 		}
 		for n, id := range lane.Buckets {
-			buckets[id].take(now.Add(r.Lead), start, lane.Calls[len(v.Starts)][n].Cost)
+			buckets[id].take(now.Add(r.Lead), start, lane.Calls[len(v.Starts)][n].Cost, !heir)
+		}
+		if heir {
+			v.Heirs, *lane.Heirs = v.Heirs+1, *lane.Heirs-1
 		}
 		if start.After(now.Add(r.Lead + Spacing)) {
 			ahead--
@@ -113,10 +129,10 @@ func affordable(lane *Lane, needs []Need, buckets map[bucket.ID]*Bucket) bool {
 	return true
 }
 
-// try finds the start time of a lane's next call. Of several refusals it gives the longest.
-func (r *Round) try(now time.Time, lane *Lane, buckets map[bucket.ID]*Bucket, ahead bool) (start time.Time, longest Refusal) {
+// try finds the start time of a lane's next call, were so many of the worker's calls to end. Of several refusals it gives the longest.
+func (r *Round) try(now time.Time, lane *Lane, buckets map[bucket.ID]*Bucket, ahead bool, ended int) (start time.Time, longest Refusal) {
 	for _, id := range lane.Buckets {
-		at, refusal := buckets[id].offer(now, r.Lead, cmp.Or(lane.Since, now), ahead || !id.Keyed())
+		at, refusal := buckets[id].offer(now, r.Lead, cmp.Or(lane.Since, now), ahead || !id.Keyed(), ended)
 		if start = latest(start, at); !refusal.Retry.IsZero() && (!longest.Refused() || refusal.At.After(longest.At)) {
 			longest, longest.By = refusal, id
 		}
@@ -135,7 +151,7 @@ func (r *Round) wait(now time.Time, lane *Lane, v *Verdict, all []Verdict, bucke
 	soon := v.Refusal.At.Before(now.Add(waitLife))
 	for _, id := range lane.Buckets {
 		b := buckets[id]
-		_, refusal := b.offer(now, r.Lead, v.Since, true)
+		_, refusal := b.offer(now, r.Lead, v.Since, true, 0)
 		if id == v.Refusal.By || soon && (b.waited || !refusal.Retry.IsZero()) {
 			wants := len(lane.Calls) - len(v.Starts)
 			if id != v.Refusal.By {

@@ -11,8 +11,8 @@ const (
 	// mostKeys is how many keys one draw asks, and mostInFlight how many all do.
 	mostKeys     = 1500
 	mostInFlight = 4 * mostKeys
-	// usualKeys is how many keys a draw's messages come from at most, while each has enough. A step to another key costs about as much as a message.
-	usualKeys = 250
+	// A step to another key costs about as much as a message, so a draw of largeDraw or more asks each key for at least a run.
+	largeDraw, run = 200, 10
 	// Slack is how far the database's clock can go back unnoticed, with the limits of keys still holding.
 	Slack = 250 * time.Millisecond
 )
@@ -21,6 +21,8 @@ const (
 type Draw struct {
 	Asks  []Ask
 	Limit int
+	// Halves says whether it has keys with even hashes, and keys with odd ones.
+	Halves [2]bool
 	// closed is the last era whose transactions had all ended when it began.
 	closed int
 }
@@ -46,17 +48,28 @@ type Ask struct {
 // Begin plans a draw of so many messages, after Next has found a key. Each key is
 // asked for its share, and charged for that until it is known what it gave.
 func (r *Roster) Begin(limit, closedEra int) *Draw {
-	d := &Draw{Limit: limit, closed: closedEra, Asks: make([]Ask, 0, min(len(r.waiting), limit, usualKeys))}
+	d := &Draw{Limit: limit, closed: closedEra, Asks: make([]Ask, 0, min(len(r.waiting), limit))}
 	*r.Clock = max(*r.Clock, r.waiting[0].pass)
-	total, least := r.weight, (limit+usualKeys-1)/usualKeys
-	for asked := 0; len(r.waiting) > 0 && len(d.Asks) < mostKeys && float64(asked) < r.spare*float64(limit); {
-		l := r.waiting[0]
-		r.leave(l)
-		if weight, room := r.Terms(l.key); room > 0 {
+	total, least := r.weight, 1
+	if limit >= largeDraw {
+		least = run
+	}
+	// A large draw from many keys keeps to one half of them, so that the next can pass the other gate meanwhile.
+	half, apart := r.waiting[0].line.key&1, r.Halves && limit >= largeDraw && len(r.waiting) > 4*limit
+	var passed []*line
+	for asked := 0; len(r.waiting) > 0 && len(passed) < mostKeys && len(d.Asks) < mostKeys && float64(asked) < r.spare*float64(limit); {
+		l := r.waiting[0].line
+		if r.leave(l); apart && l.key&1 != half {
+			passed = append(passed, l)
+		} else if weight, room := r.Terms(l.key); room > 0 {
+			d.Halves[l.key&1] = true
 			count := min(room, limit, max(least, (limit*weight+total-1)/total))
 			d.Asks = append(d.Asks, Ask{Key: l.key, Count: count, Room: room, From: l.from, Floor: l.floor, line: l, weight: weight, ceiling: anchor.At(anchor.Dusk)})
 			asked += count
 		}
+	}
+	for _, l := range passed {
+		r.enter(l)
 	}
 	for i := range d.Asks {
 		ask := &d.Asks[i]
@@ -144,6 +157,9 @@ func (r *Roster) settle(ask *Ask, reached bool) {
 // the next draw must not pass over that. So an id is used only once a draw has looked after those producers ended.
 func (r *Roster) advance(ask *Ask, closed, era int) {
 	l := ask.line
+	if l.near = ask.last.ID; l.index >= 0 {
+		r.waiting.moved(l)
+	}
 	if ask.distrusted {
 		return
 	}

@@ -9,7 +9,6 @@
 package roster
 
 import (
-	"container/heap"
 	"maps"
 
 	"github.com/qgen-go/qgen/framework/internal/engine/fetch/anchor"
@@ -21,6 +20,8 @@ type Settings struct {
 	Most int
 	// Limited is set if keys have limits, and Ordered if their messages wait by id.
 	Limited, Ordered bool
+	// Halves is set if the keys with odd hashes have a gate of their own.
+	Halves bool
 	// Terms gives a key's weight, and how many of its messages can be admitted at once.
 	Terms func(key int64) (weight, room int)
 	// Clock is shared by the shards of one level of priority.
@@ -50,6 +51,7 @@ type line struct {
 
 	pass   float64
 	weight int
+	near   int64 // the id of a message near its head
 	serial int
 	index  int    // among those that wait, or -1
 	asks   []*Ask // in flight
@@ -82,6 +84,7 @@ func (r *Roster) Wake(key int64) { r.wake(key, anchor.Head, true) }
 func (r *Roster) wake(key int64, at anchor.Position, first bool) *line {
 	l := r.lines[key]
 	if l == nil {
+		near := at.ID
 		if !first {
 			at = anchor.Head
 		}
@@ -90,7 +93,7 @@ func (r *Roster) wake(key int64, at anchor.Position, first bool) *line {
 			return nil
 		}
 		r.forget()
-		l = &line{key: key, from: at, floor: anchor.Dawn, index: -1}
+		l = &line{key: key, from: at, floor: anchor.Dawn, near: near, index: -1}
 		r.lines[key] = l
 	}
 	for _, ask := range l.asks {
@@ -98,28 +101,23 @@ func (r *Roster) wake(key int64, at anchor.Position, first bool) *line {
 	}
 	if l.index < 0 {
 		l.pass = max(l.pass, *r.Clock)
-		r.queue(l)
+		r.serial++
+		l.serial = r.serial
+		r.enter(l)
 	}
 	return l
-}
-
-// queue has a line wait behind the others that are level with it.
-func (r *Roster) queue(l *line) {
-	r.serial++
-	l.serial = r.serial
-	r.enter(l)
 }
 
 func (r *Roster) enter(l *line) {
 	l.weight, _ = r.Terms(l.key)
 	r.weight += l.weight
-	heap.Push(&r.waiting, l)
+	r.waiting.add(l)
 }
 
 func (r *Roster) leave(l *line) {
 	if l.index >= 0 {
 		r.weight -= l.weight
-		heap.Remove(&r.waiting, l.index)
+		r.waiting.remove(l)
 	}
 }
 
@@ -133,7 +131,7 @@ func (r *Roster) forget() {
 // Next says how far on the key is whose turn is next. It reports false if none waits.
 func (r *Roster) Next() (pass float64, ok bool) {
 	for len(r.waiting) > 0 {
-		first := r.waiting[0]
+		first := r.waiting[0].line
 		if _, room := r.Terms(first.key); room > 0 {
 			return first.pass, true
 		}
@@ -181,30 +179,4 @@ func earlier(p, q anchor.Position) anchor.Position {
 		return p
 	}
 	return q
-}
-
-// turns is a heap of lines, with the one that is furthest behind first.
-type turns []*line
-
-func (t turns) Len() int { return len(t) }
-
-func (t turns) Less(i, j int) bool {
-	return t[i].pass < t[j].pass || t[i].pass == t[j].pass && t[i].serial < t[j].serial
-}
-
-func (t turns) Swap(i, j int) {
-	t[i], t[j] = t[j], t[i]
-	t[i].index, t[j].index = i, j
-}
-
-func (t *turns) Push(added any) {
-	l := added.(*line)
-	l.index, *t = len(*t), append(*t, l)
-}
-
-func (t *turns) Pop() any {
-	last := len(*t) - 1
-	l := (*t)[last]
-	(*t)[last], *t, l.index = nil, (*t)[:last], -1
-	return l
 }

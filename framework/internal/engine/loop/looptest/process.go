@@ -154,10 +154,14 @@ func (p *Process) Run(ctx context.Context, _ *trip.Kind, steps ...trip.Step) (tr
 
 // Converse implements [loop.Host].
 func (p *Process) Converse(ctx context.Context, _ *trip.Kind, first []trip.Step, then func() []trip.Step) (trip.Report, error) {
-	return p.Trip(ctx, append(first, func(ctx context.Context, _ statement.DB) error {
+	var answered time.Time
+	report, err := p.Trip(ctx, append(first, func(ctx context.Context, _ statement.DB) error {
 		p.Sleep(p.World.Within(time.Millisecond))
+		answered = p.World.Now()
 		return RunSteps(ctx, then())
 	}))
+	report.Answered = answered
+	return report, err
 }
 
 // Transact implements [loop.Host].
