@@ -35,6 +35,7 @@ func (r rig) worker(handle handler, queues ...string) *framework.Worker {
 	worker, err := gen.NewWorker(r.pool, gen.Handlers{
 		Ask: handle, Brisk: handle, BulkMail: handle, Capped: handle, Fleeting: handle, Ledger: handle, Lenient: handle, Member: handle,
 		Paced: handle, Plain: handle, Quota: handle, Ranked: handle, Report: handle, Serial: handle, Shared: handle, Tick: handle,
+		Prompt: handle, TurnsOrdered: handle,
 	}, framework.Config{Queues: queues, DrainTimeout: 2 * time.Second})
 	r.must(nil, err)
 	return worker
@@ -133,4 +134,12 @@ func (h handler) HandleShared(ctx context.Context, j *framework.Job[gen.Shared])
 
 func (h handler) HandleTick(ctx context.Context, j *framework.Job[gen.Tick]) error {
 	return handle(ctx, h, "tick", j, j.Message.N)
+}
+
+func (h handler) HandlePrompt(ctx context.Context, j *framework.Job[gen.Prompt]) error {
+	return handle(ctx, h, "prompt", j, j.Message.N)
+}
+
+func (h handler) HandleTurnsOrdered(ctx context.Context, j *framework.Job[gen.TurnsOrdered]) error {
+	return handle(ctx, h, "turns_ordered", j, j.Message.N)
 }

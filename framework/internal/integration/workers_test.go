@@ -44,6 +44,18 @@ func (h handler[M]) HandleMember(ctx context.Context, j *framework.Job[M]) error
 func (h handler[M]) HandleReport(ctx context.Context, j *framework.Job[M]) error   { return h(ctx, j) }
 func (h handler[M]) HandleLenient(ctx context.Context, j *framework.Job[M]) error  { return h(ctx, j) }
 func (h handler[M]) HandleCapped(ctx context.Context, j *framework.Job[M]) error   { return h(ctx, j) }
+func (h handler[M]) HandleTurns(ctx context.Context, j *framework.Job[M]) error    { return h(ctx, j) }
+func (h handler[M]) HandlePrompt(ctx context.Context, j *framework.Job[M]) error   { return h(ctx, j) }
+func (h handler[M]) HandlePing(ctx context.Context, j *framework.Job[M]) error     { return h(ctx, j) }
+
+func (h handler[M]) HandleBothRates(ctx context.Context, j *framework.Job[M]) error { return h(ctx, j) }
+func (h handler[M]) HandleTurnsOrdered(ctx context.Context, j *framework.Job[M]) error {
+	return h(ctx, j)
+}
+
+func (h batchHandler[M]) HandleTurnsWide(ctx context.Context, j []*framework.Job[M]) error {
+	return h(ctx, j)
+}
 
 func (h txHandler[M]) HandleLedger(ctx context.Context, tx pgx.Tx, j *framework.Job[M]) error {
 	return h(ctx, tx, j)

@@ -38,6 +38,8 @@ var features = map[string]string{
 	"key_concurrency":    "key = 'k'; key_concurrency = 2",
 	"key_rate":           "key = 'k'; key_rate = '200/s'",
 	"ordered":            "key = 'k'; ordered = true",
+	"fair":               "key = 'k'; fair = true",
+	"limited_by":         "limited_by = 'provider, per_source cost n'",
 	"on_dead":            "key = 'k'; ordered = true; on_dead = 'continue'",
 	"priorities":         "priorities = 3",
 	"unique":             "UNIQUE",
@@ -61,6 +63,8 @@ var features = map[string]string{
 
 const sharedDeclarations = `
 CREATE TYPE queue.answer AS (twice bigint);
+CREATE TABLE queue.provider () WITH (kind = 'limit', global_concurrency = 50);
+CREATE TABLE queue.per_source (source text NOT NULL) WITH (kind = 'limit', rate = '2000/s');
 CREATE TABLE queue.answered () WITH (result = 'queue.answer', retain = '1h');
 CREATE TABLE queue.sink (source text NOT NULL, n bigint NOT NULL, twice bigint, final_state text) WITH (metadata = true);
 CREATE TABLE queue.failure (source text NOT NULL, n bigint NOT NULL, final_error text NOT NULL) WITH (metadata = true);

@@ -19,7 +19,9 @@ func TestWhichFlowChangesBreak(t *testing.T) {
 		ordered = "key = 'a', ordered = true"
 	)
 	declare := func(constraint, options string) string {
-		return "CREATE TABLE queue.next (); CREATE TABLE queue.job (a integer NOT NULL DEFAULT 1, b text NOT NULL DEFAULT ''" + constraint + ") WITH (" + options + ");"
+		return "CREATE TABLE queue.next (); CREATE TABLE queue.quota () WITH (kind = 'limit', rate = '1/s');" +
+			"CREATE TABLE queue.each (b text NOT NULL) WITH (kind = 'limit', rate = '1/s');" +
+			"CREATE TABLE queue.job (a integer NOT NULL DEFAULT 1, b text NOT NULL DEFAULT ''" + constraint + ") WITH (" + options + ");"
 	}
 	with := func(options string) string { return declare("", options) }
 	result := func(fields string) string {
@@ -35,6 +37,10 @@ func TestWhichFlowChangesBreak(t *testing.T) {
 		{with(ordered), with(ordered + ", key_rate = '1/s'"), []string{"job:key_rate"}, []string{"job:key_rate"}},
 		{with("key = 'a', key_concurrency = 1, key_rate = '1/s'"), with("key = 'a', key_concurrency = 9, key_rate = '2/s'"), nil, nil},
 		{with("key = 'a', key_rate = '1/s'"), with("key = 'a', key_rate = '1/s', key_concurrency = 2"), []string{"job:key_concurrency"}, []string{"job:key_concurrency"}},
+		{with(ordered), with(ordered + ", fair = true"), []string{"job:fair"}, []string{"job:fair"}},
+		{with(plain), with("limited_by = 'quota'"), nil, nil},
+		{with(plain), with("limited_by = 'each'"), nil, []string{"job"}},
+		{with("rate = '1/s'"), with("rate = '1/s', limited_by = 'quota'"), []string{"job:rate"}, []string{"job:rate"}},
 		{with(plain), with("priorities = 2"), []string{"job:priorities"}, []string{"job:priorities"}},
 		{with("priorities = 2"), with("priorities = 5"), nil, nil},
 		{with(plain), declare(" UNIQUE", plain), []string{"job:unique"}, []string{"job:unique"}},
@@ -98,6 +104,9 @@ func TestChangesOfKeyStrandNothing(t *testing.T) {
 	plantest.Exec(t, pool, block)
 	change("key = 'a', ordered = true, on_dead = 'continue'", breaking(), "32121")
 	change("key = 'a', ordered = true", breaking(), "32121")
+	plantest.Exec(t, pool, block)
+	change("key = 'a', ordered = true, fair = true", breaking("job:fair"), "20020")
+	change("key = 'a', ordered = true", breaking("job:fair"), "20020")
 	plantest.Exec(t, pool, block)
 	change("key = 'b', ordered = true", breaking("job:key"), "20020")
 	plantest.Exec(t, pool, block)

@@ -24,6 +24,7 @@ func (r *randomSchema) setKey(q, c *item) {
 	q.flow.key, q.flow.limit = c, pick(r, []string{
 		"ordered = true", "ordered = true, on_dead = 'continue'", "key_concurrency = 2", "key_concurrency = 3, key_rate = '1/s'",
 		"key_rate = '2/s'", "key_rate = '2/s', priorities = 2", "priorities = 2", "priorities = 4",
+		"fair = true", "fair = true, ordered = true", "key_concurrency = 2, priorities = 2",
 	})
 }
 
@@ -53,7 +54,7 @@ func (r *randomSchema) flowSQL(q *item) (options, statements string) {
 	switch {
 	case strings.HasPrefix(f.limit, "priorities"):
 		options += ", " + f.limit
-	case strings.Contains(f.limit, "key_rate") && (set("rate") || set("batch") || set("global_concurrency")):
+	case strings.Contains(f.limit, "key_rate") && set("batch"):
 	case usable(f.key) && f.key.hashable():
 		options, replaceable = options+", "+f.limit+", key = "+sqltext.String(sqltext.Name(f.key.name)), false
 	}

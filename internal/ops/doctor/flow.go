@@ -61,7 +61,7 @@ func (e *exam) throttled(q *admin.Queue, v verdict) (cause, fix string) {
 	for _, l := range v.Limits {
 		if l.Throttled > v.Rate.Throttled {
 			return fmt.Sprintf("A handler returned Throttled, so the limit %s holds messages back for another %s.", l.Name, display.Duration(l.Throttled)),
-				"Wait or, if the limit has a rate, lift it by setting a different one with `qgen limit " + l.Name + " --rate RATE`."
+				"Wait, or lift it by setting a different rate or concurrency with `qgen limit " + l.Name + "`."
 		}
 	}
 	return "A handler returned Throttled, so nothing starts for another " + display.Duration(v.Rate.Throttled) + ".",

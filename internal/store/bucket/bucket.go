@@ -27,6 +27,8 @@ type State struct {
 	// Next is the first start time that nobody has taken, as worked out at PerSecond.
 	Next      time.Time `json:"next,omitzero"`
 	PerSecond float64   `json:"per_second,omitzero"`
+	// Concurrency is the one in force when the state was written.
+	Concurrency int `json:"concurrency,omitzero"`
 	// Nothing starts before PausedUntil. The rate then recovers from the share in Brake.
 	PausedUntil time.Time `json:"paused_until,omitzero"`
 	Brake       float64   `json:"brake,omitzero"`

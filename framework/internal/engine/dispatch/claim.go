@@ -160,7 +160,9 @@ func (s *claimer) settled(a *asked) {
 	i := slices.Index(s.claiming, a.call)
 	if s.claiming = slices.Delete(s.claiming, i, i+1); a.call.Len() > 0 {
 		c := s.chain
-		a.call.StartBy = c.Loop.Now().Add(ClaimLife + c.lead.total())
+		if stale := c.Loop.Now().Add(ClaimLife + c.lead.total()); a.call.StartBy.IsZero() || stale.Before(a.call.StartBy) {
+			a.call.StartBy = stale
+		}
 		c.Ledger.Move(a.call, ledger.Waiting)
 		s.next(a.call)
 	}

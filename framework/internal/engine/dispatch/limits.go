@@ -175,7 +175,7 @@ func (s *limiter) Turn() {
 			s.recall(w)
 		default:
 			if !w.latest.IsZero() {
-				w.StartBy = w.latest.Add(tardiness)
+				w.StartBy = w.latest.Add(time.Millisecond + 2*s.chain.lead.claim())
 			}
 			s.next(w.Call)
 		}

@@ -8,7 +8,7 @@ import (
 
 // Call is one call of the handler: a message or a batch. It takes one slot.
 type Call struct {
-	// StartBy is when its claim goes stale, or zero.
+	// StartBy is when its claim or its start time goes stale, or zero.
 	StartBy time.Time
 	Began   time.Time
 	Context Context

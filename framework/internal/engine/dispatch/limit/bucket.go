@@ -67,14 +67,14 @@ func (b *Bucket) open(now time.Time, r *Round, id bucket.ID) {
 	if b.own, b.waited = (bucket.Holder{ID: r.Holder, Queue: r.Queue}), b.before.Wants > 0; b.Terms.Concurrency > 0 {
 		b.own.Held = r.Held[id]
 	}
-	if s.PerSecond != b.Terms.PerSecond {
-		// A new rate lifts a brake, and applies to the wait for the next start. The starts that workers have in hand stay.
-		if inHand := now.Add(2 * reach); s.PerSecond > 0 && b.Terms.PerSecond > 0 {
-			if s.PausedUntil, s.Brake = (time.Time{}), 0; s.Next.After(inHand) {
-				s.Next = inHand.Add(after(s.Next.Sub(inHand).Seconds()*s.PerSecond, b.Terms.PerSecond))
-			}
+	if !b.Terms.Gone && (s.PerSecond != b.Terms.PerSecond || s.Concurrency != b.Terms.Concurrency) {
+		// New terms lift a brake, and apply to the wait for the next start. The starts that workers have in hand stay.
+		if inHand := now.Add(2 * reach); s.Next.After(inHand) && b.Terms.PerSecond > 0 {
+			s.Next = inHand.Add(after(s.Next.Sub(inHand).Seconds()*s.PerSecond, b.Terms.PerSecond))
+		} else if b.Terms.PerSecond == 0 {
+			s.Next = time.Time{}
 		}
-		s.PerSecond = b.Terms.PerSecond
+		s.PerSecond, s.Concurrency, s.PausedUntil, s.Brake = b.Terms.PerSecond, b.Terms.Concurrency, time.Time{}, 0
 	}
 	if pause := r.Pauses[id]; pause > 0 {
 		// Calls that were in flight together are refused together, so those within a second count as one.

@@ -272,6 +272,14 @@ CREATE TABLE qgen.backlog (
     total jsonb,
     queues jsonb
 );
+CREATE TABLE qgen.buckets (
+    namespace text NOT NULL,
+    name text NOT NULL,
+    key bigint NOT NULL,
+    state jsonb NOT NULL,
+    idle_at timestamp with time zone NOT NULL
+)
+WITH (fillfactor='30');
 CREATE TABLE qgen.completed_groups (
     namespace text NOT NULL,
     name text NOT NULL,
@@ -340,6 +348,36 @@ CREATE TABLE qgen.key_rates (
     CONSTRAINT key_rates_per_second_check CHECK (((per_second > (0)::double precision) AND (per_second <= ('1000000'::numeric)::double precision)))
 )
 WITH (fillfactor='50');
+CREATE TABLE qgen.keys (
+    namespace text NOT NULL,
+    name text NOT NULL,
+    key bigint NOT NULL,
+    revision bigint NOT NULL,
+    label jsonb,
+    weight integer,
+    concurrency integer,
+    paused_at timestamp with time zone,
+    rate_count bigint,
+    rate_seconds double precision,
+    CONSTRAINT keys_concurrency_check CHECK ((concurrency > 0)),
+    CONSTRAINT keys_rate_count_check CHECK ((rate_count > 0)),
+    CONSTRAINT keys_rate_seconds_check CHECK ((rate_seconds > (0)::double precision)),
+    CONSTRAINT keys_weight_check CHECK ((weight > 0))
+);
+CREATE TABLE qgen.limits (
+    namespace text NOT NULL,
+    name text NOT NULL,
+    columns jsonb NOT NULL,
+    declared_count bigint,
+    declared_seconds double precision,
+    declared_concurrency integer,
+    rate_count bigint,
+    rate_seconds double precision,
+    concurrency integer,
+    CONSTRAINT limits_concurrency_check CHECK ((concurrency > 0)),
+    CONSTRAINT limits_rate_count_check CHECK ((rate_count > 0)),
+    CONSTRAINT limits_rate_seconds_check CHECK ((rate_seconds > (0)::double precision))
+);
 CREATE TABLE qgen.migrations (
     namespace text NOT NULL,
     version integer NOT NULL,
@@ -522,39 +560,77 @@ CREATE SEQUENCE queue.tick_q_id_seq
     NO MAXVALUE
     CACHE 1;
 ALTER SEQUENCE queue.tick_q_id_seq OWNED BY queue.tick.q_id;
+CREATE TABLE queue.turn (
+    n bigint NOT NULL,
+    region text NOT NULL,
+    q_id bigint NOT NULL,
+    q_state queue.q_state DEFAULT 'queued'::queue.q_state NOT NULL,
+    q_due_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    q_enqueued_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    q_leased_until timestamp with time zone,
+    q_token bigint,
+    q_attempt integer DEFAULT 0 NOT NULL,
+    q_lapses integer DEFAULT 0 NOT NULL,
+    q_finished_at timestamp with time zone,
+    q_errors jsonb,
+    q_cancel boolean,
+    q_key bigint GENERATED ALWAYS AS (hashtextextended((n)::text, (0)::bigint)) STORED,
+    q_stage smallint DEFAULT 0 NOT NULL,
+    q_deferred boolean DEFAULT false NOT NULL
+)
+WITH (autovacuum_vacuum_scale_factor='0.01', autovacuum_vacuum_threshold='1000', fillfactor='44', vacuum_index_cleanup='on', vacuum_truncate=off);
+CREATE SEQUENCE queue.turn_q_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1;
+ALTER SEQUENCE queue.turn_q_id_seq OWNED BY queue.turn.q_id;
 ALTER TABLE ONLY qgen.groups ALTER COLUMN id SET DEFAULT nextval('qgen.groups_id_seq'::regclass);
 ALTER TABLE ONLY queue.alert ALTER COLUMN q_id SET DEFAULT nextval('queue.alert_q_id_seq'::regclass);
 ALTER TABLE ONLY queue.digest ALTER COLUMN q_id SET DEFAULT nextval('queue.digest_q_id_seq'::regclass);
 ALTER TABLE ONLY queue.latest ALTER COLUMN q_id SET DEFAULT nextval('queue.latest_q_id_seq'::regclass);
 ALTER TABLE ONLY queue.mail ALTER COLUMN q_id SET DEFAULT nextval('queue.mail_q_id_seq'::regclass);
 ALTER TABLE ONLY queue.tick ALTER COLUMN q_id SET DEFAULT nextval('queue.tick_q_id_seq'::regclass);
+ALTER TABLE ONLY queue.turn ALTER COLUMN q_id SET DEFAULT nextval('queue.turn_q_id_seq'::regclass);
 INSERT INTO qgen.control (version, format) VALUES (1, 1);
 INSERT INTO qgen.control (version, format) VALUES (2, 1);
 INSERT INTO qgen.control (version, format) VALUES (3, 1);
 INSERT INTO qgen.control (version, format) VALUES (4, 1);
 INSERT INTO qgen.control (version, format) VALUES (5, 1);
-INSERT INTO qgen.group_sizes (group_id, id, members, pruned) VALUES (1, 'ec14840e-8e37-43f1-87e4-b007efa6f9b1', 3, 0);
-INSERT INTO qgen.groups (namespace, name, id, opened_at, then_queue, then_message) VALUES ('queue', 'mail', 1, '2026-12-31 12:17:24.415059+00', 'alert', '{"n": "100", "q_metadata": "{\"tenant\":\"acme\"}", "final_state": "group"}');
-INSERT INTO qgen.migrations (namespace, version, checksum, applied_at) VALUES ('queue', 1, 'c2254b41873d2d2a22ab61d95d31a3a4', '2026-12-31 12:17:24.39639+00');
+INSERT INTO qgen.control (version, format) VALUES (6, 1);
+INSERT INTO qgen.group_sizes (group_id, id, members, pruned) VALUES (1, '11712144-59c9-495d-974e-379622af16f8', 3, 0);
+INSERT INTO qgen.groups (namespace, name, id, opened_at, then_queue, then_message) VALUES ('queue', 'mail', 1, '2026-12-31 20:59:33.248449+00', 'alert', '{"n": "100", "q_metadata": "{\"tenant\":\"acme\"}", "final_state": "group"}');
+INSERT INTO qgen.keys (namespace, name, key, revision, label, weight, concurrency, paused_at, rate_count, rate_seconds) VALUES ('queue', 'turn', -1159030545924783614, 1798750773270624, '["2"]', 5, 3, NULL, NULL, NULL);
+INSERT INTO qgen.keys (namespace, name, key, revision, label, weight, concurrency, paused_at, rate_count, rate_seconds) VALUES ('queue', 'turn', 115675922791092696, 1798750773272844, '["3"]', NULL, NULL, '2026-12-31 20:59:33.272851+00', NULL, NULL);
+INSERT INTO qgen.keys (namespace, name, key, revision, label, weight, concurrency, paused_at, rate_count, rate_seconds) VALUES ('queue', 'provider', 8114993451080336987, 1798750773275841, '["eu"]', NULL, NULL, NULL, 100, 1);
+INSERT INTO qgen.limits (namespace, name, columns, declared_count, declared_seconds, declared_concurrency, rate_count, rate_seconds, concurrency) VALUES ('queue', 'provider', '[{"base": "text", "name": "region", "type": "text", "nullable": false}]', 1, 3600, 2, NULL, NULL, 4);
+INSERT INTO qgen.migrations (namespace, version, checksum, applied_at) VALUES ('queue', 1, 'e7a600028586cbc9b21697b11db51398', '2026-12-31 20:59:33.229658+00');
 INSERT INTO qgen.queues (namespace, name, version, oldest_version, declaration, paused_at, concurrency, global_concurrency) VALUES ('queue', 'alert', 1, 1, '{"checks": [], "columns": [{"base": "text", "name": "final_state", "type": "text", "nullable": false}, {"base": "bigint", "name": "n", "type": "bigint", "nullable": false}], "options": {"delivery": "transactional", "metadata": "true"}}', NULL, NULL, NULL);
 INSERT INTO qgen.queues (namespace, name, version, oldest_version, declaration, paused_at, concurrency, global_concurrency) VALUES ('queue', 'digest', 1, 1, '{"checks": [{"expr": "q_shard = (''{1,2}''::integer[])[1 + ((hashtextextended(n::text, 0) & 2147483647) % 2)::integer]", "name": "set q_shard to digest_q_shard(n)"}], "columns": [{"base": "bigint", "name": "n", "type": "bigint", "nullable": false}], "options": {"retain": "87600h", "shards": "2", "unique": "n", "shard_by": "n", "unique_per": "87600h"}}', NULL, NULL, NULL);
 INSERT INTO qgen.queues (namespace, name, version, oldest_version, declaration, paused_at, concurrency, global_concurrency) VALUES ('queue', 'latest', 1, 1, '{"checks": [], "columns": [{"base": "bigint", "name": "n", "type": "bigint", "nullable": false}, {"base": "text", "name": "note", "type": "text", "nullable": false}], "options": {"unique": "n", "on_duplicate": "replace"}}', NULL, NULL, NULL);
 INSERT INTO qgen.queues (namespace, name, version, oldest_version, declaration, paused_at, concurrency, global_concurrency) VALUES ('queue', 'tick', 1, 1, '{"checks": [], "columns": [{"base": "text", "name": "name", "type": "text", "default": "''declared''", "nullable": false}], "options": {"cron": "0 0 0 1 1 *", "missed": "each up to 2"}}', NULL, NULL, NULL);
+INSERT INTO qgen.queues (namespace, name, version, oldest_version, declaration, paused_at, concurrency, global_concurrency) VALUES ('queue', 'turn', 1, 1, '{"checks": [], "limits": [{"cost": "n", "limit": "provider"}], "columns": [{"base": "bigint", "name": "n", "type": "bigint", "nullable": false}, {"base": "text", "name": "region", "type": "text", "nullable": false}], "options": {"key": "n", "fair": "true", "limited_by": "provider cost n", "key_concurrency": "1"}}', NULL, NULL, NULL);
 INSERT INTO qgen.queues (namespace, name, version, oldest_version, declaration, paused_at, concurrency, global_concurrency) VALUES ('queue', 'mail', 1, 1, '{"checks": [], "columns": [{"base": "text", "name": "card", "type": "text", "nullable": true}, {"base": "bigint", "name": "n", "type": "bigint", "nullable": false}], "options": {"groups": "true", "secret": "card", "metadata": "true", "on_failure": "alert", "retain_dead": "87600h", "max_attempts": "1", "retain_cancelled": "87600h"}}', NULL, 1, NULL);
 INSERT INTO qgen.schedules (namespace, name, schedule, cron, time_zone, message, next_at, version, missed) VALUES ('queue', 'tick', 'named', '@yearly', 'UTC', '{"name": "named"}', '2020-01-01 00:00:00+00', 1, 3);
-INSERT INTO queue.digest (n, q_id, q_state, q_due_at, q_enqueued_at, q_leased_until, q_token, q_attempt, q_lapses, q_finished_at, q_errors, q_cancel, q_period, q_shard) VALUES (1, 1, 'queued', '2026-12-31 12:17:24.427626+00', '2026-12-31 12:17:24.427634+00', NULL, NULL, 0, 0, NULL, NULL, NULL, '2020-12-27 00:00:00+00', 2);
-INSERT INTO queue.latest (n, note, q_id, q_state, q_due_at, q_enqueued_at, q_leased_until, q_token, q_attempt, q_lapses, q_finished_at, q_errors, q_cancel, q_replaced) VALUES (1, 'first', 1, 'queued', '2026-12-31 12:17:24.429562+00', '2026-12-31 12:17:24.429567+00', NULL, NULL, 0, 0, NULL, NULL, NULL, false);
-INSERT INTO queue.mail (n, card, q_id, q_state, q_due_at, q_enqueued_at, q_leased_until, q_token, q_attempt, q_lapses, q_finished_at, q_errors, q_cancel, q_metadata, q_group) VALUES (1, 'tok', 1, 'queued', '2026-12-31 12:17:24.416777+00', '2026-12-31 12:17:24.416804+00', NULL, NULL, 0, 0, NULL, NULL, NULL, '{"tenant": "acme"}', 1);
-INSERT INTO queue.mail (n, card, q_id, q_state, q_due_at, q_enqueued_at, q_leased_until, q_token, q_attempt, q_lapses, q_finished_at, q_errors, q_cancel, q_metadata, q_group) VALUES (2, NULL, 2, 'queued', '2026-12-31 12:17:24.416777+00', '2026-12-31 12:17:24.41709+00', NULL, NULL, 0, 0, NULL, NULL, NULL, '{"tenant": "acme"}', 1);
-INSERT INTO queue.mail (n, card, q_id, q_state, q_due_at, q_enqueued_at, q_leased_until, q_token, q_attempt, q_lapses, q_finished_at, q_errors, q_cancel, q_metadata, q_group) VALUES (3, NULL, 3, 'cancelled', '2026-12-31 12:17:24.416777+00', '2026-12-31 12:17:24.4171+00', NULL, NULL, 0, 0, '2026-12-31 12:17:24.424065+00', NULL, NULL, '{"tenant": "acme"}', 1);
+INSERT INTO queue.digest (n, q_id, q_state, q_due_at, q_enqueued_at, q_leased_until, q_token, q_attempt, q_lapses, q_finished_at, q_errors, q_cancel, q_period, q_shard) VALUES (1, 1, 'queued', '2026-12-31 20:59:33.259336+00', '2026-12-31 20:59:33.259342+00', NULL, NULL, 0, 0, NULL, NULL, NULL, '2020-12-27 00:00:00+00', 2);
+INSERT INTO queue.latest (n, note, q_id, q_state, q_due_at, q_enqueued_at, q_leased_until, q_token, q_attempt, q_lapses, q_finished_at, q_errors, q_cancel, q_replaced) VALUES (1, 'first', 1, 'queued', '2026-12-31 20:59:33.260888+00', '2026-12-31 20:59:33.260892+00', NULL, NULL, 0, 0, NULL, NULL, NULL, false);
+INSERT INTO queue.mail (n, card, q_id, q_state, q_due_at, q_enqueued_at, q_leased_until, q_token, q_attempt, q_lapses, q_finished_at, q_errors, q_cancel, q_metadata, q_group) VALUES (1, 'tok', 1, 'queued', '2026-12-31 20:59:33.249976+00', '2026-12-31 20:59:33.250012+00', NULL, NULL, 0, 0, NULL, NULL, NULL, '{"tenant": "acme"}', 1);
+INSERT INTO queue.mail (n, card, q_id, q_state, q_due_at, q_enqueued_at, q_leased_until, q_token, q_attempt, q_lapses, q_finished_at, q_errors, q_cancel, q_metadata, q_group) VALUES (2, NULL, 2, 'queued', '2026-12-31 20:59:33.249976+00', '2026-12-31 20:59:33.250304+00', NULL, NULL, 0, 0, NULL, NULL, NULL, '{"tenant": "acme"}', 1);
+INSERT INTO queue.mail (n, card, q_id, q_state, q_due_at, q_enqueued_at, q_leased_until, q_token, q_attempt, q_lapses, q_finished_at, q_errors, q_cancel, q_metadata, q_group) VALUES (3, NULL, 3, 'cancelled', '2026-12-31 20:59:33.249976+00', '2026-12-31 20:59:33.250313+00', NULL, NULL, 0, 0, '2026-12-31 20:59:33.256756+00', NULL, NULL, '{"tenant": "acme"}', 1);
+INSERT INTO queue.turn (n, region, q_id, q_state, q_due_at, q_enqueued_at, q_leased_until, q_token, q_attempt, q_lapses, q_finished_at, q_errors, q_cancel, q_stage, q_deferred) VALUES (2, 'eu', 1, 'queued', '2026-12-31 20:59:33.263789+00', '2026-12-31 20:59:33.263816+00', NULL, NULL, 0, 0, NULL, NULL, NULL, 0, false);
+INSERT INTO queue.turn (n, region, q_id, q_state, q_due_at, q_enqueued_at, q_leased_until, q_token, q_attempt, q_lapses, q_finished_at, q_errors, q_cancel, q_stage, q_deferred) VALUES (3, 'eu', 2, 'queued', '2026-12-31 20:59:33.263789+00', '2026-12-31 20:59:33.264103+00', NULL, NULL, 0, 0, NULL, NULL, NULL, 0, false);
 SELECT pg_catalog.setval('qgen.groups_id_seq', 1, true);
 SELECT pg_catalog.setval('queue.alert_q_id_seq', 1, true);
 SELECT pg_catalog.setval('queue.digest_q_id_seq', 1, true);
 SELECT pg_catalog.setval('queue.latest_q_id_seq', 1, true);
 SELECT pg_catalog.setval('queue.mail_q_id_seq', 3, true);
 SELECT pg_catalog.setval('queue.tick_q_id_seq', 1, true);
+SELECT pg_catalog.setval('queue.turn_q_id_seq', 2, true);
 ALTER TABLE ONLY qgen.backlog
     ADD CONSTRAINT backlog_pkey PRIMARY KEY (namespace, at);
+ALTER TABLE ONLY qgen.buckets
+    ADD CONSTRAINT buckets_pkey PRIMARY KEY (namespace, name, key);
 ALTER TABLE ONLY qgen.completed_groups
     ADD CONSTRAINT completed_groups_pkey PRIMARY KEY (id);
 ALTER TABLE ONLY qgen.control
@@ -567,6 +643,10 @@ ALTER TABLE ONLY qgen.groups
     ADD CONSTRAINT groups_pkey PRIMARY KEY (id);
 ALTER TABLE ONLY qgen.key_rates
     ADD CONSTRAINT key_rates_pkey PRIMARY KEY (namespace, name, key);
+ALTER TABLE ONLY qgen.keys
+    ADD CONSTRAINT keys_pkey PRIMARY KEY (namespace, name, key);
+ALTER TABLE ONLY qgen.limits
+    ADD CONSTRAINT limits_pkey PRIMARY KEY (namespace, name);
 ALTER TABLE ONLY qgen.migrations
     ADD CONSTRAINT migrations_pkey PRIMARY KEY (namespace, version);
 ALTER TABLE ONLY qgen.queues
@@ -589,8 +669,11 @@ ALTER TABLE ONLY queue.mail
     ADD CONSTRAINT mail_q_pkey PRIMARY KEY (q_id);
 ALTER TABLE ONLY queue.tick
     ADD CONSTRAINT tick_q_pkey PRIMARY KEY (q_id);
+ALTER TABLE ONLY queue.turn
+    ADD CONSTRAINT turn_q_pkey PRIMARY KEY (q_id);
 CREATE INDEX completed_groups_age ON qgen.completed_groups USING btree (folded, completed_at);
 CREATE INDEX groups_sealed ON qgen.groups USING btree (namespace, name, id) WHERE (then_queue IS NOT NULL);
+CREATE INDEX keys_revision ON qgen.keys USING btree (namespace, name, revision);
 CREATE INDEX schedules_next ON qgen.schedules USING btree (namespace, name, next_at);
 CREATE INDEX alert_q_due ON queue.alert USING btree (q_due_at, q_id) WHERE (q_state = 'queued'::queue.q_state);
 CREATE INDEX alert_q_failed ON queue.alert USING btree (q_state, ((q_id + 0))) WHERE (q_state = ANY (ARRAY['dead'::queue.q_state, 'unknown'::queue.q_state, 'cancelled'::queue.q_state]));
@@ -608,5 +691,9 @@ CREATE INDEX mail_q_failed ON queue.mail USING btree (q_state, ((q_id + 0))) WHE
 CREATE INDEX mail_q_group ON queue.mail USING btree (q_group, q_finished_at, ((q_id + 0))) WHERE (q_group IS NOT NULL);
 CREATE INDEX tick_q_due ON queue.tick USING btree (q_due_at, q_id) WHERE (q_state = 'queued'::queue.q_state);
 CREATE INDEX tick_q_failed ON queue.tick USING btree (q_state, ((q_id + 0))) WHERE (q_state = ANY (ARRAY['dead'::queue.q_state, 'unknown'::queue.q_state, 'cancelled'::queue.q_state]));
+CREATE INDEX turn_q_admitted ON queue.turn USING btree (q_key, q_due_at) WHERE ((q_stage + 0) = 2);
+CREATE INDEX turn_q_due ON queue.turn USING btree (q_stage, q_due_at, q_id) WHERE (q_state = 'queued'::queue.q_state);
+CREATE INDEX turn_q_failed ON queue.turn USING btree (q_state, ((q_id + 0))) WHERE (q_state = ANY (ARRAY['dead'::queue.q_state, 'unknown'::queue.q_state, 'cancelled'::queue.q_state]));
+CREATE INDEX turn_q_line ON queue.turn USING btree (q_key, q_due_at, q_id) WHERE ((q_stage + 0) < 2);
 CREATE TRIGGER keep_group AFTER DELETE ON qgen.groups FOR EACH ROW EXECUTE FUNCTION qgen.keep_group();
 CREATE TRIGGER mail_q_count AFTER INSERT ON queue.mail REFERENCING NEW TABLE AS q_added FOR EACH STATEMENT EXECUTE FUNCTION queue.mail_q_count();

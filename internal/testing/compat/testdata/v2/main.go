@@ -58,6 +58,9 @@ func fill() {
 	get(client.Digest.Enqueue(ctx, gen.DigestParams{N: 1}))
 	get(client.Latest.Enqueue(ctx, gen.LatestParams{N: 1, Note: "first"}))
 	must(client.Tick.SetSchedule(ctx, framework.Schedule{Name: "named", Cron: "@yearly", Missed: framework.MissedEach(3)}, gen.TickParams{Name: new("named")}))
+	get(client.Turn.EnqueueMany(ctx, []gen.TurnParams{{N: 2, Region: "eu"}, {N: 3, Region: "eu"}}))
+	must(errors.Join(client.Turn.SetWeight(ctx, gen.TurnKey{N: 2}, 5), client.Turn.SetKeyConcurrency(ctx, gen.TurnKey{N: 2}, 3), client.Turn.PauseKey(ctx, gen.TurnKey{N: 3})))
+	must(errors.Join(client.Provider.SetKeyRate(ctx, gen.ProviderKey{Region: "eu"}, 100, time.Second), client.Provider.SetGlobalConcurrency(ctx, 4)))
 	get(pool.Exec(ctx, "UPDATE qgen.schedules SET next_at = '2020-01-01Z'"))
 }
 
@@ -82,6 +85,9 @@ var handlers = gen.Handlers{
 	Latest: gen.LatestHandlerFunc(func(ctx context.Context, job *framework.Job[gen.Latest]) error {
 		return note(ctx, "latest ", job.Message.Note)
 	}),
+	Turn: gen.TurnHandlerFunc(func(ctx context.Context, job *framework.Job[gen.Turn]) error {
+		return note(ctx, "turn ", job.Message.N)
+	}),
 	Tick: gen.TickHandlerFunc(func(ctx context.Context, job *framework.Job[gen.Tick]) error {
 		return note(ctx, "tick ", job.Message.Name)
 	}),
@@ -97,7 +103,7 @@ func drain() {
 	stopped := make(chan error)
 	worker := get(gen.NewWorker(pool, handlers, framework.Config{Concurrency: 4}))
 	go func() { stopped <- worker.Run(running) }()
-	want := []string{"alert 100 group acme", "alert 2 dead acme", "digest 1 ", "latest second ", "mail tok acme", "tick named ", "tick named ", "tick named "}
+	want := []string{"alert 100 group acme", "alert 2 dead acme", "digest 1 ", "latest second ", "mail tok acme", "tick named ", "tick named ", "tick named ", "turn 2 "}
 	var got []string
 	for range want {
 		got = append(got, <-ran)

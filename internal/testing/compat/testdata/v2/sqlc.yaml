@@ -10,6 +10,7 @@ sql:
       - "queries/latest.gen.sql"
       - "queries/mail.gen.sql"
       - "queries/tick.gen.sql"
+      - "queries/turn.gen.sql"
     gen:
       go:
         package: stmt

@@ -13,3 +13,5 @@ CREATE TABLE queue.report (account_id bigint NOT NULL DEFAULT 0) WITH (cron = 'n
 CREATE TABLE queue.deliver (endpoint_id bigint NOT NULL);
 CREATE TABLE queue.email ("to" text NOT NULL);
 CREATE TABLE queue.send_receipt (order_id bigint NOT NULL, email text NOT NULL);
+CREATE TABLE queue.import_row (tenant_id bigint NOT NULL) WITH (key = 'tenant_id', fair = true, key_concurrency = 20);
+CREATE TABLE queue.llm (model text NOT NULL) WITH (kind = 'limit', rate = '500/m', global_concurrency = 40);

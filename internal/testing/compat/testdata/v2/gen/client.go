@@ -13,18 +13,20 @@ import (
 
 // Client enqueues messages, and looks into queues and mends them. It is safe for concurrent use; make one and keep it.
 type Client struct {
-	Alert  AlertClient
-	Digest DigestClient
-	Latest LatestClient
-	Mail   MailClient
-	Tick   TickClient
+	Alert    AlertClient
+	Digest   DigestClient
+	Latest   LatestClient
+	Mail     MailClient
+	Tick     TickClient
+	Turn     TurnClient
+	Provider ProviderClient
 
 	sender glue.Sender
 }
 
 // NewClient returns a client whose calls each commit on their own.
 func NewClient(pool *pgxpool.Pool) *Client {
-	return newClient(glue.NewSender(pool, 5))
+	return newClient(glue.NewSender(pool, 6))
 }
 
 // WithTx returns a client whose messages are committed, or rolled back, with tx.
@@ -52,5 +54,7 @@ func newClient(sender glue.Sender) *Client {
 	c.Latest.queue = glue.NewClient(sender, 2, queueLatest)
 	c.Mail.queue = glue.NewClient(sender, 3, queueMail)
 	c.Tick.queue = glue.NewClient(sender, 4, queueTick)
+	c.Turn.queue = glue.NewClient(sender, 5, queueTurn)
+	c.Provider.limit = glue.NewSharedLimit(sender, namespace, "provider")
 	return c
 }

@@ -253,3 +253,34 @@ CREATE TABLE queue.tick (
 
 CREATE INDEX tick_q_due ON queue.tick (q_due_at, q_id) WHERE q_state = 'queued';
 CREATE INDEX tick_q_failed ON queue.tick (q_state, (q_id + 0)) WHERE q_state IN ('dead', 'unknown', 'cancelled');
+
+CREATE TABLE queue.turn (
+    n bigint NOT NULL,
+    region text NOT NULL,
+    q_id bigserial,
+    q_state queue.q_state NOT NULL DEFAULT 'queued',
+    q_due_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    q_enqueued_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    q_leased_until timestamptz,
+    q_token bigint,
+    q_attempt integer NOT NULL DEFAULT 0,
+    q_lapses integer NOT NULL DEFAULT 0,
+    q_finished_at timestamptz,
+    q_errors jsonb,
+    q_cancel boolean,
+    q_key bigint GENERATED ALWAYS AS (hashtextextended(n::text, 0)) STORED,
+    q_stage smallint NOT NULL DEFAULT 0,
+    q_deferred boolean NOT NULL DEFAULT false,
+    CONSTRAINT turn_q_pkey PRIMARY KEY (q_id)
+) WITH (
+    autovacuum_vacuum_scale_factor = 0.01,
+    autovacuum_vacuum_threshold = 1000,
+    fillfactor = 44,
+    vacuum_index_cleanup = on,
+    vacuum_truncate = off
+);
+
+CREATE INDEX turn_q_due ON queue.turn (q_stage, q_due_at, q_id) WHERE q_state = 'queued';
+CREATE INDEX turn_q_failed ON queue.turn (q_state, (q_id + 0)) WHERE q_state IN ('dead', 'unknown', 'cancelled');
+CREATE INDEX turn_q_line ON queue.turn (q_key, q_due_at, q_id) WHERE q_stage + 0 < 2;
+CREATE INDEX turn_q_admitted ON queue.turn (q_key, q_due_at) WHERE q_stage + 0 = 2;

@@ -15,6 +15,7 @@ type Handlers struct {
 	Latest LatestHandler
 	Mail   MailHandler
 	Tick   TickHandler
+	Turn   TurnHandler
 }
 
 // NewWorker returns a worker for every queue, or for those in config.Queues. It
@@ -26,5 +27,6 @@ func NewWorker(pool *pgxpool.Pool, handlers Handlers, config framework.Config) (
 		glue.Handle(queueLatest, "Latest", handlers.Latest, LatestHandler.HandleLatest),
 		glue.Handle(queueMail, "Mail", handlers.Mail, MailHandler.HandleMail),
 		glue.Handle(queueTick, "Tick", handlers.Tick, TickHandler.HandleTick),
+		glue.Handle(queueTurn, "Turn", handlers.Turn, TurnHandler.HandleTurn),
 	)
 }

@@ -9,3 +9,7 @@ CREATE TABLE queue.digest (n bigint NOT NULL, UNIQUE (n)) WITH (unique_per = '36
 CREATE TABLE queue.latest (n bigint NOT NULL, note text NOT NULL, UNIQUE (n)) WITH (on_duplicate = 'replace');
 
 CREATE TABLE queue.tick (name text NOT NULL DEFAULT 'declared') WITH (cron = '0 0 0 1 1 *', missed = 'each up to 2');
+
+CREATE TABLE queue.provider (region text NOT NULL) WITH (kind = 'limit', rate = '1/h', global_concurrency = 2);
+
+CREATE TABLE queue.turn (n bigint NOT NULL, region text NOT NULL) WITH (key = 'n', fair = true, key_concurrency = 1, limited_by = 'provider cost n');

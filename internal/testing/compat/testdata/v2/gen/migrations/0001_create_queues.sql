@@ -425,8 +425,73 @@ BEGIN
         INSERT INTO qgen.control (version) VALUES (5);
     END IF;
 
+    IF NOT EXISTS (SELECT FROM qgen.control WHERE version = 6) THEN
+        -- What has been set at run time for one key of a queue, or of a limit.
+        CREATE TABLE IF NOT EXISTS qgen.keys (
+            namespace    text   NOT NULL,
+            name         text   NOT NULL,
+            key          bigint NOT NULL,
+            -- Counts the changes to one queue's keys, in the order of their commits. A row
+            -- stays when its settings are reset, so that workers see that change too.
+            revision     bigint NOT NULL,
+            -- The key's values as text, for operators. It is NULL while nothing is set, and a secret value always is.
+            label        jsonb,
+            weight       integer CHECK (weight > 0),
+            concurrency  integer CHECK (concurrency > 0),
+            paused_at    timestamptz,
+            -- Only a limit's keys have these. Those of a queue are in qgen.key_rates.
+            rate_count   bigint CHECK (rate_count > 0),
+            rate_seconds double precision CHECK (rate_seconds > 0),
+            PRIMARY KEY (namespace, name, key)
+        );
+        CREATE INDEX IF NOT EXISTS keys_revision ON qgen.keys (namespace, name, revision);
+
+        -- One row for each limit, written by its migrations.
+        CREATE TABLE IF NOT EXISTS qgen.limits (
+            namespace            text  NOT NULL,
+            name                 text  NOT NULL,
+            -- The columns of its key.
+            columns              jsonb NOT NULL,
+            declared_count       bigint,
+            declared_seconds     double precision,
+            declared_concurrency integer,
+            -- Set at run time, in place of those.
+            rate_count           bigint CHECK (rate_count > 0),
+            rate_seconds         double precision CHECK (rate_seconds > 0),
+            concurrency          integer CHECK (concurrency > 0),
+            PRIMARY KEY (namespace, name)
+        );
+
+        -- One row for each key of a limit that is in use: its next start time, and who holds it or waits for it.
+        CREATE TABLE IF NOT EXISTS qgen.buckets (
+            namespace text        NOT NULL,
+            name      text        NOT NULL,
+            key       bigint      NOT NULL,
+            state     jsonb       NOT NULL,
+            -- From when the row says nothing any more.
+            idle_at   timestamptz NOT NULL,
+            PRIMARY KEY (namespace, name, key)
+        ) WITH (fillfactor = 30);
+
+        DO $$
+        DECLARE
+            reader text;
+        BEGIN
+            -- Whoever reads the queues reads these too, so that workers go on with the roles that they have.
+            FOR reader IN
+                SELECT CASE WHEN a.grantee = 0 THEN 'PUBLIC' ELSE a.grantee::regrole::text END
+                FROM pg_catalog.pg_class AS c, aclexplode(c.relacl) AS a
+                WHERE c.oid = 'qgen.queues'::regclass AND a.privilege_type = 'SELECT'
+            LOOP
+                EXECUTE format('GRANT SELECT ON qgen.keys, qgen.limits, qgen.buckets TO %s', reader);
+            END LOOP;
+        END $$;
+
+        INSERT INTO qgen.control (version) VALUES (6);
+    END IF;
+
     IF NOT qgen.begin_migration('queue', 1,
-        checksum => 'c2254b41873d2d2a22ab61d95d31a3a4',
+        checksum => 'e7a600028586cbc9b21697b11db51398',
         previous => NULL
     ) THEN
         RETURN; -- already applied
@@ -588,6 +653,45 @@ BEGIN
     CREATE INDEX tick_q_due ON queue.tick (q_due_at, q_id) WHERE q_state = 'queued';
     CREATE INDEX tick_q_failed ON queue.tick (q_state, (q_id + 0)) WHERE q_state IN ('dead', 'unknown', 'cancelled');
 
+    CREATE TABLE queue.turn (
+        n bigint NOT NULL,
+        region text NOT NULL,
+        q_id bigserial,
+        q_state queue.q_state NOT NULL DEFAULT 'queued',
+        q_due_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+        q_enqueued_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+        q_leased_until timestamptz,
+        q_token bigint,
+        q_attempt integer NOT NULL DEFAULT 0,
+        q_lapses integer NOT NULL DEFAULT 0,
+        q_finished_at timestamptz,
+        q_errors jsonb,
+        q_cancel boolean,
+        q_key bigint GENERATED ALWAYS AS (hashtextextended(n::text, 0)) STORED,
+        q_stage smallint NOT NULL DEFAULT 0,
+        q_deferred boolean NOT NULL DEFAULT false,
+        CONSTRAINT turn_q_pkey PRIMARY KEY (q_id)
+    ) WITH (
+        autovacuum_vacuum_scale_factor = 0.01,
+        autovacuum_vacuum_threshold = 1000,
+        fillfactor = 44,
+        vacuum_index_cleanup = on,
+        vacuum_truncate = off
+    );
+
+    CREATE INDEX turn_q_due ON queue.turn (q_stage, q_due_at, q_id) WHERE q_state = 'queued';
+    CREATE INDEX turn_q_failed ON queue.turn (q_state, (q_id + 0)) WHERE q_state IN ('dead', 'unknown', 'cancelled');
+    CREATE INDEX turn_q_line ON queue.turn (q_key, q_due_at, q_id) WHERE q_stage + 0 < 2;
+    CREATE INDEX turn_q_admitted ON queue.turn (q_key, q_due_at) WHERE q_stage + 0 = 2;
+
+    INSERT INTO qgen.limits (namespace, name, columns, declared_count, declared_seconds, declared_concurrency)
+    VALUES ('queue', 'provider', to_jsonb(ARRAY[
+        '{"name":"region","type":"text","base":"text","nullable":false}'
+    ]::jsonb[]), 1, 3600, 2)
+    ON CONFLICT (namespace, name) DO UPDATE
+    SET columns = excluded.columns, declared_count = excluded.declared_count,
+        declared_seconds = excluded.declared_seconds, declared_concurrency = excluded.declared_concurrency;
+
     CREATE OR REPLACE FUNCTION queue.digest_q_enqueue(
         n bigint DEFAULT NULL,
         q_delay interval DEFAULT NULL,
@@ -747,6 +851,20 @@ BEGIN
         'checks', '[]'::jsonb,
         'columns', ARRAY[
             '{"name":"name","type":"text","base":"text","nullable":false,"default":"''declared''"}'
+        ]::jsonb[]))
+    ON CONFLICT (namespace, name) DO UPDATE
+    SET version = excluded.version, oldest_version = excluded.oldest_version, declaration = excluded.declaration;
+
+    INSERT INTO qgen.queues (namespace, name, version, oldest_version, declaration)
+    VALUES ('queue', 'turn', 1, 1, jsonb_build_object(
+        'options', '{"fair":"true","key":"n","key_concurrency":"1","limited_by":"provider cost n"}'::jsonb,
+        'checks', '[]'::jsonb,
+        'columns', ARRAY[
+            '{"name":"n","type":"bigint","base":"bigint","nullable":false}',
+            '{"name":"region","type":"text","base":"text","nullable":false}'
+        ]::jsonb[],
+        'limits', ARRAY[
+            '{"limit":"provider","cost":"n"}'
         ]::jsonb[]))
     ON CONFLICT (namespace, name) DO UPDATE
     SET version = excluded.version, oldest_version = excluded.oldest_version, declaration = excluded.declaration;

@@ -1,0 +1,2 @@
+-- name: Clear :exec
+WITH summaries AS (DELETE FROM queue.summarise) DELETE FROM queue.answer;

@@ -1,0 +1,132 @@
+package integration
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/qgen-go/qgen/framework"
+	"github.com/qgen-go/qgen/internal/testing/fixture/gen"
+)
+
+func (g *gauge) during(work time.Duration) {
+	g.add(1)
+	time.Sleep(work)
+	g.add(-1)
+}
+
+func TestQueuesShareALimitAndNoneIsStarved(t *testing.T) {
+	r := newRig(t)
+	r.Exec("INSERT INTO queue.prompt SELECT 'm', 0, generate_series(1, 5000)")
+	var running gauge
+	for range 2 {
+		work(r, framework.Config{}, func(context.Context, *framework.Job[gen.Prompt]) error {
+			running.during(10 * time.Millisecond)
+			return nil
+		})
+	}
+	r.Until("the limit to be full", func() bool { return running.add(0) == 4 })
+	r.fill("ping", 40)
+	work(r, framework.Config{}, func(context.Context, *framework.Job[gen.Ping]) error {
+		running.during(10 * time.Millisecond)
+		return nil
+	})
+	r.untilDrained("ping")
+	r.expect("true", "SELECT count(*) > 2500 FROM queue.prompt")
+	if peak := running.add(0); peak != 4 {
+		t.Errorf("%d handlers ran at once", peak)
+	}
+	r.Must(r.client.Provider.SetGlobalConcurrency(t.Context(), 9))
+	r.Until("the new limit to be used", func() bool { return running.add(0) > 4 })
+}
+
+func TestAKilledWorkersPlacesComeBack(t *testing.T) {
+	r := newRig(t)
+	r.fill("ping", 4)
+	pool, proxy := r.proxied()
+	var running gauge
+	stop := r.run(build(r, pool, framework.Config{DrainTimeout: time.Millisecond}, func(ctx context.Context, _ *framework.Job[gen.Ping]) error {
+		running.add(1)
+		<-ctx.Done()
+		running.add(-1)
+		return ctx.Err()
+	}))
+	r.Until("the limit to be full", func() bool { return running.add(0) == 4 })
+	proxy.Close()
+	r.Exec("INSERT INTO queue.prompt SELECT 'm', 1, generate_series(1, 8)")
+	work(r, framework.Config{}, func(context.Context, *framework.Job[gen.Prompt]) error {
+		running.during(time.Millisecond)
+		return nil
+	})
+	r.untilDrained("prompt")
+	if _ = stop(); running.add(0) != 4 {
+		t.Errorf("%d handlers ran at once", running.add(0))
+	}
+}
+
+func TestEachKeyOfALimitHasItsOwnRateInUnitsOfCost(t *testing.T) {
+	r := newRig(t)
+	r.Must(r.client.Tokens.SetKeyRate(t.Context(), gen.TokensKey{Model: "slow"}, 5, time.Hour))
+	since := time.Now()
+	r.Exec(`INSERT INTO queue.prompt VALUES ('slow', 6, -1), ('usual', 101, -2), ('usual', -1, -3);
+		INSERT INTO queue.prompt SELECT 'slow', 5, generate_series(1, 500); INSERT INTO queue.prompt SELECT 'usual', 5, generate_series(1, 20)`)
+	starts := map[string]chan time.Time{"slow": make(chan time.Time, 500), "usual": make(chan time.Time, 20)}
+	for range 2 {
+		work(r, framework.Config{}, func(_ context.Context, job *framework.Job[gen.Prompt]) error {
+			starts[job.Message.Model] <- time.Now()
+			return nil
+		})
+	}
+	r.expectPace(starts["usual"], since, 20, 20)
+	r.untilSQL("SELECT count(*) FILTER (WHERE q_deferred AND q_token IS NULL) > 490 AND count(*) FILTER (WHERE q_state = 'dead') = 3 FROM queue.prompt")
+	if n := len(starts["slow"]); n != 1 {
+		t.Errorf("%d messages started at one an hour", n)
+	}
+	r.expect("it costs 6, and the limit tokens gives only 5 in a whole period|it costs 101, and the limit tokens gives only 100 in a whole period|its cost in the limit tokens is -1",
+		"SELECT string_agg(split_part(q_errors -> 0 ->> 'error', ';', 1), '|' ORDER BY n DESC) FROM queue.prompt WHERE q_state = 'dead' AND q_attempt = 0")
+
+	// The backlog that was put off for weeks comes back.
+	r.Must(r.client.Tokens.SetKeyRate(t.Context(), gen.TokensKey{Model: "slow"}, 500_000, time.Second))
+	r.untilDrained("prompt")
+}
+
+func TestThrottledBrakesEveryQueueOfALimit(t *testing.T) {
+	r := newRig(t)
+	r.Exec("INSERT INTO queue.prompt VALUES ('m', 1, 1)")
+	work(r, framework.Config{}, func(context.Context, *framework.Job[gen.Prompt]) error {
+		return framework.Throttled(time.Hour, errors.New("429"))
+	})
+	r.untilSQL("SELECT count(*) = 2 FROM qgen.buckets WHERE (state ->> 'paused_until')::timestamptz > now() + interval '50 minutes'")
+	r.fill("ping", 3)
+	var started atomic.Int32
+	work(r, framework.Config{}, func(context.Context, *framework.Job[gen.Ping]) error {
+		started.Add(1)
+		return nil
+	})
+	r.untilSQL(`SELECT state @? '$.holders[*] ? (@.queue == "ping" && exists(@.since))' FROM qgen.buckets WHERE name = 'provider'`)
+	if started.Load() > 0 {
+		t.Error("another queue went on")
+	}
+	r.Must(r.client.Provider.SetGlobalConcurrency(t.Context(), 3))
+	r.untilDrained("ping")
+}
+
+func TestAQueueKeepsToItsRateAndToEachKeysAtOnce(t *testing.T) {
+	r := newRig(t)
+	r.Must(r.client.BothRates.SetKeyRate(t.Context(), gen.BothRatesKey{Region: "free"}, 1000, time.Second))
+	since := time.Now()
+	r.Exec("INSERT INTO queue.both_rates SELECT region, n FROM unnest('{usual,free}'::text[]) region, generate_series(1, 40) n")
+	all, usual := make(chan time.Time, 80), make(chan time.Time, 40)
+	for range 2 {
+		work(r, framework.Config{}, func(_ context.Context, job *framework.Job[gen.BothRates]) error {
+			if all <- time.Now(); job.Message.Region == "usual" {
+				usual <- time.Now()
+			}
+			return nil
+		})
+	}
+	r.expectPace(all, since, 80, 50)
+	r.expectPace(usual, since, 40, 20)
+}
