@@ -9,6 +9,7 @@ import (
 
 	"github.com/qgen-go/qgen/framework/internal/statement"
 	"github.com/qgen-go/qgen/gen"
+	"github.com/qgen-go/qgen/internal/ops/admin"
 )
 
 // Rates changes the rates of a client's queue.
@@ -64,18 +65,18 @@ func (r Rates) storeKeyRate(ctx context.Context, key *Row, rate float64) error {
 		return r.client.failed("set a key's rate in", key.Err)
 	}
 	values := statement.Enqueue{Columns: Map(key.Values, func(v *pgtype.Text) []pgtype.Text { return []pgtype.Text{*v} })}
-	return r.client.failed("set a key's rate in", r.client.sender.db.Atomically(ctx, func(db statement.DB) error {
-		hash, err := r.client.queue.Statements.Hash(ctx, db, values)
-		if err == nil {
+	var hash int64
+	return r.client.failed("set a key's rate in", admin.Recalling(ctx, r.client.sender.db, func(db statement.DB) (_ bool, err error) {
+		if hash, err = r.client.queue.Statements.Hash(ctx, db, values); err == nil {
 			err = gen.New(db).LockSlots(ctx, gen.LockSlotsParams{Namespace: r.client.queue.Namespace, Name: r.client.queue.Name})
 		}
 		if err != nil {
-			return err
+			return false, err
 		}
 		changed, err := gen.New(db).SetKeyRate(ctx, gen.SetKeyRateParams{Namespace: r.client.queue.Namespace, Name: r.client.queue.Name, Key: hash, PerSecond: rate})
-		if err == nil && len(changed) > 0 {
-			_, err = r.client.queue.Statements.Recall(ctx, db, hash)
-		}
+		return len(changed) > 0, err
+	}, func(db statement.DB) error {
+		_, err := r.client.queue.Statements.Recall(ctx, db, hash)
 		return err
 	}))
 }

@@ -5,10 +5,10 @@ import "testing"
 func TestKey(t *testing.T) {
 	d := newDesk(t)
 	d.sql(`INSERT INTO queue.turns (tenant, n) SELECT 7, generate_series(1, 30);
-		INSERT INTO queue.turns (tenant, n, q_due_at) VALUES (-8, 0, now() - interval '5 minutes')`)
+		INSERT INTO queue.turns (tenant, n, q_due_at) VALUES (8, 0, now() - interval '5 minutes')`)
 	d.expect("key turns 007 --weight 5", 0, "tenant=7", "5, in place of the usual 1")
-	d.expect("key turns --pause -- -8", 0, "tenant=-8", "--resume ends that")
-	d.as("viewer").expect("status turns", 0, "tenant=7", "30", "weight 5", "tenant=-8", "5m", "paused key")
+	d.expect("key turns 8 --pause", 0, "tenant=8", "--resume ends that")
+	d.as("viewer").expect("status turns", 0, "tenant=7", "30", "weight 5", "tenant=8", "5m", "paused key")
 	d.expect("show turns 31", 0, "Held back", "Its key is paused.")
 	d.expect("doctor", 1, "1 paused key", "qgen key turns VALUE --resume")
 	d.expectJSON("key turns 7 --reset", 0, `{"namespace": "queue", "queue": "turns", "key": {"tenant": "7"}, "weight": null, "concurrency": null, "per_second": null, "paused_at": null}`)
@@ -31,7 +31,7 @@ func TestStatusSaysWhatHoldsAKeyBack(t *testing.T) {
 	d.expect("show turns_ordered 2", 0, "It waits for message 1 of its key.")
 	d.expect("doctor", 1, "tenant=1: message 1 is dead, with 1 message behind it")
 	d.expect("key shared eu 1 --concurrency 1", 0)
-	d.expect("status shared", 0, "region=eu, account=1", "key_concurrency\n")
+	d.expect("status shared", 0, "region=eu, account=1", "1 at once  key_concurrency")
 }
 
 func TestLimit(t *testing.T) {

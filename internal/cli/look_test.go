@@ -21,7 +21,8 @@ func TestStatus(t *testing.T) {
 	d := newDesk(t)
 	d.expectJSON("status paced", 0, strings.Replace(`{"queues": [{"namespace": "queue", "queue": "paced", "paused": false, "paused_at": null,
 		"counts": {"blocked": 0, "cancelled": 0, "dead": 0, "delayed": 0, "done": 0, "ready": 0, "running": 0, "unknown": 0},
-		"wait_seconds": 0, "estimated": [], "bytes": SIZE, "last_minute": {"done": 0, "retried": 0, "failed": 0}, "workers": [], "problems": [], "error": null}]}`,
+		"wait_seconds": 0, "estimated": [], "bytes": SIZE, "last_minute": {"done": 0, "retried": 0, "failed": 0}, "workers": [], "problems": [],
+		"keys": [], "limits": [], "error": null}]}`,
 		"SIZE", plantest.Strings(t, d.pool, "SELECT pg_total_relation_size('queue.paced')::text")[0], 1))
 	d.sql(someMessages)
 	d.expect("status", 0, "QUEUE READY RUNNING DELAYED DEAD WAIT DONE/MIN WORKERS", "plain 1 0 1 1 3h 0 0 no worker, 1 dead", "qgen doctor")
@@ -58,7 +59,7 @@ func TestListAndShow(t *testing.T) {
 	d.expectJSON("show plain 1", 0, `{"namespace": "queue", "queue": "plain", "id": 1, "state": "dead", "cancelling": false, "attempt": 2,
 		"priority": null, "group": null, "enqueued_at": "2020-01-01T00:00:00Z", "due_at": "2020-01-02T00:00:00Z", "leased_until": null, "finished_at": null,
 		"message": {"n": 1, "note": "a\u001b[2J\u009b\u202e\nb"}, "result_text": null,
-		"errors": [{"attempt": 2, "at": "2020-01-02T00:00:00Z", "error": "Timeout\u001b\u009b\nline two"}], "secret": [], "metadata": null}`)
+		"errors": [{"attempt": 2, "at": "2020-01-02T00:00:00Z", "error": "Timeout\u001b\u009b\nline two"}], "secret": [], "metadata": null, "held_by": []}`)
 	d.expectJSON("list brisk", 0, `{"messages": [], "next_cursor": null}`)
 	d.sql("INSERT INTO queue.ask (n, q_state, q_result_square) VALUES (3, 'done', 9); INSERT INTO queue.typed (seq) VALUES (1)")
 	d.expect("show ask 1", 0, "Result square 9")

@@ -26,6 +26,9 @@ func (b *builder) limits(chain *dispatch.Chain) *dispatch.Permits {
 		Queue: b.queue.Name, Shared: strings.Fields(o.LimitedBy), Lease: o.Lease, Store: b.Store.Buckets,
 		Rate: perSecond(o.RateCount, o.RatePer), KeyRate: perSecond(o.KeyRateCount, o.KeyRatePer),
 	}
+	for i, route := range b.routes {
+		s.Shards = append(s.Shards, dispatch.RecallShard{Route: route, Recall: b.tables[i].Recall})
+	}
 	if keys := b.keys; o.Fair {
 		s.Weight = func(key int64) int {
 			weight, _ := keys.Terms(key)

@@ -46,6 +46,7 @@ type Table interface {
 	Sweep(context.Context, statement.DB, statement.Sweep) ([]statement.Live, error)
 	Recheck(context.Context, statement.DB, statement.Recheck) ([]statement.Live, error)
 	States(context.Context, statement.DB, []int64) ([]statement.Standing, error)
+	Recall(context.Context, statement.DB, []int64) ([]int64, error)
 }
 
 // newStore binds the statements of the control tables to a queue.

@@ -172,14 +172,9 @@ func TestPrioritiesAndAKeysLimitHoldAcrossShardsAndBatches(t *testing.T) {
 }
 
 func TestAnUnreadableMessageHoldsUpNoKey(t *testing.T) {
-	r := newRig(t)
-	r.Exec("INSERT INTO queue.turns VALUES (0, 1, NULL), (0, 0, repeat('x', 40 << 20)), (0, 2, NULL), (1, 3, NULL)")
-	var seen tally
-	work(r, framework.Config{MaxBytes: 1 << 20}, func(_ context.Context, job *framework.Job[gen.Turns]) error {
-		seen.add(job.Message.N)
-		return nil
-	})
+	r := configuredRig(t, "WIN1252")
+	r.Exec(`INSERT INTO queue.turns VALUES (0, 1, NULL), (0, 2, E'\x81'), (0, 3, NULL), (1, 4, NULL)`)
+	r.run(build(r, r.poolIn(queryModes[0]), framework.Config{}, succeed[gen.Turns]))
 	r.untilDrained("turns")
-	seen.expectEachOnce(r, 3)
-	r.expect("true", "SELECT q_state = 'dead' AND q_errors::text LIKE '%too large%' FROM queue.turns")
+	r.expect("2 dead", "SELECT string_agg(n || ' ' || q_state, ', ') FROM queue.turns")
 }

@@ -76,11 +76,13 @@ func TestGatheredCallsKeepTheirOwnOptionsAndReceipts(t *testing.T) {
 	c := newCrowd(r, func(*pgxpool.Config) {})
 	group, err := r.client.Charge.OpenGroup(t.Context())
 	r.Must(err)
+	// The gathered calls would each go alone if they had to wait for the first two, at the group or to add a page.
+	r.Exec("INSERT INTO queue.charge (n) VALUES (-1); DELETE FROM queue.charge")
 	traced := c.client.WithHook(func(ctx context.Context, _ framework.EnqueueCall, next func(context.Context, string) error) error {
 		return next(ctx, framework.MetadataFrom(ctx)["n"])
 	})
 	receipts, errs := c.enqueue(50, func(ctx context.Context, n int64) (framework.Receipt, error) {
-		if n%2 == 0 {
+		if n%2 == 0 || n == 1 {
 			return c.client.Charge.Enqueue(ctx, gen.ChargeParams{N: n})
 		}
 		ctx = framework.WithMetadata(ctx, framework.Metadata{"n": fmt.Sprint(n)})
@@ -89,7 +91,7 @@ func TestGatheredCallsKeepTheirOwnOptionsAndReceipts(t *testing.T) {
 	r.Must(errors.Join(errs...))
 	r.expect("3", commits+"charge")
 	r.expect("50", `SELECT count(*) FROM queue.charge WHERE q_id = ($1::bigint[])[n + 1] AND CASE
-		WHEN n % 2 = 0 THEN q_priority = 1 AND num_nonnulls(q_group, q_trace, q_metadata) = 0 AND q_due_at <= now()
+		WHEN n % 2 = 0 OR n = 1 THEN q_priority = 1 AND num_nonnulls(q_group, q_trace, q_metadata) = 0 AND q_due_at <= now()
 		ELSE q_priority = 2 AND q_group = $2 AND q_trace = n::text AND q_metadata ->> 'n' = n::text AND round(extract(epoch FROM q_due_at - now()) / 3600) = n END`,
 		mapped(receipts, func(r framework.Receipt) int64 { return r.ID }), group)
 }

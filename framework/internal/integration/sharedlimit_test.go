@@ -92,6 +92,17 @@ func TestEachKeyOfALimitHasItsOwnRateInUnitsOfCost(t *testing.T) {
 	r.untilDrained("prompt")
 }
 
+// The change has called back all that was stored when it committed, and these were still on their way.
+func TestWhatIsPutOffAsALimitChangesComesBack(t *testing.T) {
+	r := newRig(t)
+	r.Exec(`CREATE FUNCTION change() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN UPDATE qgen.limits SET rate_count = NULL, rate_seconds = NULL; RETURN NULL; END';
+		CREATE TRIGGER change AFTER UPDATE ON queue.prompt FOR EACH ROW WHEN (NEW.q_deferred) EXECUTE FUNCTION change()`)
+	r.Must(r.client.Tokens.SetRate(t.Context(), 1, time.Hour))
+	r.Exec("INSERT INTO queue.prompt SELECT 'm', 1, generate_series(1, 10)")
+	work(r, framework.Config{}, succeed[gen.Prompt])
+	r.untilDrained("prompt")
+}
+
 func TestThrottledBrakesEveryQueueOfALimit(t *testing.T) {
 	r := newRig(t)
 	r.Exec("INSERT INTO queue.prompt VALUES ('m', 1, 1)")

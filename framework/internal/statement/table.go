@@ -24,8 +24,8 @@ type Shape struct {
 // Table is the statements on one shard's rows that are the same for every queue, and so are not generated.
 // The table is m. Those that find rows are shaped for their index as the generated ones are.
 type Table struct {
-	peek, renew, cancelling, sweep, recheck, states query
-	levels                                          bool
+	peek, renew, cancelling, sweep, recheck, states, recall query
+	levels                                                  bool
 }
 
 // query is a statement whose last parameter is the shard, if there is one.
@@ -91,6 +91,13 @@ WHERE {waiting} AND `+row.Due("$2::timestamptz", "$3::bigint", "$4::timestamptz"
 ORDER BY m.q_due_at, m.q_id
 LIMIT $5::integer`),
 		recheck: spell("Recheck", 2, false, `SELECT {live} FROM {table} WHERE m.q_id = ANY ($2::bigint[]) AND {queued}{unparked}`),
+		recall: spell("Recall", 1, false, `WITH q_locked AS MATERIALIZED (
+    SELECT m.ctid::tid AS q_ctid, clock_timestamp() AS q_now FROM {table}
+    WHERE m.q_id = ANY ($1::bigint[]) AND {queued} AND m.q_deferred AND m.q_due_at > statement_timestamp() FOR UPDATE SKIP LOCKED
+), q_written AS (
+    UPDATE {table} SET q_due_at = q_locked.q_now, q_deferred = false FROM q_locked WHERE m.ctid = q_locked.q_ctid{pin} RETURNING m.q_id
+)
+SELECT q_id FROM q_written`),
 		states: spell("States", 1, false, `SELECT m.q_id, m.q_state::text, m.q_attempt::integer, m.q_due_at > clock_timestamp(),
     coalesce(jsonb_path_query_array(m.q_errors, '$[*] ? (@.error starts with "the lease lapsed: ").attempt') ->> -1, '0')::integer
 FROM {table} WHERE m.q_id = ANY ($1::bigint[]){pin}`),
@@ -143,6 +150,11 @@ func (t *Table) Sweep(ctx context.Context, db DB, a Sweep) ([]Live, error) {
 // Recheck lists those of some rows that are still queued.
 func (t *Table) Recheck(ctx context.Context, db DB, a Recheck) ([]Live, error) {
 	return collect(ctx, db, t.recheck, scanLive, a.MaxAttempts, a.IDs)
+}
+
+// Recall makes due those of some messages that a worker has put off, and returns their ids. It is for a table with q_deferred.
+func (t *Table) Recall(ctx context.Context, db DB, ids []int64) ([]int64, error) {
+	return collect(ctx, db, t.recall, pgx.RowTo[int64], ids)
 }
 
 // Standing is where a message stands. Its zero value is that of one which has no row.

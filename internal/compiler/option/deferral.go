@@ -8,8 +8,12 @@ import (
 // deferral marks the messages that workers have put off for a key's rate or a limit, so that a change to that can call them back.
 var deferral = &Option{
 	used:    (*model.Queue).Defers,
-	columns: []storage.Column{storage.Flag("q_deferred")},
-	change:  change{before: releaseDeferred},
+	columns: []storage.Column{storage.Flag(storage.Deferred)},
+	change: change{before: releaseDeferred, judge: func(c *Change) {
+		if c.Undefers && !c.Was.Has("key_rate") { // which says so itself
+			c.Breaks(LimitedBy, "it no longer has a limit with a key, and running workers need the column that marks what they put off")
+		}
+	}},
 	sql: Slots{
 		"lease sets":   `, q_deferred = false`,
 		"record input": `, unnest(sqlc.arg(q_deferrals)::boolean[]) AS q_deferral`,

@@ -91,6 +91,7 @@ type Change struct {
 	Rows     string // the condition for the queue's rows in a control table
 	Retypes  bool   // a column of the old key is converted
 	Relimits bool   // it had a limit with a key, and no longer has that as it was
+	Undefers bool   // workers put off its messages, and no longer do
 	Migration
 }
 

@@ -39,7 +39,7 @@ func TestWhichFlowChangesBreak(t *testing.T) {
 		{with("key = 'a', key_rate = '1/s'"), with("key = 'a', key_rate = '1/s', key_concurrency = 2"), []string{"job:key_concurrency"}, []string{"job:key_concurrency"}},
 		{with(ordered), with(ordered + ", fair = true"), []string{"job:fair"}, []string{"job:fair"}},
 		{with(plain), with("limited_by = 'quota'"), nil, nil},
-		{with(plain), with("limited_by = 'each'"), nil, []string{"job"}},
+		{with(plain), with("limited_by = 'each'"), nil, []string{"job:limited_by"}},
 		{with("rate = '1/s'"), with("rate = '1/s', limited_by = 'quota'"), []string{"job:rate"}, []string{"job:rate"}},
 		{with(plain), with("priorities = 2"), []string{"job:priorities"}, []string{"job:priorities"}},
 		{with("priorities = 2"), with("priorities = 5"), nil, nil},

@@ -32,5 +32,5 @@ func TestWhatWasSetStaysForAsLongAsItMeansTheSame(t *testing.T) {
 		"key quota /", "key task 5/", "limit 6 7/")
 	plantest.Expect(t, pool, "SELECT (q_due_at <= now())::text FROM queue.task", "true")
 	change(declare("task", limited, "a bigint NOT NULL, "+column, "rate = '6/m'"), breaking(), "key task 5/", "limit 6 7/")
-	change("CREATE TABLE queue.task (a integer NOT NULL, b text NOT NULL) WITH (key = 'b', fair = true); CREATE TABLE queue.quota ();", breaking("task:key"))
+	change("CREATE TABLE queue.task (a integer NOT NULL, b text NOT NULL) WITH (key = 'b', fair = true); CREATE TABLE queue.quota ();", breaking("task:key", "task:limited_by"))
 }

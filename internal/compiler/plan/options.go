@@ -22,7 +22,8 @@ func (e *edit) options(s *script) *option.Change {
 	}
 	return &option.Change{
 		Was: was, Now: e.now.Options, Retypes: e.retypesKey(), Relimits: e.relimits(),
-		Table: e.name(e.now.Name), Rows: rowsOf(e.change.now.Namespace, e.now.Name),
+		Undefers: e.old.Tables[0].Column(storage.Deferred) != nil && e.now.Tables[0].Column(storage.Deferred) == nil,
+		Table:    e.name(e.now.Name), Rows: rowsOf(e.change.now.Namespace, e.now.Name),
 		Migration: optionScript{e, s},
 	}
 }

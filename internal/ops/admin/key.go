@@ -186,17 +186,3 @@ func (s keyspace) change(ctx context.Context, db gen.DBTX, key *Key, edit func(*
 	after.Namespace, after.Name, after.Key = s.namespace, s.name, key.Hash
 	return true, gen.New(db).StoreKey(ctx, after)
 }
-
-// recall makes due the messages m that workers have put off, and of which a condition is true.
-func (q *Queue) recall(ctx context.Context, db gen.DBTX, which string) error {
-	if !q.defers() {
-		return nil
-	}
-	for _, part := range q.Parts() {
-		if _, err := db.Exec(ctx, fmt.Sprintf(`UPDATE %s AS m SET q_due_at = statement_timestamp(), q_deferred = false
-WHERE %s AND m.q_deferred AND m.q_state = 'queued' AND m.q_due_at > statement_timestamp()`, q.Table(), and(part.pin, which))); err != nil {
-			return err
-		}
-	}
-	return q.Wake(ctx, db)
-}

@@ -66,7 +66,7 @@ func (q *Queue) ChangeKey(ctx context.Context, key *Key, c KeyChange) error {
 	if err := c.check(q); err != nil {
 		return err
 	}
-	return q.db.Atomically(ctx, func(db gen.DBTX) error {
+	return Recalling(ctx, q.db, func(db gen.DBTX) (bool, error) {
 		var resumed bool
 		changed, err := q.keyspace().change(ctx, db, key, func(s *KeySettings) {
 			if c.Concurrency.apply(&s.Concurrency); c.Weight != nil {
@@ -87,11 +87,8 @@ func (q *Queue) ChangeKey(ctx context.Context, key *Key, c KeyChange) error {
 		if err == nil && c.Rate.Changes() && q.Has("key_rate") {
 			rerated, err = q.storeKeyRate(ctx, db, key, c.Rate.Value)
 		}
-		if err == nil && (rerated || resumed && !q.Staged()) {
-			err = q.recall(ctx, db, fmt.Sprint("m.q_key = ", key.Hash))
-		}
-		return err
-	})
+		return rerated || resumed && !q.Staged(), err
+	}, func(db gen.DBTX) error { return q.recall(ctx, db, fmt.Sprint("m.q_key = ", key.Hash)) })
 }
 
 func (q *Queue) announceKey(ctx context.Context, db gen.DBTX, c KeyChange) error {

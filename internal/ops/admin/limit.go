@@ -140,13 +140,12 @@ func (l *SharedLimit) Change(ctx context.Context, key *Key, c LimitChange) error
 		}
 		queues = append(queues, q)
 	}
-	return l.db.Atomically(ctx, func(db gen.DBTX) error {
-		changed, err := l.store(ctx, db, key, c)
-		which := "true"
-		if key != nil {
-			which = fmt.Sprint(l.hashOf(), " = ", key.Hash)
-		}
-		for i := 0; err == nil && changed && i < len(queues); i++ {
+	which := "true"
+	if key != nil {
+		which = fmt.Sprint(l.hashOf(), " = ", key.Hash)
+	}
+	return Recalling(ctx, l.db, func(db gen.DBTX) (bool, error) { return l.store(ctx, db, key, c) }, func(db gen.DBTX) (err error) {
+		for i := 0; err == nil && i < len(queues); i++ {
 			err = queues[i].recall(ctx, db, which)
 		}
 		return err

@@ -7,7 +7,6 @@ import (
 
 	"github.com/qgen-go/qgen/framework/internal/engine/dispatch/limit"
 	"github.com/qgen-go/qgen/framework/internal/engine/ledger"
-	"github.com/qgen-go/qgen/framework/internal/outcome"
 	"github.com/qgen-go/qgen/internal/store/bucket"
 )
 
@@ -22,10 +21,11 @@ const (
 // been allowed. A limit with a key must not hold up its other keys, so the backlog of one that is refused is put off.
 type lanes struct {
 	unpaced
-	chain  *Chain
-	weight func(key int64) int
-	byName map[laneName]*lane
-	all    []*lane // that have calls
+	chain   *Chain
+	recalls *recalls
+	weight  func(key int64) int
+	byName  map[laneName]*lane
+	all     []*lane // that have calls
 	// since holds when the worker began to wait for each set of buckets, on the database's clock.
 	since map[string]time.Time
 	clock float64 // the pass of the last call that was allowed
@@ -56,8 +56,8 @@ type lane struct {
 	tail    time.Time // until when its backlog has been put off
 }
 
-func newLanes(c *Chain, weight func(int64) int) *lanes {
-	return &lanes{chain: c, weight: weight, byName: map[laneName]*lane{}, since: map[string]time.Time{}}
+func newLanes(c *Chain, recalls *recalls, weight func(int64) int) *lanes {
+	return &lanes{chain: c, recalls: recalls, weight: weight, byName: map[laneName]*lane{}, since: map[string]time.Time{}}
 }
 
 func (s *lanes) add(w *limited) {
@@ -205,7 +205,7 @@ func (s *lanes) putOff(l *lane, most int, duration time.Duration) (kept int) {
 			wait = farthest/2 + time.Duration(c.Loop.Rand.Int64N(int64(farthest/2)))
 		}
 		for _, m := range w.Messages() {
-			c.Ledger.Settle(m, outcome.Outcome{State: outcome.Queued, Delay: max(wait, keyLot), Refund: true, Deferral: true})
+			s.recalls.putOff(m, max(wait, keyLot), l.refusal.By, l.terms)
 		}
 	}
 	s.count(len(l.calls) - kept)

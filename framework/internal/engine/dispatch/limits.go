@@ -28,11 +28,12 @@ type Limits struct {
 	// Weight is nil unless the queue is fair.
 	Weight func(key int64) int
 	Store  BucketStore
+	Shards []RecallShard
 }
 
 // AddLimits has each call wait until all of its limits have room. The permits have to take turns of their own, also while the chain is closed.
 func AddLimits(c *Chain, settings Limits) *Permits {
-	s := &limiter{Limits: settings, chain: c, lanes: newLanes(c, settings.Weight), pauses: map[bucket.ID]time.Duration{}}
+	s := &limiter{Limits: settings, chain: c, lanes: newLanes(c, newRecalls(c, settings.Shards), settings.Weight), pauses: map[bucket.ID]time.Duration{}}
 	s.permits = newPermits(s)
 	s.next = c.prepend(s)
 	c.put, c.pacer = s.put, s.lanes

@@ -118,10 +118,11 @@ func (p *Permits) Turn() {
 			l.Log.Warn("qgen: cannot keep the places in a limit; cancelling the handlers")
 		}
 	}
-	if p.left || !p.task.Ready() {
+	recalls := s.lanes.recalls
+	if recalls.Turn(); p.left || !p.task.Ready() {
 		return
 	}
-	renewing := len(p.entered) > 0 && l.Due(p.renewAt)
+	renewing := len(p.entered) > 0 && l.Due(p.renewAt) || len(recalls.stored) > 0 && l.Due(recalls.checkAt)
 	if p.notified.Swap(false) && len(p.entered) > 0 || s.lanes.due() || p.owes || renewing || len(s.pauses) > 0 {
 		p.ask()
 	}
@@ -157,6 +158,10 @@ func (p *Permits) ask() {
 	for id := range round.Pauses {
 		p.entered[id] = true
 	}
+	putOff := s.lanes.recalls.stored
+	for i := range putOff {
+		p.entered[putOff[i].bucket] = true
+	}
 	exchange := &exchange{Limits: &s.Limits, round: round, ids: slices.SortedFunc(maps.Keys(p.entered), compareBuckets)}
 	if now := c.Loop.Now(); now.After(p.forgetAt) {
 		p.forgetAt, exchange.forgets = now.Add(forgetEvery), true
@@ -175,6 +180,7 @@ func (p *Permits) ask() {
 		c.lead.latency.Observe(second)
 		c.lead.clock.Observe(anchor.Stamp(exchange.clock.UnixMicro()), report.Answered.Add(-min(second, report.Answered.Sub(report.Sent))), report.Answered)
 		p.stored(exchange, report.Sent)
+		s.lanes.recalls.checked(len(putOff), exchange.buckets)
 		for i, v := range exchange.verdicts {
 			s.judged(asking[i], calls[i], v, exchange.buckets)
 		}

@@ -111,3 +111,8 @@ func (j *judge) checkShared(r *run) {
 		j.breach(limitsHold, "message %d brings the cost of a second to %d", r.id, cost)
 	}
 }
+
+// Recall is never called, as the terms of the model's limits stay the same.
+func (s statements) Recall(context.Context, statement.DB, []int64) ([]int64, error) {
+	panic("messages were called back, and no terms have changed")
+}

@@ -10,6 +10,9 @@ import (
 // Key is the column with the hash of a message's key.
 const Key = "q_key"
 
+// Deferred is the column that marks a message which a worker has put off.
+const Deferred = "q_deferred"
+
 // The suffixes of the indexes that more than their owner has to know.
 const (
 	DueIndex    = "_q_due"
