@@ -174,7 +174,8 @@ WITH q_drawn AS MATERIALIZED (
             unnest(sqlc.arg(q_from_ids)::bigint[]) AS q_from_id,
             unnest(sqlc.arg(q_per_keys)::integer[]) AS q_per_key, unnest(sqlc.arg(q_floors)::timestamptz[]) AS q_floor
     ) AS k, LATERAL (
-        SELECT count(*) AS q_admitted, min(m.q_due_at) AS q_first
+        -- One that is not due yet can be made due at any time, so it keeps the floor where it is.
+        SELECT count(*) AS q_admitted, min(CASE WHEN m.q_due_at > statement_timestamp() THEN '-infinity' ELSE m.q_due_at END) AS q_first
         FROM queue.fair_ordered AS m
         WHERE m.q_stage + 0 = 2 AND m.q_key = k.q_key AND m.q_state::text IN ('queued', 'dead', 'unknown')
           AND m.q_due_at >= CASE WHEN statement_timestamp() >= sqlc.arg(q_expected)::timestamptz THEN k.q_floor ELSE '-infinity' END
@@ -213,7 +214,8 @@ WITH q_drawn AS MATERIALIZED (
             unnest(sqlc.arg(q_from_ids)::bigint[]) AS q_from_id,
             unnest(sqlc.arg(q_per_keys)::integer[]) AS q_per_key, unnest(sqlc.arg(q_floors)::timestamptz[]) AS q_floor
     ) AS k, LATERAL (
-        SELECT count(*) AS q_admitted, min(m.q_due_at) AS q_first
+        -- One that is not due yet can be made due at any time, so it keeps the floor where it is.
+        SELECT count(*) AS q_admitted, min(CASE WHEN m.q_due_at > statement_timestamp() THEN '-infinity' ELSE m.q_due_at END) AS q_first
         FROM queue.fair_ordered AS m
         WHERE m.q_stage + 0 = 2 AND m.q_key = k.q_key AND m.q_state::text IN ('queued', 'dead', 'unknown')
           AND m.q_due_at >= CASE WHEN statement_timestamp() >= sqlc.arg(q_expected)::timestamptz THEN k.q_floor ELSE '-infinity' END

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"math"
 	"time"
 
 	"github.com/qgen-go/qgen/framework/internal/engine/control"
@@ -10,6 +11,7 @@ import (
 	"github.com/qgen-go/qgen/framework/internal/outcome"
 	"github.com/qgen-go/qgen/framework/internal/statement"
 	"github.com/qgen-go/qgen/framework/internal/trip"
+	"github.com/qgen-go/qgen/gen"
 )
 
 // keySettings makes the part that follows what is set for single keys, or gives nil.
@@ -26,7 +28,9 @@ func (b *builder) keySettings() *control.Keys {
 	keys := control.NewKeys(control.KeySettings{
 		Loop: b.loop, Read: b.Store.KeyChanges, Poll: b.PollInterval, PerKey: o.PerKey, Parks: o.parks(), Ordered: o.Ordered, WhilePaused: putOff,
 	})
-	b.probes = append(b.probes, func(int) []trip.Step { return keys.Changes().Steps })
+	b.probes = append(b.probes, func(int) []trip.Step {
+		return []trip.Step{trip.Call(b.Store.KeyChanges, math.MaxInt64, new([]gen.KeyChangesRow))}
+	})
 	return keys
 }
 

@@ -23,7 +23,7 @@ func perSecond(count int, per time.Duration) float64 {
 func (b *builder) limits(chain *dispatch.Chain) *dispatch.Permits {
 	o := &b.queue.Options
 	s := dispatch.Limits{
-		Queue: b.queue.Name, Shared: strings.Fields(o.LimitedBy), Lease: o.Lease, Store: b.Store.Buckets,
+		Queue: b.queue.Name, Shared: strings.Fields(o.LimitedBy), Lease: o.Lease, Expires: o.ExpireAfter > 0, Store: b.Store.Buckets,
 		Rate: perSecond(o.RateCount, o.RatePer), KeyRate: perSecond(o.KeyRateCount, o.KeyRatePer),
 	}
 	for i, route := range b.routes {

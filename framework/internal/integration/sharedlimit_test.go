@@ -3,6 +3,7 @@ package integration
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -140,4 +141,56 @@ func TestAQueueKeepsToItsRateAndToEachKeysAtOnce(t *testing.T) {
 	}
 	r.expectPace(all, since, 80, 50)
 	r.expectPace(usual, since, 40, 20)
+}
+
+func TestAWorkerWithOneSlotGetsItsTurnAtAKeysRate(t *testing.T) {
+	r := newRig(t)
+	r.Exec("INSERT INTO queue.prompt SELECT 'm', 5, generate_series(1, 1000)")
+	var busy, narrow atomic.Int32
+	count := func(starts *atomic.Int32) func(context.Context, *framework.Job[gen.Prompt]) error {
+		return func(context.Context, *framework.Job[gen.Prompt]) error {
+			starts.Add(1)
+			return nil
+		}
+	}
+	work(r, framework.Config{}, count(&busy))
+	r.Until("the rate to be taken", func() bool { return busy.Load() > 2 })
+	work(r, framework.Config{Concurrency: 1}, count(&narrow))
+	r.Until("the worker with one slot to start some", func() bool { return narrow.Load() > 2 })
+}
+
+var embedNothing = gen.EmbedHandlerFunc(func(context.Context, []*framework.Job[gen.Embed]) error { return nil })
+
+func TestACallThatWaitsForALimitLeavesAScarceSlotToOtherQueues(t *testing.T) {
+	r := newRig(t)
+	r.Must(r.client.Gateway.SetRate(t.Context(), 1, time.Hour))
+	r.Exec("INSERT INTO queue.embed SELECT 'm', 0, generate_series(1, 20)")
+	worker, err := gen.NewWorker(r.Pool, gen.Handlers{Embed: embedNothing, Plain: gen.PlainHandlerFunc(succeed[gen.Plain])},
+		framework.Config{Queues: []string{"embed", "plain"}, Concurrency: 1, Logger: slog.New(slog.NewTextHandler(r.log, nil))})
+	r.Must(err)
+	r.run(worker)
+	r.untilSQL(`SELECT count(*) = 1 FROM qgen.buckets WHERE state @? '$.holders[*].since'`)
+	r.fill("plain", 20)
+	r.untilDrained("plain")
+	r.expect("true", "SELECT count(*) >= 15 FROM queue.embed WHERE q_state = 'queued'")
+	r.Must(r.client.Gateway.ResetRate(t.Context()))
+	r.untilDrained("embed")
+}
+
+func TestABatchDoesNotWaitForAnotherKeyAndWhatWaitsCanExpire(t *testing.T) {
+	r := newRig(t)
+	r.Must(r.client.Tokens.SetKeyRate(t.Context(), gen.TokensKey{Model: "slow"}, 1, time.Hour))
+	r.Exec("INSERT INTO queue.embed SELECT CASE WHEN n % 2 = 0 THEN 'slow' ELSE 'usual' END, 1, n FROM generate_series(1, 60) n")
+	worker, err := gen.NewWorker(r.Pool, gen.Handlers{Embed: embedNothing},
+		framework.Config{Queues: []string{"embed"}, Logger: slog.New(slog.NewTextHandler(r.log, nil))})
+	r.Must(err)
+	r.run(worker)
+	r.untilSQL("SELECT count(*) = 0 FROM queue.embed WHERE model = 'usual'")
+
+	r.Exec("DELETE FROM queue.embed")
+	r.Must(r.client.Gateway.SetRate(t.Context(), 1, time.Hour))
+	r.Exec("INSERT INTO queue.embed VALUES ('usual', 1, 1)")
+	r.untilDrained("embed")
+	r.Exec("INSERT INTO queue.embed (model, size, n, q_enqueued_at) VALUES ('usual', 1, 2, now() - interval '59:59.5')")
+	r.untilSQL("SELECT count(*) = 1 FROM queue.embed WHERE q_state = 'dead' AND q_errors::text LIKE '%expired%'")
 }

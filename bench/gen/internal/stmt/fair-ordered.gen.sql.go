@@ -20,7 +20,8 @@ WITH q_drawn AS MATERIALIZED (
             unnest($3::bigint[]) AS q_from_id,
             unnest($4::integer[]) AS q_per_key, unnest($5::timestamptz[]) AS q_floor
     ) AS k, LATERAL (
-        SELECT count(*) AS q_admitted, min(m.q_due_at) AS q_first
+        -- One that is not due yet can be made due at any time, so it keeps the floor where it is.
+        SELECT count(*) AS q_admitted, min(CASE WHEN m.q_due_at > statement_timestamp() THEN '-infinity' ELSE m.q_due_at END) AS q_first
         FROM queue.fair_ordered AS m
         WHERE m.q_stage + 0 = 2 AND m.q_key = k.q_key AND m.q_state::text IN ('queued', 'dead', 'unknown')
           AND m.q_due_at >= CASE WHEN statement_timestamp() >= $6::timestamptz THEN k.q_floor ELSE '-infinity' END
@@ -501,7 +502,8 @@ WITH q_drawn AS MATERIALIZED (
             unnest($4::bigint[]) AS q_from_id,
             unnest($5::integer[]) AS q_per_key, unnest($6::timestamptz[]) AS q_floor
     ) AS k, LATERAL (
-        SELECT count(*) AS q_admitted, min(m.q_due_at) AS q_first
+        -- One that is not due yet can be made due at any time, so it keeps the floor where it is.
+        SELECT count(*) AS q_admitted, min(CASE WHEN m.q_due_at > statement_timestamp() THEN '-infinity' ELSE m.q_due_at END) AS q_first
         FROM queue.fair_ordered AS m
         WHERE m.q_stage + 0 = 2 AND m.q_key = k.q_key AND m.q_state::text IN ('queued', 'dead', 'unknown')
           AND m.q_due_at >= CASE WHEN statement_timestamp() >= $7::timestamptz THEN k.q_floor ELSE '-infinity' END

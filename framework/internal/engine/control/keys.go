@@ -44,6 +44,7 @@ type Keys struct {
 
 	notified       atomic.Bool
 	loaded, behind bool
+	heedAt         time.Time // leases wait while it reads, so a stream of notifications has to leave them time
 }
 
 type keyTerms struct {
@@ -70,7 +71,8 @@ func (k *Keys) Current() bool { return !k.behind }
 
 // Turn reads the changes that it has heard of. While a key is paused it polls too, as there may be no lease to tell of the end.
 func (k *Keys) Turn() {
-	if !k.task.Busy() && k.notified.Swap(false) {
+	if !k.task.Busy() && k.notified.Load() && k.settings.Loop.Due(k.heedAt) {
+		k.notified.Store(false)
 		k.behind = true
 		k.task.After(0)
 	}
@@ -78,10 +80,11 @@ func (k *Keys) Turn() {
 		return
 	}
 	var rows []gen.KeyChangesRow
-	k.task.Send([]trip.Step{trip.Call(k.settings.Read, k.revision, &rows)}, func(_ trip.Report, err error) {
+	k.task.Send([]trip.Step{trip.Call(k.settings.Read, k.revision, &rows)}, func(report trip.Report, err error) {
 		if err != nil {
 			return
 		}
+		k.heedAt = k.settings.Loop.Now().Add(min(4*report.Received.Sub(report.Sent), time.Second) + time.Millisecond)
 		if k.behind = false; k.take(rows) {
 			k.loaded = true
 			k.task.After(k.settings.Poll)

@@ -1,6 +1,7 @@
 package dispatch
 
 import (
+	"maps"
 	"math"
 	"slices"
 	"time"
@@ -10,22 +11,17 @@ import (
 	"github.com/qgen-go/qgen/internal/store/bucket"
 )
 
-const (
-	// farthest is how long a call is put off at most while it waits for handlers to end, as nobody knows when they will.
-	farthest = 2 * time.Minute
-	// laneLife is how long a lane is remembered once it is empty.
-	laneLife = 3 * time.Second
-)
+// laneLife is how long a lane is remembered once it is empty.
+const laneLife = 3 * time.Second
 
 // lanes holds the calls that wait for limits. It is the chain's pacer: a queue leases only about as many as it has lately
-// been allowed. A limit with a key must not hold up its other keys, so the backlog of one that is refused is put off.
+// been allowed.
 type lanes struct {
 	unpaced
-	chain   *Chain
-	recalls *recalls
-	weight  func(key int64) int
-	byName  map[laneName]*lane
-	all     []*lane // that have calls
+	chain  *Chain
+	weight func(key int64) int
+	byName map[laneName]*lane
+	all    []*lane // that have calls
 	// since holds when the worker began to wait for each set of buckets, on the database's clock.
 	since map[string]time.Time
 	clock float64 // the pass of the last call that was allowed
@@ -33,6 +29,7 @@ type lanes struct {
 	// lately counts the calls that were allowed or put off. It fades in one stretch.
 	lately          float64
 	faded, received time.Time
+	restsUntil      time.Time // it leases nothing meanwhile
 }
 
 // laneName tells lanes apart. In a fair queue each key has its own.
@@ -46,9 +43,9 @@ type lane struct {
 	buckets  []bucket.ID
 	calls    limitedCalls
 	pass     float64
-	usedAt   time.Time
-	listed   bool // among all
-	inherits bool // its calls can be heirs
+	usedAt   time.Time // or when its first call is due back
+	listed   bool      // among all
+	inherits bool      // its calls can be heirs
 
 	// refusal is that of the last verdict, on this machine's clock, and terms are those of its bucket.
 	refusal limit.Refusal
@@ -56,8 +53,8 @@ type lane struct {
 	tail    time.Time // until when its backlog has been put off
 }
 
-func newLanes(c *Chain, recalls *recalls, weight func(int64) int) *lanes {
-	return &lanes{chain: c, recalls: recalls, weight: weight, byName: map[laneName]*lane{}, since: map[string]time.Time{}}
+func newLanes(c *Chain, weight func(int64) int) *lanes {
+	return &lanes{chain: c, weight: weight, byName: map[laneName]*lane{}, since: map[string]time.Time{}}
 }
 
 func (s *lanes) add(w *limited) {
@@ -76,7 +73,9 @@ func (s *lanes) add(w *limited) {
 			l.refusal = limit.Refusal{} // or its calls could be put off without ever asking
 		}
 	}
-	l.calls, l.usedAt = append(l.calls, w), s.chain.Loop.Now()
+	if l.calls, w.came = append(l.calls, w), s.chain.Loop.Now(); w.came.After(l.usedAt) {
+		l.usedAt = w.came
+	}
 }
 
 // due reports whether a lane should ask now.
@@ -98,7 +97,9 @@ func (s *lanes) ask(heirs map[string]int) (asking []*lane, calls [][]*limited, a
 		}
 		calls, asks = append(calls, slices.Clone(l.calls)), append(asks, ask)
 	}
-	clear(s.since) // the verdicts give those that still count
+	for _, l := range s.all {
+		delete(s.since, l.name.buckets) // the verdicts give those that still count
+	}
 	return slices.Clone(s.all), calls, asks
 }
 
@@ -114,7 +115,9 @@ func (s *lanes) judged(l *lane, v limit.Verdict, by *limit.Bucket, local func(ti
 	if n := len(v.Starts); n > 0 {
 		l.pass += float64(n) * s.stride(l)
 		s.clock = max(s.clock, l.pass-s.stride(l))
-		s.count(n)
+		if s.count(n); !v.Refusal.Refused() && (v.Starts[0].IsZero() || local(v.Starts[0]).Before(s.chain.Loop.Now().Add(limit.Spacing))) {
+			l.tail = time.Time{} // the buckets are idle, so its backlog has gone or was put off too far
+		}
 	}
 	if l.refusal = v.Refusal; v.Refusal.Refused() {
 		s.since[l.name.buckets] = v.Since
@@ -138,11 +141,15 @@ func (s *lanes) tidy() {
 
 // forget drops the lanes that have been empty for a time.
 func (s *lanes) forget() {
+	known := map[string]bool{}
 	for name, l := range s.byName {
 		if len(l.calls) == 0 && s.chain.Loop.Now().Sub(l.usedAt) > laneLife {
 			delete(s.byName, name)
+		} else {
+			known[name.buckets] = true
 		}
 	}
+	maps.DeleteFunc(s.since, func(buckets string, _ time.Time) bool { return !known[buckets] })
 }
 
 func (s *lanes) count(calls int) {
@@ -156,63 +163,6 @@ func (s *lanes) recent() float64 {
 
 func (l *lane) behindKey() bool { return l.refusal.Refused() && l.refusal.By.Keyed() }
 
-// trim puts off the calls that wait for a key and cannot start soon. Those that stay take at most half
-// of the slots that so many permits leave. Duration is about how long a handler takes.
-func (s *lanes) trim(permits int, duration time.Duration) {
-	blocked, room := 0, (s.chain.atOnce()-permits)/2
-	for _, l := range s.all {
-		if l.behindKey() {
-			blocked++
-		}
-	}
-	for _, l := range s.all {
-		if l.behindKey() {
-			kept := max(0, min((room+blocked-1)/blocked, len(l.calls)))
-			room, blocked = room-s.putOff(l, kept, duration), blocked-1
-		}
-	}
-	s.tidy()
-}
-
-// putOff keeps at most so many of a lane's calls, and spreads the others out at the pace of the bucket that refused it. It returns how many it kept.
-func (s *lanes) putOff(l *lane, most int, duration time.Duration) (kept int) {
-	c, by := s.chain, slices.Index(l.buckets, l.refusal.By)
-	now := c.Loop.Now()
-	at := l.refusal.At
-	if at.Before(now) {
-		at = now
-	}
-	for i, w := range l.calls {
-		// Handlers may get quicker, so those that wait for one come back sooner than they seem to be needed.
-		gap := max(duration, limit.Spacing) / time.Duration(4*max(l.terms.Concurrency, 1))
-		if !l.refusal.Full && l.terms.PerSecond > 0 {
-			gap = limit.After(int(w.needs[by].Cost), l.terms.PerSecond)
-		}
-		soon := i == 0 || l.refusal.Full && i < l.terms.Concurrency || !l.refusal.Full && at.Before(now.Add(keyReach))
-		start := at
-		if at = at.Add(gap); soon && i < most {
-			kept++
-			continue
-		}
-		if !soon {
-			if l.tail.After(start) {
-				start = l.tail
-			}
-			l.tail = start.Add(gap)
-		}
-		wait := start.Sub(now).Truncate(keyLot) - keyLot
-		if l.refusal.Full && wait > farthest {
-			wait = farthest/2 + time.Duration(c.Loop.Rand.Int64N(int64(farthest/2)))
-		}
-		for _, m := range w.Messages() {
-			s.recalls.putOff(m, max(wait, keyLot), l.refusal.By, l.terms)
-		}
-	}
-	s.count(len(l.calls) - kept)
-	l.calls = slices.Delete(l.calls, kept, len(l.calls))
-	return kept
-}
-
 func (s *lanes) giveBack(unwanted func(*ledger.Message) bool) {
 	for _, l := range s.all {
 		l.calls.giveBack(s.chain.Ledger, unwanted)
@@ -223,6 +173,9 @@ func (s *lanes) giveBack(unwanted func(*ledger.Message) bool) {
 func (s *lanes) wanted() int { return 2 + int(s.recent()) }
 
 func (s *lanes) limit(free int) int {
+	if !s.chain.Loop.Due(s.restsUntil) {
+		return 0
+	}
 	waiting := 0
 	for _, l := range s.all {
 		if !l.behindKey() {

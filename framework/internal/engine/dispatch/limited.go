@@ -15,10 +15,21 @@ type limited struct {
 	buckets     []bucket.ID
 	bucketsName string // the same for calls with the same buckets
 	needs       []limit.Need
+	came        time.Time // into its lane
 	// Once it has a verdict, it starts between these, or at once if they are zero.
 	start, latest time.Time
 	judged        bool
 	permit        *permit // nil for an heir
+}
+
+// affordable reports whether its messages could ever start, by what they cost when it came.
+func (w *limited) affordable(buckets map[bucket.ID]*limit.Bucket) bool {
+	for n, id := range w.buckets {
+		if !buckets[id].Affords(w.needs[n].Dearest) {
+			return false
+		}
+	}
+	return true
 }
 
 // limitedCalls is such calls in order.

@@ -25,6 +25,8 @@ type Limits struct {
 	// Rate and KeyRate are the queue's own, in starts a second, or zero.
 	Rate, KeyRate float64
 	Lease         time.Duration
+	// Expires is set if the queue has expire_after.
+	Expires bool
 	// Weight is nil unless the queue is fair.
 	Weight func(key int64) int
 	Store  BucketStore
@@ -33,8 +35,8 @@ type Limits struct {
 
 // AddLimits has each call wait until all of its limits have room. The permits have to take turns of their own, also while the chain is closed.
 func AddLimits(c *Chain, settings Limits) *Permits {
-	s := &limiter{Limits: settings, chain: c, lanes: newLanes(c, newRecalls(c, settings.Shards), settings.Weight), pauses: map[bucket.ID]time.Duration{}}
-	s.permits = newPermits(s)
+	s := &limiter{Limits: settings, chain: c, lanes: newLanes(c, settings.Weight), pauses: map[bucket.ID]time.Duration{}}
+	s.permits, s.backlog = newPermits(s), backlog{s, newRecalls(c, settings.Shards)}
 	s.next = c.prepend(s)
 	c.put, c.pacer = s.put, s.lanes
 	c.Ledger.OnSettle(func(m *ledger.Message) {
@@ -52,6 +54,7 @@ type limiter struct {
 	next    func(*ledger.Call)
 	lanes   *lanes
 	permits *Permits
+	backlog backlog
 	heirs   heirs
 	timed   limitedCalls                // in order
 	pauses  map[bucket.ID]time.Duration // that handlers asked for, and are yet to be stored
@@ -136,14 +139,16 @@ func (s *limiter) judged(l *lane, asked []*limited, v limit.Verdict, buckets map
 	}
 	var mended []*ledger.Call
 	for _, w := range asked[len(v.Starts):] {
-		before := w.Len()
+		if w.affordable(buckets) {
+			continue
+		}
 		s.refuse(w.Call, func(id bucket.ID, cost int64) string {
 			if terms := buckets[id].Terms; !terms.Affords(cost) {
 				return fmt.Sprintf("it costs %d, and the limit %s gives only %d in a whole period; raise the limit's rate and retry it, or split it", cost, id.Name, terms.Most)
 			}
 			return ""
 		})
-		if w.Len() < before && w.Len() > 0 {
+		if w.Len() > 0 {
 			mended, w.Call = append(mended, w.Call), new(ledger.Call)
 		}
 	}
@@ -181,7 +186,7 @@ func (s *limiter) Turn() {
 			s.next(w.Call)
 		}
 	}
-	s.lanes.trim(s.permits.count()+len(s.heirs.limitedCalls), s.permits.duration)
+	s.backlog.trim()
 }
 
 func (s *limiter) braked(w *limited) bool {
@@ -190,7 +195,7 @@ func (s *limiter) braked(w *limited) bool {
 
 // recall takes a call's verdict back.
 func (s *limiter) recall(w *limited) {
-	if w.permit != nil {
+	if w.permit != nil && w.permit.call == w.Call { // or it has passed to an heir
 		s.permits.revoke(w.permit)
 	}
 	s.put(w.Call)

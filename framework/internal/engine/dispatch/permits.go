@@ -118,7 +118,7 @@ func (p *Permits) Turn() {
 			l.Log.Warn("qgen: cannot keep the places in a limit; cancelling the handlers")
 		}
 	}
-	recalls := s.lanes.recalls
+	recalls := s.backlog.recalls
 	if recalls.Turn(); p.left || !p.task.Ready() {
 		return
 	}
@@ -142,7 +142,7 @@ func (p *Permits) ask() {
 	asking, calls, lanes := s.lanes.ask(s.heirs.wanted(p.issued, p.duration))
 	round := &limit.Round{
 		Holder: p.holder, Queue: s.Queue, Lease: s.Lease, Lead: time.Duration(c.lead.latency) * 3 / 2, Lanes: lanes,
-		Held: map[bucket.ID]int{}, Pauses: maps.Clone(s.pauses), Ahead: c.atOnce()/2 - len(s.timed),
+		Held: map[bucket.ID]int{}, Pauses: maps.Clone(s.pauses), Ahead: max(1, c.atOnce()/2) - len(s.timed),
 	}
 	for _, issued := range p.issued {
 		for _, id := range issued.buckets {
@@ -158,7 +158,7 @@ func (p *Permits) ask() {
 	for id := range round.Pauses {
 		p.entered[id] = true
 	}
-	putOff := s.lanes.recalls.stored
+	putOff := s.backlog.recalls.stored
 	for i := range putOff {
 		p.entered[putOff[i].bucket] = true
 	}
@@ -180,7 +180,7 @@ func (p *Permits) ask() {
 		c.lead.latency.Observe(second)
 		c.lead.clock.Observe(anchor.Stamp(exchange.clock.UnixMicro()), report.Answered.Add(-min(second, report.Answered.Sub(report.Sent))), report.Answered)
 		p.stored(exchange, report.Sent)
-		s.lanes.recalls.checked(len(putOff), exchange.buckets)
+		s.backlog.recalls.checked(len(putOff), exchange.buckets)
 		for i, v := range exchange.verdicts {
 			s.judged(asking[i], calls[i], v, exchange.buckets)
 		}

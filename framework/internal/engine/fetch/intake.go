@@ -71,7 +71,7 @@ func NewToken(l *loop.Loop) int64 { return 1 + l.Rand.Int64N(math.MaxInt64) }
 
 // arguments are for a lease from a span of each level, the first at level.
 func (in *Intake) arguments(limit int, spans ...anchor.Span) statement.Lease {
-	args := statement.Lease{PerKey: int32(in.PerKey), KeyLimits: in.keys().Limits(), Limit: int32(limit), Reach: int32(limit), Lease: in.Lease, MaxAttempts: int32(in.Policy.MaxAttempts)}
+	args := statement.Lease{PerKey: int32(in.PerKey), KeyLimits: "{}", Limit: int32(limit), Reach: int32(limit), Lease: in.Lease, MaxAttempts: int32(in.Policy.MaxAttempts)}
 	for level, span := range spans {
 		args.Add(statement.SpanOf(level, span))
 	}
@@ -80,7 +80,7 @@ func (in *Intake) arguments(limit int, spans ...anchor.Span) statement.Lease {
 
 func (in *Intake) ask(limit int, spans ...anchor.Span) statement.Lease {
 	args := in.arguments(limit, spans...)
-	args.Token = NewToken(in.Loop)
+	args.Token, args.KeyLimits = NewToken(in.Loop), in.keys().Limits()
 	return args
 }
 

@@ -39,9 +39,10 @@ var declarations = map[string]scenario{
 	"fair, limited": declared(func(s *scenario) {
 		s.KeySettings, s.Fair, s.PerKey, s.Priorities, s.Batch, s.LimitedBy = true, true, 2, 2, 2, sharedLimits
 	}),
-	"limits":     declared(func(s *scenario) { s.Delivery, s.LimitedBy = engine.AtMostOnce, sharedLimits }),
-	"both rates": declared(func(s *scenario) { s.KeyRateCount, s.RateCount, s.GlobalConcurrency = 5, 20, 9 }),
-	"cap":        declared(func(s *scenario) { s.cap = 4 }),
+	"capped limits": declared(func(s *scenario) { s.LimitedBy, s.cap = sharedLimits, 2 }),
+	"limits":        declared(func(s *scenario) { s.Delivery, s.LimitedBy = engine.AtMostOnce, sharedLimits }),
+	"both rates":    declared(func(s *scenario) { s.KeyRateCount, s.RateCount, s.GlobalConcurrency = 5, 20, 9 }),
+	"cap":           declared(func(s *scenario) { s.cap = 4 }),
 	"cap and all": declared(func(s *scenario) {
 		s.cap, s.Delivery, s.Batch, s.BatchWait, s.RateCount, s.GlobalConcurrency, s.shards = 3, engine.AtMostOnce, 3, 50*time.Millisecond, 40, 6, 2
 	}),

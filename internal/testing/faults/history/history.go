@@ -65,7 +65,14 @@ type Event struct {
 // Time is when it happened.
 func (e Event) Time() time.Time { return time.Unix(0, e.At) }
 
-var size = binary.Size(Event{})
+// size is that of an event in the file. A kill can cut a write short between two pages, so no event lies across them.
+const size = 64
+
+// stored is an event with its padding.
+type stored struct {
+	Event
+	_ [size - 38]byte
+}
 
 // Writer appends to the history. It is safe for concurrent use, also by several processes.
 type Writer struct{ file *os.File }
@@ -81,7 +88,7 @@ func (w Writer) Record(kind Kind, events ...Event) {
 	now, data := time.Now().UnixNano(), make([]byte, 0, size*len(events))
 	for _, e := range events {
 		e.Kind, e.At = kind, now
-		data, _ = binary.Append(data, binary.LittleEndian, e) // an Event has a fixed size
+		data, _ = binary.Append(data, binary.LittleEndian, stored{Event: e}) // it has a fixed size
 	}
 	if _, err := w.file.Write(data); err != nil {
 		panic(err)
@@ -111,11 +118,14 @@ func (r *Reader) CatchUp() ([]Event, error) {
 		if err != nil && !errors.Is(err, io.EOF) {
 			return nil, err
 		}
-		events := make([]Event, n/size)
+		events := make([]stored, n/size)
 		if _, err := binary.Decode(buffer[:n], binary.LittleEndian, events); err != nil {
 			return nil, err
 		}
-		if r.Events = append(r.Events, events...); n < len(buffer) {
+		for _, e := range events {
+			r.Events = append(r.Events, e.Event)
+		}
+		if n < len(buffer) {
 			return r.Events[had:], nil
 		}
 	}

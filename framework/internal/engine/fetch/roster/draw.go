@@ -86,7 +86,7 @@ func (r *Roster) Begin(limit, closedEra int) *Draw {
 func (d *Draw) Took(nth int, at anchor.Position, floor anchor.Stamp) {
 	ask := &d.Asks[nth]
 	if ask.got++; ask.got == 1 || ask.last.Before(at) {
-		ask.last, ask.floor = at, floor.Add(-Slack)
+		ask.last, ask.floor = at, max(floor, anchor.Dawn.Add(Slack)).Add(-Slack)
 	}
 }
 

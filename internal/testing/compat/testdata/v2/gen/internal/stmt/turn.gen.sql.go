@@ -21,7 +21,8 @@ WITH q_drawn AS MATERIALIZED (
             unnest($5::integer[]) AS q_count,
             unnest($6::integer[]) AS q_per_key, unnest($7::timestamptz[]) AS q_floor
     ) AS k, LATERAL (
-        SELECT count(*) AS q_admitted, min(m.q_due_at) AS q_first
+        -- One that is not due yet can be made due at any time, so it keeps the floor where it is.
+        SELECT count(*) AS q_admitted, min(CASE WHEN m.q_due_at > statement_timestamp() THEN '-infinity' ELSE m.q_due_at END) AS q_first
         FROM queue.turn AS m
         WHERE m.q_stage + 0 = 2 AND m.q_key = k.q_key AND m.q_state::text = 'queued'
           AND m.q_due_at >= CASE WHEN statement_timestamp() >= $8::timestamptz THEN k.q_floor ELSE '-infinity' END
@@ -508,7 +509,8 @@ WITH q_drawn AS MATERIALIZED (
             unnest($6::integer[]) AS q_count,
             unnest($7::integer[]) AS q_per_key, unnest($8::timestamptz[]) AS q_floor
     ) AS k, LATERAL (
-        SELECT count(*) AS q_admitted, min(m.q_due_at) AS q_first
+        -- One that is not due yet can be made due at any time, so it keeps the floor where it is.
+        SELECT count(*) AS q_admitted, min(CASE WHEN m.q_due_at > statement_timestamp() THEN '-infinity' ELSE m.q_due_at END) AS q_first
         FROM queue.turn AS m
         WHERE m.q_stage + 0 = 2 AND m.q_key = k.q_key AND m.q_state::text = 'queued'
           AND m.q_due_at >= CASE WHEN statement_timestamp() >= $9::timestamptz THEN k.q_floor ELSE '-infinity' END
