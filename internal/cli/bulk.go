@@ -13,6 +13,7 @@ import (
 	"github.com/qgen-go/qgen/internal/ops/admin"
 	"github.com/qgen-go/qgen/internal/text/display"
 	"github.com/qgen-go/qgen/internal/text/plaintext"
+	"github.com/qgen-go/qgen/internal/text/prose"
 )
 
 const (
@@ -52,7 +53,7 @@ func (m mending) byFilter(ctx context.Context, o *operation, filter admin.Filter
 			stop()
 		} else if t.Changed >= leastProgress && time.Since(told) >= progressEvery {
 			told = time.Now()
-			o.cmd.PrintErrf(m.did+" so far\n", display.Many(t.Changed, "message"))
+			o.cmd.PrintErrf(m.did+" so far\n", prose.Many(t.Changed, "message"))
 		}
 	})
 	return m.conclude(ctx, o, states, tally, nil, err)
@@ -60,7 +61,7 @@ func (m mending) byFilter(ctx context.Context, o *operation, filter admin.Filter
 
 // confirm returns nil if the person at the terminal agrees.
 func (m mending) confirm(ctx context.Context, o *operation, states []admin.State, selected *admin.Selection) error {
-	messages := display.Many(selected.Count, plaintext.Either(states)+" message") + " in " + o.word(o.queue)
+	messages := prose.Many(selected.Count, plaintext.Either(states)+" message") + " in " + o.word(o.queue)
 	if !selected.Whole {
 		messages = "more than " + messages
 	}

@@ -11,7 +11,7 @@ import (
 
 	"github.com/qgen-go/qgen/internal/ops/admin"
 	"github.com/qgen-go/qgen/internal/store/model"
-	"github.com/qgen-go/qgen/internal/text/display"
+	"github.com/qgen-go/qgen/internal/text/prose"
 )
 
 type concurrencyJSON struct {
@@ -89,9 +89,9 @@ func readLimit(ctx context.Context, q *admin.Queue, limit admin.Limit, usual int
 }
 
 func (l *limitJSON) sentence(queue, where, flag, unless string) string {
-	text := fmt.Sprintf("%s runs up to %s at once %s", queue, display.Many(int64(l.Handlers), "handler"), where)
+	text := fmt.Sprintf("%s runs up to %s at once %s", queue, prose.Many(int64(l.Handlers), "handler"), where)
 	if !l.Overridden {
 		return text + ", as declared" + unless + ".\n"
 	}
-	return fmt.Sprintf("%s. `qgen concurrency %s%s --reset` goes back to the declared %s.\n", text, queue, flag, display.Number(int64(l.Declared)))
+	return fmt.Sprintf("%s. `qgen concurrency %s%s --reset` goes back to the declared %s.\n", text, queue, flag, prose.Number(int64(l.Declared)))
 }

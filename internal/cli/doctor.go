@@ -14,8 +14,8 @@ import (
 	"github.com/qgen-go/qgen/internal/compiler/project"
 	"github.com/qgen-go/qgen/internal/ops/doctor"
 	"github.com/qgen-go/qgen/internal/text/diag"
-	"github.com/qgen-go/qgen/internal/text/display"
 	"github.com/qgen-go/qgen/internal/text/plaintext"
+	"github.com/qgen-go/qgen/internal/text/prose"
 )
 
 func doctorCommand() *cobra.Command {
@@ -90,7 +90,7 @@ func (o *operation) diagnosis(findings []doctor.Finding) string {
 	}
 	found := "nothing that does harm"
 	if harms > 0 {
-		found = display.Many(harms, "problem")
+		found = prose.Many(harms, "problem")
 	}
-	return paragraphs(append(blocks, fmt.Sprintf("Checked %s, and found %s.\n", display.Many(int64(len(o.queues)), "queue"), found))...)
+	return paragraphs(append(blocks, fmt.Sprintf("Checked %s, and found %s.\n", prose.Many(int64(len(o.queues)), "queue"), found))...)
 }

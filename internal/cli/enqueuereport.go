@@ -10,6 +10,7 @@ import (
 
 	"github.com/qgen-go/qgen/internal/ops/load"
 	"github.com/qgen-go/qgen/internal/text/display"
+	"github.com/qgen-go/qgen/internal/text/prose"
 )
 
 // enqueuedJSON is read by scripts: fields may be added, and none changed.
@@ -27,7 +28,7 @@ func answerEnqueue(o *operation, r load.Result, dryRun bool) error {
 	if dryRun {
 		enqueued, skipped, replaced = "Would enqueue", "Would skip", "Would replace"
 	}
-	text := fmt.Sprintf("%s %s in %s", enqueued, display.Many(int64(r.Enqueued), "message"), o.word(o.queue))
+	text := fmt.Sprintf("%s %s in %s", enqueued, prose.Many(int64(r.Enqueued), "message"), o.word(o.queue))
 	if r.FirstID != r.LastID {
 		text += fmt.Sprintf(", with ids from %d to %d", r.FirstID, r.LastID)
 	} else if r.FirstID != 0 {
@@ -35,9 +36,9 @@ func answerEnqueue(o *operation, r load.Result, dryRun bool) error {
 	}
 	text += ".\n"
 	if r.Duplicates > 0 && o.queue.Has("on_duplicate") {
-		text += fmt.Sprintf("%s %s with the same key.\n", replaced, display.Many(int64(r.Duplicates), "earlier message"))
+		text += fmt.Sprintf("%s %s with the same key.\n", replaced, prose.Many(int64(r.Duplicates), "earlier message"))
 	} else if r.Duplicates > 0 {
-		text += fmt.Sprintf("%s %s.\n", skipped, display.Many(int64(r.Duplicates), "duplicate"))
+		text += fmt.Sprintf("%s %s.\n", skipped, prose.Many(int64(r.Duplicates), "duplicate"))
 	}
 	if o.queue.PausedAt != nil {
 		text += fmt.Sprintf("The queue is paused; `qgen resume %s` lets its messages run.\n", o.word(o.queue))
@@ -47,7 +48,7 @@ func answerEnqueue(o *operation, r load.Result, dryRun bool) error {
 
 // confirmEnqueue returns nil if the person at the terminal agrees.
 func confirmEnqueue(ctx context.Context, o *operation, count int, piped bool) error {
-	messages := display.Many(int64(count), "message") + " in " + o.word(o.queue)
+	messages := prose.Many(int64(count), "message") + " in " + o.word(o.queue)
 	in, isFile := o.cmd.InOrStdin().(*os.File)
 	if !isFile || !display.IsTerminal(in) {
 		why := "there is no terminal to ask on"
@@ -70,11 +71,11 @@ type enqueueProgress struct {
 }
 
 func (p *enqueueProgress) checked(n int) {
-	p.tell("checked " + display.Many(int64(n), "message") + " so far")
+	p.tell("checked " + prose.Many(int64(n), "message") + " so far")
 }
 
 func (p *enqueueProgress) sent(n int) {
-	p.tell(fmt.Sprintf("sent %d%% of %s; none is enqueued until all are", 100*int64(n)/int64(p.total), display.Many(int64(p.total), "message")))
+	p.tell(fmt.Sprintf("sent %d%% of %s; none is enqueued until all are", 100*int64(n)/int64(p.total), prose.Many(int64(p.total), "message")))
 }
 
 func (p *enqueueProgress) tell(line string) {

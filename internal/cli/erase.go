@@ -15,6 +15,7 @@ import (
 	"github.com/qgen-go/qgen/internal/pg/txn"
 	"github.com/qgen-go/qgen/internal/text/display"
 	"github.com/qgen-go/qgen/internal/text/plaintext"
+	"github.com/qgen-go/qgen/internal/text/prose"
 )
 
 // erasing is the flags of the command erase.
@@ -71,7 +72,7 @@ func (e *erasing) run(ctx context.Context, o *operation) error {
 	erased, err := erasure.Run(work, func(messages int) {
 		if time.Since(told) >= progressEvery {
 			told = time.Now()
-			o.cmd.PrintErrf("waiting for %s, running or locked\n", display.Many(int64(messages), "message"))
+			o.cmd.PrintErrf("waiting for %s, running or locked\n", prose.Many(int64(messages), "message"))
 		}
 	})
 	if err := o.reportErasure(erasure, erased, err == nil); err != nil {
@@ -175,7 +176,7 @@ func (o *operation) tracesTable(traces []admin.Traces) string {
 	table.Row("QUEUE", "MESSAGES", "SCHEDULES", "GROUPS")
 	for _, t := range traces {
 		if t.Any() {
-			table.Row(shortName(o.queues, t.Queue), display.Number(t.Messages), display.Number(t.Schedules), display.Number(t.Groups))
+			table.Row(shortName(o.queues, t.Queue), prose.Number(t.Messages), prose.Number(t.Schedules), prose.Number(t.Groups))
 		}
 	}
 	return table.String()
@@ -191,7 +192,7 @@ func (o *operation) reportErasure(erasure *admin.Erasure, erased []admin.Traces,
 		out.Unsearched = append(out.Unsearched, unsearchedJSON{nameJSON(u.Queue), u.Reason})
 		notes += fmt.Sprintf("%s %s.\n", o.word(u.Queue), plaintext.Line(u.Reason))
 	}
-	searched := display.Many(int64(len(erased)), "queue")
+	searched := prose.Many(int64(len(erased)), "queue")
 	switch {
 	case !complete:
 	case slices.ContainsFunc(erased, admin.Traces.Any):

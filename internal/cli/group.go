@@ -9,7 +9,7 @@ import (
 
 	"github.com/qgen-go/qgen/internal/ops/admin"
 	"github.com/qgen-go/qgen/internal/pg/txn"
-	"github.com/qgen-go/qgen/internal/text/display"
+	"github.com/qgen-go/qgen/internal/text/prose"
 )
 
 type groupJSON struct {
@@ -51,6 +51,6 @@ A group is known until at least seven days after it completes.`,
 		}
 		return o.answer(groupJSON{nameJSON(o.queue), id, p.Left, p.Done, p.Failed, p.Sealed, p.Completed},
 			fmt.Sprintf("Group %d of %s %s, with %s: %s left, %s done and %s failed.\n", id, o.word(o.queue), stage,
-				display.Many(p.Left+p.Done+p.Failed, "member"), display.Number(p.Left), display.Number(p.Done), display.Number(p.Failed)))
+				prose.Many(p.Left+p.Done+p.Failed, "member"), prose.Number(p.Left), prose.Number(p.Done), prose.Number(p.Failed)))
 	})
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/qgen-go/qgen/internal/ops/admin"
 	"github.com/qgen-go/qgen/internal/text/display"
 	"github.com/qgen-go/qgen/internal/text/plaintext"
+	"github.com/qgen-go/qgen/internal/text/prose"
 )
 
 // shownKeys is how many keys status lists for each reason.
@@ -141,11 +142,11 @@ func keyFacts(o *operation, s admin.KeySettings) string {
 	}
 	row("fair", "weight", s.Weight > 0, strconv.Itoa(s.Weight), "the usual 1")
 	row("key_concurrency", "concurrency", s.Concurrency > 0, strconv.Itoa(s.Concurrency), "the declared "+o.queue.Options["key_concurrency"])
-	row("key_rate", "rate", s.Rate.Count > 0, display.Rate(s.Rate.PerSecond(), 0), "the declared "+o.queue.Options["key_rate"])
+	row("key_rate", "rate", s.Rate.Count > 0, prose.Rate(s.Rate.PerSecond(), 0), "the declared "+o.queue.Options["key_rate"])
 	if s.PausedAt == nil {
 		facts.Row("paused", "no")
 	} else {
-		facts.Row("paused", display.Moment(*s.PausedAt, o.now)+"; --resume ends that")
+		facts.Row("paused", prose.Moment(*s.PausedAt, o.now)+"; --resume ends that")
 	}
 	return facts.String()
 }
@@ -188,13 +189,13 @@ func keyTable(q *admin.Queue, keys []admin.KeyStatus) string {
 	for _, k := range keys {
 		wait := "-"
 		if k.Wait > 0 {
-			wait = display.Duration(k.Wait)
+			wait = prose.Duration(k.Wait)
 		}
 		held := make([]string, len(k.Holds))
 		for i, h := range k.Holds {
 			held[i] = h.By
 		}
-		table.Row(plaintext.Cut(k.Words(q.KeyColumns()), 60), display.About(display.Number(k.Waiting.N), k.Waiting.Estimated), fmt.Sprint(k.Running), wait, k.Summary(), strings.Join(held, ", "))
+		table.Row(plaintext.Cut(k.Words(q.KeyColumns()), 60), prose.About(prose.Number(k.Waiting.N), k.Waiting.Estimated), fmt.Sprint(k.Running), wait, k.Summary(), strings.Join(held, ", "))
 	}
 	return table.String()
 }

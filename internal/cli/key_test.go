@@ -31,7 +31,7 @@ func TestStatusSaysWhatHoldsAKeyBack(t *testing.T) {
 	d.expect("show turns_ordered 2", 0, "It waits for message 1 of its key.")
 	d.expect("doctor", 1, "tenant=1: message 1 is dead, with 1 message behind it")
 	d.expect("key shared eu 1 --concurrency 1", 0)
-	d.expect("status shared", 0, "region=eu, account=1", "1 at once  key_concurrency")
+	d.expect("status shared", 0, "region=eu, account=1", "1 at once key_concurrency")
 }
 
 func TestLimit(t *testing.T) {
@@ -40,7 +40,7 @@ func TestLimit(t *testing.T) {
 	d.expect("limit tokens --rate 600/m", 0, "600/m for each model, in place of the declared 100/s")
 	d.expect("limit tokens large --rate 5/s", 0, "model=large", "5/s")
 	d.expectJSON("limit tokens --reset", 0, `{"limits": [{"namespace": "queue", "limit": "tokens", "per_second": 100, "concurrency": null, "overridden": false,
-		"queues": ["prompt"], "running": 0, "waiting": [], "throttled_seconds": 0,
+		"queues": ["embed", "prompt"], "running": 0, "waiting": [], "throttled_seconds": 0,
 		"keys": [{"key": {"model": "large"}, "weight": null, "concurrency": null, "per_second": 5, "paused_at": null}]}]}`)
 
 	d.sql(`INSERT INTO queue.ping (n) VALUES (1); INSERT INTO qgen.buckets VALUES ('queue', 'provider', 0, jsonb_build_object('holders', jsonb_build_array(jsonb_build_object(

@@ -11,6 +11,7 @@ import (
 	"github.com/qgen-go/qgen/internal/ops/admin"
 	"github.com/qgen-go/qgen/internal/text/display"
 	"github.com/qgen-go/qgen/internal/text/plaintext"
+	"github.com/qgen-go/qgen/internal/text/prose"
 )
 
 // What a table of messages has room for.
@@ -80,7 +81,7 @@ func (o *operation) fillPage(ctx context.Context, filter admin.Filter, page admi
 		if err != nil || !part.Partial {
 			return part.Next, err
 		}
-		o.cmd.PrintErrf("still searching; %s so far\n", display.Many(int64(found), "message"))
+		o.cmd.PrintErrf("still searching; %s so far\n", prose.Many(int64(found), "message"))
 		page.Cursor, page.Limit = part.Next, limit-found
 	}
 }
@@ -100,12 +101,12 @@ func (o *operation) messageTable(found admin.Listing) string {
 	for _, m := range found.Messages {
 		due, failure := "-", ""
 		if m.State == admin.Ready || m.State == admin.Delayed {
-			due = display.Relative(m.DueAt, o.now)
+			due = prose.Relative(m.DueAt, o.now)
 		}
 		if len(m.Errors) > 0 {
 			failure = plaintext.Cut(m.Errors[len(m.Errors)-1].Error, listedErrorBytes)
 		}
-		row := []string{strconv.FormatInt(m.ID, 10), stateText(m), strconv.Itoa(m.Attempt), display.Relative(m.EnqueuedAt, o.now), due}
+		row := []string{strconv.FormatInt(m.ID, 10), stateText(m), strconv.Itoa(m.Attempt), prose.Relative(m.EnqueuedAt, o.now), due}
 		for _, value := range m.Values[:len(columns)] {
 			row = append(row, valueText(value))
 		}
@@ -113,7 +114,7 @@ func (o *operation) messageTable(found admin.Listing) string {
 	}
 	var notes string
 	if hidden := len(q.Columns) - len(columns); hidden > 0 {
-		notes += fmt.Sprintf("`qgen show %s ID` has %s.\n", word, display.Many(int64(hidden), "more column"))
+		notes += fmt.Sprintf("`qgen show %s ID` has %s.\n", word, prose.Many(int64(hidden), "more column"))
 	}
 	if found.Next != "" {
 		notes += "For the next page, add --cursor " + found.Next + "\n"

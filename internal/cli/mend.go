@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/qgen-go/qgen/internal/ops/admin"
-	"github.com/qgen-go/qgen/internal/text/display"
 	"github.com/qgen-go/qgen/internal/text/plaintext"
+	"github.com/qgen-go/qgen/internal/text/prose"
 )
 
 // interruptGrace is how long an interrupt waits for the transaction in flight, so that the tally is exact.
@@ -151,14 +151,14 @@ func (m mending) conclude(ctx context.Context, o *operation, states []admin.Stat
 	}
 	for _, some := range []admin.Notes{tally.Refused, tally.Left, tally.Unfollowed} {
 		if more := some.Count - int64(len(some.First)); more > 0 {
-			o.cmd.PrintErrf("qgen: likewise %s after message %d\n", display.Many(more, "more message"), some.First[len(some.First)-1].ID)
+			o.cmd.PrintErrf("qgen: likewise %s after message %d\n", prose.Many(more, "more message"), some.First[len(some.First)-1].ID)
 		}
 	}
 	switch {
 	case err != nil && ctx.Err() != nil:
-		return fmt.Errorf("interrupted after %s; that stays done, and the same command does the rest", display.Many(tally.Changed, "message"))
+		return fmt.Errorf("interrupted after %s; that stays done, and the same command does the rest", prose.Many(tally.Changed, "message"))
 	case err != nil && tally.Changed > 0:
-		return fmt.Errorf("stopped after %s, and that stays done: %w", display.Many(tally.Changed, "message"), err)
+		return fmt.Errorf("stopped after %s, and that stays done: %w", prose.Many(tally.Changed, "message"), err)
 	case err == nil && len(notes) > 0:
 		return exitCode(1)
 	}
@@ -168,16 +168,16 @@ func (m mending) conclude(ctx context.Context, o *operation, states []admin.Stat
 func (m mending) summary(o *operation, tally admin.Tally) (text string) {
 	word := o.word(o.queue)
 	if ended := tally.Changed - tally.Stopping; ended > 0 || tally.Stopping == 0 {
-		text = fmt.Sprintf(m.did+" in %s.\n", display.Many(ended, "message"), word)
+		text = fmt.Sprintf(m.did+" in %s.\n", prose.Many(ended, "message"), word)
 	}
 	if tally.Stopping > 0 {
-		text += fmt.Sprintf("Asked %s in %s to stop; a handler may still succeed.\n", display.Many(tally.Stopping, "running message"), word)
+		text += fmt.Sprintf("Asked %s in %s to stop; a handler may still succeed.\n", prose.Many(tally.Stopping, "running message"), word)
 	}
 	if tally.Duplicates > 0 {
-		text += fmt.Sprintf("Left %s whose (%s) another has that is queued or unknown.\n", display.Many(tally.Duplicates, "message"), plaintext.Line(o.queue.Options["unique"]))
+		text += fmt.Sprintf("Left %s whose (%s) another has that is queued or unknown.\n", prose.Many(tally.Duplicates, "message"), plaintext.Line(o.queue.Options["unique"]))
 	}
 	if tally.Moved > 0 {
-		text += fmt.Sprintf("Left %s that had run or changed since the count.\n", display.Many(tally.Moved, "message"))
+		text += fmt.Sprintf("Left %s that had run or changed since the count.\n", prose.Many(tally.Moved, "message"))
 	}
 	if m.action == admin.Retry && tally.Changed > 0 && o.queue.PausedAt != nil {
 		text += fmt.Sprintf("The queue is paused, so nothing starts until `qgen resume %s`.\n", word)

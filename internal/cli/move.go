@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/qgen-go/qgen/internal/river/bridge/mover"
-	"github.com/qgen-go/qgen/internal/text/display"
 	"github.com/qgen-go/qgen/internal/text/plaintext"
+	"github.com/qgen-go/qgen/internal/text/prose"
 )
 
 func moveCommand() *cobra.Command {
@@ -59,7 +59,7 @@ func move(ctx context.Context, o *operation, options mover.Options) error {
 	options.Progress = func(moved int64) {
 		if time.Since(told) >= progressEvery {
 			told = time.Now()
-			o.cmd.PrintErrln(verb, display.Many(moved, "job"), "so far")
+			o.cmd.PrintErrln(verb, prose.Many(moved, "job"), "so far")
 		}
 	}
 	options.Trouble = func(err error) { o.cmd.PrintErrln("trying again:", plaintext.Line(err.Error())) }
@@ -86,14 +86,14 @@ func describeMove(kinds []mover.Kind, verb string) (text string, unfit bool) {
 		if k.Queue == "" {
 			line("%s: %s none", k.Kind, verb)
 		} else {
-			line("%s: %s %s to %s.%s", k.Kind, verb, display.Many(k.Moved, "job"), k.Namespace, k.Queue)
+			line("%s: %s %s to %s.%s", k.Kind, verb, prose.Many(k.Moved, "job"), k.Namespace, k.Queue)
 		}
 		if k.OtherLimit > 0 {
-			line("  the queue's max_attempts replaces the other limit of %s", display.Many(k.OtherLimit, "job"))
+			line("  the queue's max_attempts replaces the other limit of %s", prose.Many(k.OtherLimit, "job"))
 		}
 		for _, some := range k.Left {
 			unfit = unfit || some.Unfit
-			line("  left %s: %s", display.Many(some.Count, "job"), some.Reason)
+			line("  left %s: %s", prose.Many(some.Count, "job"), some.Reason)
 			for _, example := range some.Examples[:min(len(some.Examples), 3)] {
 				line("    %s", strings.TrimSuffix(fmt.Sprintf("job %d: %s", example.ID, example.Detail), ": "))
 			}

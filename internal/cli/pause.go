@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/qgen-go/qgen/internal/text/display"
+	"github.com/qgen-go/qgen/internal/text/prose"
 )
 
 func pauseCommand() *cobra.Command {
@@ -24,7 +24,7 @@ Running handlers and producers go on. The pause is stored, so it outlasts a rest
 		word := o.word(o.queue)
 		text := fmt.Sprintf("Paused %[1]s. Running handlers go on, and no more start until `qgen resume %[1]s`.\n", word)
 		if !changed && o.queue.PausedAt != nil {
-			text = fmt.Sprintf("%s was already paused, %s.\n", word, display.Relative(*o.queue.PausedAt, o.now))
+			text = fmt.Sprintf("%s was already paused, %s.\n", word, prose.Relative(*o.queue.PausedAt, o.now))
 		}
 		return o.answer(pauseJSON{nameJSON(o.queue), true, changed}, text)
 	})

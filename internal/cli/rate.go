@@ -9,7 +9,7 @@ import (
 
 	"github.com/qgen-go/qgen/internal/compiler/option"
 	"github.com/qgen-go/qgen/internal/store/model"
-	"github.com/qgen-go/qgen/internal/text/display"
+	"github.com/qgen-go/qgen/internal/text/prose"
 )
 
 func rateCommand() *cobra.Command {
@@ -66,14 +66,14 @@ func (o *operation) showRate(ctx context.Context) error {
 		return err
 	}
 	out.PerSecond, out.DeclaredPerSecond, out.ThrottledSeconds = &declared, &declared, stored.Throttled.Seconds()
-	text := fmt.Sprintf("%s is limited to %s, as declared.\n", word, display.Rate(declared, rate.Per))
+	text := fmt.Sprintf("%s is limited to %s, as declared.\n", word, prose.Rate(declared, rate.Per))
 	if out.Overridden = stored.PerSecond > 0; out.Overridden {
 		out.PerSecond = &stored.PerSecond
 		text = fmt.Sprintf("%[1]s is limited to %[2]s. `qgen rate %[1]s --reset` goes back to the declared %[3]s.\n",
-			word, display.Rate(stored.PerSecond, stored.Period), display.Rate(declared, rate.Per))
+			word, prose.Rate(stored.PerSecond, stored.Period), prose.Rate(declared, rate.Per))
 	}
 	if stored.Throttled > 0 {
-		text += fmt.Sprintf("A handler returned Throttled, so nothing starts for another %s.\n", display.Duration(stored.Throttled))
+		text += fmt.Sprintf("A handler returned Throttled, so nothing starts for another %s.\n", prose.Duration(stored.Throttled))
 	}
 	return o.answer(out, text)
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/qgen-go/qgen/internal/ops/admin"
 	"github.com/qgen-go/qgen/internal/text/display"
 	"github.com/qgen-go/qgen/internal/text/plaintext"
+	"github.com/qgen-go/qgen/internal/text/prose"
 )
 
 func showCommand() *cobra.Command {
@@ -65,7 +66,7 @@ func (o *operation) messageFacts(m admin.Message) string {
 	}
 	when := func(label string, t *time.Time) {
 		if t != nil {
-			facts.Row(label, display.Moment(*t, o.now))
+			facts.Row(label, prose.Moment(*t, o.now))
 		}
 	}
 	when("enqueued", &m.EnqueuedAt)
@@ -98,7 +99,7 @@ func (o *operation) messageErrors(m admin.Message) string {
 	for _, e := range m.Errors {
 		// Indented, so that no line of an error passes for one of qgen's.
 		text := strings.ReplaceAll(plaintext.Lines(strings.TrimRight(e.Error, "\n")), "\n", "\n    ")
-		fmt.Fprintf(&out, "  attempt %d, %s\n    %s\n", e.Attempt, display.Moment(e.At, o.now), text)
+		fmt.Fprintf(&out, "  attempt %d, %s\n    %s\n", e.Attempt, prose.Moment(e.At, o.now), text)
 	}
 	return titled("Errors", out.String())
 }

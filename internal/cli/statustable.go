@@ -11,6 +11,7 @@ import (
 	"github.com/qgen-go/qgen/internal/ops/admin"
 	"github.com/qgen-go/qgen/internal/text/display"
 	"github.com/qgen-go/qgen/internal/text/plaintext"
+	"github.com/qgen-go/qgen/internal/text/prose"
 )
 
 const (
@@ -22,14 +23,14 @@ func (s queueStatusJSON) count(state admin.State) string {
 	if s.Error != nil {
 		return "?"
 	}
-	return display.About(display.Number(s.Counts[state]), slices.Contains(s.Estimated, string(state)))
+	return prose.About(prose.Number(s.Counts[state]), slices.Contains(s.Estimated, string(state)))
 }
 
 func (s queueStatusJSON) wait() string {
 	if s.Counts[admin.Ready] == 0 {
 		return "-"
 	}
-	return display.About(display.Duration(time.Duration(s.WaitSeconds*float64(time.Second))), slices.Contains(s.Estimated, waitFigure))
+	return prose.About(prose.Duration(time.Duration(s.WaitSeconds*float64(time.Second))), slices.Contains(s.Estimated, waitFigure))
 }
 
 // concerns are the reasons to run doctor.
@@ -66,7 +67,7 @@ func (o *operation) overview(status []queueStatusJSON) string {
 		for _, state := range states {
 			row = append(row, s.count(state))
 		}
-		table.Row(append(row, s.wait(), display.Number(s.LastMinute.Done), strconv.Itoa(len(s.Workers)), strings.Join(s.concerns(), ", "))...)
+		table.Row(append(row, s.wait(), prose.Number(s.LastMinute.Done), strconv.Itoa(len(s.Workers)), strings.Join(s.concerns(), ", "))...)
 		concerned = concerned || len(s.concerns()) > 0
 		if s.Error != nil {
 			notes += plaintext.Line(name+": "+*s.Error) + "\n"
@@ -87,12 +88,12 @@ func (o *operation) queueDetail(s queueStatusJSON, keys string) string {
 	var facts, counts, workers display.Table
 	facts.Row("queue", fullName(o.queue))
 	if s.Paused {
-		facts.Row("paused", display.Moment(*s.PausedAt, o.now)+"; `qgen resume "+o.word(o.queue)+"` ends that")
+		facts.Row("paused", prose.Moment(*s.PausedAt, o.now)+"; `qgen resume "+o.word(o.queue)+"` ends that")
 	}
 	facts.Row("wait", s.wait())
 	facts.Row("last minute", fmt.Sprintf("%s done, %s retried, %s failed",
-		display.Number(s.LastMinute.Done), display.Number(s.LastMinute.Retried), display.Number(s.LastMinute.Failed)))
-	facts.Row("size", display.Bytes(s.Bytes))
+		prose.Number(s.LastMinute.Done), prose.Number(s.LastMinute.Retried), prose.Number(s.LastMinute.Failed)))
+	facts.Row("size", prose.Bytes(s.Bytes))
 	label := "options"
 	for _, name := range slices.Sorted(maps.Keys(o.queue.Options)) {
 		facts.Row(label, name+" = "+o.queue.Options[name])
@@ -114,7 +115,7 @@ func (o *operation) queueDetail(s queueStatusJSON, keys string) string {
 		if w.Stopped != nil {
 			stopped = "stopped leasing: " + *w.Stopped
 		}
-		workers.Row(w.Host, strconv.Itoa(w.PID), display.Relative(w.StartedAt, o.now), fmt.Sprintf("%d of %d", w.Running, w.Concurrency), w.Notifications, stopped)
+		workers.Row(w.Host, strconv.Itoa(w.PID), prose.Relative(w.StartedAt, o.now), fmt.Sprintf("%d of %d", w.Running, w.Concurrency), w.Notifications, stopped)
 	}
 	var notes string
 	if slices.ContainsFunc(append(row, s.wait()), isEstimate) {

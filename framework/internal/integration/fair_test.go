@@ -19,7 +19,7 @@ func (r *rig) stepwise(workers int) <-chan gen.Turns {
 	config := concurrency(gen.TurnsQueue, 1)
 	config.Concurrency, config.DrainTimeout = 1, 400*time.Millisecond // with a cap, none is leased ahead
 	for range workers {
-		work(r, config, func(ctx context.Context, job *framework.Job[gen.Turns]) error {
+		work(r, config, func(_ context.Context, job *framework.Job[gen.Turns]) error {
 			select {
 			case messages <- job.Message:
 			case <-r.Context().Done():

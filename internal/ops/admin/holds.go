@@ -8,7 +8,7 @@ import (
 
 	"github.com/qgen-go/qgen/internal/store/row"
 	"github.com/qgen-go/qgen/internal/store/stage"
-	"github.com/qgen-go/qgen/internal/text/display"
+	"github.com/qgen-go/qgen/internal/text/prose"
 )
 
 // Hold is a reason why a message has not started.
@@ -104,7 +104,7 @@ func keyHolds(ctx context.Context, q *Queue, m heldRow) (holds []Hold, err error
 	}
 	add(settings[0].PausedAt != nil, "paused key", "Its key is paused.")
 	add(m.Ahead != 0, "ordered", fmt.Sprintf("It waits for message %d of its key.", m.Ahead))
-	add(most > 0 && m.Admitted >= most, "key_concurrency", fmt.Sprintf("Its key has %s under way, and may have %d.", display.Many(int64(m.Admitted), "message"), most))
+	add(most > 0 && m.Admitted >= most, "key_concurrency", fmt.Sprintf("Its key has %s under way, and may have %d.", prose.Many(int64(m.Admitted), "message"), most))
 	add(m.Deferred && q.Has("key_rate") && settings[0].PausedAt == nil, "key_rate", "Its key's backlog is spread out at the key's rate.")
 	return holds, nil
 }
@@ -120,11 +120,11 @@ func (l *SharedLimit) hold(ctx context.Context, key *Key) (string, error) {
 	case err != nil:
 		return "", err
 	case u.Throttled > 0:
-		return fmt.Sprintf("A handler returned Throttled, so the limit %s starts nothing for another %s.", l.Name, display.Duration(u.Throttled)), nil
+		return fmt.Sprintf("A handler returned Throttled, so the limit %s starts nothing for another %s.", l.Name, prose.Duration(u.Throttled)), nil
 	case terms.Concurrency > 0 && u.Running >= terms.Concurrency:
-		return fmt.Sprintf("The limit %s has %s running, and allows %d.", l.Name, display.Many(int64(u.Running), "handler"), terms.Concurrency), nil
+		return fmt.Sprintf("The limit %s has %s running, and allows %d.", l.Name, prose.Many(int64(u.Running), "handler"), terms.Concurrency), nil
 	case terms.Rate.Count > 0 && u.Next > 0:
-		return fmt.Sprintf("The limit %s is at its rate of %s.", l.Name, display.Rate(terms.Rate.PerSecond(), terms.Rate.Period())), nil
+		return fmt.Sprintf("The limit %s is at its rate of %s.", l.Name, prose.Rate(terms.Rate.PerSecond(), terms.Rate.Period())), nil
 	case len(u.Waiting) > 0:
 		return fmt.Sprintf("Messages are waiting for the limit %s.", l.Name), nil
 	}

@@ -10,8 +10,9 @@ import (
 )
 
 const (
-	// MostWeight is the largest weight of a key, and MostKeyConcurrency its largest limit.
-	MostWeight         = 10_000
+	// MostWeight is the largest weight of a key.
+	MostWeight = 10_000
+	// MostKeyConcurrency is the largest limit of a key.
 	MostKeyConcurrency = 10_000
 	// mostLimitedKeys is how many keys of a queue that parks can have their own limit or be paused. Each lease carries them.
 	mostLimitedKeys = 1000

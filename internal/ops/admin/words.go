@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/qgen-go/qgen/internal/text/display"
+	"github.com/qgen-go/qgen/internal/text/prose"
 )
 
 // The commands and the dashboard say the same of keys and limits. Their words can hold users' data.
@@ -35,15 +35,15 @@ func (s KeySettings) Summary() string {
 	p.add(s.PausedAt != nil, "paused")
 	p.add(s.Weight > 0, fmt.Sprint("weight ", s.Weight))
 	p.add(s.Concurrency > 0, fmt.Sprint(s.Concurrency, " at once"))
-	p.add(s.Rate.Count > 0, display.Rate(s.Rate.PerSecond(), 0))
+	p.add(s.Rate.Count > 0, prose.Rate(s.Rate.PerSecond(), 0))
 	return strings.Join(p, ", ")
 }
 
 // Words spells them.
 func (t Terms) Words() string {
 	var p phrases
-	p.add(t.Rate.Count > 0, display.Rate(t.Rate.PerSecond(), t.Rate.Period()))
-	p.add(t.Concurrency > 0, display.Number(int64(t.Concurrency))+" at once")
+	p.add(t.Rate.Count > 0, prose.Rate(t.Rate.PerSecond(), t.Rate.Period()))
+	p.add(t.Concurrency > 0, prose.Number(int64(t.Concurrency))+" at once")
 	return strings.Join(p, " and ")
 }
 
@@ -66,8 +66,8 @@ func (l *SharedLimit) Allows() string {
 // Now says what is being done with a limit.
 func (u Usage) Now() string {
 	var p phrases
-	p.add(u.Throttled > 0, "throttled for "+display.Duration(u.Throttled))
-	p.add(u.Running > 0, display.Number(int64(u.Running))+" running")
+	p.add(u.Throttled > 0, "throttled for "+prose.Duration(u.Throttled))
+	p.add(u.Running > 0, prose.Number(int64(u.Running))+" running")
 	p.add(len(u.Waiting) > 0, "holds back "+strings.Join(u.Waiting, ", "))
 	p.add(len(p) == 0 && u.Next > 0, "in use")
 	p.add(len(p) == 0, "idle")

@@ -5,12 +5,12 @@ import (
 	"fmt"
 
 	"github.com/qgen-go/qgen/internal/ops/admin"
-	"github.com/qgen-go/qgen/internal/text/display"
+	"github.com/qgen-go/qgen/internal/text/prose"
 )
 
 func errorLines(errors admin.ErrorGroups) (lines []string) {
 	for _, g := range errors.Groups {
-		lines = append(lines, fmt.Sprintf("%s like message %d: %s", display.Number(g.Count), g.ID, g.Error))
+		lines = append(lines, fmt.Sprintf("%s like message %d: %s", prose.Number(g.Count), g.ID, g.Error))
 	}
 	return lines
 }
@@ -44,7 +44,7 @@ func (e *exam) failures(ctx context.Context, q *admin.Queue, v verdict) error {
 		}
 		f := Finding{Harms: true, Queue: q, Summary: "it has " + messages(count, string(state)+" "), Details: errorLines(errors)}
 		if count.N > seen {
-			f.Summary += "; of the newest " + display.Number(seen)
+			f.Summary += "; of the newest " + prose.Number(seen)
 		}
 		if state == admin.Dead {
 			f.Check, f.Cause = Dead, "A dead message has used up its attempts, expired or failed for good, and does not run again by itself."

@@ -8,13 +8,13 @@ import (
 	"github.com/qgen-go/qgen/internal/ops/admin"
 	"github.com/qgen-go/qgen/internal/ops/health"
 	"github.com/qgen-go/qgen/internal/store/figures"
-	"github.com/qgen-go/qgen/internal/text/display"
+	"github.com/qgen-go/qgen/internal/text/prose"
 )
 
 // backlog is a line about the ready messages, if there are any.
 func (v verdict) backlog() []string {
 	if ready := v.Counts[admin.Ready]; ready.N > 0 {
-		return []string{fmt.Sprintf("%s ready, the oldest for %s", messages(ready, ""), display.About(display.Duration(v.Wait), v.WaitEstimated))}
+		return []string{fmt.Sprintf("%s ready, the oldest for %s", messages(ready, ""), prose.About(prose.Duration(v.Wait), v.WaitEstimated))}
 	}
 	return nil
 }
@@ -23,7 +23,7 @@ func (v verdict) backlog() []string {
 func (e *exam) flow(ctx context.Context, q *admin.Queue, v verdict) error {
 	if p, is := v.Find(Paused); is {
 		e.add(Finding{Check: Paused, Harms: p.Harms, Queue: q, Details: v.backlog(),
-			Summary: "it was paused " + display.Relative(*q.PausedAt, e.fleet.Now),
+			Summary: "it was paused " + prose.Relative(*q.PausedAt, e.fleet.Now),
 			Cause:   "After `qgen pause`, the dashboard's button or the client's Pause, no worker starts its messages.",
 			Fix:     "Once the reason for the pause is gone, run `qgen resume " + e.Word(q) + "`."})
 	}
@@ -60,11 +60,11 @@ func (e *exam) flow(ctx context.Context, q *admin.Queue, v verdict) error {
 func (e *exam) throttled(q *admin.Queue, v verdict) (cause, fix string) {
 	for _, l := range v.Limits {
 		if l.Throttled > v.Rate.Throttled {
-			return fmt.Sprintf("A handler returned Throttled, so the limit %s holds messages back for another %s.", l.Name, display.Duration(l.Throttled)),
+			return fmt.Sprintf("A handler returned Throttled, so the limit %s holds messages back for another %s.", l.Name, prose.Duration(l.Throttled)),
 				"Wait, or lift it by setting a different rate or concurrency with `qgen limit " + l.Name + "`."
 		}
 	}
-	return "A handler returned Throttled, so nothing starts for another " + display.Duration(v.Rate.Throttled) + ".",
+	return "A handler returned Throttled, so nothing starts for another " + prose.Duration(v.Rate.Throttled) + ".",
 		"Wait, or lift it by setting a different rate with `qgen rate " + e.Word(q) + " RATE`."
 }
 

@@ -10,7 +10,7 @@ import (
 	"github.com/qgen-go/qgen/internal/ops/admin"
 	"github.com/qgen-go/qgen/internal/store/row"
 	"github.com/qgen-go/qgen/internal/store/stage"
-	"github.com/qgen-go/qgen/internal/text/display"
+	"github.com/qgen-go/qgen/internal/text/prose"
 )
 
 // mostKeyed bounds the keys that are looked at, and the messages counted behind each.
@@ -104,7 +104,7 @@ func (e *exam) describeHeads(ctx context.Context, q *admin.Queue, heads []head) 
 		for _, m := range found.Messages {
 			state := string(m.State)
 			if !h.Failed {
-				state = "due " + display.Relative(m.DueAt, e.fleet.Now)
+				state = "due " + prose.Relative(m.DueAt, e.fleet.Now)
 			}
 			line := fmt.Sprintf("%s: message %d is %s, with %s behind it", keyOf(q, m), m.ID, state, atLeast(h.Behind, "message"))
 			for _, failure := range m.Errors {
@@ -131,7 +131,7 @@ func keyOf(q *admin.Queue, m admin.Message) string {
 
 func atLeast(n int64, noun string) string {
 	if n >= mostKeyed {
-		return "at least " + display.Many(n, noun)
+		return "at least " + prose.Many(n, noun)
 	}
-	return display.Many(n, noun)
+	return prose.Many(n, noun)
 }

@@ -6,7 +6,7 @@ import (
 
 	"github.com/qgen-go/qgen/internal/pg/sqlstate"
 	"github.com/qgen-go/qgen/internal/store/migrate"
-	"github.com/qgen-go/qgen/internal/text/display"
+	"github.com/qgen-go/qgen/internal/text/prose"
 )
 
 // migrations compares the database with the project's files.
@@ -33,12 +33,12 @@ func (e *exam) migrations(ctx context.Context) error {
 			Fix: "Do as the cause says; otherwise check that DATABASE_URL is this project's database, and that the checkout is the one that is deployed."})
 	case len(pending) > 0:
 		e.add(Finding{Check: Migrations, Harms: true, Details: pending,
-			Summary: "the database lacks " + display.Many(int64(len(pending)), "migration") + " of this project",
+			Summary: "the database lacks " + prose.Many(int64(len(pending)), "migration") + " of this project",
 			Cause:   "Workers built from this code do not lease from a queue until its migrations are applied.",
 			Fix:     "Run `qgen migrate`; `qgen migrate --dry-run` prints the SQL first."})
 	case len(ahead) > 0:
 		e.add(Finding{Check: OldCode, Details: ahead,
-			Summary: "the database has " + display.Many(int64(len(ahead)), "migration") + " that this project lacks",
+			Summary: "the database has " + prose.Many(int64(len(ahead)), "migration") + " that this project lacks",
 			Cause:   "It was migrated from newer code than is in this folder.",
 			Fix:     "Update the checkout before you generate or deploy from it."})
 	case len(e.queues) == 0:

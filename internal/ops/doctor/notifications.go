@@ -8,7 +8,7 @@ import (
 
 	"github.com/qgen-go/qgen/gen"
 	"github.com/qgen-go/qgen/internal/store/figures"
-	"github.com/qgen-go/qgen/internal/text/display"
+	"github.com/qgen-go/qgen/internal/text/prose"
 )
 
 const (
@@ -26,7 +26,7 @@ func (e *exam) notifications(ctx context.Context) error {
 	}
 	if len(deaf) > 0 {
 		e.add(Finding{Check: Notifications, Harms: true, Details: deaf, Cause: deafCause, Fix: deafFix,
-			Summary: "notifications do not reach " + display.Many(int64(len(deaf)), "worker")})
+			Summary: "notifications do not reach " + prose.Many(int64(len(deaf)), "worker")})
 	}
 	var usage float64
 	if err := e.pool.QueryRow(ctx, "SELECT pg_notification_queue_usage()").Scan(&usage); err != nil {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/qgen-go/qgen/internal/ops/admin"
 	"github.com/qgen-go/qgen/internal/store/figures"
-	"github.com/qgen-go/qgen/internal/text/display"
+	"github.com/qgen-go/qgen/internal/text/prose"
 )
 
 // farBehind is the age in transactions from which a snapshot is old, if its age in time cannot be known.
@@ -82,9 +82,9 @@ func (e *exam) snapshots(ctx context.Context) error {
 }
 
 func (h holder) finding(e *exam) Finding {
-	age := display.Many(h.Transactions, "transaction")
+	age := prose.Many(h.Transactions, "transaction")
 	if h.Seconds != nil {
-		age = display.Duration(seconds(*h.Seconds).Round(time.Second)) + " and " + age
+		age = prose.Duration(seconds(*h.Seconds).Round(time.Second)) + " and " + age
 	}
 	f := Finding{Check: OldSnapshot, Harms: true, Details: []string{h.Who},
 		Cause: "Vacuum can remove no row that was changed since, so the queues' tables and indexes grow with every message."}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/qgen-go/qgen/internal/ops/admin"
 	"github.com/qgen-go/qgen/internal/store/model"
-	"github.com/qgen-go/qgen/internal/text/display"
+	"github.com/qgen-go/qgen/internal/text/prose"
 )
 
 // openTransactions lists those of this database that wait for their clients, or whose state this
@@ -156,9 +156,9 @@ func (e *exam) judge(t transaction, timeout time.Duration) (f Finding, found boo
 	case t.Sending:
 		state = "has been sending to a client that does not read for "
 	}
-	f.Summary = fmt.Sprintf("backend %d %s%s, and holds %s", t.PID, state, display.Duration(seconds(*t.Still).Round(time.Second)), holds)
+	f.Summary = fmt.Sprintf("backend %d %s%s, and holds %s", t.PID, state, prose.Duration(seconds(*t.Still).Round(time.Second)), holds)
 	if t.Waiters > 0 {
-		f.Details = append(f.Details, "it blocks "+display.Many(t.Waiters, "other backend"))
+		f.Details = append(f.Details, "it blocks "+prose.Many(t.Waiters, "other backend"))
 	}
 	if t.Query != "" {
 		f.Details = append(f.Details, e.lastQuery(t.Query))

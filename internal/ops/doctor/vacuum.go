@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/qgen-go/qgen/internal/ops/admin"
-	"github.com/qgen-go/qgen/internal/text/display"
+	"github.com/qgen-go/qgen/internal/text/prose"
 )
 
 const (
@@ -46,11 +46,11 @@ func (e *exam) vacuum(ctx context.Context, q *admin.Queue) error {
 	h := tables[0]
 	last := "never vacuumed"
 	if h.SinceVacuum != nil {
-		last = "last vacuumed " + display.Duration(seconds(*h.SinceVacuum)) + " ago"
+		last = "last vacuumed " + prose.Duration(seconds(*h.SinceVacuum)) + " ago"
 	}
 	many, vacuum := h.Dead >= manyDead && h.Dead > h.Live/5, "`VACUUM "+q.Table()+"`"
 	f := Finding{Check: Vacuum, Harms: many, Queue: q, Summary: "dead row versions are piling up in its table",
-		Details: []string{fmt.Sprintf("~%s dead and ~%s live; %s", display.Number(h.Dead), display.Number(h.Live), last)}}
+		Details: []string{fmt.Sprintf("~%s dead and ~%s live; %s", prose.Number(h.Dead), prose.Number(h.Live), last)}}
 	switch {
 	case !h.ServerOn:
 		// This holds for every queue, so it is said once, and again where it shows.

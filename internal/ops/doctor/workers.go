@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/qgen-go/qgen/internal/ops/admin"
-	"github.com/qgen-go/qgen/internal/text/display"
+	"github.com/qgen-go/qgen/internal/text/prose"
 )
 
 func describe(w admin.Worker) string { return fmt.Sprintf("%s, pid %d", w.Host, w.PID) }
@@ -27,7 +27,7 @@ func (e *exam) serving(q *admin.Queue) {
 			}
 		}
 	}
-	workers := func(of []string) string { return display.Many(int64(len(of)), "worker") }
+	workers := func(of []string) string { return prose.Many(int64(len(of)), "worker") }
 	if len(newer) > 0 {
 		e.add(Finding{Check: Migrations, Harms: true, Queue: q, Details: newer,
 			Summary: fmt.Sprintf("the database has it as of migration %d, which is too old for %s", q.Version, workers(newer)),
@@ -82,5 +82,5 @@ func (e *exam) absences(_ context.Context, q *admin.Queue, v verdict) error {
 
 // messages spells a count of messages. A kind ends with a space.
 func messages(c admin.Count, kind string) string {
-	return display.About(display.Many(c.N, kind+"message"), c.Estimated)
+	return prose.About(prose.Many(c.N, kind+"message"), c.Estimated)
 }

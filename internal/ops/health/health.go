@@ -8,7 +8,7 @@ import (
 
 	"github.com/qgen-go/qgen/internal/ops/admin"
 	"github.com/qgen-go/qgen/internal/store/figures"
-	"github.com/qgen-go/qgen/internal/text/display"
+	"github.com/qgen-go/qgen/internal/text/prose"
 )
 
 // Kind names a problem. Scripts depend on these names.
@@ -73,9 +73,9 @@ func Judge(q *admin.Queue, e Evidence, unread error, fleet Fleet) (found Problem
 	ready, dead, unknown, blocked := e.Counts[admin.Ready], e.Counts[admin.Dead], e.Counts[admin.Unknown], e.Counts[admin.Blocked]
 
 	if q.PausedAt != nil {
-		add(true, Paused, ready.N > 0, "paused", "Paused "+display.Relative(*q.PausedAt, fleet.Now)+". No message starts until the queue is resumed.")
+		add(true, Paused, ready.N > 0, "paused", "Paused "+prose.Relative(*q.PausedAt, fleet.Now)+". No message starts until the queue is resumed.")
 	}
-	add(e.PausedKeys > 0, KeyPaused, false, display.Many(e.PausedKeys, "paused key"), "No message of a paused key starts until that is resumed.")
+	add(e.PausedKeys > 0, KeyPaused, false, prose.Many(e.PausedKeys, "paused key"), "No message of a paused key starts until that is resumed.")
 	if stopped >= 0 {
 		add(true, WorkerStopped, true, "worker stopped", "A worker cannot lease from this queue: "+serving[stopped].Stopped)
 	}
@@ -84,10 +84,10 @@ func Judge(q *admin.Queue, e Evidence, unread error, fleet Fleet) (found Problem
 	if len(serving) == 0 && lost >= 0 {
 		w := fleet.Lost[lost]
 		add(true, WorkerLost, false, "worker lost",
-			fmt.Sprintf("Its last worker, on %s with pid %d, did not stop in order, and was last seen %s.", w.Host, w.PID, display.Relative(w.SeenAt, fleet.Now)))
+			fmt.Sprintf("Its last worker, on %s with pid %d, did not stop in order, and was last seen %s.", w.Host, w.PID, prose.Relative(w.SeenAt, fleet.Now)))
 	}
 	add(e.Overdue.Count > 0, Overdue, true, "overdue", fmt.Sprintf("%s should have fired, the first %s ago.",
-		display.Many(e.Overdue.Count, "schedule"), display.Duration(e.Overdue.Longest)))
+		prose.Many(e.Overdue.Count, "schedule"), prose.Duration(e.Overdue.Longest)))
 	if p, is := e.failing(); is {
 		found = append(found, p)
 	}
@@ -95,15 +95,15 @@ func Judge(q *admin.Queue, e Evidence, unread error, fleet Fleet) (found Problem
 	add(unknown.N > 0, Unknown, true, count(unknown)+" unknown", "The handler may or may not have had its effect. Find out, then mark done or retry.")
 	add(blocked.N > 0 && q.Blocks() && dead.N+unknown.N > 0, Blocked, false, count(blocked)+" blocked",
 		"Waiting behind earlier messages of the same key. A dead or unknown one holds its key until it is resolved.")
-	add(e.Rate.Throttled > 0, Throttled, false, "throttled", "A handler asked to slow down. Messages start again in "+display.Duration(e.Rate.Throttled)+".")
+	add(e.Rate.Throttled > 0, Throttled, false, "throttled", "A handler asked to slow down. Messages start again in "+prose.Duration(e.Rate.Throttled)+".")
 	braked := slices.IndexFunc(e.Limits, func(l admin.LimitUsage) bool { return l.Throttled > 0 })
 	if braked >= 0 && e.Rate.Throttled <= 0 {
 		l := e.Limits[braked]
-		add(true, Throttled, false, "throttled", fmt.Sprintf("A handler asked to slow down. The limit %s holds messages back for another %s.", l.Name, display.Duration(l.Throttled)))
+		add(true, Throttled, false, "throttled", fmt.Sprintf("A handler asked to slow down. The limit %s holds messages back for another %s.", l.Name, prose.Duration(l.Throttled)))
 	}
 	flowing := len(serving) > 0 && stopped < 0 && q.PausedAt == nil && e.Rate.Throttled <= 0 && braked < 0
 	add(flowing && e.Wait >= LongWait, Behind, false, "behind",
-		fmt.Sprintf("The oldest ready message has waited %s. %s", display.About(display.Duration(e.Wait), e.WaitEstimated), e.Remedy(q)))
+		fmt.Sprintf("The oldest ready message has waited %s. %s", prose.About(prose.Duration(e.Wait), e.WaitEstimated), e.Remedy(q)))
 	return found
 }
 
@@ -117,10 +117,10 @@ func (e Evidence) failing() (Problem, bool) {
 	}
 	why := "Nothing has succeeded in the last 5 minutes."
 	if often {
-		why = fmt.Sprintf("%d%% of %s failed in the last 5 minutes.", 100*failed/(failed+e.Attempts.Done), display.Many(failed+e.Attempts.Done, "attempt"))
+		why = fmt.Sprintf("%d%% of %s failed in the last 5 minutes.", 100*failed/(failed+e.Attempts.Done), prose.Many(failed+e.Attempts.Done, "attempt"))
 	}
 	if waiting > 0 {
-		amount := display.Many(waiting, "message")
+		amount := prose.Many(waiting, "message")
 		if e.Retrying.Partial {
 			amount = "At least " + amount
 		}
@@ -129,7 +129,7 @@ func (e Evidence) failing() (Problem, bool) {
 	return Problem{Failing, hidden || waiting >= manyFailing, "failing", why}, true
 }
 
-func count(c admin.Count) string { return display.About(display.Number(c.N), c.Estimated) }
+func count(c admin.Count) string { return prose.About(prose.Number(c.N), c.Estimated) }
 
 // Remedy says what would make a queue that is behind go faster.
 func (e Evidence) Remedy(q *admin.Queue) string {

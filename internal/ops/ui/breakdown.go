@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/qgen-go/qgen/internal/ops/admin"
-	"github.com/qgen-go/qgen/internal/text/display"
+	"github.com/qgen-go/qgen/internal/text/prose"
 )
 
 const (
@@ -33,7 +33,7 @@ func (s *server) askBreakdown(q *admin.Queue, asked search, f admin.Filter) func
 			if err != nil {
 				return b, err
 			}
-			if b.matching = display.Many(n, "matching message"); !whole {
+			if b.matching = prose.Many(n, "matching message"); !whole {
 				b.matching = "At least " + b.matching
 			}
 		}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/qgen-go/qgen/internal/ops/admin"
 	"github.com/qgen-go/qgen/internal/ops/health"
-	"github.com/qgen-go/qgen/internal/text/display"
+	"github.com/qgen-go/qgen/internal/text/prose"
 )
 
 const (
@@ -116,7 +116,7 @@ func (s *server) confirm(r *http.Request) (page, error) {
 		return page{}, err
 	}
 	view := confirmation{
-		Queue: queue, Verb: capital(string(a)), Amount: display.Many(selected.Count, "message"), State: string(asked.State), Consequence: consequence(q, a, asked.State),
+		Queue: queue, Verb: capital(string(a)), Amount: prose.Many(selected.Count, "message"), State: string(asked.State), Consequence: consequence(q, a, asked.State),
 		Chips: asked.chips(queue.URL), Fields: asked.Values(), Dangerous: a == admin.Purge || a == admin.Cancel, Back: listBehind(query).at(queue.URL),
 	}
 	if query.Has(fromField) {
@@ -153,7 +153,7 @@ func uncounted(n int64, inState admin.Count, narrowed bool) string {
 	case !narrowed && inState.N > n:
 		return "about " + compact(float64(inState.N)) + " messages"
 	case n > 0:
-		return "at least " + display.Many(n, "message")
+		return "at least " + prose.Many(n, "message")
 	}
 	return "every matching message"
 }

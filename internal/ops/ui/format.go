@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/qgen-go/qgen/internal/ops/admin"
-	"github.com/qgen-go/qgen/internal/text/display"
+	"github.com/qgen-go/qgen/internal/text/prose"
 )
 
 // none stands where there is nothing to measure.
@@ -19,7 +19,7 @@ func count(c admin.Count) string {
 	if c.Estimated {
 		return "~" + compact(float64(c.N))
 	}
-	return display.Number(c.N)
+	return prose.Number(c.N)
 }
 
 // compact has about three digits.
@@ -59,7 +59,7 @@ func seconds(v float64) string {
 	case v < 48*3600:
 		return fmt.Sprintf("%.0f h", v/3600)
 	}
-	return display.Number(int64(math.Round(v/86400))) + " d"
+	return prose.Number(int64(math.Round(v/86400))) + " d"
 }
 
 func duration(d time.Duration) string { return seconds(d.Seconds()) }

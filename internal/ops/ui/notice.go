@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/qgen-go/qgen/internal/ops/admin"
-	"github.com/qgen-go/qgen/internal/text/display"
 	"github.com/qgen-go/qgen/internal/text/plaintext"
+	"github.com/qgen-go/qgen/internal/text/prose"
 )
 
 // notice says what an action did. The script takes it away after a while, unless it warns.
@@ -44,13 +44,13 @@ func report(a admin.Action, what string, tally admin.Tally) notice {
 		admin.Retry: "Retried %s.", admin.Cancel: "Cancelled %s.", admin.MarkDone: "Marked %s done.", admin.Purge: "Purged %s.",
 	}[a], what)
 	if tally.Stopping > 0 {
-		text += " Asked the handler of " + display.Many(tally.Stopping, "running message") + " to stop."
+		text += " Asked the handler of " + prose.Many(tally.Stopping, "running message") + " to stop."
 	}
 	if tally.Duplicates > 0 {
-		text += " Left " + display.Many(tally.Duplicates, "message") + " whose unique key another holds."
+		text += " Left " + prose.Many(tally.Duplicates, "message") + " whose unique key another holds."
 	}
 	if tally.Moved > 0 {
-		text += " Left " + display.Many(tally.Moved, "message") + " that had run or changed since the question."
+		text += " Left " + prose.Many(tally.Moved, "message") + " that had run or changed since the question."
 	}
 	for _, notes := range []admin.Notes{tally.Refused, tally.Unfollowed} {
 		if notes.Count > 0 {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/qgen-go/qgen/internal/ops/admin"
 	"github.com/qgen-go/qgen/internal/ops/health"
-	"github.com/qgen-go/qgen/internal/text/display"
+	"github.com/qgen-go/qgen/internal/text/prose"
 )
 
 type overview struct {
@@ -78,7 +78,7 @@ func (s *server) overview(r *http.Request) (page, error) {
 	}
 	slices.SortStableFunc(view.Troubled, func(a, b standing) int { return worstFirst(a.Problems[0], b.Problems[0]) })
 	view.Charts = charts(awaitPast(soon), now)
-	view.Summary = display.Many(int64(len(queues)), "queue") + " · " + display.Many(int64(len(fleet.Live)), "worker")
+	view.Summary = prose.Many(int64(len(queues)), "queue") + " · " + prose.Many(int64(len(fleet.Live)), "worker")
 	if now.counted && len(view.Troubled) == 0 {
 		view.Summary += " · nothing is stuck"
 	}

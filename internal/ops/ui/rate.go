@@ -8,7 +8,7 @@ import (
 
 	"github.com/qgen-go/qgen/internal/ops/admin"
 	"github.com/qgen-go/qgen/internal/ops/load"
-	"github.com/qgen-go/qgen/internal/text/display"
+	"github.com/qgen-go/qgen/internal/text/prose"
 )
 
 func (s *server) setRate(r *http.Request, q *admin.Queue) (outcome, error) {
@@ -36,11 +36,11 @@ func formRate(r *http.Request) (n int64, period time.Duration, err error) {
 }
 
 func rateWords(perSecond float64, given time.Duration) string {
-	count, period := display.InPeriod(perSecond, given)
+	count, period := prose.InPeriod(perSecond, given)
 	if unit, ok := map[time.Duration]string{time.Second: "a second", time.Minute: "a minute", time.Hour: "an hour", 24 * time.Hour: "a day"}[period]; ok {
 		return count + " " + unit
 	}
-	return count + " in " + display.Duration(period)
+	return count + " in " + prose.Duration(period)
 }
 
 // describeRate says what a queue is limited to, if it declares a rate.

@@ -12,7 +12,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/qgen-go/qgen/internal/text/display"
+	"github.com/qgen-go/qgen/internal/text/prose"
 )
 
 //go:embed templates static
@@ -20,7 +20,7 @@ var files embed.FS
 
 var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
-		"number": display.Number, "count": count, "duration": duration, "bytes": byteSize, "relative": relative, "instant": instant,
+		"number": prose.Number, "count": count, "duration": duration, "bytes": byteSize, "relative": relative, "instant": instant,
 		"ends": ends,
 	}).ParseFS(files, "templates/*.html"))
 })

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/qgen-go/qgen/internal/ops/admin"
-	"github.com/qgen-go/qgen/internal/text/display"
+	"github.com/qgen-go/qgen/internal/text/prose"
 )
 
 const (
@@ -95,7 +95,7 @@ func (ts *tasks) running(queue queueKey, address string) (links []link) {
 func (t *task) at(queue string) string { return queue + "/task/" + t.id }
 
 func (t *task) report(tally admin.Tally) notice {
-	return report(t.action, display.Many(tally.Changed, "message"), tally)
+	return report(t.action, prose.Many(tally.Changed, "message"), tally)
 }
 
 func (t *task) outcome(tally admin.Tally, err error) (outcome, error) {

@@ -10,8 +10,9 @@ const (
 	Waiting = "m.q_state = 'queued'"
 	// Unparked is true of a row that does not wait for room in its key.
 	Unparked = "m.q_stage <> " + stage.Parked
-	// Drawn takes the place of [Unparked] in a fair queue, and Undrawn is for the other part of its due index.
-	Drawn   = "m.q_stage = " + stage.Admitted
+	// Drawn takes the place of [Unparked] in a fair queue.
+	Drawn = "m.q_stage = " + stage.Admitted
+	// Undrawn is for the other part of its due index.
 	Undrawn = "m.q_stage = " + stage.New
 	// InLine is true of a fair queue's row that waits for its key's turn, and Admitted of one that has had it. Only
 	// these spellings let the planner take the indexes by key. A worker from before the queue was fair can leave a row parked.

@@ -1,3 +1,4 @@
+// Package display writes tables and JSON for a terminal. Whatever text passes through it stays text.
 package display
 
 import (

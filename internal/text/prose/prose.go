@@ -1,6 +1,5 @@
-// Package display writes figures for people, and tables and JSON for a terminal.
-// Whatever text passes through it stays text.
-package display
+// Package prose writes numbers, sizes, times and rates for people.
+package prose
 
 import (
 	"fmt"
