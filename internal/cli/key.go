@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -146,7 +147,7 @@ func keyFacts(o *operation, s admin.KeySettings) string {
 	if s.PausedAt == nil {
 		facts.Row("paused", "no")
 	} else {
-		facts.Row("paused", prose.Moment(*s.PausedAt, o.now)+"; --resume ends that")
+		facts.Row("paused", prose.Moment(*s.PausedAt, slices.MaxFunc([]time.Time{o.now, *s.PausedAt}, time.Time.Compare))+"; --resume ends that")
 	}
 	return facts.String()
 }
