@@ -18,6 +18,7 @@ import (
 	"github.com/qgen-go/qgen/framework/internal/enqueue"
 	"github.com/qgen-go/qgen/framework/internal/handling"
 	"github.com/qgen-go/qgen/framework/internal/outcome"
+	"github.com/qgen-go/qgen/framework/internal/workflow"
 	"github.com/qgen-go/qgen/internal/pg/sqltext"
 )
 
@@ -37,12 +38,15 @@ func (b *Binding) serve(pool *pgxpool.Pool, config framework.Config) *engine.Que
 	if len(values) == 0 {
 		values = []int32{0}
 	}
-	override := config.Overrides[name]
+	override, handle := config.Overrides[name], b.handle
+	if b.options.HasRuns() {
+		handle = workflow.Settling(handle)
+	}
 	served := &engine.Queue{
 		Name: name, Columns: b.queue.Columns, Version: b.version, Options: b.options,
 		Shards:     Map(values, func(value *int32) engine.Shard { return b.shard(*value) }),
 		ClaimGroup: cmp.Or(override.ClaimGroup, 128), Isolation: override.Isolation,
-		Handle: b.withContext(pool, b.withMiddleware(slices.Clone(config.Middleware), b.handle)),
+		Handle: b.withContext(pool, b.withMiddleware(slices.Clone(config.Middleware), handle)),
 	}
 	served.Options.Concurrency = cmp.Or(override.Concurrency, b.options.Concurrency)
 	if b.options.Batch > 0 {

@@ -89,6 +89,7 @@ type drain struct {
 	within time.Duration
 	conn   *pgx.Conn
 	watch  watch
+	skips  bool
 }
 
 // settle returns once the worker has nothing to do. The time limit is not on ctx,
@@ -108,7 +109,11 @@ func (d *drain) settle(ctx, running context.Context) (Tally, error) {
 		tally, idle := count(status)
 		switch {
 		case idle && len(chores) == 0:
-			return tally, nil
+			if skipped, err := d.skipWait(ctx); !skipped {
+				return tally, err
+			} else if time.Now().After(deadline) {
+				return tally, errors.New("the runs go on waiting however far the clock moves; drain without SkipWaits, and use Advance")
+			}
 		case time.Now().After(deadline):
 			return tally, d.report(ctx, chores, status)
 		case idle && chores[0].kind == firing:

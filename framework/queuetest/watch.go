@@ -14,6 +14,7 @@ import (
 	"github.com/qgen-go/qgen/internal/pg/sqltext"
 	"github.com/qgen-go/qgen/internal/store/row"
 	"github.com/qgen-go/qgen/internal/store/stage"
+	"github.com/qgen-go/qgen/internal/store/step"
 )
 
 // choreKind is a reason why a drain is not over.
@@ -88,6 +89,9 @@ func conditions(q *admin.Queue, options engine.Options, nameSQL string) (is [fir
 	if options.Groups {
 		is[completing] = "EXISTS (SELECT FROM qgen.groups g WHERE g.namespace = $1 AND g.name = " + nameSQL +
 			" AND g.then_queue IS NOT NULL AND NOT " + exists("m", "m.q_group = g.id AND m.q_state = 'queued'") + ")"
+	}
+	if options.Children {
+		is[completing] = strings.TrimPrefix(is[completing]+" OR EXISTS (SELECT FROM "+step.TablesOf(q.Namespace, q.Name).Wakes+")", " OR ")
 	}
 	var old []string
 	retain := func(period time.Duration, which string) {

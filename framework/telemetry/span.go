@@ -13,6 +13,7 @@ import (
 
 	"github.com/qgen-go/qgen/framework"
 	"github.com/qgen-go/qgen/framework/internal/outcome"
+	"github.com/qgen-go/qgen/framework/internal/workflow"
 )
 
 // Send is a [framework.EnqueueHook], for a client's WithHook. It makes a span
@@ -34,6 +35,7 @@ func (t *Telemetry) Send(ctx context.Context, call framework.EnqueueCall, next f
 
 // Process is a [framework.Middleware]. It makes a span "process QUEUE" for each
 // call of a handler, which starts a trace and links to each message's producer.
+// Each step of a workflow that runs gets a span "step NAME" within it.
 func (t *Telemetry) Process(ctx context.Context, call framework.Call, next func(context.Context) error) error {
 	op := newOperation("process", call.Namespace, call.Queue)
 	options := []trace.SpanStartOption{trace.WithSpanKind(trace.SpanKindConsumer), trace.WithNewRoot(), trace.WithLinks(links(call.Jobs)...)}
@@ -42,6 +44,12 @@ func (t *Telemetry) Process(ctx context.Context, call framework.Call, next func(
 	} else {
 		options = append(options, trace.WithAttributes(batchKey.Int(len(call.Jobs))))
 	}
+	workflow.Observe(ctx, func(ctx context.Context, name, key string, next func(context.Context) error) error {
+		step := newOperation("step", call.Namespace, call.Queue)
+		step.name = "step " + name
+		return step.run(ctx, t.tracer, []trace.SpanStartOption{trace.WithAttributes(attribute.String("qgen.step.name", name), attribute.String("qgen.step.key", key))},
+			next, func(context.Context, float64, metric.MeasurementOption) {})
+	})
 	t.consumed.Add(ctx, int64(len(call.Jobs)), metric.WithAttributes(op.attributes...))
 	return op.run(ctx, t.tracer, options, next, func(ctx context.Context, seconds float64, labels metric.MeasurementOption) {
 		t.processTime.Record(ctx, seconds, labels)

@@ -32,7 +32,7 @@ func addCommands(root *cobra.Command) {
 	group("build", "Build and deploy:", initCommand(), devCommand(), generateCommand(), migrateCommand(), grantsCommand())
 	group("look", "Look at queues:", statusCommand(), doctorCommand(), listCommand(), showCommand(), groupCommand(), uiCommand())
 	group("change", "Change queues:", enqueueCommand(), rescheduleCommand(), updateCommand(), retrying.command(), cancelling.command(), markingDone.command(), purging.command(),
-		eraseCommand(), pauseCommand(), resumeCommand(), rateCommand(), concurrencyCommand(), keyCommand(), limitCommand())
+		signalCommand(), settleCommand(), rewindCommand(), eraseCommand(), pauseCommand(), resumeCommand(), rateCommand(), concurrencyCommand(), keyCommand(), limitCommand())
 	group("river", "Come from River:", importCommand(), moveCommand())
 	root.AddCommand(versionCommand())
 }

@@ -36,20 +36,29 @@ func showCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		timeline, err := o.queue.Timeline(ctx, id)
+		if err != nil {
+			return err
+		}
 		if o.json {
-			return o.answer(shownJSON{toMessageJSON(o.queue, m), holdsJSON(holds)}, "")
+			shown := shownJSON{toMessageJSON(o.queue, m), holdsJSON(holds), nil}
+			if len(o.queue.Steps) > 0 {
+				shown.Run = &timeline
+			}
+			return o.answer(shown, "")
 		}
 		var held display.Table
 		for _, h := range holds {
 			held.Row("", h.Why)
 		}
-		return o.answer(nil, paragraphs(o.messageFacts(m), o.messageValues(m), titled("Held back", held.String()), o.messageErrors(m), o.messageAdvice(m)))
+		return o.answer(nil, paragraphs(o.messageFacts(m), o.messageValues(m), o.timeline(timeline), titled("Held back", held.String()), o.messageErrors(m), o.messageAdvice(m)))
 	})
 }
 
 type shownJSON struct {
 	messageJSON
-	HeldBy []holdJSON `json:"held_by"`
+	HeldBy []holdJSON      `json:"held_by"`
+	Run    *admin.Timeline `json:"run,omitempty"`
 }
 
 func (o *operation) messageFacts(m admin.Message) string {
@@ -110,6 +119,9 @@ func (o *operation) messageAdvice(m admin.Message) string {
 	case admin.Dead:
 		return fmt.Sprintf("`qgen retry %[1]s` runs it again, and `qgen cancel %[1]s` gives it up.\n", target)
 	case admin.Unknown:
+		if o.queue.Workflow() {
+			return fmt.Sprintf("A step that was begun may have had its effect. If it did, run `qgen settle %[1]s STEP`; if not, `qgen retry %[1]s`.\n", target)
+		}
 		return fmt.Sprintf("It may have had its effect. If it did, run `qgen mark-done %[1]s`; if not, `qgen retry %[1]s`.\n", target)
 	case admin.Blocked:
 		return "It waits for earlier messages of its key. `qgen doctor` names the keys that are stuck.\n"

@@ -20,6 +20,7 @@ import (
 	"github.com/qgen-go/qgen/framework/internal/engine/record"
 	"github.com/qgen-go/qgen/framework/internal/engine/report"
 	"github.com/qgen-go/qgen/framework/internal/engine/share"
+	"github.com/qgen-go/qgen/framework/internal/engine/steps"
 	"github.com/qgen-go/qgen/framework/internal/engine/tell"
 	"github.com/qgen-go/qgen/framework/internal/outcome"
 	"github.com/qgen-go/qgen/framework/internal/statement"
@@ -44,13 +45,15 @@ func Build(running context.Context, shared *Shared, q *Queue, means Means) *Engi
 	b.routes = l.Routes(opens...)
 
 	permit := b.control()
-	executor := b.execute()
+	handle, writers := b.runs()
+	executor := b.execute(handle)
 	b.keys = b.keySettings()
 	chain, grant, permits := b.dispatch(executor)
 	unreadable := b.fetch(chain)
 	recorders := b.record()
 	renewer, sweeps := b.lease(chain)
-	housekeeping := b.chores(recorders)
+	parents, family := b.family()
+	housekeeping := append(b.chores(recorders), family...)
 	concurrency := b.concurrency(chain)
 	b.leaseAhead(chain, concurrency)
 	portion := b.share(chain, sweeps.suspects)
@@ -65,7 +68,7 @@ func Build(running context.Context, shared *Shared, q *Queue, means Means) *Engi
 	}
 
 	working := func() bool { return !permit.Drain.Stopping() }
-	l.Add(executor, permit.Drain, renewer, grant, chain, portion, loop.While(working, permit.Schema, loop.While(permit.Schema.Fits,
+	l.Add(executor, writers, permit.Drain, renewer, grant, chain, portion, loop.While(working, permit.Schema, loop.While(permit.Schema.Fits,
 		permit.Pause, loop.While(func() bool { return !permit.Pause.Paused() }, leasing, concurrency), sweeps.all, housekeeping)), asking)
 	for _, recorder := range recorders {
 		l.Add(recorder)
@@ -74,7 +77,7 @@ func Build(running context.Context, shared *Shared, q *Queue, means Means) *Engi
 	return &Engine{
 		Loop: l, Permit: permit, name: q.Name, values: values, ledger: held, tally: b.tally, fetcher: b.fetcher,
 		serving: figures.Serving{Queue: q.Name, Version: q.Version}, concurrency: concurrency, portion: b.portion,
-		keys: b.keys, fair: fair, permits: permits,
+		keys: b.keys, fair: fair, permits: permits, parents: parents,
 	}
 }
 
@@ -94,6 +97,7 @@ type builder struct {
 	portion *share.Portion  // nil unless the worker has a cap
 	ahead   *dispatch.Ahead // nil unless it leases ahead
 	keys    *control.Keys   // nil unless keys have settings
+	writers []*steps.Writer // by shard; none unless it has runs
 	probes  []func(shard int) []trip.Step
 }
 
@@ -144,9 +148,9 @@ func (b *builder) punctual() bool {
 	return b.queue.Shards[0].Claim != nil || o.RateCount > 0 || o.KeyRateCount > 0 || o.LimitedBy != ""
 }
 
-func (b *builder) execute() *execute.Executor {
+func (b *builder) execute(handle execute.Handler) *execute.Executor {
 	o := &b.queue.Options
-	e := execute.New(execute.Settings{Loop: b.loop, Ledger: b.ledger, Tally: b.tally, Handle: b.queue.Handle, Policy: b.policy, Timeout: o.Timeout, Launch: b.Launch})
+	e := execute.New(execute.Settings{Loop: b.loop, Ledger: b.ledger, Tally: b.tally, Handle: handle, Policy: b.policy, Timeout: o.Timeout, Launch: b.Launch})
 	if o.Delivery == Transactional {
 		pause, punctual := b.permit.Pause, b.punctual()
 		e.Transactional(b.Transactions(b.loop.Lasting, func(waited time.Duration) bool { return pause.Paused() || punctual && waited > dispatch.ClaimLife }))
@@ -232,7 +236,7 @@ func (b *builder) beforeEnds() []trip.Step {
 func (b *builder) record() []*record.Recorder {
 	recorders := make([]*record.Recorder, len(b.routes))
 	for i, shard := range b.queue.Shards {
-		store := record.Store{Before: b.beforeEnds(), Finish: shard.Finish, Complete: shard.Complete, Record: shard.Record, ExpireAfter: b.queue.Options.ExpireAfter}
+		store := record.Store{Before: b.beforeEnds(), Checkpoints: b.checkpoints(i), Finish: shard.Finish, Complete: shard.Complete, Record: shard.Record, ExpireAfter: b.queue.Options.ExpireAfter}
 		if b.Teller != nil {
 			store.States = b.tables[i].States
 		}
@@ -260,7 +264,7 @@ func (b *builder) lease(chain *dispatch.Chain) (renewer *lease.Renewer, parts sw
 	for i, shard := range b.queue.Shards {
 		s, table := b.fetcher.Shards[i], b.tables[i]
 		reclaim := lease.ReclaimSettings{Shard: s, Ledger: b.ledger, AtMostOnce: b.policy.AtMostOnce, Before: b.beforeEnds(), Reclaim: shard.Reclaim, States: table.States}
-		if o.Delivery == Transactional {
+		if o.Delivery == Transactional || o.Steps != "" {
 			reclaim.EndTransactions = b.Store.EndTransactions
 		}
 		reclaimer := lease.NewReclaimer(reclaim)
@@ -269,7 +273,7 @@ func (b *builder) lease(chain *dispatch.Chain) (renewer *lease.Renewer, parts sw
 			Lease: o.Lease, MaxAttempts: o.MaxAttempts, Empty: b.whenEmpty(s, table), Passed: b.Stalls.Suspect,
 		})
 		parts.all = append(parts.all, reclaimer, loop.While(paused, sweeper.WhilePaused(b.rest(3*time.Second))), loop.While(func() bool { return !paused() && reachable(s) }, sweeper))
-		stores, sweepers = append(stores, lease.RenewStore{Route: s.Route, Renew: table.Renew, Cancelling: table.Cancelling}), append(sweepers, sweeper)
+		stores, sweepers = append(stores, lease.RenewStore{Route: s.Route, Renew: table.Renew, Cancelling: table.Cancelling, Checkpoints: b.checkpoints(i)}), append(sweepers, sweeper)
 	}
 	renewer = lease.NewRenewer(b.loop, b.ledger, o.Lease, stores, chain.DropCancelled)
 	b.permit.Pause.Looking = renewer.LookForCancellations

@@ -16,6 +16,7 @@ import (
 	"github.com/qgen-go/qgen/framework/internal/engine/loop"
 	"github.com/qgen-go/qgen/framework/internal/engine/report"
 	"github.com/qgen-go/qgen/framework/internal/engine/share"
+	"github.com/qgen-go/qgen/framework/internal/engine/steps"
 	"github.com/qgen-go/qgen/framework/internal/engine/tell"
 	"github.com/qgen-go/qgen/framework/internal/outcome"
 	"github.com/qgen-go/qgen/framework/internal/trip"
@@ -25,7 +26,10 @@ import (
 // Shared is what the queues of one worker have in common.
 type Shared struct {
 	Settings
-	Host   loop.Host
+	Host loop.Host
+	// Conns and Relay are for the transactions of steps. The simulation has neither.
+	Conns  *trip.Conns
+	Relay  execute.Relay
 	Budget trip.Budget
 	Stalls lease.Stalls
 	// Poll is nil if the worker has few queues.
@@ -66,10 +70,15 @@ type Engine struct {
 	keys    *control.Keys
 	fair    *fetch.Fair
 	permits *dispatch.Permits
+	parents *steps.Parents
 }
 
 // Hint says that the queue may have new messages. Any goroutine can call it.
-func (e *Engine) Hint() { e.fetcher.Hint() }
+func (e *Engine) Hint() {
+	if e.fetcher.Hint(); e.parents != nil {
+		e.parents.Hint()
+	}
+}
 
 // hintShard is Hint for one shard.
 func (e *Engine) hintShard(value int32) {

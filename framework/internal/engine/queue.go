@@ -48,7 +48,14 @@ type Options struct {
 	KeySettings, Ordered bool
 	Fair                 bool
 	LimitedBy            string // the names of limits, with spaces between them
+
+	// Steps has the names of its steps, signals and children in the same way, and Parents those of the queues that spawn its messages.
+	Steps, Parents       string
+	Checkpoint, Children bool
 }
+
+// HasRuns reports whether its handler is given a run.
+func (o *Options) HasRuns() bool { return o.Steps != "" || o.Checkpoint }
 
 // parks reports whether the messages of a key that has no room are parked.
 func (o *Options) parks() bool { return o.PerKey > 0 && !o.Fair }
@@ -77,6 +84,7 @@ type Queue struct {
 	Handle     execute.Handler
 	ClaimGroup int
 	Isolation  pgx.TxIsoLevel // empty for the database's default
+	Crashes    bool           // see [workflow.Flow]
 }
 
 // Shard is a value of q_shard, and the generated statements for its rows.

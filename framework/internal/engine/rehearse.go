@@ -33,6 +33,13 @@ func (w *Worker) Rehearse(log *slog.Logger) Rehearsal {
 	return r
 }
 
+// CrashAfterSteps has each attempt at a run end as soon as a step has finished. It comes before Run.
+func (r Rehearsal) CrashAfterSteps() {
+	for _, q := range r.queues {
+		q.Crashes = true
+	}
+}
+
 // Pool is the application's pool.
 func (r Rehearsal) Pool() *pgxpool.Pool { return r.pool }
 

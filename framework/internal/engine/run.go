@@ -70,9 +70,9 @@ func newRun(ctx context.Context, w *Worker) (r *run, err error) {
 		s.Teller = tell.New(s.OnOutcome, s.Log)
 	}
 	r.heartbeat = report.Heartbeat{Host: s.Host, Log: s.Log, Namespace: s.Namespace, Echo: report.NewEcho(ctx, s.Channel)}
-	relay := execute.NewRelay(w.pool)
+	s.Conns, s.Relay = r.conns, execute.NewRelay(w.pool)
 	for i, q := range w.queues {
-		e := Build(ctx, s, q, postgresMeans(&s.Settings, q, r.conns, relay, &r.goroutines[i]))
+		e := Build(ctx, s, q, postgresMeans(&s.Settings, q, r.conns, s.Relay, &r.goroutines[i]))
 		r.engines, r.byName[q.Name], r.heartbeat.Queues = append(r.engines, e), e, append(r.heartbeat.Queues, e.status)
 		if firing := schedules(&s.Settings, q, r.conns); firing != nil {
 			r.schedules = append(r.schedules, firing)

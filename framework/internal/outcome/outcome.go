@@ -37,6 +37,7 @@ type Outcome struct {
 	Error    string        // added to the message's errors, unless empty
 	Brake    bool          // the queue is to pause for Delay
 	Deferral bool          // the delay only spreads a key's backlog out at its rate
+	Awaits   string        // what a suspended run waits for
 	Returned bool          // its handler has returned, and so did not kill the worker
 	// Unfollowed is set if it is to be stored with no on_finish message, and Unreported if with no on_failure message.
 	Unfollowed, Unreported bool
@@ -63,24 +64,32 @@ const (
 	Cancel
 	// Wait is a plain error but for its delay. Unlike RetryAfter, it does not say that nothing was sent.
 	Wait
+	// Suspend is for a run that waits, and Doubt for one whose at-most-once step has no result.
+	Suspend
+	Doubt
 )
 
 // Request is an error that tells the worker what to do with the message.
 type Request struct {
-	Kind  Kind
-	Delay time.Duration
-	Err   error
+	Kind   Kind
+	Delay  time.Duration
+	Err    error
+	Awaits string // for Suspend
 }
 
 // The errors that [errors.Is] finds in a request of each kind.
 var (
 	ErrSnoozed   = errors.New("the handler snoozed the message")
 	ErrThrottled = errors.New("the handler was throttled")
+	ErrSuspended = errors.New("the run is suspended")
 	ErrCancelled = errors.New("the handler cancelled the message")
 )
 
 // Is reports whether target is the error of the request's kind.
 func (r *Request) Is(target error) bool {
+	if r.Kind == Suspend {
+		return target == ErrSuspended || target == ErrSnoozed
+	}
 	return r.Kind == Snooze && target == ErrSnoozed || r.Kind == Throttled && target == ErrThrottled || r.Kind == Cancel && target == ErrCancelled
 }
 
@@ -90,6 +99,8 @@ func (r *Request) Error() string {
 	switch {
 	case r.Err != nil:
 		return r.Err.Error()
+	case r.Kind == Suspend:
+		return "the run waits for " + r.Awaits
 	case r.Kind == Fail:
 		return "failed by its handler"
 	case r.Kind == Cancel:
@@ -137,7 +148,9 @@ func (p Policy) Judge(err error, a Attempt) Outcome {
 		request, asked = Find[*Request](err)
 	}
 	switch plain := !asked || request.Kind == Wait; {
-	case plain && p.AtMostOnce:
+	case asked && request.Kind == Suspend:
+		return Outcome{State: Queued, Delay: request.Delay, Refund: true, Awaits: request.Awaits}
+	case plain && p.AtMostOnce, asked && request.Kind == Doubt:
 		outcome.State = Unknown
 	case plain && a.Interrupted:
 		return Release

@@ -174,6 +174,7 @@ type Leased[M any] struct {
 	Metadata    string  // JSON, or empty
 	Uses        []int64 // for each of the queue's limits, the message's key and its cost
 	Drawn       Drawn
+	Progress    *Progress // nil unless the queue has steps or a checkpoint
 	Message     M
 	Unfit       error // why Message could not be read
 }
@@ -257,6 +258,7 @@ type Record struct {
 	Returns     []bool // its handler has returned, and so did not kill the worker
 	Errors      []string
 	Deferrals   []bool
+	Awaits      []string
 	ExpireAfter time.Duration
 	Unfollowed  bool // they get no on_finish message
 	Unreported  bool // they get no on_failure message

@@ -98,6 +98,7 @@ func (c *checker) build(origin string, overrides []project.TypeOverride) (*model
 		schema.Queues = append(schema.Queues, buildQueue(d, types, d.tables[n]))
 	}
 	schema.Enums, schema.Domains = types.sorted()
+	linkSteps(d, schema)
 	refuseUnusedResults(d)
 	linkFollowUps(d, schema)
 	linkLimits(d, schema)

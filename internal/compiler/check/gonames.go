@@ -71,6 +71,9 @@ func checkGoNames(d *declarations, s *model.Schema) {
 		if q.Options.KeyRate.Count > 0 || q.Options.Fair {
 			q.KeyGoName, free = q.GoName+"Key", free && pkg.take(q.GoName+"Key", by)
 		}
+		if checkStepNames(d, q); len(q.Steps) > 0 {
+			free = free && pkg.take(q.GoName+"Run", by)
+		}
 		if free {
 			field(q.GoName, by)
 		}

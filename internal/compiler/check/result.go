@@ -1,6 +1,8 @@
 package check
 
 import (
+	"fmt"
+
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/qgen-go/qgen/internal/compiler/option"
@@ -9,7 +11,7 @@ import (
 	"github.com/qgen-go/qgen/internal/text/goname"
 )
 
-// composite is CREATE TYPE ... AS (...) in the namespace, which only a result can be.
+// composite is CREATE TYPE ... AS (...) in the namespace, which a result, a step, a signal or a checkpoint has.
 type composite struct {
 	fields *table
 	result *model.Result
@@ -54,29 +56,38 @@ func attachResult(d *declarations, t *table, q *model.Queue) {
 	if !ok {
 		return
 	}
+	result, problem := d.useComposite(n)
+	if q.Result = result; problem != "" {
+		d.errs.Addf(pos, "%s: option result: %s", t.subject, problem)
+	} else if result == nil {
+		return
+	} else if total := len(q.Columns) + len(result.Fields); total > maxColumns && len(q.Columns) <= maxColumns {
+		d.errs.Addf(pos, "%s: has %d columns with those of its result, and the limit is %d; gather some in a jsonb column", t.subject, total, maxColumns)
+	}
+}
+
+// useComposite finds a composite type. If there is none it says why, unless that has been reported.
+func (d *declarations) useComposite(n name) (_ *model.Result, problem string) {
 	var known []string
 	for _, candidate := range d.composites() {
 		known = append(known, candidate.name.Local)
 	}
 	switch typ := d.types[n]; {
 	case typ != nil && typ.composite != nil:
-		q.Result, typ.composite.used = typ.composite.result, true
-		if total := len(q.Columns) + len(q.Result.Fields); total > maxColumns && len(q.Columns) <= maxColumns {
-			d.errs.Addf(pos, "%s: has %d columns with those of its result, and the limit is %d; gather some in a jsonb column", t.subject, total, maxColumns)
-		}
+		typ.composite.used = true
+		return typ.composite.result, ""
 	case d.unread[n.Local]:
+		return nil, ""
 	case n.Namespace == string(d.ns) && typ == nil && diag.Suggest(n.Local, known) != "":
-		d.errs.Addf(pos, "%s: option result: unknown type %s%s", t.subject, n, diag.Suggest(n.Local, known))
-	default:
-		d.errs.Addf(pos, "%s: option result: %s is not a composite type of the queues' namespace; declare one, as in CREATE TYPE %s.receipt AS (id text)",
-			t.subject, n, quote(string(d.ns)))
+		return nil, fmt.Sprintf("unknown type %s%s", n, diag.Suggest(n.Local, known))
 	}
+	return nil, fmt.Sprintf("%s is not a composite type of the queues' namespace; declare one, as in CREATE TYPE %s.receipt AS (id text)", n, quote(string(d.ns)))
 }
 
 func refuseUnusedResults(d *declarations) {
 	for _, t := range d.composites() {
 		if !t.composite.used && !d.unread[t.name.Local] {
-			t.errorf(t.location, "a composite type can only be a result, and no queue has this one; name it in a queue's result option, or remove it")
+			t.errorf(t.location, "no queue uses this composite type; name it in a queue's result, checkpoint, steps or signals, or remove it")
 		}
 	}
 }

@@ -63,7 +63,7 @@ func (q *queueView) Awaits() bool { return q.Result != nil && q.Options.Retain >
 
 // Finishes reports whether a success writes nothing but its row's end, and so can be stored by its place.
 func (q *queueView) Finishes() bool {
-	return q.Result == nil && q.OnFinish == nil && !q.Transactional()
+	return q.Result == nil && q.OnFinish == nil && !q.Transactional() && len(q.Steps) == 0
 }
 
 // CompleteWaits reports whether a success is written in its handler's transaction with no look at its row, and so needs no lock beforehand.

@@ -28,6 +28,7 @@ type limitView struct {
 type resultView struct {
 	*model.Result
 	Fields []*columnView
+	Stored bool // a step, a signal, a child or a checkpoint has it
 }
 
 // queueView is a queue as the templates see it.
@@ -49,8 +50,9 @@ func newSchemaView(in Input, imports *imports) *schemaView {
 	for _, q := range in.Schema.Queues {
 		queue := newQueueView(namespace, q, newColumnViews(q.Columns, in.Routes, imports))
 		queue.Results, queue.Completes, queue.Version = newResultViews(q.Result, imports), groups, in.Versions[q.Name]
-		if q.Result != nil && !slices.ContainsFunc(view.Results, func(r resultView) bool { return r.Name == q.Result.Name }) {
-			view.Results = append(view.Results, resultView{q.Result, queue.Results})
+		view.addResult(q.Result, false, imports)
+		for _, s := range q.Steps {
+			view.addResult(s.Type, true, imports)
 		}
 		view.Queues = append(view.Queues, queue)
 	}

@@ -68,7 +68,7 @@ func ViewerGrants(s *model.Schema, role string) string {
 		g.readOnly("namespace, name, id, opened_at, then_queue", "qgen.groups")
 	}
 	for _, q := range s.Queues {
-		if len(q.Secret) == 0 {
+		if g.beside("SELECT", q); len(q.Secret) == 0 {
 			g.add("SELECT", g.table(q))
 			continue
 		}
@@ -101,6 +101,7 @@ func OperatorGrants(s *model.Schema, role string) string {
 	for _, q := range s.Queues {
 		g.enqueue(q)
 		g.add("UPDATE, DELETE", g.table(q))
+		g.beside(option.All, q)
 	}
 	return strings.Join(g.statements, "")
 }
@@ -139,16 +140,20 @@ func (g *grants) enqueue(q *model.Queue) {
 }
 
 func (g *grants) handle(q *model.Queue) {
-	tables := Tables(g.schema.Namespace, q)
 	var writable []string
-	for _, c := range tables[0].Columns {
+	for _, c := range messages(g.schema.Namespace, q).Columns {
 		if c.Own && c.Type != storage.Serial && c.Generated == "" {
 			writable = append(writable, c.Name)
 		}
 	}
 	g.add("SELECT, DELETE, UPDATE ("+storage.List(writable)+")", g.table(q))
-	for _, side := range tables[1:] {
-		g.add(option.All, sqltext.Name(g.schema.Namespace, side.Name(q.Name)))
+	g.beside(option.All, q)
+}
+
+// beside is for the tables that a queue has beside that of its messages.
+func (g *grants) beside(privileges string, q *model.Queue) {
+	for _, side := range option.Tables(q) {
+		g.add(privileges, sqltext.Name(g.schema.Namespace, side.Name(q.Name)))
 	}
 }
 

@@ -3,6 +3,8 @@
 package layout
 
 import (
+	"maps"
+
 	"github.com/qgen-go/qgen/internal/compiler/layout/storage"
 	"github.com/qgen-go/qgen/internal/compiler/option"
 	"github.com/qgen-go/qgen/internal/pg/sqltext"
@@ -20,25 +22,18 @@ const Unfinished = "q_state IN ('queued', 'dead', 'unknown')"
 
 // Tables returns the queue's tables. The first holds its messages.
 func Tables(namespace string, q *model.Queue) []storage.Table {
-	return []storage.Table{messages(namespace, q)}
+	return append([]storage.Table{messages(namespace, q)}, option.Tables(q)...)
 }
 
 func messages(namespace string, q *model.Queue) storage.Table {
 	t := storage.Table{
 		PrimaryKey: []string{"q_id"},
 		Indexes:    []storage.Index{due, failed},
-		Storage: map[string]string{
-			// Room on each page for a second version of each row, which a lease makes
-			// 16 bytes longer, keeps leases and renewals heap-only.
-			"fillfactor": "44",
-			// Truncation takes an exclusive lock, for pages that will be needed again.
-			"vacuum_truncate": "off",
-			// Dead index entries are what a receive has to walk over.
-			"vacuum_index_cleanup":           "on",
-			"autovacuum_vacuum_threshold":    "1000",
-			"autovacuum_vacuum_scale_factor": "0.01",
-		},
+		Storage:    maps.Clone(storage.Vacuuming),
 	}
+	// Room on each page for a second version of each row, which a lease makes
+	// 16 bytes longer, keeps leases and renewals heap-only.
+	t.Storage["fillfactor"] = "44"
 	// The user's columns come first, so that INSERT needs no column list.
 	for _, c := range q.Columns {
 		t.Columns = append(t.Columns, storage.Column{Name: c.Name, Type: c.Type.SQL(), NotNull: c.NotNull, Default: c.Default})

@@ -19,11 +19,21 @@ func Store(t *storage.Table, q *model.Queue) {
 }
 
 // Functions are those that a queue's options need in the database.
-func Functions(q *model.Queue) []storage.Function {
-	if groups.usedBy(q) {
-		return []storage.Function{memberCounter}
+func Functions(namespace string, q *model.Queue) (functions []storage.Function) {
+	for _, o := range usedBy(q, all) {
+		if o.functions != nil {
+			functions = append(functions, o.functions(namespace, q)...)
+		}
 	}
-	return nil
+	return functions
+}
+
+// Tables are those that a queue's options need beside that of its messages.
+func Tables(q *model.Queue) (tables []storage.Table) {
+	for _, o := range usedBy(q, all) {
+		tables = append(tables, o.tables...)
+	}
+	return tables
 }
 
 // Owns reports whether a column of qgen's comes and goes with an option.

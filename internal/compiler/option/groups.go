@@ -19,7 +19,8 @@ var groups = &Option{
 	store: func(t *storage.Table, _ *model.Queue) {
 		t.Indexes = append(t.Indexes, storage.Index{Suffix: "_q_group", Keys: "q_group, q_finished_at, (q_id + 0)", Where: "q_group IS NOT NULL"})
 	},
-	control: Control{Table: "qgen.groups"},
+	functions: func(string, *model.Queue) []storage.Function { return []storage.Function{memberCounter} },
+	control:   Control{Table: "qgen.groups"},
 	grants: func(s *model.Schema, _ *model.Queue) Grants {
 		return Grants{
 			Client:   "SELECT (q_group, q_state)",

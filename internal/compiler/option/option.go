@@ -30,8 +30,10 @@ type Option struct {
 	needs     need
 	conflicts []conflict
 
-	// The next four apply to a queue that has the option.
-	columns []storage.Column
+	// These apply to a queue that has the option.
+	columns   []storage.Column
+	tables    []storage.Table // beside that of its messages
+	functions func(namespace string, q *model.Queue) []storage.Function
 	// store adds indexes and checks, and whatever else depends on the queue.
 	store  func(t *storage.Table, q *model.Queue)
 	grants func(s *model.Schema, q *model.Queue) Grants
@@ -55,6 +57,7 @@ var (
 		key, keyConcurrency, staging, parking, deferral, keyRate, ordered, onDead, priorities,
 		unique, onDuplicate, replace, uniqueWhile, retained, cron, schedule, timeZone,
 		missed, uniquePer, retainDead, retainCancelled, metadata, secret, fair, drawing, kind, limitedBy, joining,
+		checkpoint, steps, signals, children, workflow, parented,
 	}
 	all = slices.Concat(leading, []*Option{result, returns, onFinish, onFailure, groups, trace, shards, shardBy})
 	// byColumn is the order of a table's columns, which released migrations have fixed. Shards change the indexes of the others.

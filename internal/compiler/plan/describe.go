@@ -54,7 +54,7 @@ func (q *queue) describeFlow(declared *model.Queue) {
 		slices.SortFunc(q.Result, func(a, b field) int { return cmp.Compare(a.Name, b.Name) })
 	}
 	q.Fills, q.FailureFills = describeFills(declared.OnFinish), describeFills(declared.OnFailure)
-	q.Uses = describeUses(declared)
+	q.Uses, q.Steps = describeUses(declared), describeSteps(declared)
 }
 
 func describeFills(declared *model.FollowUp) (fills []fill) {

@@ -30,7 +30,7 @@ func (f function) key() string { return f.Suffix }
 // functionsOf describes a queue's functions. As with a table's columns, the arguments
 // that are named in kept stay in that order, so that a call by position keeps its meaning.
 func functionsOf(namespace string, q *model.Queue, kept []string) (functions []function, err error) {
-	declared := option.Functions(q)
+	declared := option.Functions(namespace, q)
 	if arguments := emit.EnqueueArguments(q); len(arguments) > 0 && len(arguments) <= storage.MostArguments {
 		place := func(a storage.Argument) uint { return uint(slices.Index(kept, a.Name)) } // a new one comes last
 		slices.SortStableFunc(arguments, func(a, b storage.Argument) int { return cmp.Compare(place(a), place(b)) })

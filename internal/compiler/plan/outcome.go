@@ -38,6 +38,7 @@ func followTargets(all []*edit) {
 		targets[e.now.Name] = *e
 	}
 	for _, e := range all {
+		e.followChildren(targets)
 		for _, name := range followUps {
 			if target, has := targets[e.now.Options[name]]; has && e.old != nil {
 				e.follow(name, &target)
@@ -50,6 +51,10 @@ func (e *edit) follow(name string, target *edit) {
 	if !e.changed(name) {
 		e.compareFills(name, target)
 	}
+	e.enqueuesTo(target)
+}
+
+func (e *edit) enqueuesTo(target *edit) {
 	if !target.bumped {
 		return
 	}

@@ -78,6 +78,7 @@ func (e *edit) compare() bool {
 	e.compareControlRows()
 	e.compareFields()
 	e.compareResult()
+	e.compareSteps()
 	options.Before()
 	e.compareTables()
 	options.After()

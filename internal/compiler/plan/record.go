@@ -65,6 +65,7 @@ type queue struct {
 	Fills        []fill          `json:"fills,omitempty"`  // sorted
 	FailureFills []fill          `json:"failure_fills,omitempty"`
 	Uses         []use           `json:"limited_by,omitempty"`
+	Steps        []namedStep     `json:"steps,omitempty"` // sorted
 	Tables       []storage.Table `json:"tables"`
 	Functions    []function      `json:"functions,omitempty"`
 }

@@ -39,20 +39,23 @@ func declaration(q *queue) string {
 	if len(q.Uses) > 0 {
 		result += ",\n'limits', " + jsonArray(q.Uses)
 	}
+	if len(q.Steps) > 0 {
+		result += ",\n'steps', " + jsonArray(q.Steps)
+	}
 	return "jsonb_build_object(\n" + indent(
 		"'options', "+jsonConstant(q.Options)+"::jsonb,\n"+
 			"'checks', "+jsonArray(q.Tables[0].Checks)+",\n"+
 			"'columns', "+jsonArray(q.Fields)+result) + ")"
 }
 
-func jsonArray[T field | fill | use | storage.Check](list []T) string {
+func jsonArray[T field | fill | use | namedStep | storage.Check](list []T) string {
 	if len(list) == 0 {
 		return "'[]'::jsonb"
 	}
 	return "ARRAY[\n" + indent(join(list, ",\n", jsonConstant[T])) + "\n]::jsonb[]"
 }
 
-func jsonConstant[T field | fill | use | storage.Check | option.Texts](value T) string {
+func jsonConstant[T field | fill | use | namedStep | storage.Check | option.Texts](value T) string {
 	var out strings.Builder
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)

@@ -92,6 +92,9 @@ func (q *Queue) statement(a Action, part Part, chosen string, end sequel, p *par
 		f := followUp(q, end.followUp)
 		returned, insert = returned+f.Returning(a == MarkDone, followed), ", q_followed AS ("+f.Insert()+")"
 	}
+	if a == Retry && q.Workflow() {
+		insert = q.clearDoubts()
+	}
 	return fmt.Sprintf("WITH q_clock AS (SELECT clock_timestamp() AS q_now), q_written AS (%s WHERE %s RETURNING %s)%s SELECT (%s)::text FROM q_written AS m",
 		write, and(part.pin, chosen), returned, insert, isRunning)
 }

@@ -51,6 +51,7 @@ type Queue struct {
 	Result  []Column          `json:"result"`  // named q_result_FIELD
 	Fills   []Fill            `json:"fills"`
 	Uses    []Use             `json:"limits"`
+	Steps   []Step            `json:"steps"`
 
 	db     txn.DB
 	stored []string // the names of all of its table's columns

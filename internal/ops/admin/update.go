@@ -24,7 +24,12 @@ func (w Waiting) Update(ctx context.Context, id int64, values Values) error {
 		}
 	}
 	u := newUpdater(q, values)
-	return w.change(ctx, id, func(db gen.DBTX, row string) error { return u.write(ctx, db, id, row) })
+	return w.change(ctx, id, func(db gen.DBTX, row string) error {
+		if err := q.refuseBegun(ctx, db, id, row); err != nil {
+			return err
+		}
+		return u.write(ctx, db, id, row)
+	})
 }
 
 // updater writes some values to one row.

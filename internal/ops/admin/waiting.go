@@ -59,6 +59,13 @@ func (s standing) refusal() error {
 	return nil
 }
 
+func notThere(id int64) error {
+	return &explainedError{
+		fmt.Sprintf("message %d is not in the queue: it has ended and been deleted, or no enqueue with that id has committed", id),
+		[]error{ErrEnded, ErrNoMessage},
+	}
+}
+
 var errBusy = errors.New("the row is locked, or has just changed")
 
 // change locks a waiting message, and calls write with the condition for its row m. A lease passes
@@ -99,10 +106,7 @@ func (w Waiting) lock(ctx context.Context, db gen.DBTX, id int64) (row string, e
 		return "", err
 	}
 	if len(found) == 0 {
-		return "", &explainedError{
-			fmt.Sprintf("message %d is not in the queue: it has ended and been deleted, or no enqueue with that id has committed", id),
-			[]error{ErrEnded, ErrNoMessage},
-		}
+		return "", notThere(id)
 	}
 	if err := found[0].refusal(); err != nil {
 		return "", err

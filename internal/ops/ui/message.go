@@ -20,6 +20,7 @@ type messageView struct {
 	Fields   []field
 	Failures []admin.Failure // the newest first
 	Actions  []button
+	Run      runView
 }
 
 type blocker struct {
@@ -77,6 +78,9 @@ func (s *server) message(r *http.Request) (page, error) {
 	if view.Holds, err = q.Holds(r.Context(), id); err != nil {
 		return page{}, err
 	}
+	if view.Run, err = s.showRun(r, q, m); err != nil {
+		return page{}, err
+	}
 	// The blockers say those better, with links.
 	view.Holds = slices.DeleteFunc(view.Holds, func(h admin.Hold) bool { return len(view.Blockers) > 0 && h.By == "ordered" })
 	slices.Reverse(view.Failures)
@@ -85,6 +89,9 @@ func (s *server) message(r *http.Request) (page, error) {
 		view.Fields = append(view.Fields, field{c, values[i]})
 	}
 	for _, a := range s.actionsFor(m.State) {
+		if a == admin.MarkDone && q.Workflow() { // which would skip the steps that are left
+			continue
+		}
 		b := button{link{Text: capital(string(a))}, a}
 		// These lose a message or the doubt about it, or may repeat its effect.
 		if a == admin.Purge || a == admin.Cancel && m.State == admin.Unknown || a == admin.Retry && mayRepeat(q, m.State) {

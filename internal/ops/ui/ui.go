@@ -75,6 +75,7 @@ func New(pool *pgxpool.Pool, options Options) http.Handler {
 	s.routes.HandleFunc("POST "+queue+"/enqueue", s.write(s.enqueue))
 	s.routes.HandleFunc("POST "+queue+"/task/{task}", s.write(s.stopTask))
 	s.routes.HandleFunc("POST "+queue+"/m/{id}", s.write(s.actOnOne))
+	s.routes.HandleFunc("POST "+queue+"/m/{id}/run", s.write(s.changeRun))
 	s.routes.HandleFunc("POST "+queue+"/apply", s.write(s.actOnMany))
 	s.routes.HandleFunc("POST "+queue+"/pause", s.write(s.pause(true)))
 	s.routes.HandleFunc("POST "+queue+"/resume", s.write(s.pause(false)))

@@ -5,8 +5,8 @@ import (
 	"github.com/qgen-go/qgen/internal/text/diag"
 )
 
-// Result is a composite type that handlers return. It is not created in the
-// database: each field is a nullable column of the queue, named by ResultColumn.
+// Result is a composite type that handlers or steps return. It is not created in the
+// database. Each field of a handler's is a nullable column of the queue, named by ResultColumn.
 type Result struct {
 	Pos    diag.Pos
 	Name   string

@@ -44,6 +44,8 @@ type Queue struct {
 	LimitedBy []Use
 	// OnFinish and OnFailure are nil if there is none.
 	OnFinish, OnFailure *FollowUp
+	Steps               []*Step
+	Parents             []*Queue // those that have it among their children
 }
 
 // FollowUps lists those of OnFinish and OnFailure that the queue has.

@@ -14,7 +14,7 @@ type FollowUp struct {
 	owed   bool
 }
 
-// NewOnFinish returns the chore for on_finish.
+// NewOnFinish returns the chore for on_finish. It also wakes the workflow whose children the messages may be.
 func NewOnFinish(l *loop.Loop, held *ledger.Ledger, notify trip.Step) *FollowUp {
 	return newFollowUp(l, held, notify, (*ledger.Message).Ends)
 }

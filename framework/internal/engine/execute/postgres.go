@@ -51,6 +51,14 @@ type Postgres struct {
 
 // Begin implements Transactions.
 func (p *Postgres) Begin(c *ledger.Call) (Transaction, error) {
+	t, err := p.open(c)
+	if err != nil {
+		return nil, err
+	}
+	return t, nil
+}
+
+func (p *Postgres) open(c *ledger.Call) (*transaction, error) {
 	began := time.Now()
 	t := &transaction{Postgres: p, call: c, fence: ledger.Fence(c.Messages())}
 	err := t.acquire()

@@ -55,7 +55,7 @@ func Typed[Args, M any](lease statement.Func[Args, []statement.Leased[M]]) state
 			m := &both.message
 			m.Job = ledger.Job{
 				ID: l.ID, Attempt: int(l.Attempt), EnqueuedAt: l.EnqueuedAt.Time, DueAt: l.DueAt.Time, ScheduledAt: l.ScheduledAt.Time,
-				Trace: l.Trace, Metadata: l.Metadata, Body: &both.body,
+				Trace: l.Trace, Metadata: l.Metadata, Progress: l.Progress, Body: &both.body,
 			}
 			m.Row = ledger.Row{Level: max(int(l.Level)-1, 0), Due: statement.Stamp(l.DueAt), Key: l.Key, Group: l.Group, Uses: l.Uses, Place: l.Place}
 			rows[i] = Row{Message: m, Enqueued: statement.Stamp(l.EnqueuedAt), Lapses: int(l.Lapses), Locked: int(l.Locked), Parked: l.Parked, Drawn: l.Drawn, Unfit: l.Unfit}

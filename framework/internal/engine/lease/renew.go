@@ -26,6 +26,8 @@ type RenewStore struct {
 	Renew statement.Func[statement.Renew, []statement.Miss]
 	// Cancelling picks the messages that an operator has cancelled.
 	Cancelling statement.Func[[]int64, []int64]
+	// Checkpoints, unless it is nil, gives what travels with a renewal.
+	Checkpoints func([]*ledger.Message) loop.Cargo
 }
 
 // Renewer keeps the leases of the messages that are held, for as long as they are:
@@ -95,8 +97,12 @@ func (r *Renewer) extend(s *renewals, due []*ledger.Message) {
 	args := statement.Renew{Fence: ledger.Fence(due), Lease: r.lease}
 	var missed []statement.Miss
 	var cancelled []int64
-	s.renew.Send([]trip.Step{trip.Call(s.Renew, args, &missed), trip.Call(s.Cancelling, args.IDs, &cancelled)}, func(report trip.Report, err error) {
-		if err == nil {
+	var cargo loop.Cargo
+	if s.Checkpoints != nil {
+		cargo = s.Checkpoints(due)
+	}
+	s.renew.Send(append(cargo.Steps, trip.Call(s.Renew, args, &missed), trip.Call(s.Cancelling, args.IDs, &cancelled)), func(report trip.Report, err error) {
+		if cargo.Arrived(err); err == nil {
 			r.cancel(due, cancelled)
 		}
 		if s.misses++; err == nil && r.renewed(due, missed, report.Sent) {

@@ -78,6 +78,7 @@ type Job struct {
 	Trace       string
 	Metadata    string // JSON, or empty
 	Body        Body
+	Progress    *statement.Progress // nil unless the queue has steps or a checkpoint
 	Result      []pgtype.Text
 }
 
@@ -120,11 +121,19 @@ func (m *Message) Position() anchor.Position { return anchor.Position{Due: m.Row
 // Ends reports whether its outcome is a final state.
 func (m *Message) Ends() bool { return m.Outcome.State != outcome.Queued }
 
+// Number is that of the attempt. In a workflow they count from the last step that finished.
+func (m *Message) Number() int {
+	if m.Progress != nil && m.Progress.Stepped.Load() {
+		return 1
+	}
+	return m.Attempt
+}
+
 // Judge turns an error, or nil, into an outcome of this attempt, and keeps the error.
 func (m *Message) Judge(policy outcome.Policy, err error, interrupted bool) outcome.Outcome {
 	const spread = 0x9e3779b97f4a7c15 // neighbours share a token, and should not share a delay
 	m.Account.Err = err
-	return policy.Judge(err, outcome.Attempt{Number: m.Attempt, Interrupted: interrupted, Luck: uint64(m.Lease.Token) + spread*uint64(m.ID)})
+	return policy.Judge(err, outcome.Attempt{Number: m.Number(), Interrupted: interrupted, Luck: uint64(m.Lease.Token) + spread*uint64(m.ID)})
 }
 
 // Log says what an outcome that has an error does to the message.
@@ -132,7 +141,7 @@ func (m *Message) Log(ctx context.Context, log *slog.Logger, o outcome.Outcome) 
 	if o.Error == "" {
 		return
 	}
-	attrs := []slog.Attr{slog.Int64("id", m.ID), slog.Int("attempt", m.Attempt), slog.String("error", o.Error)}
+	attrs := []slog.Attr{slog.Int64("id", m.ID), slog.Int("attempt", m.Number()), slog.String("error", o.Error)}
 	switch o.State {
 	case outcome.Queued:
 		log.LogAttrs(ctx, slog.LevelWarn, "qgen: message will be tried again", append(attrs, slog.Duration("in", o.Delay))...)

@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/qgen-go/qgen/framework/internal/engine/ledger"
+	"github.com/qgen-go/qgen/framework/internal/engine/loop"
 	"github.com/qgen-go/qgen/framework/internal/outcome"
 	"github.com/qgen-go/qgen/framework/internal/statement"
 	"github.com/qgen-go/qgen/framework/internal/trip"
@@ -19,10 +20,12 @@ import (
 // Store is the statements that write the outcomes of one shard.
 type Store struct {
 	// Before comes first in each write.
-	Before   []trip.Step
-	Finish   statement.Func[statement.Finish, []int64]
-	Complete statement.Func[statement.Complete, []statement.Miss]
-	Record   statement.Func[statement.Record, []statement.Miss]
+	Before []trip.Step
+	// Checkpoints, unless it is nil, gives what goes ahead of some outcomes.
+	Checkpoints func([]*ledger.Message) loop.Cargo
+	Finish      statement.Func[statement.Finish, []int64]
+	Complete    statement.Func[statement.Complete, []statement.Miss]
+	Record      statement.Func[statement.Record, []statement.Miss]
 	// States follows them, if anyone is to hear how they left the rows. Otherwise it is nil.
 	States statement.Func[[]int64, []statement.Standing]
 	// ExpireAfter is the latest that a retry is due, from its enqueue. Zero is for never.
@@ -75,7 +78,9 @@ func (s *Store) write(messages []*ledger.Message) *write {
 			done.Results = append(done.Results, m.Result)
 		}
 	}
-	w.steps = slices.Clone(s.Before)
+	if w.steps = slices.Clone(s.Before); s.Checkpoints != nil {
+		w.steps = append(w.steps, s.Checkpoints(messages).Steps...)
+	}
 	if len(w.placed.IDs) > 0 {
 		w.steps = append(w.steps, trip.Call(s.Finish, w.placed, &w.finished))
 	}
@@ -102,6 +107,7 @@ func add(r *statement.Record, m *ledger.Message) {
 	r.Unfollowed, r.Unreported = o.Unfollowed, o.Unreported
 	r.States, r.Delays, r.Errors = append(r.States, string(o.State)), append(r.Delays, o.Delay), append(r.Errors, o.Error)
 	r.Refunds, r.Returns, r.Deferrals = append(r.Refunds, o.Refund), append(r.Returns, o.Returned), append(r.Deferrals, o.Deferral)
+	r.Awaits = append(r.Awaits, o.Awaits)
 }
 
 // misses says of each message that was not written whether to try it again.

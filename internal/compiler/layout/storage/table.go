@@ -24,6 +24,16 @@ type Table struct {
 	Sharding   *Sharding         `json:"sharding,omitempty"`
 }
 
+// Vacuuming is the storage parameters of a table whose rows come and go.
+var Vacuuming = map[string]string{
+	// Truncation takes an exclusive lock, for pages that will be needed again.
+	"vacuum_truncate": "off",
+	// Dead index entries are what a receive has to walk over.
+	"vacuum_index_cleanup":           "on",
+	"autovacuum_vacuum_threshold":    "1000",
+	"autovacuum_vacuum_scale_factor": "0.01",
+}
+
 // Column is one column. Type, Default and Generated are SQL.
 type Column struct {
 	Name      string `json:"name"`
