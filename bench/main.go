@@ -42,6 +42,7 @@ func scenarios() []scenario {
 		anchorScenario(), wavesScenario(), repollScenario(),
 		lateCommitScenario(), recoveryScenario(), quotaScenario(), campaignScenario(), moveScenario(), orderedScenario(), hotKeyScenario(),
 		oneKeyScenario(), fairScenario(), newcomerScenario(), weightsScenario(), limitScenario(),
+		stepsScenario(3), stepsScenario(10), oneRunScenario(), signalScenario(), sleepingScenario(), joinScenario(),
 		shardsScenario(), soakScenario(),
 	}
 }

@@ -46,7 +46,7 @@ func (s series) median(name string) (float64, bool) {
 }
 
 func (s series) peer() bool {
-	return strings.HasPrefix(s.Name, "River") || strings.HasPrefix(s.Name, "graphile")
+	return strings.HasPrefix(s.Name, "River") || strings.HasPrefix(s.Name, "graphile") || strings.HasPrefix(s.Name, "DBOS")
 }
 
 // results holds at most one result of each scenario.

@@ -6,9 +6,12 @@ sql:
     schema: ["gen/schema.sql"]
     queries:
       - "queries/brief.gen.sql"
+      - "queries/child.gen.sql"
       - "queries/fair.gen.sql"
       - "queries/fair-ordered.gen.sql"
       - "queries/first.gen.sql"
+      - "queries/flow.gen.sql"
+      - "queries/flow-kept.gen.sql"
       - "queries/kept.gen.sql"
       - "queries/keyed.gen.sql"
       - "queries/large.gen.sql"

@@ -24,7 +24,7 @@ func (all results) best(scenario, name, figure string) float64 {
 	switch values := all.medians(scenario, name, figure); {
 	case len(values) == 0:
 		return math.NaN()
-	case strings.HasPrefix(figure, perSecond):
+	case strings.HasPrefix(figure, perSecond), figure == runsPerSecond:
 		return slices.Max(values)
 	default:
 		return slices.Min(values)
@@ -93,6 +93,14 @@ func (all results) targetList() []target {
 		{"`shared-limit`: % used of 20/s", of("shared-limit", "20/s", usedShare), nil, true, 95},
 		{"of 1,000/s", of("shared-limit", "1,000/s", usedShare), nil, true, 95},
 		{"of 40 at once", of("shared-limit", "40 at once", usedShare), nil, true, 95},
+		beside("`steps`: runs/s of 3 steps, beside DBOS", "steps-3", "DBOS", runsPerSecond, true, 20),
+		beside("of 10 steps", "steps-10", "DBOS", runsPerSecond, true, 20),
+		beside("`one-run`: ms a step, beside DBOS", "one-run", "DBOS", stepMS, false, 1),
+		{"`signal`: median ms from commit to the next step", ours("signal", signalMS), nil, false, 10},
+		beside("`sleeping`: runs/s beside a million, and beside none", "sleeping", "qgen, none asleep", runsPerSecond, true, 0.9),
+		beside("the worker's MB", "sleeping", "qgen, none asleep", peakMB, false, 1.1),
+		beside("the database's "+idleCore, "sleeping", "qgen, none asleep", "database "+idleCore, false, 1.1),
+		beside("`join`: messages/s as children, beside no run", "join", "qgen, no run", perSecond, true, 1/1.5),
 		{"`large`: the worker's MB, where 2,000 messages are 128", ours("large", peakMB), nil, false, 128},
 	}
 }

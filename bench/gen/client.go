@@ -14,9 +14,12 @@ import (
 // Client enqueues messages, and looks into queues and mends them. It is safe for concurrent use; make one and keep it.
 type Client struct {
 	Brief       BriefClient
+	Child       ChildClient
 	Fair        FairClient
 	FairOrdered FairOrderedClient
 	First       FirstClient
+	Flow        FlowClient
+	FlowKept    FlowKeptClient
 	Kept        KeptClient
 	Keyed       KeyedClient
 	Large       LargeClient
@@ -33,7 +36,7 @@ type Client struct {
 
 // NewClient returns a client whose calls each commit on their own.
 func NewClient(pool *pgxpool.Pool) *Client {
-	return newClient(glue.NewSender(pool, 13))
+	return newClient(glue.NewSender(pool, 16))
 }
 
 // WithTx returns a client whose messages are committed, or rolled back, with tx.
@@ -57,18 +60,21 @@ func (c *Client) WithHook(hook framework.EnqueueHook) *Client {
 func newClient(sender glue.Sender) *Client {
 	c := &Client{sender: sender}
 	c.Brief.queue = glue.NewClient(sender, 0, queueBrief)
-	c.Fair.queue = glue.NewClient(sender, 1, queueFair)
-	c.FairOrdered.queue = glue.NewClient(sender, 2, queueFairOrdered)
-	c.First.queue = glue.NewClient(sender, 3, queueFirst)
-	c.Kept.queue = glue.NewClient(sender, 4, queueKept)
-	c.Keyed.queue = glue.NewClient(sender, 5, queueKeyed)
-	c.Large.queue = glue.NewClient(sender, 6, queueLarge)
-	c.Move.queue = glue.NewClient(sender, 7, queueMove)
-	c.Second.queue = glue.NewClient(sender, 8, queueSecond)
-	c.Send.queue = glue.NewClient(sender, 9, queueSend)
-	c.Task.queue = glue.NewClient(sender, 10, queueTask)
-	c.Third.queue = glue.NewClient(sender, 11, queueThird)
-	c.Wide.queue = glue.NewClient(sender, 12, queueWide)
+	c.Child.queue = glue.NewClient(sender, 1, queueChild)
+	c.Fair.queue = glue.NewClient(sender, 2, queueFair)
+	c.FairOrdered.queue = glue.NewClient(sender, 3, queueFairOrdered)
+	c.First.queue = glue.NewClient(sender, 4, queueFirst)
+	c.Flow.queue = glue.NewClient(sender, 5, queueFlow)
+	c.FlowKept.queue = glue.NewClient(sender, 6, queueFlowKept)
+	c.Kept.queue = glue.NewClient(sender, 7, queueKept)
+	c.Keyed.queue = glue.NewClient(sender, 8, queueKeyed)
+	c.Large.queue = glue.NewClient(sender, 9, queueLarge)
+	c.Move.queue = glue.NewClient(sender, 10, queueMove)
+	c.Second.queue = glue.NewClient(sender, 11, queueSecond)
+	c.Send.queue = glue.NewClient(sender, 12, queueSend)
+	c.Task.queue = glue.NewClient(sender, 13, queueTask)
+	c.Third.queue = glue.NewClient(sender, 14, queueThird)
+	c.Wide.queue = glue.NewClient(sender, 15, queueWide)
 	c.Provider.limit = glue.NewSharedLimit(sender, namespace, "provider")
 	return c
 }

@@ -29,6 +29,73 @@ CREATE TABLE queue.brief (
 CREATE INDEX brief_q_due ON queue.brief (q_due_at, q_id) WHERE q_state = 'queued';
 CREATE INDEX brief_q_failed ON queue.brief (q_state, (q_id + 0)) WHERE q_state IN ('dead', 'unknown', 'cancelled');
 
+CREATE TABLE queue.child (
+    n bigint NOT NULL,
+    q_id bigserial,
+    q_state queue.q_state NOT NULL DEFAULT 'queued',
+    q_due_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    q_enqueued_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    q_leased_until timestamptz,
+    q_token bigint,
+    q_attempt integer NOT NULL DEFAULT 0,
+    q_lapses integer NOT NULL DEFAULT 0,
+    q_finished_at timestamptz,
+    q_errors jsonb,
+    q_cancel boolean,
+    CONSTRAINT child_q_pkey PRIMARY KEY (q_id)
+) WITH (
+    autovacuum_vacuum_scale_factor = 0.01,
+    autovacuum_vacuum_threshold = 1000,
+    fillfactor = 44,
+    vacuum_index_cleanup = on,
+    vacuum_truncate = off
+);
+
+CREATE INDEX child_q_due ON queue.child (q_due_at, q_id) WHERE q_state = 'queued';
+CREATE INDEX child_q_failed ON queue.child (q_state, (q_id + 0)) WHERE q_state IN ('dead', 'unknown', 'cancelled');
+
+CREATE OR REPLACE FUNCTION queue.child_q_ended()
+RETURNS trigger SET enable_seqscan = off SET jit = off LANGUAGE plpgsql AS $function$
+BEGIN
+    WITH q_ends AS MATERIALIZED (
+        SELECT m.q_state::text AS q_state, CASE WHEN m.q_state <> 'done' THEN m.q_errors -> -1 ->> 'error' END AS q_error, NULL::json AS q_value,
+            (SELECT c.ctid FROM queue.flow_q_spawn AS c WHERE c.q_child = m.q_id AND c.q_name = 'child' AND c.q_state IS NULL) AS q_ctid
+        FROM q_rows AS m WHERE m.q_state <> 'queued'
+    ), q_written AS (
+        UPDATE queue.flow_q_spawn AS c SET q_state = e.q_state, q_error = e.q_error, q_value = e.q_value
+        FROM q_ends AS e WHERE c.ctid = e.q_ctid
+        RETURNING c.q_child, c.q_run, c.q_key
+    )
+    INSERT INTO queue.flow_q_wakes (q_child, q_run, q_name, q_key)
+    SELECT min(w.q_child), w.q_run, 'child', w.q_key FROM q_written AS w GROUP BY w.q_run, w.q_key
+    ON CONFLICT DO NOTHING;
+    RETURN NULL;
+END
+$function$;
+
+CREATE OR REPLACE TRIGGER child_q_ended AFTER UPDATE ON queue.child REFERENCING NEW TABLE AS q_rows FOR EACH STATEMENT EXECUTE FUNCTION queue.child_q_ended();
+
+CREATE OR REPLACE FUNCTION queue.child_q_deleted()
+RETURNS trigger SET enable_seqscan = off SET jit = off LANGUAGE plpgsql AS $function$
+BEGIN
+    WITH q_ends AS MATERIALIZED (
+        SELECT CASE WHEN m.q_token IS NULL THEN 'cancelled' ELSE 'done' END AS q_state, CASE WHEN m.q_token IS NULL THEN 'it was purged' END AS q_error, NULL::json AS q_value,
+            (SELECT c.ctid FROM queue.flow_q_spawn AS c WHERE c.q_child = m.q_id AND c.q_name = 'child' AND c.q_state IS NULL) AS q_ctid
+        FROM q_rows AS m WHERE m.q_state = 'queued'
+    ), q_written AS (
+        UPDATE queue.flow_q_spawn AS c SET q_state = e.q_state, q_error = e.q_error, q_value = e.q_value
+        FROM q_ends AS e WHERE c.ctid = e.q_ctid
+        RETURNING c.q_child, c.q_run, c.q_key
+    )
+    INSERT INTO queue.flow_q_wakes (q_child, q_run, q_name, q_key)
+    SELECT min(w.q_child), w.q_run, 'child', w.q_key FROM q_written AS w GROUP BY w.q_run, w.q_key
+    ON CONFLICT DO NOTHING;
+    RETURN NULL;
+END
+$function$;
+
+CREATE OR REPLACE TRIGGER child_q_deleted AFTER DELETE ON queue.child REFERENCING OLD TABLE AS q_rows FOR EACH STATEMENT EXECUTE FUNCTION queue.child_q_deleted();
+
 CREATE TABLE queue.fair (
     account bigint NOT NULL,
     n bigint NOT NULL,
@@ -112,6 +179,186 @@ CREATE TABLE queue.first (
 
 CREATE INDEX first_q_due ON queue.first (q_due_at, q_id) WHERE q_state = 'queued';
 CREATE INDEX first_q_failed ON queue.first (q_state, (q_id + 0)) WHERE q_state IN ('dead', 'unknown', 'cancelled');
+
+CREATE TABLE queue.flow (
+    n bigint NOT NULL,
+    q_id bigserial,
+    q_state queue.q_state NOT NULL DEFAULT 'queued',
+    q_due_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    q_enqueued_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    q_leased_until timestamptz,
+    q_token bigint,
+    q_attempt integer NOT NULL DEFAULT 0,
+    q_lapses integer NOT NULL DEFAULT 0,
+    q_finished_at timestamptz,
+    q_errors jsonb,
+    q_cancel boolean,
+    q_awaits text,
+    q_woken boolean,
+    CONSTRAINT flow_q_pkey PRIMARY KEY (q_id)
+) WITH (
+    autovacuum_vacuum_scale_factor = 0.01,
+    autovacuum_vacuum_threshold = 1000,
+    fillfactor = 44,
+    vacuum_index_cleanup = on,
+    vacuum_truncate = off
+);
+
+CREATE INDEX flow_q_due ON queue.flow (q_due_at, q_id) WHERE q_state = 'queued';
+CREATE INDEX flow_q_failed ON queue.flow (q_state, (q_id + 0)) WHERE q_state IN ('dead', 'unknown', 'cancelled');
+
+CREATE TABLE queue.flow_q_spawn (
+    q_child bigint NOT NULL,
+    q_run bigint NOT NULL,
+    q_name text NOT NULL,
+    q_key text NOT NULL,
+    q_state text,
+    q_error text,
+    q_value json,
+    CONSTRAINT flow_q_spawn_q_pkey PRIMARY KEY (q_child, q_name)
+) WITH (
+    autovacuum_vacuum_scale_factor = 0.01,
+    autovacuum_vacuum_threshold = 1000,
+    fillfactor = 45,
+    vacuum_index_cleanup = on,
+    vacuum_truncate = off
+);
+
+CREATE INDEX flow_q_children ON queue.flow_q_spawn (q_run, (q_child + 0));
+
+CREATE TABLE queue.flow_q_wakes (
+    q_child bigint NOT NULL,
+    q_run bigint NOT NULL,
+    q_name text NOT NULL,
+    q_key text NOT NULL,
+    CONSTRAINT flow_q_wakes_q_pkey PRIMARY KEY (q_child, q_name)
+) WITH (
+    autovacuum_vacuum_scale_factor = 0.01,
+    autovacuum_vacuum_threshold = 1000,
+    vacuum_index_cleanup = on,
+    vacuum_truncate = off
+);
+
+CREATE TABLE queue.flow_q_steps (
+    q_run bigint NOT NULL,
+    q_nth integer NOT NULL DEFAULT 0,
+    q_order integer,
+    q_began_at timestamptz NOT NULL,
+    q_ended_at timestamptz,
+    q_until timestamptz,
+    q_took integer,
+    q_name text NOT NULL,
+    q_key text NOT NULL DEFAULT '',
+    q_state text NOT NULL,
+    q_value json,
+    CONSTRAINT flow_q_steps_q_pkey PRIMARY KEY (q_run, q_name, q_key, q_nth)
+) WITH (
+    autovacuum_vacuum_scale_factor = 0.01,
+    autovacuum_vacuum_threshold = 1000,
+    vacuum_index_cleanup = on,
+    vacuum_truncate = off
+);
+
+CREATE OR REPLACE FUNCTION queue.flow_q_cancel()
+RETURNS trigger SET enable_seqscan = off SET jit = off LANGUAGE plpgsql AS $function$
+BEGIN
+    INSERT INTO queue.flow_q_wakes (q_child, q_run, q_name, q_key) VALUES (NEW.q_id, NEW.q_id, '', '')
+    ON CONFLICT (q_child, q_name) DO UPDATE SET q_key = ''; -- the write keeps a worker from deleting it just now
+    RETURN NULL;
+END
+$function$;
+
+CREATE OR REPLACE TRIGGER flow_q_cancel AFTER UPDATE OF q_state ON queue.flow FOR EACH ROW WHEN (NEW.q_state = 'cancelled') EXECUTE FUNCTION queue.flow_q_cancel();
+
+CREATE OR REPLACE FUNCTION queue.flow_q_forget()
+RETURNS trigger SET enable_seqscan = off SET jit = off LANGUAGE plpgsql AS $function$
+BEGIN
+    DELETE FROM queue.flow_q_steps AS s WHERE s.q_run = ANY (ARRAY(SELECT m.q_id FROM q_rows AS m));
+    DELETE FROM queue.flow_q_spawn AS s WHERE s.q_run = ANY (ARRAY(SELECT m.q_id FROM q_rows AS m));
+    RETURN NULL;
+END
+$function$;
+
+CREATE OR REPLACE TRIGGER flow_q_forget AFTER DELETE ON queue.flow REFERENCING OLD TABLE AS q_rows FOR EACH STATEMENT EXECUTE FUNCTION queue.flow_q_forget();
+
+CREATE OR REPLACE FUNCTION queue.flow_q_empty()
+RETURNS trigger SET enable_seqscan = off SET jit = off LANGUAGE plpgsql AS $function$
+BEGIN
+    TRUNCATE queue.flow_q_steps;
+    TRUNCATE queue.flow_q_spawn;
+    RETURN NULL;
+END
+$function$;
+
+CREATE OR REPLACE TRIGGER flow_q_empty AFTER TRUNCATE ON queue.flow FOR EACH STATEMENT EXECUTE FUNCTION queue.flow_q_empty();
+
+CREATE TABLE queue.flow_kept (
+    n bigint NOT NULL,
+    q_id bigserial,
+    q_state queue.q_state NOT NULL DEFAULT 'queued',
+    q_due_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    q_enqueued_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    q_leased_until timestamptz,
+    q_token bigint,
+    q_attempt integer NOT NULL DEFAULT 0,
+    q_lapses integer NOT NULL DEFAULT 0,
+    q_finished_at timestamptz,
+    q_errors jsonb,
+    q_cancel boolean,
+    q_awaits text,
+    q_woken boolean,
+    CONSTRAINT flow_kept_q_pkey PRIMARY KEY (q_id)
+) WITH (
+    autovacuum_vacuum_scale_factor = 0.01,
+    autovacuum_vacuum_threshold = 1000,
+    fillfactor = 44,
+    vacuum_index_cleanup = on,
+    vacuum_truncate = off
+);
+
+CREATE INDEX flow_kept_q_due ON queue.flow_kept (q_due_at, q_id) WHERE q_state = 'queued';
+CREATE INDEX flow_kept_q_failed ON queue.flow_kept (q_state, (q_id + 0)) WHERE q_state IN ('dead', 'unknown', 'cancelled');
+CREATE INDEX flow_kept_q_done ON queue.flow_kept (q_finished_at) WHERE q_state = 'done';
+
+CREATE TABLE queue.flow_kept_q_steps (
+    q_run bigint NOT NULL,
+    q_nth integer NOT NULL DEFAULT 0,
+    q_order integer,
+    q_began_at timestamptz NOT NULL,
+    q_ended_at timestamptz,
+    q_until timestamptz,
+    q_took integer,
+    q_name text NOT NULL,
+    q_key text NOT NULL DEFAULT '',
+    q_state text NOT NULL,
+    q_value json,
+    CONSTRAINT flow_kept_q_steps_q_pkey PRIMARY KEY (q_run, q_name, q_key, q_nth)
+) WITH (
+    autovacuum_vacuum_scale_factor = 0.01,
+    autovacuum_vacuum_threshold = 1000,
+    vacuum_index_cleanup = on,
+    vacuum_truncate = off
+);
+
+CREATE OR REPLACE FUNCTION queue.flow_kept_q_forget()
+RETURNS trigger SET enable_seqscan = off SET jit = off LANGUAGE plpgsql AS $function$
+BEGIN
+    DELETE FROM queue.flow_kept_q_steps AS s WHERE s.q_run = ANY (ARRAY(SELECT m.q_id FROM q_rows AS m));
+    RETURN NULL;
+END
+$function$;
+
+CREATE OR REPLACE TRIGGER flow_kept_q_forget AFTER DELETE ON queue.flow_kept REFERENCING OLD TABLE AS q_rows FOR EACH STATEMENT EXECUTE FUNCTION queue.flow_kept_q_forget();
+
+CREATE OR REPLACE FUNCTION queue.flow_kept_q_empty()
+RETURNS trigger SET enable_seqscan = off SET jit = off LANGUAGE plpgsql AS $function$
+BEGIN
+    TRUNCATE queue.flow_kept_q_steps;
+    RETURN NULL;
+END
+$function$;
+
+CREATE OR REPLACE TRIGGER flow_kept_q_empty AFTER TRUNCATE ON queue.flow_kept FOR EACH STATEMENT EXECUTE FUNCTION queue.flow_kept_q_empty();
 
 CREATE TABLE queue.kept (
     n bigint NOT NULL,

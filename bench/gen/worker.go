@@ -11,9 +11,12 @@ import (
 // Handlers holds the handler of each queue.
 type Handlers struct {
 	Brief       BriefHandler
+	Child       ChildHandler
 	Fair        FairHandler
 	FairOrdered FairOrderedHandler
 	First       FirstHandler
+	Flow        FlowHandler
+	FlowKept    FlowKeptHandler
 	Kept        KeptHandler
 	Keyed       KeyedHandler
 	Large       LargeHandler
@@ -30,9 +33,12 @@ type Handlers struct {
 func NewWorker(pool *pgxpool.Pool, handlers Handlers, config framework.Config) (*framework.Worker, error) {
 	return glue.NewWorker(pool, glue.Project{Namespace: namespace, Channel: "qgen_queue"}, config,
 		glue.Handle(queueBrief, "Brief", handlers.Brief, BriefHandler.HandleBrief),
+		glue.Handle(queueChild, "Child", handlers.Child, ChildHandler.HandleChild),
 		glue.Handle(queueFair, "Fair", handlers.Fair, FairHandler.HandleFair),
 		glue.Handle(queueFairOrdered, "FairOrdered", handlers.FairOrdered, FairOrderedHandler.HandleFairOrdered),
 		glue.Handle(queueFirst, "First", handlers.First, FirstHandler.HandleFirst),
+		glue.Handle(queueFlow, "Flow", handlers.Flow, runFlow),
+		glue.Handle(queueFlowKept, "FlowKept", handlers.FlowKept, runFlowKept),
 		glue.Handle(queueKept, "Kept", handlers.Kept, KeptHandler.HandleKept),
 		glue.Handle(queueKeyed, "Keyed", handlers.Keyed, KeyedHandler.HandleKeyed),
 		glue.Handle(queueLarge, "Large", handlers.Large, LargeHandler.HandleLarge),

@@ -25,3 +25,8 @@ CREATE TABLE queue.provider () WITH (kind = 'limit', rate = '1000/s', global_con
 CREATE TABLE queue.first (n bigint NOT NULL) WITH (limited_by = 'provider');
 CREATE TABLE queue.second (n bigint NOT NULL) WITH (limited_by = 'provider');
 CREATE TABLE queue.third (n bigint NOT NULL) WITH (limited_by = 'provider', delivery = 'at_most_once');
+
+CREATE TYPE queue.count AS (n bigint);
+CREATE TABLE queue.flow (n bigint NOT NULL) WITH (steps = 'add queue.count, nap timer', signals = 'go', children = 'child', concurrency = 2000);
+CREATE TABLE queue.flow_kept (n bigint NOT NULL) WITH (steps = 'add queue.count', concurrency = 2000, retain = '24h');
+CREATE TABLE queue.child (n bigint NOT NULL);

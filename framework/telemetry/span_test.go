@@ -147,3 +147,15 @@ func TestFailedSend(t *testing.T) {
 	}
 	r.expect(2, "messaging.client.sent.messages", "error.type", "23514")
 }
+
+func TestEachStepThatRunsIsASpan(t *testing.T) {
+	r := newRig(t)
+	r.Exec("INSERT INTO queue.flow VALUES (1)")
+	r.run(r.worker("flow", gen.Handlers{Flow: gen.FlowHandlerFunc(func(ctx context.Context, run *gen.FlowRun, _ *framework.Job[gen.Flow]) (gen.Paid, error) {
+		return gen.Paid{}, errors.Join(run.At("7").Refund(ctx, func(context.Context) error { return nil }), run.CoolOff(ctx, time.Millisecond))
+	})}))
+	suspended, step := r.ended("process flow", 2)[0], r.ended("step refund", 1)[0]
+	if !step.Parent().Equal(suspended.SpanContext()) || label(step.Attributes(), "qgen.step.key") != "7" || suspended.Status().Code == codes.Error {
+		t.Errorf("the step has the parent %v and the attributes %v, and its attempt the status %v", step.Parent(), step.Attributes(), suspended.Status())
+	}
+}

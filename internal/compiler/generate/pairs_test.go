@@ -58,6 +58,8 @@ var features = map[string]string{
 	"retain_cancelled":   "retain_cancelled = '2h'",
 	"groups":             "groups = true",
 	"trace":              "trace = true",
+	"workflow":           "steps = 'work transactional'; signals = 'go'; children = 'kid'",
+	"checkpoint":         "checkpoint = 'queue.answer'",
 	"shards":             "shards = 3",
 }
 
@@ -67,6 +69,7 @@ CREATE TABLE queue.provider () WITH (kind = 'limit', global_concurrency = 50);
 CREATE TABLE queue.per_source (source text NOT NULL) WITH (kind = 'limit', rate = '2000/s');
 CREATE TABLE queue.answered () WITH (result = 'queue.answer', retain = '1h');
 CREATE TABLE queue.sink (source text NOT NULL, n bigint NOT NULL, twice bigint, final_state text) WITH (metadata = true);
+CREATE TABLE queue.kid ();
 CREATE TABLE queue.failure (source text NOT NULL, n bigint NOT NULL, final_error text NOT NULL) WITH (metadata = true);
 `
 

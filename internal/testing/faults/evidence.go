@@ -44,7 +44,7 @@ func (r *run) measure(ctx context.Context) error {
 func (r *run) finish(ctx context.Context) (verdict.Evidence, error) {
 	e := verdict.Evidence{Faults: r.faults, Rows: map[verdict.Name]string{}, Effects: map[int64]int{}}
 	err := until(ctx, r.cluster.primary, r.Patience,
-		"SELECT NOT EXISTS (SELECT FROM ("+unfinished()+") AS m WHERE q_state = 'queued') AND NOT EXISTS (SELECT FROM qgen.groups)")
+		"SELECT NOT EXISTS (SELECT FROM ("+unfinished()+") AS m WHERE q_state = 'queued') AND NOT EXISTS (SELECT FROM qgen.groups) AND "+sagasSettled)
 	if err != nil && !errors.Is(err, errNever) {
 		return e, err
 	}
@@ -72,6 +72,6 @@ func (r *run) finish(ctx context.Context) (verdict.Evidence, error) {
 		for _, n := range effects {
 			e.Effects[n]++
 		}
-		return err
+		return errors.Join(err, collectSagas(ctx, conn, &e))
 	})
 }

@@ -31,7 +31,7 @@ func try(t *testing.T, s schedule) verdict.Verdict {
 
 func TestThePromisesHoldThroughEachFault(t *testing.T) {
 	v := try(t, schedule{Seed: 1, Kinds: allKinds(), Faults: len(injectors), Patience: time.Minute})
-	if len(v.Violations) > 0 || v.Acknowledged == 0 || v.Refusals == 0 {
+	if len(v.Violations) > 0 || v.Acknowledged == 0 || v.Refusals == 0 || v.Runs == 0 {
 		t.Fail()
 	}
 }

@@ -81,6 +81,7 @@ func summary(v verdict.Verdict) string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "%d messages acknowledged, %d successes repeated, %d left unknown, %d refused by the database\n",
 		v.Acknowledged, v.Repeated, v.Unknown, v.Refusals)
+	fmt.Fprintf(&out, "%d runs of the workflow were signalled\n", v.Runs)
 	fmt.Fprintf(&out, "work resumed within %.1f s; a killed worker's messages ran again within %.1f s\n", v.Resumed.Seconds(), v.Recovered.Seconds())
 	fmt.Fprintf(&out, "%d violations", len(v.Violations))
 	shown := map[verdict.Promise]int{}

@@ -65,6 +65,7 @@ func perform(ctx context.Context, s schedule) (v verdict.Verdict, gauges []verdi
 	for i, stream := range streams {
 		group.Go(func() { r.producers.produce(producing, stream, rand.New(rand.NewPCG(s.Seed, uint64(i+1)))) })
 	}
+	group.Go(func() { r.producers.produceSagas(producing) })
 	err = r.injectAll(ctx)
 	stop()
 	group.Wait()
@@ -88,7 +89,7 @@ func (r *run) open(ctx context.Context) (closeAll func(), err error) {
 	}
 	if r.branch, err = openBranch(); err == nil {
 		err = errors.Join(r.branch.apply(ctx, r.cluster.primary.URL()), execute(ctx, r.cluster.primary,
-			"CREATE TABLE public.effects (n bigint); ALTER TABLE queue.log ADD CHECK (pad IS NULL)"))
+			"CREATE TABLE public.effects (n bigint); CREATE TABLE public.bookings (n bigint); ALTER TABLE queue.log ADD CHECK (pad IS NULL)"))
 	}
 	if err != nil {
 		return closeAll, err

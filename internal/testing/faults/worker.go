@@ -61,7 +61,7 @@ func work(text string) error {
 	}
 	log := slog.New(slog.NewTextHandler(os.Stderr, nil)).With("process", r.Process)
 	worker, err := gen.NewWorker(pool, gen.Handlers{
-		Plain: h, Bulk: h, Mail: h, Ledger: h, Serial: h, Shared: h, Quota: h, Single: h, Member: h, Fired: h, Tenant: h, Turn: h,
+		Plain: h, Bulk: h, Mail: h, Ledger: h, Serial: h, Shared: h, Quota: h, Single: h, Member: h, Fired: h, Tenant: h, Turn: h, Saga: h, Kid: h,
 		Log: gen.LogHandlerFunc(func(context.Context, *framework.Job[gen.Log]) error { return nil }),
 	}, framework.Config{Logger: log, DrainTimeout: 2 * time.Second})
 	if err != nil {

@@ -34,6 +34,17 @@ func (q Queue) String() string {
 	return [Queues]string{"plain", "bulk", "mail", "ledger", "serial", "shared", "quota", "single", "member", "fired", "tenant", "turn"}[q]
 }
 
+// Saga is the workflow. It is not among the Queues, as its events are those of steps: the Key of each is one of the following.
+const Saga = Queues + 1
+
+// A step is Started when its function is called, and Acknowledged each time that it returns a result. The signal is Acknowledged to its sender.
+const (
+	Work int32 = iota
+	Book
+	Pay
+	Signal
+)
+
 // Kind is what happened.
 type Kind uint8
 

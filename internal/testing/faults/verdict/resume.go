@@ -36,7 +36,7 @@ func processName(p int32) string { return fmt.Sprint("process ", p) }
 
 // See takes in an event, and reports whether all work has now resumed.
 func (r Resumption) See(e history.Event) bool {
-	if len(r.waiting) > 0 && e.Kind == history.Started && e.Time().After(r.after) {
+	if len(r.waiting) > 0 && e.Kind == history.Started && e.Queue != history.Saga && e.Time().After(r.after) {
 		delete(r.waiting, e.Queue.String())
 		delete(r.waiting, processName(e.Process))
 	}

@@ -28,6 +28,9 @@ const (
 	Order      Promise = "order holds"
 	Unique     Promise = "a unique key has one message"
 	Groups     Promise = "each group fires once, after its members"
+	StepsStay  Promise = "a stored step does not run again"
+	Signals    Promise = "no signal is lost"
+	Parents    Promise = "no run is left waiting"
 	Resumes    Promise = "work resumes unaided"
 	Flat       Promise = "memory, connections and tables stay flat"
 )
@@ -62,6 +65,9 @@ type Evidence struct {
 	Faults  []Fault
 	Rows    map[Name]string // the q_state of each row that is not done at the end
 	Effects map[int64]int   // how often each transactional message's write was committed
+	// Runs has what each run that is not done waits for, or else its q_state. Bookings counts the commits of each one's transactional step.
+	Runs     map[int64]string
+	Bookings map[int64]int
 }
 
 // Verdict is what the evidence shows.
@@ -69,6 +75,7 @@ type Verdict struct {
 	Violations             []Violation
 	Acknowledged, Repeated int
 	Unknown                int
+	Runs                   int // that were sent their signal
 	Refusals               int // successes that the database would not store
 	// The longest times until work resumed, after a fault's end and after a worker's death.
 	Resumed, Recovered time.Duration
@@ -111,6 +118,7 @@ func (r *run) String() string {
 type judge struct {
 	Verdict
 	Evidence
+	steps    []history.Event // by time
 	messages map[Name]*message
 	runs     [history.Queues][]*run // by their start
 }
@@ -127,6 +135,7 @@ func Judge(e Evidence) Verdict {
 	j.checkOrder(history.Serial)
 	j.checkOrder(history.Turn)
 	j.checkGroups()
+	j.checkSagas()
 	j.checkResumption()
 	slices.SortFunc(j.Violations, func(a, b Violation) int {
 		return cmp.Or(cmp.Compare(a.Promise, b.Promise), cmp.Compare(a.Detail, b.Detail))
@@ -139,6 +148,10 @@ func (j *judge) gather() {
 	slices.SortStableFunc(events, func(a, b history.Event) int { return cmp.Compare(a.At, b.At) })
 	open := map[[2]int32]*run{}
 	for _, e := range events {
+		if e.Queue == history.Saga {
+			j.steps = append(j.steps, e)
+			continue
+		}
 		name := Name{e.Queue, e.N}
 		m := j.messages[name]
 		if m == nil {

@@ -209,6 +209,48 @@ CREATE FUNCTION queue.digest_q_enqueue(n bigint DEFAULT NULL::bigint, q_delay in
 CREATE FUNCTION queue.digest_q_shard(bigint) RETURNS integer
     LANGUAGE sql IMMUTABLE PARALLEL SAFE
     AS $_$SELECT ('{1,2}'::integer[])[1 + ((hashtextextended($1::text, 0) & 2147483647) % 2)::integer]$_$;
+CREATE FUNCTION queue.kid_q_deleted() RETURNS trigger
+    LANGUAGE plpgsql
+    SET enable_seqscan TO 'off'
+    SET jit TO 'off'
+    AS $$
+    BEGIN
+        WITH q_ends AS MATERIALIZED (
+            SELECT CASE WHEN m.q_token IS NULL THEN 'cancelled' ELSE 'done' END AS q_state, CASE WHEN m.q_token IS NULL THEN 'it was purged' END AS q_error, NULL::json AS q_value,
+                (SELECT c.ctid FROM queue.saga_q_spawn AS c WHERE c.q_child = m.q_id AND c.q_name = 'kid' AND c.q_state IS NULL) AS q_ctid
+            FROM q_rows AS m WHERE m.q_state = 'queued'
+        ), q_written AS (
+            UPDATE queue.saga_q_spawn AS c SET q_state = e.q_state, q_error = e.q_error, q_value = e.q_value
+            FROM q_ends AS e WHERE c.ctid = e.q_ctid
+            RETURNING c.q_child, c.q_run, c.q_key
+        )
+        INSERT INTO queue.saga_q_wakes (q_child, q_run, q_name, q_key)
+        SELECT min(w.q_child), w.q_run, 'kid', w.q_key FROM q_written AS w GROUP BY w.q_run, w.q_key
+        ON CONFLICT DO NOTHING;
+        RETURN NULL;
+    END
+    $$;
+CREATE FUNCTION queue.kid_q_ended() RETURNS trigger
+    LANGUAGE plpgsql
+    SET enable_seqscan TO 'off'
+    SET jit TO 'off'
+    AS $$
+    BEGIN
+        WITH q_ends AS MATERIALIZED (
+            SELECT m.q_state::text AS q_state, CASE WHEN m.q_state <> 'done' THEN m.q_errors -> -1 ->> 'error' END AS q_error, (SELECT json_object_agg(f.q_field, f.q_text) FROM (VALUES ('cents', m.q_result_cents::varchar)) AS f (q_field, q_text) WHERE m.q_state = 'done') AS q_value,
+                (SELECT c.ctid FROM queue.saga_q_spawn AS c WHERE c.q_child = m.q_id AND c.q_name = 'kid' AND c.q_state IS NULL) AS q_ctid
+            FROM q_rows AS m WHERE m.q_state <> 'queued'
+        ), q_written AS (
+            UPDATE queue.saga_q_spawn AS c SET q_state = e.q_state, q_error = e.q_error, q_value = e.q_value
+            FROM q_ends AS e WHERE c.ctid = e.q_ctid
+            RETURNING c.q_child, c.q_run, c.q_key
+        )
+        INSERT INTO queue.saga_q_wakes (q_child, q_run, q_name, q_key)
+        SELECT min(w.q_child), w.q_run, 'kid', w.q_key FROM q_written AS w GROUP BY w.q_run, w.q_key
+        ON CONFLICT DO NOTHING;
+        RETURN NULL;
+    END
+    $$;
 CREATE FUNCTION queue.latest_q_enqueue(n bigint DEFAULT NULL::bigint, note text DEFAULT NULL::text, q_delay interval DEFAULT NULL::interval, q_not_before timestamp with time zone DEFAULT NULL::timestamp with time zone, q_notify boolean DEFAULT true) RETURNS TABLE(q_id bigint, q_duplicate boolean)
     LANGUAGE plpgsql ROWS 1
     AS $_$
@@ -260,6 +302,39 @@ CREATE FUNCTION queue.mail_q_count() RETURNS trigger
         FOR q_joined IN SELECT m.q_group, count(*) AS q_count FROM q_added AS m WHERE m.q_group IS NOT NULL GROUP BY m.q_group LOOP
             PERFORM qgen.count_members(TG_TABLE_SCHEMA, TG_TABLE_NAME, q_joined.q_group, q_joined.q_count, 0);
         END LOOP;
+        RETURN NULL;
+    END
+    $$;
+CREATE FUNCTION queue.saga_q_cancel() RETURNS trigger
+    LANGUAGE plpgsql
+    SET enable_seqscan TO 'off'
+    SET jit TO 'off'
+    AS $$
+    BEGIN
+        INSERT INTO queue.saga_q_wakes (q_child, q_run, q_name, q_key) VALUES (NEW.q_id, NEW.q_id, '', '')
+        ON CONFLICT (q_child, q_name) DO UPDATE SET q_key = ''; -- the write keeps a worker from deleting it just now
+        RETURN NULL;
+    END
+    $$;
+CREATE FUNCTION queue.saga_q_empty() RETURNS trigger
+    LANGUAGE plpgsql
+    SET enable_seqscan TO 'off'
+    SET jit TO 'off'
+    AS $$
+    BEGIN
+        TRUNCATE queue.saga_q_steps;
+        TRUNCATE queue.saga_q_spawn;
+        RETURN NULL;
+    END
+    $$;
+CREATE FUNCTION queue.saga_q_forget() RETURNS trigger
+    LANGUAGE plpgsql
+    SET enable_seqscan TO 'off'
+    SET jit TO 'off'
+    AS $$
+    BEGIN
+        DELETE FROM queue.saga_q_steps AS s WHERE s.q_run = ANY (ARRAY(SELECT m.q_id FROM q_rows AS m));
+        DELETE FROM queue.saga_q_spawn AS s WHERE s.q_run = ANY (ARRAY(SELECT m.q_id FROM q_rows AS m));
         RETURN NULL;
     END
     $$;
@@ -488,6 +563,29 @@ CREATE SEQUENCE queue.digest_q_id_seq
     NO MAXVALUE
     CACHE 1;
 ALTER SEQUENCE queue.digest_q_id_seq OWNED BY queue.digest.q_id;
+CREATE TABLE queue.kid (
+    n bigint NOT NULL,
+    q_id bigint NOT NULL,
+    q_state queue.q_state DEFAULT 'queued'::queue.q_state NOT NULL,
+    q_due_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    q_enqueued_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    q_leased_until timestamp with time zone,
+    q_token bigint,
+    q_attempt integer DEFAULT 0 NOT NULL,
+    q_lapses integer DEFAULT 0 NOT NULL,
+    q_finished_at timestamp with time zone,
+    q_errors jsonb,
+    q_cancel boolean,
+    q_result_cents bigint
+)
+WITH (autovacuum_vacuum_scale_factor='0.01', autovacuum_vacuum_threshold='1000', fillfactor='44', vacuum_index_cleanup='on', vacuum_truncate=off);
+CREATE SEQUENCE queue.kid_q_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1;
+ALTER SEQUENCE queue.kid_q_id_seq OWNED BY queue.kid.q_id;
 CREATE TABLE queue.latest (
     n bigint NOT NULL,
     note text NOT NULL,
@@ -537,6 +635,63 @@ CREATE SEQUENCE queue.mail_q_id_seq
     NO MAXVALUE
     CACHE 1;
 ALTER SEQUENCE queue.mail_q_id_seq OWNED BY queue.mail.q_id;
+CREATE TABLE queue.saga (
+    n bigint NOT NULL,
+    q_id bigint NOT NULL,
+    q_state queue.q_state DEFAULT 'queued'::queue.q_state NOT NULL,
+    q_due_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    q_enqueued_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    q_leased_until timestamp with time zone,
+    q_token bigint,
+    q_attempt integer DEFAULT 0 NOT NULL,
+    q_lapses integer DEFAULT 0 NOT NULL,
+    q_finished_at timestamp with time zone,
+    q_errors jsonb,
+    q_cancel boolean,
+    q_checkpoint json,
+    q_saves bigint,
+    q_awaits text,
+    q_woken boolean
+)
+WITH (autovacuum_vacuum_scale_factor='0.01', autovacuum_vacuum_threshold='1000', fillfactor='44', vacuum_index_cleanup='on', vacuum_truncate=off);
+CREATE SEQUENCE queue.saga_q_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1;
+ALTER SEQUENCE queue.saga_q_id_seq OWNED BY queue.saga.q_id;
+CREATE TABLE queue.saga_q_spawn (
+    q_child bigint NOT NULL,
+    q_run bigint NOT NULL,
+    q_name text NOT NULL,
+    q_key text NOT NULL,
+    q_state text,
+    q_error text,
+    q_value json
+)
+WITH (autovacuum_vacuum_scale_factor='0.01', autovacuum_vacuum_threshold='1000', fillfactor='45', vacuum_index_cleanup='on', vacuum_truncate=off);
+CREATE TABLE queue.saga_q_steps (
+    q_run bigint NOT NULL,
+    q_nth integer DEFAULT 0 NOT NULL,
+    q_order integer,
+    q_began_at timestamp with time zone NOT NULL,
+    q_ended_at timestamp with time zone,
+    q_until timestamp with time zone,
+    q_took integer,
+    q_name text NOT NULL,
+    q_key text DEFAULT ''::text NOT NULL,
+    q_state text NOT NULL,
+    q_value json
+)
+WITH (autovacuum_vacuum_scale_factor='0.01', autovacuum_vacuum_threshold='1000', vacuum_index_cleanup='on', vacuum_truncate=off);
+CREATE TABLE queue.saga_q_wakes (
+    q_child bigint NOT NULL,
+    q_run bigint NOT NULL,
+    q_name text NOT NULL,
+    q_key text NOT NULL
+)
+WITH (autovacuum_vacuum_scale_factor='0.01', autovacuum_vacuum_threshold='1000', vacuum_index_cleanup='on', vacuum_truncate=off);
 CREATE TABLE queue.tick (
     name text DEFAULT 'declared'::text NOT NULL,
     q_id bigint NOT NULL,
@@ -589,8 +744,10 @@ ALTER SEQUENCE queue.turn_q_id_seq OWNED BY queue.turn.q_id;
 ALTER TABLE ONLY qgen.groups ALTER COLUMN id SET DEFAULT nextval('qgen.groups_id_seq'::regclass);
 ALTER TABLE ONLY queue.alert ALTER COLUMN q_id SET DEFAULT nextval('queue.alert_q_id_seq'::regclass);
 ALTER TABLE ONLY queue.digest ALTER COLUMN q_id SET DEFAULT nextval('queue.digest_q_id_seq'::regclass);
+ALTER TABLE ONLY queue.kid ALTER COLUMN q_id SET DEFAULT nextval('queue.kid_q_id_seq'::regclass);
 ALTER TABLE ONLY queue.latest ALTER COLUMN q_id SET DEFAULT nextval('queue.latest_q_id_seq'::regclass);
 ALTER TABLE ONLY queue.mail ALTER COLUMN q_id SET DEFAULT nextval('queue.mail_q_id_seq'::regclass);
+ALTER TABLE ONLY queue.saga ALTER COLUMN q_id SET DEFAULT nextval('queue.saga_q_id_seq'::regclass);
 ALTER TABLE ONLY queue.tick ALTER COLUMN q_id SET DEFAULT nextval('queue.tick_q_id_seq'::regclass);
 ALTER TABLE ONLY queue.turn ALTER COLUMN q_id SET DEFAULT nextval('queue.turn_q_id_seq'::regclass);
 INSERT INTO qgen.control (version, format) VALUES (1, 1);
@@ -599,32 +756,45 @@ INSERT INTO qgen.control (version, format) VALUES (3, 1);
 INSERT INTO qgen.control (version, format) VALUES (4, 1);
 INSERT INTO qgen.control (version, format) VALUES (5, 1);
 INSERT INTO qgen.control (version, format) VALUES (6, 1);
-INSERT INTO qgen.group_sizes (group_id, id, members, pruned) VALUES (1, '98bd3c28-1369-4d5a-9e62-982578041c56', 3, 0);
-INSERT INTO qgen.groups (namespace, name, id, opened_at, then_queue, then_message) VALUES ('queue', 'mail', 1, '2026-12-31 21:26:48.498311+00', 'alert', '{"n": "100", "q_metadata": "{\"tenant\":\"acme\"}", "final_state": "group"}');
-INSERT INTO qgen.keys (namespace, name, key, revision, label, weight, concurrency, paused_at, rate_count, rate_seconds) VALUES ('queue', 'turn', -1159030545924783614, 1798752408525646, '["2"]', 5, 3, NULL, NULL, NULL);
-INSERT INTO qgen.keys (namespace, name, key, revision, label, weight, concurrency, paused_at, rate_count, rate_seconds) VALUES ('queue', 'turn', 115675922791092696, 1798752408529411, '["3"]', NULL, NULL, '2026-12-31 21:26:48.52942+00', NULL, NULL);
-INSERT INTO qgen.keys (namespace, name, key, revision, label, weight, concurrency, paused_at, rate_count, rate_seconds) VALUES ('queue', 'provider', 8114993451080336987, 1798752408534566, '["eu"]', NULL, NULL, NULL, 100, 1);
+INSERT INTO qgen.figures (namespace, at, name, leased, wait_seconds, longest_wait, done, retried, failed, receives, empty_receives, widest_wave, lease_seconds, claims, claim_seconds, calls, handle_seconds, records, record_seconds) VALUES ('queue', '2026-12-31 21:57:00+00', 'saga', 2, 0.030826, 0.029086, 0, 0, 0, 6, 4, 1, 0.017937246, 0, 0, 2, 0.017041246, 1, 0.003789821);
+INSERT INTO qgen.group_sizes (group_id, id, members, pruned) VALUES (1, '9db3a281-898f-4952-aa43-683ef6da1525', 3, 0);
+INSERT INTO qgen.groups (namespace, name, id, opened_at, then_queue, then_message) VALUES ('queue', 'mail', 1, '2026-12-31 21:57:00.637445+00', 'alert', '{"n": "100", "q_metadata": "{\"tenant\":\"acme\"}", "final_state": "group"}');
+INSERT INTO qgen.keys (namespace, name, key, revision, label, weight, concurrency, paused_at, rate_count, rate_seconds) VALUES ('queue', 'turn', -1159030545924783614, 1798754220661906, '["2"]', 5, 3, NULL, NULL, NULL);
+INSERT INTO qgen.keys (namespace, name, key, revision, label, weight, concurrency, paused_at, rate_count, rate_seconds) VALUES ('queue', 'turn', 115675922791092696, 1798754220664694, '["3"]', NULL, NULL, '2026-12-31 21:57:00.664698+00', NULL, NULL);
+INSERT INTO qgen.keys (namespace, name, key, revision, label, weight, concurrency, paused_at, rate_count, rate_seconds) VALUES ('queue', 'provider', 8114993451080336987, 1798754220668709, '["eu"]', NULL, NULL, NULL, 100, 1);
 INSERT INTO qgen.limits (namespace, name, columns, declared_count, declared_seconds, declared_concurrency, rate_count, rate_seconds, concurrency) VALUES ('queue', 'provider', '[{"base": "text", "name": "region", "type": "text", "nullable": false}]', 1, 3600, 2, NULL, NULL, 4);
-INSERT INTO qgen.migrations (namespace, version, checksum, applied_at) VALUES ('queue', 1, 'e7a600028586cbc9b21697b11db51398', '2026-12-31 21:26:48.472708+00');
+INSERT INTO qgen.migrations (namespace, version, checksum, applied_at) VALUES ('queue', 1, '9b42265636d73a2b1c15125ae0caf490', '2026-12-31 21:57:00.605229+00');
 INSERT INTO qgen.queues (namespace, name, version, oldest_version, declaration, paused_at, concurrency, global_concurrency) VALUES ('queue', 'alert', 1, 1, '{"checks": [], "columns": [{"base": "text", "name": "final_state", "type": "text", "nullable": false}, {"base": "bigint", "name": "n", "type": "bigint", "nullable": false}], "options": {"delivery": "transactional", "metadata": "true"}}', NULL, NULL, NULL);
 INSERT INTO qgen.queues (namespace, name, version, oldest_version, declaration, paused_at, concurrency, global_concurrency) VALUES ('queue', 'digest', 1, 1, '{"checks": [{"expr": "q_shard = (''{1,2}''::integer[])[1 + ((hashtextextended(n::text, 0) & 2147483647) % 2)::integer]", "name": "set q_shard to digest_q_shard(n)"}], "columns": [{"base": "bigint", "name": "n", "type": "bigint", "nullable": false}], "options": {"retain": "87600h", "shards": "2", "unique": "n", "shard_by": "n", "unique_per": "87600h"}}', NULL, NULL, NULL);
+INSERT INTO qgen.queues (namespace, name, version, oldest_version, declaration, paused_at, concurrency, global_concurrency) VALUES ('queue', 'kid', 1, 1, '{"checks": [], "result": [{"base": "bigint", "name": "q_result_cents", "type": "bigint", "nullable": true}], "columns": [{"base": "bigint", "name": "n", "type": "bigint", "nullable": false}], "options": {"retain": "1h"}}', NULL, NULL, NULL);
 INSERT INTO qgen.queues (namespace, name, version, oldest_version, declaration, paused_at, concurrency, global_concurrency) VALUES ('queue', 'latest', 1, 1, '{"checks": [], "columns": [{"base": "bigint", "name": "n", "type": "bigint", "nullable": false}, {"base": "text", "name": "note", "type": "text", "nullable": false}], "options": {"unique": "n", "on_duplicate": "replace"}}', NULL, NULL, NULL);
+INSERT INTO qgen.queues (namespace, name, version, oldest_version, declaration, paused_at, concurrency, global_concurrency) VALUES ('queue', 'saga', 1, 1, '{"steps": [{"kind": "at_most_once", "name": "charge", "fields": [{"base": "bigint", "name": "cents", "type": "bigint", "nullable": false}]}, {"kind": "checkpoint", "name": "checkpoint", "fields": [{"base": "bigint", "name": "cents", "type": "bigint", "nullable": false}]}, {"kind": "children", "name": "kid", "fields": [{"base": "bigint", "name": "cents", "type": "bigint", "nullable": false}]}, {"kind": "timer", "name": "nap"}, {"kind": "signal", "name": "tip", "fields": [{"base": "bigint", "name": "cents", "type": "bigint", "nullable": false}]}], "checks": [], "columns": [{"base": "bigint", "name": "n", "type": "bigint", "nullable": false}], "options": {"steps": "charge, nap", "signals": "tip", "children": "kid", "checkpoint": "true"}}', NULL, NULL, NULL);
 INSERT INTO qgen.queues (namespace, name, version, oldest_version, declaration, paused_at, concurrency, global_concurrency) VALUES ('queue', 'tick', 1, 1, '{"checks": [], "columns": [{"base": "text", "name": "name", "type": "text", "default": "''declared''", "nullable": false}], "options": {"cron": "0 0 0 1 1 *", "missed": "each up to 2"}}', NULL, NULL, NULL);
 INSERT INTO qgen.queues (namespace, name, version, oldest_version, declaration, paused_at, concurrency, global_concurrency) VALUES ('queue', 'turn', 1, 1, '{"checks": [], "limits": [{"cost": "n", "limit": "provider"}], "columns": [{"base": "bigint", "name": "n", "type": "bigint", "nullable": false}, {"base": "text", "name": "region", "type": "text", "nullable": false}], "options": {"key": "n", "fair": "true", "limited_by": "provider cost n", "key_concurrency": "1"}}', NULL, NULL, NULL);
 INSERT INTO qgen.queues (namespace, name, version, oldest_version, declaration, paused_at, concurrency, global_concurrency) VALUES ('queue', 'mail', 1, 1, '{"checks": [], "columns": [{"base": "text", "name": "card", "type": "text", "nullable": true}, {"base": "bigint", "name": "n", "type": "bigint", "nullable": false}], "options": {"groups": "true", "secret": "card", "metadata": "true", "on_failure": "alert", "retain_dead": "87600h", "max_attempts": "1", "retain_cancelled": "87600h"}}', NULL, 1, NULL);
 INSERT INTO qgen.schedules (namespace, name, schedule, cron, time_zone, message, next_at, version, missed) VALUES ('queue', 'tick', 'named', '@yearly', 'UTC', '{"name": "named"}', '2020-01-01 00:00:00+00', 1, 3);
-INSERT INTO queue.digest (n, q_id, q_state, q_due_at, q_enqueued_at, q_leased_until, q_token, q_attempt, q_lapses, q_finished_at, q_errors, q_cancel, q_period, q_shard) VALUES (1, 1, 'queued', '2026-12-31 21:26:48.511549+00', '2026-12-31 21:26:48.511556+00', NULL, NULL, 0, 0, NULL, NULL, NULL, '2020-12-27 00:00:00+00', 2);
-INSERT INTO queue.latest (n, note, q_id, q_state, q_due_at, q_enqueued_at, q_leased_until, q_token, q_attempt, q_lapses, q_finished_at, q_errors, q_cancel, q_replaced) VALUES (1, 'first', 1, 'queued', '2026-12-31 21:26:48.513603+00', '2026-12-31 21:26:48.513608+00', NULL, NULL, 0, 0, NULL, NULL, NULL, false);
-INSERT INTO queue.mail (n, card, q_id, q_state, q_due_at, q_enqueued_at, q_leased_until, q_token, q_attempt, q_lapses, q_finished_at, q_errors, q_cancel, q_metadata, q_group) VALUES (1, 'tok', 1, 'queued', '2026-12-31 21:26:48.500117+00', '2026-12-31 21:26:48.500157+00', NULL, NULL, 0, 0, NULL, NULL, NULL, '{"tenant": "acme"}', 1);
-INSERT INTO queue.mail (n, card, q_id, q_state, q_due_at, q_enqueued_at, q_leased_until, q_token, q_attempt, q_lapses, q_finished_at, q_errors, q_cancel, q_metadata, q_group) VALUES (2, NULL, 2, 'queued', '2026-12-31 21:26:48.500117+00', '2026-12-31 21:26:48.50053+00', NULL, NULL, 0, 0, NULL, NULL, NULL, '{"tenant": "acme"}', 1);
-INSERT INTO queue.mail (n, card, q_id, q_state, q_due_at, q_enqueued_at, q_leased_until, q_token, q_attempt, q_lapses, q_finished_at, q_errors, q_cancel, q_metadata, q_group) VALUES (3, NULL, 3, 'cancelled', '2026-12-31 21:26:48.500117+00', '2026-12-31 21:26:48.50054+00', NULL, NULL, 0, 0, '2026-12-31 21:26:48.508107+00', NULL, NULL, '{"tenant": "acme"}', 1);
-INSERT INTO queue.turn (n, region, q_id, q_state, q_due_at, q_enqueued_at, q_leased_until, q_token, q_attempt, q_lapses, q_finished_at, q_errors, q_cancel, q_stage, q_deferred) VALUES (2, 'eu', 1, 'queued', '2026-12-31 21:26:48.517003+00', '2026-12-31 21:26:48.517036+00', NULL, NULL, 0, 0, NULL, NULL, NULL, 0, false);
-INSERT INTO queue.turn (n, region, q_id, q_state, q_due_at, q_enqueued_at, q_leased_until, q_token, q_attempt, q_lapses, q_finished_at, q_errors, q_cancel, q_stage, q_deferred) VALUES (3, 'eu', 2, 'queued', '2026-12-31 21:26:48.517003+00', '2026-12-31 21:26:48.51733+00', NULL, NULL, 0, 0, NULL, NULL, NULL, 0, false);
+INSERT INTO queue.digest (n, q_id, q_state, q_due_at, q_enqueued_at, q_leased_until, q_token, q_attempt, q_lapses, q_finished_at, q_errors, q_cancel, q_period, q_shard) VALUES (1, 1, 'queued', '2026-12-31 21:57:00.649885+00', '2026-12-31 21:57:00.649891+00', NULL, NULL, 0, 0, NULL, NULL, NULL, '2020-12-27 00:00:00+00', 2);
+INSERT INTO queue.kid (n, q_id, q_state, q_due_at, q_enqueued_at, q_leased_until, q_token, q_attempt, q_lapses, q_finished_at, q_errors, q_cancel, q_result_cents) VALUES (1, 1, 'queued', '2026-12-31 21:57:00.725271+00', '2026-12-31 21:57:00.725271+00', NULL, NULL, 0, 0, NULL, NULL, NULL, NULL);
+INSERT INTO queue.latest (n, note, q_id, q_state, q_due_at, q_enqueued_at, q_leased_until, q_token, q_attempt, q_lapses, q_finished_at, q_errors, q_cancel, q_replaced) VALUES (1, 'first', 1, 'queued', '2026-12-31 21:57:00.651558+00', '2026-12-31 21:57:00.651562+00', NULL, NULL, 0, 0, NULL, NULL, NULL, false);
+INSERT INTO queue.mail (n, card, q_id, q_state, q_due_at, q_enqueued_at, q_leased_until, q_token, q_attempt, q_lapses, q_finished_at, q_errors, q_cancel, q_metadata, q_group) VALUES (1, 'tok', 1, 'queued', '2026-12-31 21:57:00.638962+00', '2026-12-31 21:57:00.638987+00', NULL, NULL, 0, 0, NULL, NULL, NULL, '{"tenant": "acme"}', 1);
+INSERT INTO queue.mail (n, card, q_id, q_state, q_due_at, q_enqueued_at, q_leased_until, q_token, q_attempt, q_lapses, q_finished_at, q_errors, q_cancel, q_metadata, q_group) VALUES (2, NULL, 2, 'queued', '2026-12-31 21:57:00.638962+00', '2026-12-31 21:57:00.639385+00', NULL, NULL, 0, 0, NULL, NULL, NULL, '{"tenant": "acme"}', 1);
+INSERT INTO queue.mail (n, card, q_id, q_state, q_due_at, q_enqueued_at, q_leased_until, q_token, q_attempt, q_lapses, q_finished_at, q_errors, q_cancel, q_metadata, q_group) VALUES (3, NULL, 3, 'cancelled', '2026-12-31 21:57:00.638962+00', '2026-12-31 21:57:00.639397+00', NULL, NULL, 0, 0, '2026-12-31 21:57:00.646601+00', NULL, NULL, '{"tenant": "acme"}', 1);
+INSERT INTO queue.saga (n, q_id, q_state, q_due_at, q_enqueued_at, q_leased_until, q_token, q_attempt, q_lapses, q_finished_at, q_errors, q_cancel, q_checkpoint, q_saves, q_awaits, q_woken) VALUES (1, 1, 'queued', '2027-01-01 21:57:00.737886+00', '2026-12-31 21:57:00.673561+00', NULL, NULL, 0, 0, NULL, NULL, NULL, '{"cents":"4000"}', 1, 'kid', NULL);
+INSERT INTO queue.saga_q_spawn (q_child, q_run, q_name, q_key, q_state, q_error, q_value) VALUES (1, 1, 'kid', '', NULL, NULL, NULL);
+INSERT INTO queue.saga_q_steps (q_run, q_nth, q_order, q_began_at, q_ended_at, q_until, q_took, q_name, q_key, q_state, q_value) VALUES (1, 1, NULL, '2026-12-31 21:57:00.675169+00', NULL, NULL, NULL, 'tip', '', 'sent', '{"cents":"20"}');
+INSERT INTO queue.saga_q_steps (q_run, q_nth, q_order, q_began_at, q_ended_at, q_until, q_took, q_name, q_key, q_state, q_value) VALUES (1, 0, 1, '2026-12-31 21:57:00.707161+00', '2026-12-31 21:57:00.708924+00', NULL, NULL, 'charge', '', 'done', '{"cents":"1"}');
+INSERT INTO queue.saga_q_steps (q_run, q_nth, q_order, q_began_at, q_ended_at, q_until, q_took, q_name, q_key, q_state, q_value) VALUES (1, 0, 2, '2026-12-31 21:57:00.709491+00', '2026-12-31 21:57:00.709491+00', NULL, 1, 'tip', '', 'done', NULL);
+INSERT INTO queue.saga_q_steps (q_run, q_nth, q_order, q_began_at, q_ended_at, q_until, q_took, q_name, q_key, q_state, q_value) VALUES (1, 0, 3, '2026-12-31 21:57:00.709933+00', NULL, '2026-12-31 21:57:00.710933+00', NULL, 'nap', '', 'waits', NULL);
+INSERT INTO queue.saga_q_steps (q_run, q_nth, q_order, q_began_at, q_ended_at, q_until, q_took, q_name, q_key, q_state, q_value) VALUES (1, 0, 4, '2026-12-31 21:57:00.720347+00', '2026-12-31 21:57:00.728424+00', NULL, NULL, 'kid', '', 'done', '{"count":"1"}');
+INSERT INTO queue.turn (n, region, q_id, q_state, q_due_at, q_enqueued_at, q_leased_until, q_token, q_attempt, q_lapses, q_finished_at, q_errors, q_cancel, q_stage, q_deferred) VALUES (2, 'eu', 1, 'queued', '2026-12-31 21:57:00.65499+00', '2026-12-31 21:57:00.65502+00', NULL, NULL, 0, 0, NULL, NULL, NULL, 0, false);
+INSERT INTO queue.turn (n, region, q_id, q_state, q_due_at, q_enqueued_at, q_leased_until, q_token, q_attempt, q_lapses, q_finished_at, q_errors, q_cancel, q_stage, q_deferred) VALUES (3, 'eu', 2, 'queued', '2026-12-31 21:57:00.65499+00', '2026-12-31 21:57:00.655438+00', NULL, NULL, 0, 0, NULL, NULL, NULL, 0, false);
 SELECT pg_catalog.setval('qgen.groups_id_seq', 1, true);
 SELECT pg_catalog.setval('queue.alert_q_id_seq', 1, true);
 SELECT pg_catalog.setval('queue.digest_q_id_seq', 1, true);
+SELECT pg_catalog.setval('queue.kid_q_id_seq', 1, true);
 SELECT pg_catalog.setval('queue.latest_q_id_seq', 1, true);
 SELECT pg_catalog.setval('queue.mail_q_id_seq', 3, true);
+SELECT pg_catalog.setval('queue.saga_q_id_seq', 1, true);
 SELECT pg_catalog.setval('queue.tick_q_id_seq', 1, true);
 SELECT pg_catalog.setval('queue.turn_q_id_seq', 2, true);
 ALTER TABLE ONLY qgen.backlog
@@ -663,10 +833,20 @@ ALTER TABLE ONLY queue.alert
     ADD CONSTRAINT alert_q_pkey PRIMARY KEY (q_id);
 ALTER TABLE ONLY queue.digest
     ADD CONSTRAINT digest_q_pkey PRIMARY KEY (q_id, q_shard);
+ALTER TABLE ONLY queue.kid
+    ADD CONSTRAINT kid_q_pkey PRIMARY KEY (q_id);
 ALTER TABLE ONLY queue.latest
     ADD CONSTRAINT latest_q_pkey PRIMARY KEY (q_id);
 ALTER TABLE ONLY queue.mail
     ADD CONSTRAINT mail_q_pkey PRIMARY KEY (q_id);
+ALTER TABLE ONLY queue.saga
+    ADD CONSTRAINT saga_q_pkey PRIMARY KEY (q_id);
+ALTER TABLE ONLY queue.saga_q_spawn
+    ADD CONSTRAINT saga_q_spawn_q_pkey PRIMARY KEY (q_child, q_name);
+ALTER TABLE ONLY queue.saga_q_steps
+    ADD CONSTRAINT saga_q_steps_q_pkey PRIMARY KEY (q_run, q_name, q_key, q_nth);
+ALTER TABLE ONLY queue.saga_q_wakes
+    ADD CONSTRAINT saga_q_wakes_q_pkey PRIMARY KEY (q_child, q_name);
 ALTER TABLE ONLY queue.tick
     ADD CONSTRAINT tick_q_pkey PRIMARY KEY (q_id);
 ALTER TABLE ONLY queue.turn
@@ -681,6 +861,9 @@ CREATE INDEX digest_q_done ON queue.digest USING btree (q_shard, q_finished_at) 
 CREATE INDEX digest_q_due ON queue.digest USING btree (q_shard, q_due_at, q_id) WHERE (q_state = 'queued'::queue.q_state);
 CREATE INDEX digest_q_failed ON queue.digest USING btree (q_state, q_shard, ((q_id + 0))) WHERE (q_state = ANY (ARRAY['dead'::queue.q_state, 'unknown'::queue.q_state, 'cancelled'::queue.q_state]));
 CREATE UNIQUE INDEX digest_q_period ON queue.digest USING btree (q_shard, n, q_period) WHERE (q_period > '-infinity'::timestamp with time zone);
+CREATE INDEX kid_q_done ON queue.kid USING btree (q_finished_at) WHERE (q_state = 'done'::queue.q_state);
+CREATE INDEX kid_q_due ON queue.kid USING btree (q_due_at, q_id) WHERE (q_state = 'queued'::queue.q_state);
+CREATE INDEX kid_q_failed ON queue.kid USING btree (q_state, ((q_id + 0))) WHERE (q_state = ANY (ARRAY['dead'::queue.q_state, 'unknown'::queue.q_state, 'cancelled'::queue.q_state]));
 CREATE INDEX latest_q_due ON queue.latest USING btree (q_due_at, q_id) WHERE (q_state = 'queued'::queue.q_state);
 CREATE INDEX latest_q_failed ON queue.latest USING btree (q_state, ((q_id + 0))) WHERE (q_state = ANY (ARRAY['dead'::queue.q_state, 'unknown'::queue.q_state, 'cancelled'::queue.q_state]));
 CREATE UNIQUE INDEX latest_q_unique ON queue.latest USING btree (n) WHERE (q_state = ANY (ARRAY['queued'::queue.q_state, 'unknown'::queue.q_state]));
@@ -689,6 +872,9 @@ CREATE INDEX mail_q_dead ON queue.mail USING btree (q_finished_at) WHERE (q_stat
 CREATE INDEX mail_q_due ON queue.mail USING btree (q_due_at, q_id) WHERE (q_state = 'queued'::queue.q_state);
 CREATE INDEX mail_q_failed ON queue.mail USING btree (q_state, ((q_id + 0))) WHERE (q_state = ANY (ARRAY['dead'::queue.q_state, 'unknown'::queue.q_state, 'cancelled'::queue.q_state]));
 CREATE INDEX mail_q_group ON queue.mail USING btree (q_group, q_finished_at, ((q_id + 0))) WHERE (q_group IS NOT NULL);
+CREATE INDEX saga_q_children ON queue.saga_q_spawn USING btree (q_run, ((q_child + 0)));
+CREATE INDEX saga_q_due ON queue.saga USING btree (q_due_at, q_id) WHERE (q_state = 'queued'::queue.q_state);
+CREATE INDEX saga_q_failed ON queue.saga USING btree (q_state, ((q_id + 0))) WHERE (q_state = ANY (ARRAY['dead'::queue.q_state, 'unknown'::queue.q_state, 'cancelled'::queue.q_state]));
 CREATE INDEX tick_q_due ON queue.tick USING btree (q_due_at, q_id) WHERE (q_state = 'queued'::queue.q_state);
 CREATE INDEX tick_q_failed ON queue.tick USING btree (q_state, ((q_id + 0))) WHERE (q_state = ANY (ARRAY['dead'::queue.q_state, 'unknown'::queue.q_state, 'cancelled'::queue.q_state]));
 CREATE INDEX turn_q_admitted ON queue.turn USING btree (q_key, q_due_at) WHERE ((q_stage + 0) = 2);
@@ -696,4 +882,9 @@ CREATE INDEX turn_q_due ON queue.turn USING btree (q_stage, q_due_at, q_id) WHER
 CREATE INDEX turn_q_failed ON queue.turn USING btree (q_state, ((q_id + 0))) WHERE (q_state = ANY (ARRAY['dead'::queue.q_state, 'unknown'::queue.q_state, 'cancelled'::queue.q_state]));
 CREATE INDEX turn_q_line ON queue.turn USING btree (q_key, q_due_at, q_id) WHERE ((q_stage + 0) < 2);
 CREATE TRIGGER keep_group AFTER DELETE ON qgen.groups FOR EACH ROW EXECUTE FUNCTION qgen.keep_group();
+CREATE TRIGGER kid_q_deleted AFTER DELETE ON queue.kid REFERENCING OLD TABLE AS q_rows FOR EACH STATEMENT EXECUTE FUNCTION queue.kid_q_deleted();
+CREATE TRIGGER kid_q_ended AFTER UPDATE ON queue.kid REFERENCING NEW TABLE AS q_rows FOR EACH STATEMENT EXECUTE FUNCTION queue.kid_q_ended();
 CREATE TRIGGER mail_q_count AFTER INSERT ON queue.mail REFERENCING NEW TABLE AS q_added FOR EACH STATEMENT EXECUTE FUNCTION queue.mail_q_count();
+CREATE TRIGGER saga_q_cancel AFTER UPDATE OF q_state ON queue.saga FOR EACH ROW WHEN ((new.q_state = 'cancelled'::queue.q_state)) EXECUTE FUNCTION queue.saga_q_cancel();
+CREATE TRIGGER saga_q_empty AFTER TRUNCATE ON queue.saga FOR EACH STATEMENT EXECUTE FUNCTION queue.saga_q_empty();
+CREATE TRIGGER saga_q_forget AFTER DELETE ON queue.saga REFERENCING OLD TABLE AS q_rows FOR EACH STATEMENT EXECUTE FUNCTION queue.saga_q_forget();

@@ -62,6 +62,15 @@ func fill() {
 	must(errors.Join(client.Turn.SetWeight(ctx, gen.TurnKey{N: 2}, 5), client.Turn.SetKeyConcurrency(ctx, gen.TurnKey{N: 2}, 3), client.Turn.PauseKey(ctx, gen.TurnKey{N: 3})))
 	must(errors.Join(client.Provider.SetKeyRate(ctx, gen.ProviderKey{Region: "eu"}, 100, time.Second), client.Provider.SetGlobalConcurrency(ctx, 4)))
 	get(pool.Exec(ctx, "UPDATE qgen.schedules SET next_at = '2020-01-01Z'"))
+	must(client.Saga.SignalTip(ctx, get(client.Saga.Enqueue(ctx, gen.SagaParams{N: 1})).ID, gen.Paid{Cents: 20}))
+	running, stop := context.WithCancel(ctx)
+	go func() {
+		defer stop()
+		for waits := false; !waits; time.Sleep(10 * time.Millisecond) {
+			must(pool.QueryRow(ctx, "SELECT q_awaits IS NOT DISTINCT FROM 'kid' FROM queue.saga").Scan(&waits))
+		}
+	}()
+	must(get(gen.NewWorker(pool, handlers, framework.Config{Queues: []string{"saga"}})).Run(running))
 }
 
 func note(ctx context.Context, values ...any) error {
@@ -88,6 +97,20 @@ var handlers = gen.Handlers{
 	Turn: gen.TurnHandlerFunc(func(ctx context.Context, job *framework.Job[gen.Turn]) error {
 		return note(ctx, "turn ", job.Message.N)
 	}),
+	Kid: gen.KidHandlerFunc(func(context.Context, *framework.Job[gen.Kid]) (gen.Paid, error) { return gen.Paid{Cents: 300}, nil }),
+	Saga: gen.SagaHandlerFunc(func(ctx context.Context, run *gen.SagaRun, _ *framework.Job[gen.Saga]) error {
+		before := get(run.Checkpoint())
+		must(run.Set(gen.Paid{Cents: 4000}))
+		paid, _ := run.Charge(ctx, func(context.Context) (gen.Paid, error) { return gen.Paid{Cents: 1}, note(ctx, "charged") })
+		tip, _ := run.AwaitTip(ctx, time.Hour)
+		_ = run.Nap(ctx, time.Millisecond)
+		_ = run.SpawnKid(ctx, gen.KidParams{N: 1})
+		kids, err := run.JoinKid(ctx)
+		if err != nil {
+			return err
+		}
+		return note(ctx, "saga ", before.Cents+kids[0].Result.Cents+tip.Cents+paid.Cents)
+	}),
 	Tick: gen.TickHandlerFunc(func(ctx context.Context, job *framework.Job[gen.Tick]) error {
 		return note(ctx, "tick ", job.Message.Name)
 	}),
@@ -103,7 +126,7 @@ func drain() {
 	stopped := make(chan error)
 	worker := get(gen.NewWorker(pool, handlers, framework.Config{Concurrency: 4}))
 	go func() { stopped <- worker.Run(running) }()
-	want := []string{"alert 100 group acme", "alert 2 dead acme", "digest 1 ", "latest second ", "mail tok acme", "tick named ", "tick named ", "tick named ", "turn 2 "}
+	want := []string{"alert 100 group acme", "alert 2 dead acme", "digest 1 ", "latest second ", "mail tok acme", "saga 4321 ", "tick named ", "tick named ", "tick named ", "turn 2 "}
 	var got []string
 	for range want {
 		got = append(got, <-ran)

@@ -7,8 +7,10 @@ sql:
     queries:
       - "queries/alert.gen.sql"
       - "queries/digest.gen.sql"
+      - "queries/kid.gen.sql"
       - "queries/latest.gen.sql"
       - "queries/mail.gen.sql"
+      - "queries/saga.gen.sql"
       - "queries/tick.gen.sql"
       - "queries/turn.gen.sql"
     gen:

@@ -15,8 +15,10 @@ import (
 type Client struct {
 	Alert    AlertClient
 	Digest   DigestClient
+	Kid      KidClient
 	Latest   LatestClient
 	Mail     MailClient
+	Saga     SagaClient
 	Tick     TickClient
 	Turn     TurnClient
 	Provider ProviderClient
@@ -26,7 +28,7 @@ type Client struct {
 
 // NewClient returns a client whose calls each commit on their own.
 func NewClient(pool *pgxpool.Pool) *Client {
-	return newClient(glue.NewSender(pool, 6))
+	return newClient(glue.NewSender(pool, 8))
 }
 
 // WithTx returns a client whose messages are committed, or rolled back, with tx.
@@ -51,10 +53,12 @@ func newClient(sender glue.Sender) *Client {
 	c := &Client{sender: sender}
 	c.Alert.queue = glue.NewClient(sender, 0, queueAlert)
 	c.Digest.queue = glue.NewClient(sender, 1, queueDigest)
-	c.Latest.queue = glue.NewClient(sender, 2, queueLatest)
-	c.Mail.queue = glue.NewClient(sender, 3, queueMail)
-	c.Tick.queue = glue.NewClient(sender, 4, queueTick)
-	c.Turn.queue = glue.NewClient(sender, 5, queueTurn)
+	c.Kid.queue = glue.NewClient(sender, 2, queueKid)
+	c.Latest.queue = glue.NewClient(sender, 3, queueLatest)
+	c.Mail.queue = glue.NewClient(sender, 4, queueMail)
+	c.Saga.queue = glue.NewClient(sender, 5, queueSaga)
+	c.Tick.queue = glue.NewClient(sender, 6, queueTick)
+	c.Turn.queue = glue.NewClient(sender, 7, queueTurn)
 	c.Provider.limit = glue.NewSharedLimit(sender, namespace, "provider")
 	return c
 }

@@ -12,8 +12,10 @@ import (
 type Handlers struct {
 	Alert  AlertHandler
 	Digest DigestHandler
+	Kid    KidHandler
 	Latest LatestHandler
 	Mail   MailHandler
+	Saga   SagaHandler
 	Tick   TickHandler
 	Turn   TurnHandler
 }
@@ -24,8 +26,10 @@ func NewWorker(pool *pgxpool.Pool, handlers Handlers, config framework.Config) (
 	return glue.NewWorker(pool, glue.Project{Namespace: namespace, Channel: "qgen_queue"}, config,
 		glue.HandleTx(queueAlert, "Alert", handlers.Alert, AlertHandler.HandleAlert),
 		glue.Handle(queueDigest, "Digest", handlers.Digest, DigestHandler.HandleDigest),
+		glue.HandleResult(queueKid, resultKid, "Kid", handlers.Kid, KidHandler.HandleKid),
 		glue.Handle(queueLatest, "Latest", handlers.Latest, LatestHandler.HandleLatest),
 		glue.Handle(queueMail, "Mail", handlers.Mail, MailHandler.HandleMail),
+		glue.Handle(queueSaga, "Saga", handlers.Saga, runSaga),
 		glue.Handle(queueTick, "Tick", handlers.Tick, TickHandler.HandleTick),
 		glue.Handle(queueTurn, "Turn", handlers.Turn, TurnHandler.HandleTurn),
 	)

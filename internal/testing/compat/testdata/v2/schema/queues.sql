@@ -13,3 +13,10 @@ CREATE TABLE queue.tick (name text NOT NULL DEFAULT 'declared') WITH (cron = '0 
 CREATE TABLE queue.provider (region text NOT NULL) WITH (kind = 'limit', rate = '1/h', global_concurrency = 2);
 
 CREATE TABLE queue.turn (n bigint NOT NULL, region text NOT NULL) WITH (key = 'n', fair = true, key_concurrency = 1, limited_by = 'provider cost n');
+
+CREATE TYPE queue.paid AS (cents bigint);
+
+CREATE TABLE queue.kid (n bigint NOT NULL) WITH (result = 'queue.paid', retain = '1h');
+
+CREATE TABLE queue.saga (n bigint NOT NULL)
+WITH (steps = 'charge queue.paid at_most_once, nap timer', signals = 'tip queue.paid', children = 'kid', checkpoint = 'queue.paid');

@@ -491,7 +491,7 @@ BEGIN
     END IF;
 
     IF NOT qgen.begin_migration('queue', 1,
-        checksum => 'e7a600028586cbc9b21697b11db51398',
+        checksum => '9b42265636d73a2b1c15125ae0caf490',
         previous => NULL
     ) THEN
         RETURN; -- already applied
@@ -568,6 +568,33 @@ BEGIN
         PERFORM truncate_local_data_after_distributing_table('queue.digest');
     END IF;
 
+    CREATE TABLE queue.kid (
+        n bigint NOT NULL,
+        q_id bigserial,
+        q_state queue.q_state NOT NULL DEFAULT 'queued',
+        q_due_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+        q_enqueued_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+        q_leased_until timestamptz,
+        q_token bigint,
+        q_attempt integer NOT NULL DEFAULT 0,
+        q_lapses integer NOT NULL DEFAULT 0,
+        q_finished_at timestamptz,
+        q_errors jsonb,
+        q_cancel boolean,
+        q_result_cents bigint,
+        CONSTRAINT kid_q_pkey PRIMARY KEY (q_id)
+    ) WITH (
+        autovacuum_vacuum_scale_factor = 0.01,
+        autovacuum_vacuum_threshold = 1000,
+        fillfactor = 44,
+        vacuum_index_cleanup = on,
+        vacuum_truncate = off
+    );
+
+    CREATE INDEX kid_q_due ON queue.kid (q_due_at, q_id) WHERE q_state = 'queued';
+    CREATE INDEX kid_q_failed ON queue.kid (q_state, (q_id + 0)) WHERE q_state IN ('dead', 'unknown', 'cancelled');
+    CREATE INDEX kid_q_done ON queue.kid (q_finished_at) WHERE q_state = 'done';
+
     CREATE TABLE queue.latest (
         n bigint NOT NULL,
         note text NOT NULL,
@@ -626,6 +653,87 @@ BEGIN
     CREATE INDEX mail_q_dead ON queue.mail (q_finished_at) WHERE q_state = 'dead';
     CREATE INDEX mail_q_cancelled ON queue.mail (q_finished_at) WHERE q_state = 'cancelled';
     CREATE INDEX mail_q_group ON queue.mail (q_group, q_finished_at, (q_id + 0)) WHERE q_group IS NOT NULL;
+
+    CREATE TABLE queue.saga (
+        n bigint NOT NULL,
+        q_id bigserial,
+        q_state queue.q_state NOT NULL DEFAULT 'queued',
+        q_due_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+        q_enqueued_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+        q_leased_until timestamptz,
+        q_token bigint,
+        q_attempt integer NOT NULL DEFAULT 0,
+        q_lapses integer NOT NULL DEFAULT 0,
+        q_finished_at timestamptz,
+        q_errors jsonb,
+        q_cancel boolean,
+        q_checkpoint json,
+        q_saves bigint,
+        q_awaits text,
+        q_woken boolean,
+        CONSTRAINT saga_q_pkey PRIMARY KEY (q_id)
+    ) WITH (
+        autovacuum_vacuum_scale_factor = 0.01,
+        autovacuum_vacuum_threshold = 1000,
+        fillfactor = 44,
+        vacuum_index_cleanup = on,
+        vacuum_truncate = off
+    );
+
+    CREATE INDEX saga_q_due ON queue.saga (q_due_at, q_id) WHERE q_state = 'queued';
+    CREATE INDEX saga_q_failed ON queue.saga (q_state, (q_id + 0)) WHERE q_state IN ('dead', 'unknown', 'cancelled');
+
+    CREATE TABLE queue.saga_q_spawn (
+        q_child bigint NOT NULL,
+        q_run bigint NOT NULL,
+        q_name text NOT NULL,
+        q_key text NOT NULL,
+        q_state text,
+        q_error text,
+        q_value json,
+        CONSTRAINT saga_q_spawn_q_pkey PRIMARY KEY (q_child, q_name)
+    ) WITH (
+        autovacuum_vacuum_scale_factor = 0.01,
+        autovacuum_vacuum_threshold = 1000,
+        fillfactor = 45,
+        vacuum_index_cleanup = on,
+        vacuum_truncate = off
+    );
+
+    CREATE INDEX saga_q_children ON queue.saga_q_spawn (q_run, (q_child + 0));
+
+    CREATE TABLE queue.saga_q_wakes (
+        q_child bigint NOT NULL,
+        q_run bigint NOT NULL,
+        q_name text NOT NULL,
+        q_key text NOT NULL,
+        CONSTRAINT saga_q_wakes_q_pkey PRIMARY KEY (q_child, q_name)
+    ) WITH (
+        autovacuum_vacuum_scale_factor = 0.01,
+        autovacuum_vacuum_threshold = 1000,
+        vacuum_index_cleanup = on,
+        vacuum_truncate = off
+    );
+
+    CREATE TABLE queue.saga_q_steps (
+        q_run bigint NOT NULL,
+        q_nth integer NOT NULL DEFAULT 0,
+        q_order integer,
+        q_began_at timestamptz NOT NULL,
+        q_ended_at timestamptz,
+        q_until timestamptz,
+        q_took integer,
+        q_name text NOT NULL,
+        q_key text NOT NULL DEFAULT '',
+        q_state text NOT NULL,
+        q_value json,
+        CONSTRAINT saga_q_steps_q_pkey PRIMARY KEY (q_run, q_name, q_key, q_nth)
+    ) WITH (
+        autovacuum_vacuum_scale_factor = 0.01,
+        autovacuum_vacuum_threshold = 1000,
+        vacuum_index_cleanup = on,
+        vacuum_truncate = off
+    );
 
     CREATE TABLE queue.tick (
         name text NOT NULL DEFAULT 'declared',
@@ -737,6 +845,48 @@ BEGIN
     END
     $function$;
 
+    CREATE OR REPLACE FUNCTION queue.kid_q_ended()
+    RETURNS trigger SET enable_seqscan = off SET jit = off LANGUAGE plpgsql AS $function$
+    BEGIN
+        WITH q_ends AS MATERIALIZED (
+            SELECT m.q_state::text AS q_state, CASE WHEN m.q_state <> 'done' THEN m.q_errors -> -1 ->> 'error' END AS q_error, (SELECT json_object_agg(f.q_field, f.q_text) FROM (VALUES ('cents', m.q_result_cents::varchar)) AS f (q_field, q_text) WHERE m.q_state = 'done') AS q_value,
+                (SELECT c.ctid FROM queue.saga_q_spawn AS c WHERE c.q_child = m.q_id AND c.q_name = 'kid' AND c.q_state IS NULL) AS q_ctid
+            FROM q_rows AS m WHERE m.q_state <> 'queued'
+        ), q_written AS (
+            UPDATE queue.saga_q_spawn AS c SET q_state = e.q_state, q_error = e.q_error, q_value = e.q_value
+            FROM q_ends AS e WHERE c.ctid = e.q_ctid
+            RETURNING c.q_child, c.q_run, c.q_key
+        )
+        INSERT INTO queue.saga_q_wakes (q_child, q_run, q_name, q_key)
+        SELECT min(w.q_child), w.q_run, 'kid', w.q_key FROM q_written AS w GROUP BY w.q_run, w.q_key
+        ON CONFLICT DO NOTHING;
+        RETURN NULL;
+    END
+    $function$;
+
+    CREATE OR REPLACE TRIGGER kid_q_ended AFTER UPDATE ON queue.kid REFERENCING NEW TABLE AS q_rows FOR EACH STATEMENT EXECUTE FUNCTION queue.kid_q_ended();
+
+    CREATE OR REPLACE FUNCTION queue.kid_q_deleted()
+    RETURNS trigger SET enable_seqscan = off SET jit = off LANGUAGE plpgsql AS $function$
+    BEGIN
+        WITH q_ends AS MATERIALIZED (
+            SELECT CASE WHEN m.q_token IS NULL THEN 'cancelled' ELSE 'done' END AS q_state, CASE WHEN m.q_token IS NULL THEN 'it was purged' END AS q_error, NULL::json AS q_value,
+                (SELECT c.ctid FROM queue.saga_q_spawn AS c WHERE c.q_child = m.q_id AND c.q_name = 'kid' AND c.q_state IS NULL) AS q_ctid
+            FROM q_rows AS m WHERE m.q_state = 'queued'
+        ), q_written AS (
+            UPDATE queue.saga_q_spawn AS c SET q_state = e.q_state, q_error = e.q_error, q_value = e.q_value
+            FROM q_ends AS e WHERE c.ctid = e.q_ctid
+            RETURNING c.q_child, c.q_run, c.q_key
+        )
+        INSERT INTO queue.saga_q_wakes (q_child, q_run, q_name, q_key)
+        SELECT min(w.q_child), w.q_run, 'kid', w.q_key FROM q_written AS w GROUP BY w.q_run, w.q_key
+        ON CONFLICT DO NOTHING;
+        RETURN NULL;
+    END
+    $function$;
+
+    CREATE OR REPLACE TRIGGER kid_q_deleted AFTER DELETE ON queue.kid REFERENCING OLD TABLE AS q_rows FOR EACH STATEMENT EXECUTE FUNCTION queue.kid_q_deleted();
+
     CREATE OR REPLACE FUNCTION queue.latest_q_enqueue(
         n bigint DEFAULT NULL,
         note text DEFAULT NULL,
@@ -800,6 +950,39 @@ BEGIN
     PERFORM qgen.count_members('queue', 'mail', m.q_group, count(*), 0)
     FROM queue.mail AS m WHERE m.q_group IN (SELECT g.id FROM qgen.groups AS g) GROUP BY m.q_group;
 
+    CREATE OR REPLACE FUNCTION queue.saga_q_cancel()
+    RETURNS trigger SET enable_seqscan = off SET jit = off LANGUAGE plpgsql AS $function$
+    BEGIN
+        INSERT INTO queue.saga_q_wakes (q_child, q_run, q_name, q_key) VALUES (NEW.q_id, NEW.q_id, '', '')
+        ON CONFLICT (q_child, q_name) DO UPDATE SET q_key = ''; -- the write keeps a worker from deleting it just now
+        RETURN NULL;
+    END
+    $function$;
+
+    CREATE OR REPLACE TRIGGER saga_q_cancel AFTER UPDATE OF q_state ON queue.saga FOR EACH ROW WHEN (NEW.q_state = 'cancelled') EXECUTE FUNCTION queue.saga_q_cancel();
+
+    CREATE OR REPLACE FUNCTION queue.saga_q_forget()
+    RETURNS trigger SET enable_seqscan = off SET jit = off LANGUAGE plpgsql AS $function$
+    BEGIN
+        DELETE FROM queue.saga_q_steps AS s WHERE s.q_run = ANY (ARRAY(SELECT m.q_id FROM q_rows AS m));
+        DELETE FROM queue.saga_q_spawn AS s WHERE s.q_run = ANY (ARRAY(SELECT m.q_id FROM q_rows AS m));
+        RETURN NULL;
+    END
+    $function$;
+
+    CREATE OR REPLACE TRIGGER saga_q_forget AFTER DELETE ON queue.saga REFERENCING OLD TABLE AS q_rows FOR EACH STATEMENT EXECUTE FUNCTION queue.saga_q_forget();
+
+    CREATE OR REPLACE FUNCTION queue.saga_q_empty()
+    RETURNS trigger SET enable_seqscan = off SET jit = off LANGUAGE plpgsql AS $function$
+    BEGIN
+        TRUNCATE queue.saga_q_steps;
+        TRUNCATE queue.saga_q_spawn;
+        RETURN NULL;
+    END
+    $function$;
+
+    CREATE OR REPLACE TRIGGER saga_q_empty AFTER TRUNCATE ON queue.saga FOR EACH STATEMENT EXECUTE FUNCTION queue.saga_q_empty();
+
     INSERT INTO qgen.queues (namespace, name, version, oldest_version, declaration)
     VALUES ('queue', 'alert', 1, 1, jsonb_build_object(
         'options', '{"delivery":"transactional","metadata":"true"}'::jsonb,
@@ -824,6 +1007,19 @@ BEGIN
     SET version = excluded.version, oldest_version = excluded.oldest_version, declaration = excluded.declaration;
 
     INSERT INTO qgen.queues (namespace, name, version, oldest_version, declaration)
+    VALUES ('queue', 'kid', 1, 1, jsonb_build_object(
+        'options', '{"retain":"1h"}'::jsonb,
+        'checks', '[]'::jsonb,
+        'columns', ARRAY[
+            '{"name":"n","type":"bigint","base":"bigint","nullable":false}'
+        ]::jsonb[],
+        'result', ARRAY[
+            '{"name":"q_result_cents","type":"bigint","base":"bigint","nullable":true}'
+        ]::jsonb[]))
+    ON CONFLICT (namespace, name) DO UPDATE
+    SET version = excluded.version, oldest_version = excluded.oldest_version, declaration = excluded.declaration;
+
+    INSERT INTO qgen.queues (namespace, name, version, oldest_version, declaration)
     VALUES ('queue', 'latest', 1, 1, jsonb_build_object(
         'options', '{"on_duplicate":"replace","unique":"n"}'::jsonb,
         'checks', '[]'::jsonb,
@@ -841,6 +1037,23 @@ BEGIN
         'columns', ARRAY[
             '{"name":"card","type":"text","base":"text","nullable":true}',
             '{"name":"n","type":"bigint","base":"bigint","nullable":false}'
+        ]::jsonb[]))
+    ON CONFLICT (namespace, name) DO UPDATE
+    SET version = excluded.version, oldest_version = excluded.oldest_version, declaration = excluded.declaration;
+
+    INSERT INTO qgen.queues (namespace, name, version, oldest_version, declaration)
+    VALUES ('queue', 'saga', 1, 1, jsonb_build_object(
+        'options', '{"checkpoint":"true","children":"kid","signals":"tip","steps":"charge, nap"}'::jsonb,
+        'checks', '[]'::jsonb,
+        'columns', ARRAY[
+            '{"name":"n","type":"bigint","base":"bigint","nullable":false}'
+        ]::jsonb[],
+        'steps', ARRAY[
+            '{"name":"charge","kind":"at_most_once","fields":[{"name":"cents","type":"bigint","base":"bigint","nullable":false}]}',
+            '{"name":"checkpoint","kind":"checkpoint","fields":[{"name":"cents","type":"bigint","base":"bigint","nullable":false}]}',
+            '{"name":"kid","kind":"children","fields":[{"name":"cents","type":"bigint","base":"bigint","nullable":false}]}',
+            '{"name":"nap","kind":"timer"}',
+            '{"name":"tip","kind":"signal","fields":[{"name":"cents","type":"bigint","base":"bigint","nullable":false}]}'
         ]::jsonb[]))
     ON CONFLICT (namespace, name) DO UPDATE
     SET version = excluded.version, oldest_version = excluded.oldest_version, declaration = excluded.declaration;
