@@ -144,21 +144,27 @@ func besideSleepers(sleepers int) func(context.Context, *lab) ([]figure, error) 
 }
 
 func signalScenario() scenario {
-	return scenario{"signal", "100 signals to a suspended run, 50 ms apart; the time from each one's commit to the next step", []contender{{"qgen", signals}}}
+	return scenario{"signal", "50 signals to a suspended run; the time from each one's commit to the next step", []contender{
+		{"250 ms apart", signals(250 * time.Millisecond)}, {"50 ms apart", signals(50 * time.Millisecond)},
+	}}
 }
 
-func signals(ctx context.Context, l *lab) ([]figure, error) {
+func signals(apart time.Duration) func(context.Context, *lab) ([]figure, error) {
+	return func(ctx context.Context, l *lab) ([]figure, error) { return l.signal(ctx, apart) }
+}
+
+func (l *lab) signal(ctx context.Context, apart time.Duration) ([]figure, error) {
 	if err := l.fill(ctx, gen.FlowQueue, 1); err != nil {
 		return nil, err
 	}
-	count, stepped, client := l.size(100), make(chan time.Time, 1), gen.NewClient(l.pool)
+	count, stepped, client := l.size(50), make(chan time.Time, 1), gen.NewClient(l.pool)
 	working, stop := context.WithCancel(ctx)
 	var waits []float64
 	var sender errgroup.Group
 	sender.Go(func() error {
 		defer stop()
 		for range count {
-			time.Sleep(50 * time.Millisecond)
+			time.Sleep(apart)
 			if err := client.Flow.SignalGo(ctx, 1); err != nil {
 				return err
 			}

@@ -17,8 +17,9 @@ type Fields[T any] struct {
 
 // Value is a value as it is stored, or why it cannot be. Its zero value is none.
 type Value struct {
-	json string
-	err  error
+	texts []pgtype.Text
+	json  string
+	err   error
 }
 
 // ValueOf encodes a value.
@@ -32,13 +33,13 @@ func valueOf(names []string, row *Row) (v Value) {
 	if v.err = row.Err; v.err != nil {
 		return v
 	}
-	fields := make(step.Value, len(names))
-	for i, name := range names {
-		if fields[name] = nil; row.Values[i].Valid {
-			fields[name] = &row.Values[i].String
+	v.texts = row.Values
+	v.json, v.err = step.Encode(names, func(i int) *string {
+		if !row.Values[i].Valid {
+			return nil
 		}
-	}
-	v.json, v.err = fields.Encode()
+		return &row.Values[i].String
+	})
 	return v
 }
 

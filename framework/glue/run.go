@@ -58,6 +58,7 @@ func ValueTxStep[T any](ctx context.Context, r Run, f *Fields[T], name string, d
 
 // valueStep returns what is stored also the first time, so that a replay cannot differ from it.
 func valueStep[T any](ctx context.Context, r Run, f *Fields[T], name string, kind step.Kind, do func(context.Context, pgx.Tx) (T, error)) (T, error) {
+	var fresh Texts
 	stored, err := r.run.Step(ctx, name, kind, func(ctx context.Context, tx pgx.Tx) (string, error) {
 		result, err := do(ctx, tx)
 		if err != nil {
@@ -67,8 +68,14 @@ func valueStep[T any](ctx context.Context, r Run, f *Fields[T], name string, kin
 		if value.err != nil {
 			return "", &workflow.UnstorableError{Err: value.err}
 		}
+		fresh.Values = value.texts
 		return value.json, nil
 	})
+	if err == nil && fresh.Values != nil {
+		if value := f.Decode(&fresh); fresh.Unfit == nil {
+			return value, nil
+		}
+	}
 	return read(r, f, name, stored, err)
 }
 

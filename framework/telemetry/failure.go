@@ -11,7 +11,7 @@ import (
 	"github.com/qgen-go/qgen/internal/pg/sqlstate"
 )
 
-// firstFailure returns err, or a batch's first failure, or nil if nothing failed. A snooze or a cancellation is no failure.
+// firstFailure returns err, or a batch's first failure, or nil if nothing failed. A snooze, a suspension or a cancellation is no failure.
 func firstFailure(err error) error {
 	if each, ok := outcome.Find[framework.BatchErrors](err); ok {
 		for _, err := range each {
@@ -21,7 +21,7 @@ func firstFailure(err error) error {
 		}
 		return nil
 	}
-	if request, ok := outcome.Find[*outcome.Request](err); ok && (request.Kind == outcome.Snooze || request.Kind == outcome.Cancel) {
+	if request, ok := outcome.Find[*outcome.Request](err); ok && (request.Kind == outcome.Snooze || request.Kind == outcome.Suspend || request.Kind == outcome.Cancel) {
 		return nil
 	}
 	return err

@@ -86,11 +86,6 @@ func (b *builder) runs() (handle execute.Handler, parts loop.Parts) {
 		}
 		return probes
 	})
-	b.ledger.OnLeave(func(m *ledger.Message, _ ledger.Fate) {
-		if m.Outcome.Awaits != "" { // what it waits for may have come while it ran
-			b.fetcher.Hint()
-		}
-	})
 	flow := &workflow.Flow{Store: store, Names: strings.Fields(o.Steps), Crashes: b.queue.Crashes}
 	return flow.Around(b.queue.Handle), parts
 }

@@ -4,6 +4,8 @@ package step
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf16"
@@ -91,23 +93,49 @@ type Value map[string]*string
 // ErrorField is the one field of a step that has [Failed].
 const ErrorField = "error"
 
-// Encode gives the JSON that is stored. That is ASCII, so a database of any encoding takes it.
+// Encode gives the JSON that is stored.
 func (v Value) Encode() (string, error) {
-	text, _ := json.Marshal(v) // strings always encode
-	var out strings.Builder
-	for _, c := range string(text) {
-		if c <= unicode.MaxASCII {
-			out.WriteRune(c)
-		} else {
-			for _, unit := range utf16.Encode([]rune{c}) {
-				fmt.Fprintf(&out, `\u%04x`, unit)
-			}
+	names := slices.Sorted(maps.Keys(v))
+	return Encode(names, func(i int) *string { return v[names[i]] })
+}
+
+// Encode gives the JSON of the [Value] with some fields. That is ASCII, so a database of any encoding takes it.
+func Encode(names []string, text func(field int) *string) (string, error) {
+	out := append(make([]byte, 0, 128), '{')
+	for i, name := range names {
+		if i > 0 {
+			out = append(out, ',')
 		}
-		if out.Len() > MostValueBytes {
-			return "", fmt.Errorf("it takes more than the limit of %d KiB as JSON; store it elsewhere, and keep a reference to it", MostValueBytes>>10)
+		if out = append(appendString(out, name), ':'); text(i) == nil {
+			out = append(out, "null"...)
+		} else {
+			out = appendString(out, *text(i))
 		}
 	}
-	return out.String(), nil
+	if len(out) >= MostValueBytes {
+		return "", fmt.Errorf("it takes more than the limit of %d KiB as JSON; store it elsewhere, and keep a reference to it", MostValueBytes>>10)
+	}
+	return string(append(out, '}')), nil
+}
+
+// appendString stops once it is past the limit.
+func appendString(out []byte, text string) []byte {
+	out = append(out, '"')
+	for _, c := range text {
+		switch {
+		case len(out) > MostValueBytes:
+			return out
+		case c == '"' || c == '\\':
+			out = append(out, '\\', byte(c))
+		case c >= ' ' && c < unicode.MaxASCII:
+			out = append(out, byte(c))
+		default:
+			for _, unit := range utf16.Encode([]rune{c}) {
+				out = fmt.Appendf(out, `\u%04x`, unit)
+			}
+		}
+	}
+	return append(out, '"')
 }
 
 // Stored is a row of a run's steps, as a lease returns it.

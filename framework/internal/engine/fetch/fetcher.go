@@ -72,6 +72,8 @@ func New(intake *Intake, room Room, shards []*Shard, backlog int, reruns bool) *
 		case fate == ledger.Lost:
 		case !m.Ends() && m.Outcome.Delay == 0:
 			planner.Anchors[m.Row.Level].Owe(anchor.Span{From: m.Position(), Until: m.Row.Due})
+		case m.Outcome.Awaits != "":
+			planner.Pace.Stir(intake.Loop.Now()) // it is due at once if it was woken while it ran
 		case m.Outcome.Delay > 0 || reruns:
 			planner.Pace.Hint(intake.Loop.Now()) // the next receives find out when it is due
 		}

@@ -79,6 +79,11 @@ func (p *Pace) Urged() bool { return p.urged }
 // Hint takes in word that there may be new messages.
 func (p *Pace) Hint(now time.Time) { p.hinted, p.active = true, now }
 
+// Stir has the next receive come soon. Unlike after a hint, it says nothing of other workers if that finds nothing.
+func (p *Pace) Stir(now time.Time) {
+	p.active, p.pause, p.empty = now, min(p.pause, max(p.gap, firstLook)), 0
+}
+
 // Urge has the next receive come at once: this worker itself is making a message due.
 func (p *Pace) Urge() { p.urged = true }
 
