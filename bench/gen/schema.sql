@@ -64,10 +64,10 @@ BEGIN
     ), q_written AS (
         UPDATE queue.flow_q_spawn AS c SET q_state = e.q_state, q_error = e.q_error, q_value = e.q_value
         FROM q_ends AS e WHERE c.ctid = e.q_ctid
-        RETURNING c.q_child, c.q_run, c.q_key
+        RETURNING c.q_child, c.q_run, c.q_name, c.q_key
     )
     INSERT INTO queue.flow_q_wakes (q_child, q_run, q_name, q_key)
-    SELECT min(w.q_child), w.q_run, 'child', w.q_key FROM q_written AS w GROUP BY w.q_run, w.q_key
+    SELECT min(w.q_child), w.q_run, w.q_name, w.q_key FROM q_written AS w GROUP BY w.q_run, w.q_name, w.q_key
     ON CONFLICT DO NOTHING;
     RETURN NULL;
 END
@@ -85,16 +85,32 @@ BEGIN
     ), q_written AS (
         UPDATE queue.flow_q_spawn AS c SET q_state = e.q_state, q_error = e.q_error, q_value = e.q_value
         FROM q_ends AS e WHERE c.ctid = e.q_ctid
-        RETURNING c.q_child, c.q_run, c.q_key
+        RETURNING c.q_child, c.q_run, c.q_name, c.q_key
     )
     INSERT INTO queue.flow_q_wakes (q_child, q_run, q_name, q_key)
-    SELECT min(w.q_child), w.q_run, 'child', w.q_key FROM q_written AS w GROUP BY w.q_run, w.q_key
+    SELECT min(w.q_child), w.q_run, w.q_name, w.q_key FROM q_written AS w GROUP BY w.q_run, w.q_name, w.q_key
     ON CONFLICT DO NOTHING;
     RETURN NULL;
 END
 $function$;
 
 CREATE OR REPLACE TRIGGER child_q_deleted AFTER DELETE ON queue.child REFERENCING OLD TABLE AS q_rows FOR EACH STATEMENT EXECUTE FUNCTION queue.child_q_deleted();
+
+CREATE OR REPLACE FUNCTION queue.child_q_emptied()
+RETURNS trigger SET enable_seqscan = off SET jit = off LANGUAGE plpgsql AS $function$
+BEGIN
+    WITH q_written AS (
+        UPDATE queue.flow_q_spawn AS c SET q_state = 'cancelled', q_error = 'it was purged' WHERE c.q_name = 'child' AND c.q_state IS NULL
+        RETURNING c.q_child, c.q_run, c.q_name, c.q_key
+    )
+    INSERT INTO queue.flow_q_wakes (q_child, q_run, q_name, q_key)
+    SELECT min(w.q_child), w.q_run, w.q_name, w.q_key FROM q_written AS w GROUP BY w.q_run, w.q_name, w.q_key
+    ON CONFLICT DO NOTHING;
+    RETURN NULL;
+END
+$function$;
+
+CREATE OR REPLACE TRIGGER child_q_emptied AFTER TRUNCATE ON queue.child FOR EACH STATEMENT EXECUTE FUNCTION queue.child_q_emptied();
 
 CREATE TABLE queue.fair (
     account bigint NOT NULL,
@@ -268,13 +284,14 @@ BEGIN
 END
 $function$;
 
-CREATE OR REPLACE TRIGGER flow_q_cancel AFTER UPDATE OF q_state ON queue.flow FOR EACH ROW WHEN (NEW.q_state = 'cancelled') EXECUTE FUNCTION queue.flow_q_cancel();
+CREATE OR REPLACE TRIGGER flow_q_cancel AFTER UPDATE OF q_state ON queue.flow FOR EACH ROW WHEN (NEW.q_state = 'cancelled' OR OLD.q_cancel AND NEW.q_state IN ('unknown', 'dead')) EXECUTE FUNCTION queue.flow_q_cancel();
 
 CREATE OR REPLACE FUNCTION queue.flow_q_forget()
 RETURNS trigger SET enable_seqscan = off SET jit = off LANGUAGE plpgsql AS $function$
 BEGIN
     DELETE FROM queue.flow_q_steps AS s WHERE s.q_run = ANY (ARRAY(SELECT m.q_id FROM q_rows AS m));
-    DELETE FROM queue.flow_q_spawn AS s WHERE s.q_run = ANY (ARRAY(SELECT m.q_id FROM q_rows AS m));
+    DELETE FROM queue.flow_q_spawn AS c WHERE c.q_run = ANY (ARRAY(
+        SELECT m.q_id FROM q_rows AS m WHERE (SELECT w.q_run FROM queue.flow_q_wakes AS w WHERE w.q_child = m.q_id AND w.q_name = '') IS NULL));
     RETURN NULL;
 END
 $function$;
@@ -284,8 +301,7 @@ CREATE OR REPLACE TRIGGER flow_q_forget AFTER DELETE ON queue.flow REFERENCING O
 CREATE OR REPLACE FUNCTION queue.flow_q_empty()
 RETURNS trigger SET enable_seqscan = off SET jit = off LANGUAGE plpgsql AS $function$
 BEGIN
-    TRUNCATE queue.flow_q_steps;
-    TRUNCATE queue.flow_q_spawn;
+    TRUNCATE queue.flow_q_steps, queue.flow_q_spawn, queue.flow_q_wakes;
     RETURN NULL;
 END
 $function$;

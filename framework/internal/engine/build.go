@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"sync/atomic"
@@ -236,7 +237,7 @@ func (b *builder) beforeEnds() []trip.Step {
 func (b *builder) record() []*record.Recorder {
 	recorders := make([]*record.Recorder, len(b.routes))
 	for i, shard := range b.queue.Shards {
-		store := record.Store{Before: b.beforeEnds(), Checkpoints: b.checkpoints(i), Finish: shard.Finish, Complete: shard.Complete, Record: shard.Record, ExpireAfter: b.queue.Options.ExpireAfter}
+		store := record.Store{Before: b.beforeEnds(), Checkpoints: b.checkpoints(i, math.MaxInt), Finish: shard.Finish, Complete: shard.Complete, Record: shard.Record, ExpireAfter: b.queue.Options.ExpireAfter}
 		if b.Teller != nil {
 			store.States = b.tables[i].States
 		}
@@ -273,7 +274,7 @@ func (b *builder) lease(chain *dispatch.Chain) (renewer *lease.Renewer, parts sw
 			Lease: o.Lease, MaxAttempts: o.MaxAttempts, Empty: b.whenEmpty(s, table), Passed: b.Stalls.Suspect,
 		})
 		parts.all = append(parts.all, reclaimer, loop.While(paused, sweeper.WhilePaused(b.rest(3*time.Second))), loop.While(func() bool { return !paused() && reachable(s) }, sweeper))
-		stores, sweepers = append(stores, lease.RenewStore{Route: s.Route, Renew: table.Renew, Cancelling: table.Cancelling, Checkpoints: b.checkpoints(i)}), append(sweepers, sweeper)
+		stores, sweepers = append(stores, lease.RenewStore{Route: s.Route, Renew: table.Renew, Cancelling: table.Cancelling, Checkpoints: b.checkpoints(i, lease.CargoBytes)}), append(sweepers, sweeper)
 	}
 	renewer = lease.NewRenewer(b.loop, b.ledger, o.Lease, stores, chain.DropCancelled)
 	b.permit.Pause.Looking = renewer.LookForCancellations

@@ -73,7 +73,7 @@ func (b *builder) runs() (handle execute.Handler, parts loop.Parts) {
 	var tables []*statement.Runs
 	for i, shard := range b.queue.Shards {
 		table := statement.NewRuns(shape(b.Namespace, b.queue, shard))
-		w := steps.NewWriter(b.routes[i], steps.Store{Write: table.Write, Save: table.Save, Durable: b.Store.OpenClaim})
+		w := steps.NewWriter(b.routes[i], steps.Store{Write: table.Write, Save: table.Save, Durable: b.Store.OpenClaim, Lease: o.Lease})
 		tables, b.writers, parts = append(tables, table), append(b.writers, w), append(parts, w)
 	}
 	store.writers, store.commit = b.writers, tables[0].Commit
@@ -90,12 +90,12 @@ func (b *builder) runs() (handle execute.Handler, parts loop.Parts) {
 	return flow.Around(b.queue.Handle), parts
 }
 
-// checkpoints gives what takes a shard's checkpoints along in another part's trip, or nil.
-func (b *builder) checkpoints(shard int) func([]*ledger.Message) loop.Cargo {
+// checkpoints gives what takes so many bytes of a shard's checkpoints along in another part's trip, or nil.
+func (b *builder) checkpoints(shard, bytes int) func([]*ledger.Message) loop.Cargo {
 	if !b.queue.Options.Checkpoint {
 		return nil
 	}
-	return b.writers[shard].Checkpoints
+	return func(runs []*ledger.Message) loop.Cargo { return b.writers[shard].Checkpoints(runs, bytes) }
 }
 
 // family returns the parts for a queue that has children, or whose messages can be children.

@@ -322,3 +322,45 @@ func TestACheckpointOutlastsItsAttempt(t *testing.T) {
 	close(renewed)
 	r.untilSQL("SELECT q_errors -> -1 ->> 'error' = 'from 3: the end' FROM queue.long_job")
 }
+
+func TestChildrenAreCancelledHoweverTheirCancelledRunEnds(t *testing.T) {
+	r := newRig(t)
+	r.Exec("INSERT INTO queue.flow VALUES (1), (2), (3)")
+	handle := func(ctx context.Context, run *gen.FlowRun, n int64) error {
+		if _ = run.SpawnTwig(ctx, gen.TwigParams{N: n}); n == 1 {
+			_, _ = run.Charge(ctx, func(ctx context.Context) (gen.Paid, error) {
+				<-ctx.Done()
+				return gen.Paid{}, ctx.Err()
+			})
+		}
+		_, err := run.JoinTwig(ctx)
+		return err
+	}
+	stop := r.flow(handle)
+	r.untilSQL("SELECT count(q_awaits) = 2 AND EXISTS (SELECT FROM queue.flow_q_steps WHERE q_state = 'begun') FROM queue.flow")
+	r.Must(r.client.Flow.Cancel(t.Context(), 1))
+	r.untilFlows("unknown", 1)
+	r.Must(errors.Join(stop(), r.client.Flow.Cancel(t.Context(), 2), r.client.Flow.Purge(t.Context(), 2)))
+	r.flow(handle)
+	r.untilSQL("SELECT array_agg(n ORDER BY n) IS NOT DISTINCT FROM '{1,2}' FROM queue.twig WHERE q_state = 'cancelled'")
+	r.Exec("TRUNCATE queue.twig")
+	r.untilFlows("done", 1)
+	r.untilSQL("SELECT array_agg(q_run ORDER BY q_run) = '{1,3}' FROM queue.flow_q_spawn")
+}
+
+func TestARunThatSavesAllTheTimeKeepsItsLease(t *testing.T) {
+	r := newRig(t)
+	r.Exec(`CREATE FUNCTION slow() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_sleep(0.05); RETURN NEW; END';
+		CREATE TRIGGER slow BEFORE UPDATE OF q_checkpoint ON queue.long_job FOR EACH ROW EXECUTE FUNCTION slow()`)
+	_, err := r.client.LongJob.Enqueue(t.Context(), gen.LongJobParams{N: 1})
+	r.Must(err)
+	ended := make(chan error, 10)
+	r.serve(gen.Handlers{LongJob: gen.LongJobHandlerFunc(func(ctx context.Context, run *gen.LongJobRun, _ *framework.Job[gen.LongJob]) (err error) {
+		for i := int64(0); i < 40 && err == nil; i++ {
+			err = errors.Join(run.Save(ctx, gen.Paid{Cents: i}), ctx.Err())
+		}
+		ended <- err
+		return nil
+	})}, "long_job")
+	r.Must(await(r, ended))
+}

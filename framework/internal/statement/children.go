@@ -67,14 +67,20 @@ ORDER BY e.q_child + 0`),
     DELETE FROM {wakes} AS w WHERE w.ctid = ANY (ARRAY(SELECT q_ctid FROM q_taken WHERE q_run NOT IN (SELECT q_run FROM q_busy)))
 )
 SELECT (SELECT count(*) FROM q_taken), (SELECT count(*) FROM q_written), (SELECT count(*) FROM q_busy)`),
+		// A run that has been retried since keeps its children, and one that has been purged does not.
 		orphans: spell("Orphans", `WITH q_taken AS MATERIALIZED (
-    SELECT w.ctid::tid AS q_ctid, w.q_run, coalesce((SELECT m.q_state::text FROM {runs} AS m WHERE m.q_id = w.q_run) = 'cancelled', false)
-        AND (SELECT c.q_child FROM {spawn} AS c WHERE c.q_run = w.q_run AND c.q_state IS NULL LIMIT 1) IS NOT NULL AS q_left
+    SELECT w.ctid::tid AS q_ctid, w.q_run, (SELECT m.q_state::text FROM {runs} AS m WHERE m.q_id = w.q_run) AS q_state,
+        (SELECT c.q_child FROM {spawn} AS c WHERE c.q_run = w.q_run AND c.q_state IS NULL LIMIT 1) IS NOT NULL AS q_going
     FROM {wakes} AS w WHERE w.q_name = '' ORDER BY w.q_child LIMIT $1::integer FOR UPDATE SKIP LOCKED
+), q_left AS MATERIALIZED (
+    SELECT q_run FROM q_taken WHERE q_going AND coalesce(q_state, '') NOT IN ('queued', 'done')
 ), q_spent AS (
-    DELETE FROM {wakes} AS w WHERE w.ctid = ANY (ARRAY(SELECT q_ctid FROM q_taken WHERE NOT q_left))
+    DELETE FROM {wakes} AS w WHERE w.ctid = ANY (ARRAY(SELECT q_ctid FROM q_taken WHERE q_run NOT IN (SELECT q_run FROM q_left)))
+), q_forgotten AS (
+    DELETE FROM {spawn} AS c WHERE c.q_run = ANY (ARRAY(SELECT q_run FROM q_taken WHERE q_state IS NULL AND NOT q_going))
 )
-SELECT c.q_name, c.q_child FROM {spawn} AS c WHERE c.q_run = ANY (ARRAY(SELECT q_run FROM q_taken WHERE q_left)) AND c.q_state IS NULL LIMIT $1::integer`),
+SELECT c.q_name, c.q_child FROM {spawn} AS c WHERE c.q_run = ANY (ARRAY(SELECT q_run FROM q_left)) AND c.q_state IS NULL AND c.q_child + 0 > $2::bigint
+ORDER BY c.q_child + 0 LIMIT $1::integer`),
 	}
 }
 
@@ -97,7 +103,7 @@ func (c *Children) Wake(ctx context.Context, db DB, most int32) ([]Woken, error)
 	return collect(ctx, db, c.wake, pgx.RowToStructByPos[Woken], most)
 }
 
-// Orphans lists some children to cancel, and forgets the cancelled runs that have none.
-func (c *Children) Orphans(ctx context.Context, db DB, most int32) ([]Orphan, error) {
-	return collect(ctx, db, c.orphans, pgx.RowToStructByPos[Orphan], most)
+// Orphans lists a page of the children to cancel, by id from after one, and forgets the cancelled runs that have none.
+func (c *Children) Orphans(ctx context.Context, db DB, after int64) ([]Orphan, error) {
+	return collect(ctx, db, c.orphans, pgx.RowToStructByPos[Orphan], int32(WakePage), after)
 }

@@ -18,7 +18,9 @@ var children = &Option{
 	text:      func(q *model.Queue) string { return stepNames(q, ", ", step.Children) },
 	tables:    []storage.Table{spawnTable(), sideTable(step.WakesTable, []string{"q_child", "q_name"}, childColumns)},
 	functions: func(namespace string, q *model.Queue) []storage.Function {
-		return []storage.Function{trigger("_q_cancel", "AFTER UPDATE OF q_state ON %s FOR EACH ROW WHEN (NEW.q_state = 'cancelled')", step.TablesOf(namespace, q.Name).Spell(
+		// A run that is cancelled while it runs can end unknown or dead.
+		const when = "AFTER UPDATE OF q_state ON %s FOR EACH ROW WHEN (NEW.q_state = 'cancelled' OR OLD.q_cancel AND NEW.q_state IN ('unknown', 'dead'))"
+		return []storage.Function{trigger("_q_cancel", when, step.TablesOf(namespace, q.Name).Spell(
 			"    INSERT INTO {wakes} (q_child, q_run, q_name, q_key) VALUES (NEW.q_id, NEW.q_id, '', '')\n"+
 				"    ON CONFLICT (q_child, q_name) DO UPDATE SET q_key = ''; -- the write keeps a worker from deleting it just now\n"))}
 	},
@@ -60,18 +62,20 @@ var parented = &Option{
 			}
 			result = "(SELECT json_object_agg(f.q_field, f.q_text) FROM (VALUES " + strings.Join(fields, ", ") + ") AS f (q_field, q_text) WHERE m.q_state = 'done')"
 		}
-		var ended, deleted string
+		var ended, deleted, emptied string
 		for _, parent := range q.Parents {
 			spell := func(state, failure, result, which string) string {
 				return fmt.Sprintf(step.TablesOf(namespace, parent.Name).Spell(childEndSQL), state, failure, result, sqltext.String(q.Name), which)
 			}
 			ended += spell("m.q_state::text", "CASE WHEN m.q_state <> 'done' THEN m.q_errors -> -1 ->> 'error' END", result, "m.q_state <> 'queued'")
+			emptied += fmt.Sprintf(step.TablesOf(namespace, parent.Name).Spell(childrenGoneSQL), sqltext.String(q.Name))
 			// Of the rows that are leased, only a success is ever deleted.
 			deleted += spell("CASE WHEN m.q_token IS NULL THEN 'cancelled' ELSE 'done' END", "CASE WHEN m.q_token IS NULL THEN 'it was purged' END", "NULL::json", "m.q_state = 'queued'")
 		}
 		return []storage.Function{
 			trigger("_q_ended", "AFTER UPDATE ON %s REFERENCING NEW TABLE AS q_rows FOR EACH STATEMENT", ended),
 			trigger("_q_deleted", "AFTER DELETE ON %s REFERENCING OLD TABLE AS q_rows FOR EACH STATEMENT", deleted),
+			trigger("_q_emptied", "AFTER TRUNCATE ON %s FOR EACH STATEMENT", emptied),
 		}
 	},
 	glue: func(q *model.Queue) []field {
@@ -90,9 +94,15 @@ const childEndSQL = `    WITH q_ends AS MATERIALIZED (
     ), q_written AS (
         UPDATE {spawn} AS c SET q_state = e.q_state, q_error = e.q_error, q_value = e.q_value
         FROM q_ends AS e WHERE c.ctid = e.q_ctid
-        RETURNING c.q_child, c.q_run, c.q_key
+` + wakeSQL
+
+const childrenGoneSQL = `    WITH q_written AS (
+        UPDATE {spawn} AS c SET q_state = 'cancelled', q_error = 'it was purged' WHERE c.q_name = %s AND c.q_state IS NULL
+` + wakeSQL
+
+const wakeSQL = `        RETURNING c.q_child, c.q_run, c.q_name, c.q_key
     )
     INSERT INTO {wakes} (q_child, q_run, q_name, q_key)
-    SELECT min(w.q_child), w.q_run, %[4]s, w.q_key FROM q_written AS w GROUP BY w.q_run, w.q_key
+    SELECT min(w.q_child), w.q_run, w.q_name, w.q_key FROM q_written AS w GROUP BY w.q_run, w.q_name, w.q_key
     ON CONFLICT DO NOTHING;
 `

@@ -67,18 +67,17 @@ var workflow = &Option{
 		{Name: "q_value", Type: "json"},
 	})},
 	functions: func(namespace string, q *model.Queue) []storage.Function {
-		t, forget, empty := step.TablesOf(namespace, q.Name), "", ""
-		tables := []string{t.Steps}
+		forget, empty := "    DELETE FROM {steps} AS s WHERE s.q_run = ANY (ARRAY(SELECT m.q_id FROM q_rows AS m));\n", "    TRUNCATE {steps};\n"
 		if children.usedBy(q) {
-			tables = append(tables, t.Spawn)
+			// The children of a cancelled run stay known until a worker has cancelled them.
+			forget += "    DELETE FROM {spawn} AS c WHERE c.q_run = ANY (ARRAY(\n" +
+				"        SELECT m.q_id FROM q_rows AS m WHERE (SELECT w.q_run FROM {wakes} AS w WHERE w.q_child = m.q_id AND w.q_name = '') IS NULL));\n"
+			empty = "    TRUNCATE {steps}, {spawn}, {wakes};\n"
 		}
-		for _, table := range tables {
-			forget += "    DELETE FROM " + table + " AS s WHERE s.q_run = ANY (ARRAY(SELECT m.q_id FROM q_rows AS m));\n"
-			empty += "    TRUNCATE " + table + ";\n"
-		}
+		spell := step.TablesOf(namespace, q.Name).Spell
 		return []storage.Function{
-			trigger("_q_forget", "AFTER DELETE ON %s REFERENCING OLD TABLE AS q_rows FOR EACH STATEMENT", forget),
-			trigger("_q_empty", "AFTER TRUNCATE ON %s FOR EACH STATEMENT", empty),
+			trigger("_q_forget", "AFTER DELETE ON %s REFERENCING OLD TABLE AS q_rows FOR EACH STATEMENT", spell(forget)),
+			trigger("_q_empty", "AFTER TRUNCATE ON %s FOR EACH STATEMENT", spell(empty)),
 		}
 	},
 	change: change{

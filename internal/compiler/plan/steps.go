@@ -50,9 +50,11 @@ func describeSteps(q *model.Queue) (steps []namedStep) {
 func (e *edit) compareSteps() {
 	prefix, was, now := e.now.Name+".", keys(e.old.Steps), keys(e.now.Steps)
 	gone, added := without(was, now), without(now, was)
+	// Children are known by their ids in one queue, so their name changes only with that queue's.
+	gone, added = without(gone, childNames(e.old)), without(added, childNames(e.now))
 	pairs := e.confirm.renames(prefix, gone, added)
 	for _, old := range e.old.Steps {
-		if to := e.queuePairs[old.Name]; old.Kind == step.Children && slices.Contains(added, to) {
+		if to := e.queuePairs[old.Name]; old.Kind == step.Children && slices.Contains(childNames(e.now), to) {
 			pairs[old.Name] = to
 		}
 	}
@@ -60,8 +62,12 @@ func (e *edit) compareSteps() {
 		rows := stepRows{e, step.TablesOf(e.change.now.Namespace, e.now.Name), old}
 		is := find(e.now.Steps, cmp.Or(pairs[old.Name], old.Name))
 		if is == nil {
+			hint := ""
+			if slices.Contains(gone, old.Name) && old.Kind != step.Checkpoint {
+				hint = renameHint(prefix, old.Name, without(added, slices.Collect(maps.Values(pairs))))
+			}
 			e.breaks(e.now.pos, prefix+old.Name, fmt.Sprintf("%s was removed, but live runs may hold it and running code uses it", old),
-				renameHint(prefix, old.Name, without(added, slices.Collect(maps.Values(pairs))))+"Keep it until no code or run needs it")
+				hint+"Keep it until no code or run needs it")
 			rows.guard("removed")
 			rows.forget()
 			continue
@@ -76,6 +82,10 @@ func (e *edit) compareSteps() {
 			rows.rename(is.Name)
 		}
 	}
+}
+
+func childNames(q *queue) []string {
+	return keys(slices.DeleteFunc(slices.Clone(q.Steps), func(s namedStep) bool { return s.Kind != step.Children }))
 }
 
 // stepProblem allows only new fields, which older rows read as zero values.

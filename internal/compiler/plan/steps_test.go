@@ -28,11 +28,13 @@ func TestAChangeToAStepIsJudgedAsOneToAColumn(t *testing.T) {
 		_, err := p.Try(t, declarations, plan.Confirmations{})
 		plantest.Refused(t, err, want)
 	}
+	_, err := p.Try(t, declareFlow("flow", "tot", "id text", "charge queue.paid, nap timer")+"CREATE TABLE queue.kid ();", plan.Confirmations{Renames: []string{"flow.kid=tot"}})
+	plantest.Refused(t, err, "the child queue kid was removed", "matches nothing")
 	out := p.Generate(t, declareFlow("flow", "kid", "id text, cents bigint", "audit, charge queue.paid, nap timer"), plan.Confirmations{})
 	if len(out.New) != 1 || len(out.Notes) > 0 {
 		t.Errorf("a new step and a new field gave %d files, and the notes %q", len(out.New), out.Notes)
 	}
-	_, err := plantest.New(t, project.Native, "CREATE TABLE queue.job ();").Try(t, "CREATE TABLE queue.job () WITH (steps = 'a');", plan.Confirmations{})
+	_, err = plantest.New(t, project.Native, "CREATE TABLE queue.job ();").Try(t, "CREATE TABLE queue.job () WITH (steps = 'a');", plan.Confirmations{})
 	plantest.Refused(t, err, "--allow-breaking job:steps")
 }
 

@@ -488,7 +488,7 @@ BEGIN
     END IF;
 
     IF NOT qgen.begin_migration('queue', 1,
-        checksum => 'd3594c3b67a9556bc0d28d559bf42c0f',
+        checksum => '3a518957854fd7524ae9b229293e9872',
         previous => NULL
     ) THEN
         RETURN; -- already applied
@@ -616,13 +616,14 @@ BEGIN
     END
     $function$;
 
-    CREATE OR REPLACE TRIGGER checkout_q_cancel AFTER UPDATE OF q_state ON queue.checkout FOR EACH ROW WHEN (NEW.q_state = 'cancelled') EXECUTE FUNCTION queue.checkout_q_cancel();
+    CREATE OR REPLACE TRIGGER checkout_q_cancel AFTER UPDATE OF q_state ON queue.checkout FOR EACH ROW WHEN (NEW.q_state = 'cancelled' OR OLD.q_cancel AND NEW.q_state IN ('unknown', 'dead')) EXECUTE FUNCTION queue.checkout_q_cancel();
 
     CREATE OR REPLACE FUNCTION queue.checkout_q_forget()
     RETURNS trigger SET enable_seqscan = off SET jit = off LANGUAGE plpgsql AS $function$
     BEGIN
         DELETE FROM queue.checkout_q_steps AS s WHERE s.q_run = ANY (ARRAY(SELECT m.q_id FROM q_rows AS m));
-        DELETE FROM queue.checkout_q_spawn AS s WHERE s.q_run = ANY (ARRAY(SELECT m.q_id FROM q_rows AS m));
+        DELETE FROM queue.checkout_q_spawn AS c WHERE c.q_run = ANY (ARRAY(
+            SELECT m.q_id FROM q_rows AS m WHERE (SELECT w.q_run FROM queue.checkout_q_wakes AS w WHERE w.q_child = m.q_id AND w.q_name = '') IS NULL));
         RETURN NULL;
     END
     $function$;
@@ -632,8 +633,7 @@ BEGIN
     CREATE OR REPLACE FUNCTION queue.checkout_q_empty()
     RETURNS trigger SET enable_seqscan = off SET jit = off LANGUAGE plpgsql AS $function$
     BEGIN
-        TRUNCATE queue.checkout_q_steps;
-        TRUNCATE queue.checkout_q_spawn;
+        TRUNCATE queue.checkout_q_steps, queue.checkout_q_spawn, queue.checkout_q_wakes;
         RETURN NULL;
     END
     $function$;
@@ -650,10 +650,10 @@ BEGIN
         ), q_written AS (
             UPDATE queue.checkout_q_spawn AS c SET q_state = e.q_state, q_error = e.q_error, q_value = e.q_value
             FROM q_ends AS e WHERE c.ctid = e.q_ctid
-            RETURNING c.q_child, c.q_run, c.q_key
+            RETURNING c.q_child, c.q_run, c.q_name, c.q_key
         )
         INSERT INTO queue.checkout_q_wakes (q_child, q_run, q_name, q_key)
-        SELECT min(w.q_child), w.q_run, 'send_email', w.q_key FROM q_written AS w GROUP BY w.q_run, w.q_key
+        SELECT min(w.q_child), w.q_run, w.q_name, w.q_key FROM q_written AS w GROUP BY w.q_run, w.q_name, w.q_key
         ON CONFLICT DO NOTHING;
         RETURN NULL;
     END
@@ -671,16 +671,32 @@ BEGIN
         ), q_written AS (
             UPDATE queue.checkout_q_spawn AS c SET q_state = e.q_state, q_error = e.q_error, q_value = e.q_value
             FROM q_ends AS e WHERE c.ctid = e.q_ctid
-            RETURNING c.q_child, c.q_run, c.q_key
+            RETURNING c.q_child, c.q_run, c.q_name, c.q_key
         )
         INSERT INTO queue.checkout_q_wakes (q_child, q_run, q_name, q_key)
-        SELECT min(w.q_child), w.q_run, 'send_email', w.q_key FROM q_written AS w GROUP BY w.q_run, w.q_key
+        SELECT min(w.q_child), w.q_run, w.q_name, w.q_key FROM q_written AS w GROUP BY w.q_run, w.q_name, w.q_key
         ON CONFLICT DO NOTHING;
         RETURN NULL;
     END
     $function$;
 
     CREATE OR REPLACE TRIGGER send_email_q_deleted AFTER DELETE ON queue.send_email REFERENCING OLD TABLE AS q_rows FOR EACH STATEMENT EXECUTE FUNCTION queue.send_email_q_deleted();
+
+    CREATE OR REPLACE FUNCTION queue.send_email_q_emptied()
+    RETURNS trigger SET enable_seqscan = off SET jit = off LANGUAGE plpgsql AS $function$
+    BEGIN
+        WITH q_written AS (
+            UPDATE queue.checkout_q_spawn AS c SET q_state = 'cancelled', q_error = 'it was purged' WHERE c.q_name = 'send_email' AND c.q_state IS NULL
+            RETURNING c.q_child, c.q_run, c.q_name, c.q_key
+        )
+        INSERT INTO queue.checkout_q_wakes (q_child, q_run, q_name, q_key)
+        SELECT min(w.q_child), w.q_run, w.q_name, w.q_key FROM q_written AS w GROUP BY w.q_run, w.q_name, w.q_key
+        ON CONFLICT DO NOTHING;
+        RETURN NULL;
+    END
+    $function$;
+
+    CREATE OR REPLACE TRIGGER send_email_q_emptied AFTER TRUNCATE ON queue.send_email FOR EACH STATEMENT EXECUTE FUNCTION queue.send_email_q_emptied();
 
     INSERT INTO qgen.queues (namespace, name, version, oldest_version, declaration)
     VALUES ('queue', 'checkout', 1, 1, jsonb_build_object(

@@ -20,6 +20,9 @@ const (
 	overdueAfter = renewAfter + 2
 )
 
+// CargoBytes is how much can travel with a renewal, which nothing must make late.
+const CargoBytes = 2 << 20
+
 // RenewStore is the statements for the leases in one shard.
 type RenewStore struct {
 	Route *loop.Route
@@ -98,7 +101,7 @@ func (r *Renewer) extend(s *renewals, due []*ledger.Message) {
 	var missed []statement.Miss
 	var cancelled []int64
 	var cargo loop.Cargo
-	if s.Checkpoints != nil {
+	if s.Checkpoints != nil && s.misses == 0 {
 		cargo = s.Checkpoints(due)
 	}
 	s.renew.Send(append(cargo.Steps, trip.Call(s.Renew, args, &missed), trip.Call(s.Cancelling, args.IDs, &cancelled)), func(report trip.Report, err error) {

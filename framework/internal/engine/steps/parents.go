@@ -2,6 +2,7 @@ package steps
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"sync/atomic"
@@ -19,7 +20,7 @@ const wakeGap = 10 * time.Millisecond
 type ParentSettings struct {
 	Loop    *loop.Loop
 	Wake    statement.Func[int32, []statement.Woken]
-	Orphans statement.Func[int32, []statement.Orphan]
+	Orphans statement.Func[int64, []statement.Orphan]
 	// Cancel cancels messages of another queue. It takes several round trips.
 	Cancel func(ctx context.Context, queue string, ids []int64) error
 	// Woken hears that runs may be due.
@@ -33,6 +34,7 @@ type Parents struct {
 	wake, cancel *loop.Task
 	hinted       atomic.Bool
 	soonest      time.Time
+	after        int64 // the last child that this pass has cancelled
 }
 
 // NewParents returns the part.
@@ -64,11 +66,11 @@ func (p *Parents) Turn() {
 	}
 	if p.cancel.Ready() {
 		var orphans []statement.Orphan
-		p.cancel.Do(p.cancelling(&orphans), func(_ trip.Report, err error) {
-			if err == nil && len(orphans) < statement.WakePage {
-				p.cancel.After(p.Poll)
-			} else if err == nil {
-				p.cancel.After(wakeGap)
+		p.cancel.Do(p.cancelling(p.after, &orphans), func(trip.Report, error) {
+			if p.after = 0; len(orphans) == statement.WakePage {
+				p.after = orphans[len(orphans)-1].ID
+			} else {
+				p.cancel.After(p.Poll) // those that are running stay until they have stopped
 			}
 		})
 	}
@@ -87,17 +89,18 @@ func (p *Parents) woke(w statement.Woken) {
 	}
 }
 
-func (p *Parents) cancelling(orphans *[]statement.Orphan) func(context.Context, *trip.Kind) (trip.Report, error) {
+func (p *Parents) cancelling(after int64, orphans *[]statement.Orphan) func(context.Context, *trip.Kind) (trip.Report, error) {
 	return func(ctx context.Context, kind *trip.Kind) (trip.Report, error) {
-		report, err := p.Loop.Host.Run(ctx, kind, trip.Call(p.Orphans, statement.WakePage, orphans))
+		report, err := p.Loop.Host.Run(ctx, kind, trip.Call(p.Orphans, after, orphans))
+		if err != nil {
+			return report, err
+		}
 		byQueue := map[string][]int64{}
 		for _, o := range *orphans {
 			byQueue[o.Queue] = append(byQueue[o.Queue], o.ID)
 		}
 		for _, queue := range slices.Sorted(maps.Keys(byQueue)) {
-			if err == nil {
-				err = p.Cancel(ctx, queue, byQueue[queue])
-			}
+			err = errors.Join(err, p.Cancel(ctx, queue, byQueue[queue]))
 		}
 		return report, err
 	}

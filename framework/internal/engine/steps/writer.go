@@ -32,6 +32,7 @@ type Store struct {
 	Save  statement.Func[*statement.Checkpoints, []statement.Miss]
 	// Durable comes before the write that lets an at-most-once step begin.
 	Durable trip.Step
+	Lease   time.Duration
 }
 
 // Writer has the writes of many runs share statements. Each waits for its own commit.
@@ -122,10 +123,16 @@ func (w *Writer) send(task *loop.Task, writes []*write) {
 	var steps statement.Steps
 	var checkpoints statement.Checkpoints
 	var all []trip.Step
+	taken := len(writes)
 	writes = slices.DeleteFunc(writes, func(asked *write) bool {
 		switch m := asked.run; {
 		case m.Lease.Lost: // statements report by id, so it must not travel beside a later attempt
 			asked.done <- ErrLost
+			return true
+		case m.Lease.Expires.Sub(w.loop.Now()) < w.store.Lease/2: // its renewal is overdue, and passes over a row that a write has locked
+			if w.busy = append(w.busy, asked); len(w.busy) == 1 {
+				w.busyUntil = w.loop.Now().Add(5 * busyWait)
+			}
 			return true
 		case asked.step != nil:
 			if steps.Add(m.ID, m.Lease.Token, asked.step); asked.step.State == step.Begun && all == nil {
@@ -143,8 +150,10 @@ func (w *Writer) send(task *loop.Task, writes []*write) {
 	if len(checkpoints.IDs) > 0 {
 		all = append(all, trip.Call(w.store.Save, &checkpoints, &missed[1]))
 	}
-	if len(writes) == 0 {
+	if len(writes) < taken {
 		w.loop.Again()
+	}
+	if len(writes) == 0 {
 		return
 	}
 	task.Send(all, func(_ trip.Report, err error) {
@@ -184,16 +193,18 @@ func (w *Writer) written(writes []*write, misses map[int64]bool) {
 }
 
 // Checkpoints gives the statement for those that some runs have set and that are not stored, to travel in another part's trip.
-func (w *Writer) Checkpoints(runs []*ledger.Message) loop.Cargo {
+// It takes them from a random place on, until it has so many bytes.
+func (w *Writer) Checkpoints(runs []*ledger.Message, bytes int) loop.Cargo {
 	var args statement.Checkpoints
 	var owners []*statement.Progress
-	for _, m := range runs {
+	for i, from := 0, w.loop.Rand.IntN(len(runs)+1); i < len(runs) && bytes > 0; i++ {
+		m := runs[(from+i)%len(runs)]
 		if m.Progress == nil || m.Lease.Lost {
 			continue
 		}
 		if latest := m.Progress.Latest.Load(); latest != nil && latest.Number > m.Progress.Saved.Load() {
 			args.Add(m.ID, m.Lease.Token, latest)
-			owners = append(owners, m.Progress)
+			owners, bytes = append(owners, m.Progress), bytes-len(latest.Value)
 		}
 	}
 	if len(owners) == 0 {

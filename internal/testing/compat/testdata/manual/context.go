@@ -49,6 +49,8 @@ var (
 	sender         gen.DeliverHandler
 	id, campaignID int64
 	group          int64
+	chargeCard     func(context.Context, int64) (gen.Payment, error)
+	refundCard     func(context.Context, string) error
 	tel            *telemetry.Telemetry
 	tenantOf       func(context.Context) string
 	fromRequest    func(context.Context) framework.Metadata

@@ -222,10 +222,26 @@ CREATE FUNCTION queue.kid_q_deleted() RETURNS trigger
         ), q_written AS (
             UPDATE queue.saga_q_spawn AS c SET q_state = e.q_state, q_error = e.q_error, q_value = e.q_value
             FROM q_ends AS e WHERE c.ctid = e.q_ctid
-            RETURNING c.q_child, c.q_run, c.q_key
+            RETURNING c.q_child, c.q_run, c.q_name, c.q_key
         )
         INSERT INTO queue.saga_q_wakes (q_child, q_run, q_name, q_key)
-        SELECT min(w.q_child), w.q_run, 'kid', w.q_key FROM q_written AS w GROUP BY w.q_run, w.q_key
+        SELECT min(w.q_child), w.q_run, w.q_name, w.q_key FROM q_written AS w GROUP BY w.q_run, w.q_name, w.q_key
+        ON CONFLICT DO NOTHING;
+        RETURN NULL;
+    END
+    $$;
+CREATE FUNCTION queue.kid_q_emptied() RETURNS trigger
+    LANGUAGE plpgsql
+    SET enable_seqscan TO 'off'
+    SET jit TO 'off'
+    AS $$
+    BEGIN
+        WITH q_written AS (
+            UPDATE queue.saga_q_spawn AS c SET q_state = 'cancelled', q_error = 'it was purged' WHERE c.q_name = 'kid' AND c.q_state IS NULL
+            RETURNING c.q_child, c.q_run, c.q_name, c.q_key
+        )
+        INSERT INTO queue.saga_q_wakes (q_child, q_run, q_name, q_key)
+        SELECT min(w.q_child), w.q_run, w.q_name, w.q_key FROM q_written AS w GROUP BY w.q_run, w.q_name, w.q_key
         ON CONFLICT DO NOTHING;
         RETURN NULL;
     END
@@ -243,10 +259,10 @@ CREATE FUNCTION queue.kid_q_ended() RETURNS trigger
         ), q_written AS (
             UPDATE queue.saga_q_spawn AS c SET q_state = e.q_state, q_error = e.q_error, q_value = e.q_value
             FROM q_ends AS e WHERE c.ctid = e.q_ctid
-            RETURNING c.q_child, c.q_run, c.q_key
+            RETURNING c.q_child, c.q_run, c.q_name, c.q_key
         )
         INSERT INTO queue.saga_q_wakes (q_child, q_run, q_name, q_key)
-        SELECT min(w.q_child), w.q_run, 'kid', w.q_key FROM q_written AS w GROUP BY w.q_run, w.q_key
+        SELECT min(w.q_child), w.q_run, w.q_name, w.q_key FROM q_written AS w GROUP BY w.q_run, w.q_name, w.q_key
         ON CONFLICT DO NOTHING;
         RETURN NULL;
     END
@@ -322,8 +338,7 @@ CREATE FUNCTION queue.saga_q_empty() RETURNS trigger
     SET jit TO 'off'
     AS $$
     BEGIN
-        TRUNCATE queue.saga_q_steps;
-        TRUNCATE queue.saga_q_spawn;
+        TRUNCATE queue.saga_q_steps, queue.saga_q_spawn, queue.saga_q_wakes;
         RETURN NULL;
     END
     $$;
@@ -334,7 +349,8 @@ CREATE FUNCTION queue.saga_q_forget() RETURNS trigger
     AS $$
     BEGIN
         DELETE FROM queue.saga_q_steps AS s WHERE s.q_run = ANY (ARRAY(SELECT m.q_id FROM q_rows AS m));
-        DELETE FROM queue.saga_q_spawn AS s WHERE s.q_run = ANY (ARRAY(SELECT m.q_id FROM q_rows AS m));
+        DELETE FROM queue.saga_q_spawn AS c WHERE c.q_run = ANY (ARRAY(
+            SELECT m.q_id FROM q_rows AS m WHERE (SELECT w.q_run FROM queue.saga_q_wakes AS w WHERE w.q_child = m.q_id AND w.q_name = '') IS NULL));
         RETURN NULL;
     END
     $$;
@@ -756,14 +772,14 @@ INSERT INTO qgen.control (version, format) VALUES (3, 1);
 INSERT INTO qgen.control (version, format) VALUES (4, 1);
 INSERT INTO qgen.control (version, format) VALUES (5, 1);
 INSERT INTO qgen.control (version, format) VALUES (6, 1);
-INSERT INTO qgen.figures (namespace, at, name, leased, wait_seconds, longest_wait, done, retried, failed, receives, empty_receives, widest_wave, lease_seconds, claims, claim_seconds, calls, handle_seconds, records, record_seconds) VALUES ('queue', '2026-12-31 21:57:00+00', 'saga', 2, 0.030826, 0.029086, 0, 0, 0, 6, 4, 1, 0.017937246, 0, 0, 2, 0.017041246, 1, 0.003789821);
-INSERT INTO qgen.group_sizes (group_id, id, members, pruned) VALUES (1, '9db3a281-898f-4952-aa43-683ef6da1525', 3, 0);
-INSERT INTO qgen.groups (namespace, name, id, opened_at, then_queue, then_message) VALUES ('queue', 'mail', 1, '2026-12-31 21:57:00.637445+00', 'alert', '{"n": "100", "q_metadata": "{\"tenant\":\"acme\"}", "final_state": "group"}');
-INSERT INTO qgen.keys (namespace, name, key, revision, label, weight, concurrency, paused_at, rate_count, rate_seconds) VALUES ('queue', 'turn', -1159030545924783614, 1798754220661906, '["2"]', 5, 3, NULL, NULL, NULL);
-INSERT INTO qgen.keys (namespace, name, key, revision, label, weight, concurrency, paused_at, rate_count, rate_seconds) VALUES ('queue', 'turn', 115675922791092696, 1798754220664694, '["3"]', NULL, NULL, '2026-12-31 21:57:00.664698+00', NULL, NULL);
-INSERT INTO qgen.keys (namespace, name, key, revision, label, weight, concurrency, paused_at, rate_count, rate_seconds) VALUES ('queue', 'provider', 8114993451080336987, 1798754220668709, '["eu"]', NULL, NULL, NULL, 100, 1);
+INSERT INTO qgen.figures (namespace, at, name, leased, wait_seconds, longest_wait, done, retried, failed, receives, empty_receives, widest_wave, lease_seconds, claims, claim_seconds, calls, handle_seconds, records, record_seconds) VALUES ('queue', '2026-12-31 22:07:40+00', 'saga', 2, 0.049382, 0.048842, 0, 0, 0, 8, 6, 1, 0.030366341, 0, 0, 2, 0.042578173999999996, 1, 0.003242348);
+INSERT INTO qgen.group_sizes (group_id, id, members, pruned) VALUES (1, '648c5358-95d5-4e68-94d1-f7b9e5a7cbb2', 3, 0);
+INSERT INTO qgen.groups (namespace, name, id, opened_at, then_queue, then_message) VALUES ('queue', 'mail', 1, '2026-12-31 22:07:42.543647+00', 'alert', '{"n": "100", "q_metadata": "{\"tenant\":\"acme\"}", "final_state": "group"}');
+INSERT INTO qgen.keys (namespace, name, key, revision, label, weight, concurrency, paused_at, rate_count, rate_seconds) VALUES ('queue', 'turn', -1159030545924783614, 1798754862566562, '["2"]', 5, 3, NULL, NULL, NULL);
+INSERT INTO qgen.keys (namespace, name, key, revision, label, weight, concurrency, paused_at, rate_count, rate_seconds) VALUES ('queue', 'turn', 115675922791092696, 1798754862568521, '["3"]', NULL, NULL, '2026-12-31 22:07:42.568526+00', NULL, NULL);
+INSERT INTO qgen.keys (namespace, name, key, revision, label, weight, concurrency, paused_at, rate_count, rate_seconds) VALUES ('queue', 'provider', 8114993451080336987, 1798754862571479, '["eu"]', NULL, NULL, NULL, 100, 1);
 INSERT INTO qgen.limits (namespace, name, columns, declared_count, declared_seconds, declared_concurrency, rate_count, rate_seconds, concurrency) VALUES ('queue', 'provider', '[{"base": "text", "name": "region", "type": "text", "nullable": false}]', 1, 3600, 2, NULL, NULL, 4);
-INSERT INTO qgen.migrations (namespace, version, checksum, applied_at) VALUES ('queue', 1, '9b42265636d73a2b1c15125ae0caf490', '2026-12-31 21:57:00.605229+00');
+INSERT INTO qgen.migrations (namespace, version, checksum, applied_at) VALUES ('queue', 1, '455a3d99c171439bdfb1d129384952cd', '2026-12-31 22:07:42.502673+00');
 INSERT INTO qgen.queues (namespace, name, version, oldest_version, declaration, paused_at, concurrency, global_concurrency) VALUES ('queue', 'alert', 1, 1, '{"checks": [], "columns": [{"base": "text", "name": "final_state", "type": "text", "nullable": false}, {"base": "bigint", "name": "n", "type": "bigint", "nullable": false}], "options": {"delivery": "transactional", "metadata": "true"}}', NULL, NULL, NULL);
 INSERT INTO qgen.queues (namespace, name, version, oldest_version, declaration, paused_at, concurrency, global_concurrency) VALUES ('queue', 'digest', 1, 1, '{"checks": [{"expr": "q_shard = (''{1,2}''::integer[])[1 + ((hashtextextended(n::text, 0) & 2147483647) % 2)::integer]", "name": "set q_shard to digest_q_shard(n)"}], "columns": [{"base": "bigint", "name": "n", "type": "bigint", "nullable": false}], "options": {"retain": "87600h", "shards": "2", "unique": "n", "shard_by": "n", "unique_per": "87600h"}}', NULL, NULL, NULL);
 INSERT INTO qgen.queues (namespace, name, version, oldest_version, declaration, paused_at, concurrency, global_concurrency) VALUES ('queue', 'kid', 1, 1, '{"checks": [], "result": [{"base": "bigint", "name": "q_result_cents", "type": "bigint", "nullable": true}], "columns": [{"base": "bigint", "name": "n", "type": "bigint", "nullable": false}], "options": {"retain": "1h"}}', NULL, NULL, NULL);
@@ -773,21 +789,21 @@ INSERT INTO qgen.queues (namespace, name, version, oldest_version, declaration, 
 INSERT INTO qgen.queues (namespace, name, version, oldest_version, declaration, paused_at, concurrency, global_concurrency) VALUES ('queue', 'turn', 1, 1, '{"checks": [], "limits": [{"cost": "n", "limit": "provider"}], "columns": [{"base": "bigint", "name": "n", "type": "bigint", "nullable": false}, {"base": "text", "name": "region", "type": "text", "nullable": false}], "options": {"key": "n", "fair": "true", "limited_by": "provider cost n", "key_concurrency": "1"}}', NULL, NULL, NULL);
 INSERT INTO qgen.queues (namespace, name, version, oldest_version, declaration, paused_at, concurrency, global_concurrency) VALUES ('queue', 'mail', 1, 1, '{"checks": [], "columns": [{"base": "text", "name": "card", "type": "text", "nullable": true}, {"base": "bigint", "name": "n", "type": "bigint", "nullable": false}], "options": {"groups": "true", "secret": "card", "metadata": "true", "on_failure": "alert", "retain_dead": "87600h", "max_attempts": "1", "retain_cancelled": "87600h"}}', NULL, 1, NULL);
 INSERT INTO qgen.schedules (namespace, name, schedule, cron, time_zone, message, next_at, version, missed) VALUES ('queue', 'tick', 'named', '@yearly', 'UTC', '{"name": "named"}', '2020-01-01 00:00:00+00', 1, 3);
-INSERT INTO queue.digest (n, q_id, q_state, q_due_at, q_enqueued_at, q_leased_until, q_token, q_attempt, q_lapses, q_finished_at, q_errors, q_cancel, q_period, q_shard) VALUES (1, 1, 'queued', '2026-12-31 21:57:00.649885+00', '2026-12-31 21:57:00.649891+00', NULL, NULL, 0, 0, NULL, NULL, NULL, '2020-12-27 00:00:00+00', 2);
-INSERT INTO queue.kid (n, q_id, q_state, q_due_at, q_enqueued_at, q_leased_until, q_token, q_attempt, q_lapses, q_finished_at, q_errors, q_cancel, q_result_cents) VALUES (1, 1, 'queued', '2026-12-31 21:57:00.725271+00', '2026-12-31 21:57:00.725271+00', NULL, NULL, 0, 0, NULL, NULL, NULL, NULL);
-INSERT INTO queue.latest (n, note, q_id, q_state, q_due_at, q_enqueued_at, q_leased_until, q_token, q_attempt, q_lapses, q_finished_at, q_errors, q_cancel, q_replaced) VALUES (1, 'first', 1, 'queued', '2026-12-31 21:57:00.651558+00', '2026-12-31 21:57:00.651562+00', NULL, NULL, 0, 0, NULL, NULL, NULL, false);
-INSERT INTO queue.mail (n, card, q_id, q_state, q_due_at, q_enqueued_at, q_leased_until, q_token, q_attempt, q_lapses, q_finished_at, q_errors, q_cancel, q_metadata, q_group) VALUES (1, 'tok', 1, 'queued', '2026-12-31 21:57:00.638962+00', '2026-12-31 21:57:00.638987+00', NULL, NULL, 0, 0, NULL, NULL, NULL, '{"tenant": "acme"}', 1);
-INSERT INTO queue.mail (n, card, q_id, q_state, q_due_at, q_enqueued_at, q_leased_until, q_token, q_attempt, q_lapses, q_finished_at, q_errors, q_cancel, q_metadata, q_group) VALUES (2, NULL, 2, 'queued', '2026-12-31 21:57:00.638962+00', '2026-12-31 21:57:00.639385+00', NULL, NULL, 0, 0, NULL, NULL, NULL, '{"tenant": "acme"}', 1);
-INSERT INTO queue.mail (n, card, q_id, q_state, q_due_at, q_enqueued_at, q_leased_until, q_token, q_attempt, q_lapses, q_finished_at, q_errors, q_cancel, q_metadata, q_group) VALUES (3, NULL, 3, 'cancelled', '2026-12-31 21:57:00.638962+00', '2026-12-31 21:57:00.639397+00', NULL, NULL, 0, 0, '2026-12-31 21:57:00.646601+00', NULL, NULL, '{"tenant": "acme"}', 1);
-INSERT INTO queue.saga (n, q_id, q_state, q_due_at, q_enqueued_at, q_leased_until, q_token, q_attempt, q_lapses, q_finished_at, q_errors, q_cancel, q_checkpoint, q_saves, q_awaits, q_woken) VALUES (1, 1, 'queued', '2027-01-01 21:57:00.737886+00', '2026-12-31 21:57:00.673561+00', NULL, NULL, 0, 0, NULL, NULL, NULL, '{"cents":"4000"}', 1, 'kid', NULL);
+INSERT INTO queue.digest (n, q_id, q_state, q_due_at, q_enqueued_at, q_leased_until, q_token, q_attempt, q_lapses, q_finished_at, q_errors, q_cancel, q_period, q_shard) VALUES (1, 1, 'queued', '2026-12-31 22:07:42.555611+00', '2026-12-31 22:07:42.555618+00', NULL, NULL, 0, 0, NULL, NULL, NULL, '2020-12-27 00:00:00+00', 2);
+INSERT INTO queue.kid (n, q_id, q_state, q_due_at, q_enqueued_at, q_leased_until, q_token, q_attempt, q_lapses, q_finished_at, q_errors, q_cancel, q_result_cents) VALUES (1, 1, 'queued', '2026-12-31 22:07:42.66931+00', '2026-12-31 22:07:42.669311+00', NULL, NULL, 0, 0, NULL, NULL, NULL, NULL);
+INSERT INTO queue.latest (n, note, q_id, q_state, q_due_at, q_enqueued_at, q_leased_until, q_token, q_attempt, q_lapses, q_finished_at, q_errors, q_cancel, q_replaced) VALUES (1, 'first', 1, 'queued', '2026-12-31 22:07:42.557443+00', '2026-12-31 22:07:42.557448+00', NULL, NULL, 0, 0, NULL, NULL, NULL, false);
+INSERT INTO queue.mail (n, card, q_id, q_state, q_due_at, q_enqueued_at, q_leased_until, q_token, q_attempt, q_lapses, q_finished_at, q_errors, q_cancel, q_metadata, q_group) VALUES (1, 'tok', 1, 'queued', '2026-12-31 22:07:42.545669+00', '2026-12-31 22:07:42.545705+00', NULL, NULL, 0, 0, NULL, NULL, NULL, '{"tenant": "acme"}', 1);
+INSERT INTO queue.mail (n, card, q_id, q_state, q_due_at, q_enqueued_at, q_leased_until, q_token, q_attempt, q_lapses, q_finished_at, q_errors, q_cancel, q_metadata, q_group) VALUES (2, NULL, 2, 'queued', '2026-12-31 22:07:42.545669+00', '2026-12-31 22:07:42.546187+00', NULL, NULL, 0, 0, NULL, NULL, NULL, '{"tenant": "acme"}', 1);
+INSERT INTO queue.mail (n, card, q_id, q_state, q_due_at, q_enqueued_at, q_leased_until, q_token, q_attempt, q_lapses, q_finished_at, q_errors, q_cancel, q_metadata, q_group) VALUES (3, NULL, 3, 'cancelled', '2026-12-31 22:07:42.545669+00', '2026-12-31 22:07:42.546198+00', NULL, NULL, 0, 0, '2026-12-31 22:07:42.55277+00', NULL, NULL, '{"tenant": "acme"}', 1);
+INSERT INTO queue.saga (n, q_id, q_state, q_due_at, q_enqueued_at, q_leased_until, q_token, q_attempt, q_lapses, q_finished_at, q_errors, q_cancel, q_checkpoint, q_saves, q_awaits, q_woken) VALUES (1, 1, 'queued', '2027-01-01 22:07:42.67739+00', '2026-12-31 22:07:42.574671+00', NULL, NULL, 0, 0, NULL, NULL, NULL, '{"cents":"4000"}', 1, 'kid', NULL);
 INSERT INTO queue.saga_q_spawn (q_child, q_run, q_name, q_key, q_state, q_error, q_value) VALUES (1, 1, 'kid', '', NULL, NULL, NULL);
-INSERT INTO queue.saga_q_steps (q_run, q_nth, q_order, q_began_at, q_ended_at, q_until, q_took, q_name, q_key, q_state, q_value) VALUES (1, 1, NULL, '2026-12-31 21:57:00.675169+00', NULL, NULL, NULL, 'tip', '', 'sent', '{"cents":"20"}');
-INSERT INTO queue.saga_q_steps (q_run, q_nth, q_order, q_began_at, q_ended_at, q_until, q_took, q_name, q_key, q_state, q_value) VALUES (1, 0, 1, '2026-12-31 21:57:00.707161+00', '2026-12-31 21:57:00.708924+00', NULL, NULL, 'charge', '', 'done', '{"cents":"1"}');
-INSERT INTO queue.saga_q_steps (q_run, q_nth, q_order, q_began_at, q_ended_at, q_until, q_took, q_name, q_key, q_state, q_value) VALUES (1, 0, 2, '2026-12-31 21:57:00.709491+00', '2026-12-31 21:57:00.709491+00', NULL, 1, 'tip', '', 'done', NULL);
-INSERT INTO queue.saga_q_steps (q_run, q_nth, q_order, q_began_at, q_ended_at, q_until, q_took, q_name, q_key, q_state, q_value) VALUES (1, 0, 3, '2026-12-31 21:57:00.709933+00', NULL, '2026-12-31 21:57:00.710933+00', NULL, 'nap', '', 'waits', NULL);
-INSERT INTO queue.saga_q_steps (q_run, q_nth, q_order, q_began_at, q_ended_at, q_until, q_took, q_name, q_key, q_state, q_value) VALUES (1, 0, 4, '2026-12-31 21:57:00.720347+00', '2026-12-31 21:57:00.728424+00', NULL, NULL, 'kid', '', 'done', '{"count":"1"}');
-INSERT INTO queue.turn (n, region, q_id, q_state, q_due_at, q_enqueued_at, q_leased_until, q_token, q_attempt, q_lapses, q_finished_at, q_errors, q_cancel, q_stage, q_deferred) VALUES (2, 'eu', 1, 'queued', '2026-12-31 21:57:00.65499+00', '2026-12-31 21:57:00.65502+00', NULL, NULL, 0, 0, NULL, NULL, NULL, 0, false);
-INSERT INTO queue.turn (n, region, q_id, q_state, q_due_at, q_enqueued_at, q_leased_until, q_token, q_attempt, q_lapses, q_finished_at, q_errors, q_cancel, q_stage, q_deferred) VALUES (3, 'eu', 2, 'queued', '2026-12-31 21:57:00.65499+00', '2026-12-31 21:57:00.655438+00', NULL, NULL, 0, 0, NULL, NULL, NULL, 0, false);
+INSERT INTO queue.saga_q_steps (q_run, q_nth, q_order, q_began_at, q_ended_at, q_until, q_took, q_name, q_key, q_state, q_value) VALUES (1, 1, NULL, '2026-12-31 22:07:42.576221+00', NULL, NULL, NULL, 'tip', '', 'sent', '{"cents":"20"}');
+INSERT INTO queue.saga_q_steps (q_run, q_nth, q_order, q_began_at, q_ended_at, q_until, q_took, q_name, q_key, q_state, q_value) VALUES (1, 0, 1, '2026-12-31 22:07:42.637841+00', '2026-12-31 22:07:42.643153+00', NULL, NULL, 'charge', '', 'done', '{"cents":"1"}');
+INSERT INTO queue.saga_q_steps (q_run, q_nth, q_order, q_began_at, q_ended_at, q_until, q_took, q_name, q_key, q_state, q_value) VALUES (1, 0, 2, '2026-12-31 22:07:42.644+00', '2026-12-31 22:07:42.644+00', NULL, 1, 'tip', '', 'done', NULL);
+INSERT INTO queue.saga_q_steps (q_run, q_nth, q_order, q_began_at, q_ended_at, q_until, q_took, q_name, q_key, q_state, q_value) VALUES (1, 0, 3, '2026-12-31 22:07:42.644513+00', NULL, '2026-12-31 22:07:42.645513+00', NULL, 'nap', '', 'waits', NULL);
+INSERT INTO queue.saga_q_steps (q_run, q_nth, q_order, q_began_at, q_ended_at, q_until, q_took, q_name, q_key, q_state, q_value) VALUES (1, 0, 4, '2026-12-31 22:07:42.654477+00', '2026-12-31 22:07:42.674112+00', NULL, NULL, 'kid', '', 'done', '{"count":"1"}');
+INSERT INTO queue.turn (n, region, q_id, q_state, q_due_at, q_enqueued_at, q_leased_until, q_token, q_attempt, q_lapses, q_finished_at, q_errors, q_cancel, q_stage, q_deferred) VALUES (2, 'eu', 1, 'queued', '2026-12-31 22:07:42.56065+00', '2026-12-31 22:07:42.56068+00', NULL, NULL, 0, 0, NULL, NULL, NULL, 0, false);
+INSERT INTO queue.turn (n, region, q_id, q_state, q_due_at, q_enqueued_at, q_leased_until, q_token, q_attempt, q_lapses, q_finished_at, q_errors, q_cancel, q_stage, q_deferred) VALUES (3, 'eu', 2, 'queued', '2026-12-31 22:07:42.56065+00', '2026-12-31 22:07:42.561146+00', NULL, NULL, 0, 0, NULL, NULL, NULL, 0, false);
 SELECT pg_catalog.setval('qgen.groups_id_seq', 1, true);
 SELECT pg_catalog.setval('queue.alert_q_id_seq', 1, true);
 SELECT pg_catalog.setval('queue.digest_q_id_seq', 1, true);
@@ -883,8 +899,9 @@ CREATE INDEX turn_q_failed ON queue.turn USING btree (q_state, ((q_id + 0))) WHE
 CREATE INDEX turn_q_line ON queue.turn USING btree (q_key, q_due_at, q_id) WHERE ((q_stage + 0) < 2);
 CREATE TRIGGER keep_group AFTER DELETE ON qgen.groups FOR EACH ROW EXECUTE FUNCTION qgen.keep_group();
 CREATE TRIGGER kid_q_deleted AFTER DELETE ON queue.kid REFERENCING OLD TABLE AS q_rows FOR EACH STATEMENT EXECUTE FUNCTION queue.kid_q_deleted();
+CREATE TRIGGER kid_q_emptied AFTER TRUNCATE ON queue.kid FOR EACH STATEMENT EXECUTE FUNCTION queue.kid_q_emptied();
 CREATE TRIGGER kid_q_ended AFTER UPDATE ON queue.kid REFERENCING NEW TABLE AS q_rows FOR EACH STATEMENT EXECUTE FUNCTION queue.kid_q_ended();
 CREATE TRIGGER mail_q_count AFTER INSERT ON queue.mail REFERENCING NEW TABLE AS q_added FOR EACH STATEMENT EXECUTE FUNCTION queue.mail_q_count();
-CREATE TRIGGER saga_q_cancel AFTER UPDATE OF q_state ON queue.saga FOR EACH ROW WHEN ((new.q_state = 'cancelled'::queue.q_state)) EXECUTE FUNCTION queue.saga_q_cancel();
+CREATE TRIGGER saga_q_cancel AFTER UPDATE OF q_state ON queue.saga FOR EACH ROW WHEN (((new.q_state = 'cancelled'::queue.q_state) OR (old.q_cancel AND (new.q_state = ANY (ARRAY['unknown'::queue.q_state, 'dead'::queue.q_state]))))) EXECUTE FUNCTION queue.saga_q_cancel();
 CREATE TRIGGER saga_q_empty AFTER TRUNCATE ON queue.saga FOR EACH STATEMENT EXECUTE FUNCTION queue.saga_q_empty();
 CREATE TRIGGER saga_q_forget AFTER DELETE ON queue.saga REFERENCING OLD TABLE AS q_rows FOR EACH STATEMENT EXECUTE FUNCTION queue.saga_q_forget();

@@ -15,3 +15,6 @@ CREATE TABLE queue.email ("to" text NOT NULL);
 CREATE TABLE queue.send_receipt (order_id bigint NOT NULL, email text NOT NULL);
 CREATE TABLE queue.import_row (tenant_id bigint NOT NULL) WITH (key = 'tenant_id', fair = true, key_concurrency = 20);
 CREATE TABLE queue.llm (model text NOT NULL) WITH (kind = 'limit', rate = '500/m', global_concurrency = 40);
+CREATE TYPE queue.payment AS (charge_id text);
+CREATE TYPE queue.shipment AS (tracking text);
+CREATE TABLE queue.checkout (order_id bigint PRIMARY KEY) WITH (steps = 'charge queue.payment at_most_once, refund', signals = 'shipped queue.shipment');

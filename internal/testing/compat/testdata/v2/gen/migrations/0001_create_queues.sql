@@ -491,7 +491,7 @@ BEGIN
     END IF;
 
     IF NOT qgen.begin_migration('queue', 1,
-        checksum => '9b42265636d73a2b1c15125ae0caf490',
+        checksum => '455a3d99c171439bdfb1d129384952cd',
         previous => NULL
     ) THEN
         RETURN; -- already applied
@@ -855,10 +855,10 @@ BEGIN
         ), q_written AS (
             UPDATE queue.saga_q_spawn AS c SET q_state = e.q_state, q_error = e.q_error, q_value = e.q_value
             FROM q_ends AS e WHERE c.ctid = e.q_ctid
-            RETURNING c.q_child, c.q_run, c.q_key
+            RETURNING c.q_child, c.q_run, c.q_name, c.q_key
         )
         INSERT INTO queue.saga_q_wakes (q_child, q_run, q_name, q_key)
-        SELECT min(w.q_child), w.q_run, 'kid', w.q_key FROM q_written AS w GROUP BY w.q_run, w.q_key
+        SELECT min(w.q_child), w.q_run, w.q_name, w.q_key FROM q_written AS w GROUP BY w.q_run, w.q_name, w.q_key
         ON CONFLICT DO NOTHING;
         RETURN NULL;
     END
@@ -876,16 +876,32 @@ BEGIN
         ), q_written AS (
             UPDATE queue.saga_q_spawn AS c SET q_state = e.q_state, q_error = e.q_error, q_value = e.q_value
             FROM q_ends AS e WHERE c.ctid = e.q_ctid
-            RETURNING c.q_child, c.q_run, c.q_key
+            RETURNING c.q_child, c.q_run, c.q_name, c.q_key
         )
         INSERT INTO queue.saga_q_wakes (q_child, q_run, q_name, q_key)
-        SELECT min(w.q_child), w.q_run, 'kid', w.q_key FROM q_written AS w GROUP BY w.q_run, w.q_key
+        SELECT min(w.q_child), w.q_run, w.q_name, w.q_key FROM q_written AS w GROUP BY w.q_run, w.q_name, w.q_key
         ON CONFLICT DO NOTHING;
         RETURN NULL;
     END
     $function$;
 
     CREATE OR REPLACE TRIGGER kid_q_deleted AFTER DELETE ON queue.kid REFERENCING OLD TABLE AS q_rows FOR EACH STATEMENT EXECUTE FUNCTION queue.kid_q_deleted();
+
+    CREATE OR REPLACE FUNCTION queue.kid_q_emptied()
+    RETURNS trigger SET enable_seqscan = off SET jit = off LANGUAGE plpgsql AS $function$
+    BEGIN
+        WITH q_written AS (
+            UPDATE queue.saga_q_spawn AS c SET q_state = 'cancelled', q_error = 'it was purged' WHERE c.q_name = 'kid' AND c.q_state IS NULL
+            RETURNING c.q_child, c.q_run, c.q_name, c.q_key
+        )
+        INSERT INTO queue.saga_q_wakes (q_child, q_run, q_name, q_key)
+        SELECT min(w.q_child), w.q_run, w.q_name, w.q_key FROM q_written AS w GROUP BY w.q_run, w.q_name, w.q_key
+        ON CONFLICT DO NOTHING;
+        RETURN NULL;
+    END
+    $function$;
+
+    CREATE OR REPLACE TRIGGER kid_q_emptied AFTER TRUNCATE ON queue.kid FOR EACH STATEMENT EXECUTE FUNCTION queue.kid_q_emptied();
 
     CREATE OR REPLACE FUNCTION queue.latest_q_enqueue(
         n bigint DEFAULT NULL,
@@ -959,13 +975,14 @@ BEGIN
     END
     $function$;
 
-    CREATE OR REPLACE TRIGGER saga_q_cancel AFTER UPDATE OF q_state ON queue.saga FOR EACH ROW WHEN (NEW.q_state = 'cancelled') EXECUTE FUNCTION queue.saga_q_cancel();
+    CREATE OR REPLACE TRIGGER saga_q_cancel AFTER UPDATE OF q_state ON queue.saga FOR EACH ROW WHEN (NEW.q_state = 'cancelled' OR OLD.q_cancel AND NEW.q_state IN ('unknown', 'dead')) EXECUTE FUNCTION queue.saga_q_cancel();
 
     CREATE OR REPLACE FUNCTION queue.saga_q_forget()
     RETURNS trigger SET enable_seqscan = off SET jit = off LANGUAGE plpgsql AS $function$
     BEGIN
         DELETE FROM queue.saga_q_steps AS s WHERE s.q_run = ANY (ARRAY(SELECT m.q_id FROM q_rows AS m));
-        DELETE FROM queue.saga_q_spawn AS s WHERE s.q_run = ANY (ARRAY(SELECT m.q_id FROM q_rows AS m));
+        DELETE FROM queue.saga_q_spawn AS c WHERE c.q_run = ANY (ARRAY(
+            SELECT m.q_id FROM q_rows AS m WHERE (SELECT w.q_run FROM queue.saga_q_wakes AS w WHERE w.q_child = m.q_id AND w.q_name = '') IS NULL));
         RETURN NULL;
     END
     $function$;
@@ -975,8 +992,7 @@ BEGIN
     CREATE OR REPLACE FUNCTION queue.saga_q_empty()
     RETURNS trigger SET enable_seqscan = off SET jit = off LANGUAGE plpgsql AS $function$
     BEGIN
-        TRUNCATE queue.saga_q_steps;
-        TRUNCATE queue.saga_q_spawn;
+        TRUNCATE queue.saga_q_steps, queue.saga_q_spawn, queue.saga_q_wakes;
         RETURN NULL;
     END
     $function$;
