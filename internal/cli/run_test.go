@@ -12,6 +12,8 @@ func TestARunIsShownSettledSignalledAndRewound(t *testing.T) {
 	d.sql(unknownRun)
 	d.as("viewer").expect("show flow 1", 0, "reserve done after 1s", "twig children: 1 going 1 going", "charge begun, with no result", "qgen settle flow 1 STEP")
 	d.expect(`signal flow 1 nudge`, 1, "has ended, and is unknown")
+	d.expect("mark-done flow 1", 1, "would skip the steps that are left")
+	d.expect("doctor", 1, "qgen settle flow ID STEP")
 	d.expect(`settle flow 1 reserve`, 1, `no at-most-once step "reserve"`)
 	d.expect(`settle flow 1 charge --key 7`, 1, `has not come to the step charge at "7"`)
 	d.expect(`settle flow 1 charge --data {"charge_id":"ch"}`, 1, `needs a value for its field "cents"`)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"testing"
 
 	"github.com/qgen-go/qgen/internal/compiler/generate"
@@ -62,4 +63,10 @@ func TestASuspendedRunFinishesUnderTheNextDeclaration(t *testing.T) {
 	must(t, err)
 	write(t, files[0], fmt.Sprintf(declaration, "reserve, audit, thank"))
 	deploy(`_ = run.Audit(ctx, say("audit"))`, `kit.Must(client.Purchase.SignalShipped(ctx, 1)); kit.Until(pool, "SELECT count(*) = 0 FROM queue.purchase")`, "audit thank ")
+
+	write(t, filepath.Join(dir, "main.go"), fmt.Sprintf(purchaseProgram,
+		`_ = run.Audited(ctx, say("")); _ = run.Thank(ctx, func(context.Context) (int, error) { return 1, nil })`, `_ = client.Purchase.SignalShipped(ctx, 1, "1Z")`))
+	if _, stderr, _ := usertest.Go(t, dir, nil, "build", "."); !regexp.MustCompile(`(?s)Audited undefined.*argument to run.Thank.*too many arguments`).MatchString(stderr) {
+		t.Errorf("a wrong step, result and signal gave:\n%s", stderr)
+	}
 }

@@ -32,6 +32,9 @@ type changer struct {
 }
 
 func newChanger(ctx context.Context, q *Queue, s *Selection) (c *changer, err error) {
+	if s.action == MarkDone && q.Workflow() {
+		return nil, refuse("to mark a run done would skip the steps that are left; settle its step with `qgen settle` or on its page, or cancel it")
+	}
 	c = &changer{queue: q, searcher: newSearcher(q), action: s.action}
 	if err = c.searcher.check(ctx, s.filter); err == nil && q.Has("on_finish") && (s.action == Cancel || s.action == MarkDone) {
 		c.followUp, err = Open(ctx, q.db, q.Namespace, q.Options["on_finish"])

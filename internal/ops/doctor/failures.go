@@ -3,6 +3,7 @@ package doctor
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/qgen-go/qgen/internal/ops/admin"
 	"github.com/qgen-go/qgen/internal/text/prose"
@@ -54,6 +55,9 @@ func (e *exam) failures(ctx context.Context, q *admin.Queue, v verdict) error {
 			f.Check, f.Cause = Unknown, "An unknown message may or may not have had its effect, and at most once forbids trying again."
 			f.Fix = fmt.Sprintf("Find out for each in `qgen list %[1]s --state unknown`. If it had, run `qgen mark-done %[1]s ID`; "+
 				"if not, `qgen retry %[1]s ID`.", e.Word(q))
+			if q.Workflow() {
+				f.Fix = strings.Replace(f.Fix, "mark-done "+e.Word(q)+" ID", "settle "+e.Word(q)+" ID STEP", 1)
+			}
 		}
 		e.add(f)
 	}

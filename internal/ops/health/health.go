@@ -92,7 +92,11 @@ func Judge(q *admin.Queue, e Evidence, unread error, fleet Fleet) (found Problem
 		found = append(found, p)
 	}
 	add(dead.N > 0, Dead, true, count(dead)+" dead", "Out of attempts, or failed for good. Read the errors, then retry or cancel.")
-	add(unknown.N > 0, Unknown, true, count(unknown)+" unknown", "The handler may or may not have had its effect. Find out, then mark done or retry.")
+	doubt := "The handler may or may not have had its effect. Find out, then mark done or retry."
+	if q.Workflow() {
+		doubt = "A step may or may not have had its effect. Find out, then settle it or retry the run."
+	}
+	add(unknown.N > 0, Unknown, true, count(unknown)+" unknown", doubt)
 	add(blocked.N > 0 && q.Blocks() && dead.N+unknown.N > 0, Blocked, false, count(blocked)+" blocked",
 		"Waiting behind earlier messages of the same key. A dead or unknown one holds its key until it is resolved.")
 	add(e.Rate.Throttled > 0, Throttled, false, "throttled", "A handler asked to slow down. Messages start again in "+prose.Duration(e.Rate.Throttled)+".")
