@@ -30,7 +30,7 @@ func (r Run) Step(ctx context.Context, name string, kind step.Kind, work Work) (
 	case step.Failed:
 		var stored map[string]string
 		_ = json.Unmarshal(c.stored.Value, &stored) // with no text it has failed all the same
-		return "", &StepError{c.id.String(), stored[step.ErrorField]}
+		return "", &StepError{c.String(), stored[step.ErrorField]}
 	case step.Begun:
 		return "", c.doubt(errors.New("it was begun, and its worker stopped before it stored a result"))
 	}
@@ -87,7 +87,7 @@ func (c *call) failed(kind step.Kind, err error, ran time.Duration) error {
 	_, unstorable := outcome.Find[*UnstorableError](err)
 	switch {
 	case isFinal:
-		failure := &StepError{c.id.String(), outcome.Text(final)}
+		failure := &StepError{c.String(), outcome.Text(final)}
 		value, _ := step.Value{step.ErrorField: &failure.Message}.Encode() // its text is short
 		row := c.row(step.Failed, value)
 		row.Ran = ran

@@ -14,9 +14,10 @@ const (
 	Drawn = "m.q_stage = " + stage.Admitted
 	// Undrawn is for the other part of its due index.
 	Undrawn = "m.q_stage = " + stage.New
-	// InLine is true of a fair queue's row that waits for its key's turn, and Admitted of one that has had it. Only
-	// these spellings let the planner take the indexes by key. A worker from before the queue was fair can leave a row parked.
-	InLine   = "m.q_stage + 0 < " + stage.Admitted
+	// InLine is true of a fair queue's row that waits for its key's turn. Only this spelling and the
+	// next let the planner take the indexes by key. A worker from before the queue was fair can leave a row parked.
+	InLine = "m.q_stage + 0 < " + stage.Admitted
+	// Admitted is true of one that has had its turn.
 	Admitted = "m.q_stage + 0 = " + stage.Admitted
 	// Queued is [Waiting] for a look-up by id. The cast hides the due index's
 	// predicate, or the planner could take that index for it.
