@@ -23,7 +23,7 @@ func TestARunIsShownSettledSignalledAndRewound(t *testing.T) {
 	d.expect(`settle flow 1 charge --data {"charge_id":"ch","cents":6}`, 1, "not in doubt")
 	operator.expect(`signal flow 1 paid --data {"charge_id":"p","cents":1}`, 0, "Sent paid to run 1")
 	d.expect(`signal flow 1 nudge --data {"a":1}`, 1, "takes no value")
-	d.expect(`signal flow 1 payd`, 1, `did you mean "paid"`)
+	d.expect(`signal flow 1 payd`, 1, "it has: nudge, paid")
 	d.expect("show flow 1", 0, "state ready", "cents=5", "paid signal, unread")
 	d.expect("show flow 1 --json", 0, `"kind": "at_most_once"`, `"going": 1`)
 

@@ -9,7 +9,6 @@ import (
 
 	"github.com/qgen-go/qgen/gen"
 	"github.com/qgen-go/qgen/internal/store/step"
-	"github.com/qgen-go/qgen/internal/text/diag"
 )
 
 // Step finds what the queue declares under a name, among some kinds or all.
@@ -31,7 +30,7 @@ func (q *Queue) Step(name string, kinds ...step.Kind) (Step, error) {
 	if len(names) == 0 {
 		return Step{}, refuse("%s declares no %s", q.Table(), what)
 	}
-	return Step{}, refuse("%s has no %s %q%s", q.Table(), what, name, diag.Expected(name, names))
+	return Step{}, refuse("%s has no %s %q; it has: %s", q.Table(), what, name, strings.Join(names, ", "))
 }
 
 // Holding describes a step's fields as the columns of a queue, for what reads values.
