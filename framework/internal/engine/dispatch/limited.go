@@ -22,16 +22,6 @@ type limited struct {
 	permit        *permit // nil for an heir
 }
 
-// affordable reports whether its messages could ever start, by what they cost when it came.
-func (w *limited) affordable(buckets map[bucket.ID]*limit.Bucket) bool {
-	for n, id := range w.buckets {
-		if !buckets[id].Affords(w.needs[n].Dearest) {
-			return false
-		}
-	}
-	return true
-}
-
 // limitedCalls is such calls in order.
 type limitedCalls []*limited
 

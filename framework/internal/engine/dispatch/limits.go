@@ -139,7 +139,7 @@ func (s *limiter) judged(l *lane, asked []*limited, v limit.Verdict, buckets map
 	}
 	var mended []*ledger.Call
 	for _, w := range asked[len(v.Starts):] {
-		if w.affordable(buckets) {
+		if limit.Affordable(w.buckets, w.needs, buckets) {
 			continue
 		}
 		s.refuse(w.Call, func(id bucket.ID, cost int64) string {

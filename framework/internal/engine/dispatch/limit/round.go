@@ -82,7 +82,7 @@ func (r *Round) Decide(now time.Time, buckets map[bucket.ID]*Bucket) []Verdict {
 		i := turns[0]
 		turns = turns[1:]
 		lane, v := &r.Lanes[i], &verdicts[i]
-		if len(v.Starts) == len(lane.Calls) || !affordable(lane, lane.Calls[len(v.Starts)], buckets) {
+		if len(v.Starts) == len(lane.Calls) || !Affordable(lane.Buckets, lane.Calls[len(v.Starts)], buckets) {
 			continue
 		}
 		start, refusal := r.try(now, lane, buckets, ahead > 0, 0)
@@ -120,8 +120,9 @@ func (r *Round) Decide(now time.Time, buckets map[bucket.ID]*Bucket) []Verdict {
 	return verdicts
 }
 
-func affordable(lane *Lane, needs []Need, buckets map[bucket.ID]*Bucket) bool {
-	for n, id := range lane.Buckets {
+// Affordable reports whether a call with a need in each of some buckets could ever start.
+func Affordable(ids []bucket.ID, needs []Need, buckets map[bucket.ID]*Bucket) bool {
+	for n, id := range ids {
 		if !buckets[id].Affords(needs[n].Dearest) {
 			return false
 		}
