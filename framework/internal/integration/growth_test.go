@@ -79,7 +79,7 @@ const round = 1000
 func (r *rig) drainRound(off ablation.Off) (filling int) {
 	filling = r.fillUnseen(round)
 	handle, drained := counted[gen.Plain](round)
-	stop := r.runWithout(off, build(r, pgtest.Connect(r, r.direct), concurrency("plain", 10), handle))
+	stop := r.runWithout(off, build(r, pgtest.Connect(r, r.direct), holding(10), handle))
 	await(r, drained)
 	r.Must(stop())
 	return filling
