@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"runtime"
 	"runtime/pprof"
+	"strconv"
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -24,15 +25,15 @@ type server struct {
 	about   string
 }
 
+func serverSettings(quick bool) map[string]string {
+	return map[string]string{"fsync": strconv.FormatBool(!quick), "shared_buffers": "1GB", "max_wal_size": "8GB", "max_connections": "400"}
+}
+
 func openServer(ctx context.Context, quick bool) (*server, error) {
 	s := &server{url: os.Getenv("DATABASE_URL")}
 	var err error
 	if s.url == "" {
-		settings := map[string]string{"fsync": "on", "shared_buffers": "1GB", "max_wal_size": "8GB", "max_connections": "400"}
-		if quick {
-			settings["fsync"] = "off"
-		}
-		if s.private, err = localpg.Start(ctx, localpg.Config{Settings: settings}); err != nil {
+		if s.private, err = localpg.Start(ctx, localpg.Config{Settings: serverSettings(quick)}); err != nil {
 			return nil, err
 		}
 		s.url = s.private.URL()

@@ -3,80 +3,82 @@ package main
 import (
 	"cmp"
 	"context"
-	"os"
+	"log/slog"
 	"time"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/qgen-go/qgen/bench/gen"
 	"github.com/qgen-go/qgen/framework"
 	"github.com/qgen-go/qgen/internal/testing/pgtest"
+	"github.com/qgen-go/qgen/internal/text/prose"
 )
 
 func shardsScenario() scenario {
-	contenders := each(func(ctx context.Context, l *lab, s system) ([]figure, error) { return l.phases(ctx, s, nil) }, qgen, qgenWide)
-	if os.Getenv(pgtest.CitusVariable) != "" {
-		contenders = append(contenders, contender{"qgen, 8 shards on Citus", onCitus})
+	contenders := each(func(ctx context.Context, l *lab, s system) ([]figure, error) { return l.phases(ctx, s, nil) }, qgen, qgenWide(nil))
+	if pgtest.HasCitus() {
+		contenders = append(contenders, contender{"Citus, 2 nodes, by the coordinator", onCitus(2, nil)})
+		for _, nodes := range []int{1, 2, 4} {
+			contenders = append(contenders, contender{citusWith(nodes), onCitus(nodes, new(framework.Nodes))})
+		}
 	}
-	return scenario{"shards", "200,000 no-op messages enqueued in bulk and drained; 1,000/s, a transaction each; idle", contenders}
+	return scenario{"shards", "1,000,000 no-op messages enqueued in bulk and drained; 1,000/s, a transaction each; idle", contenders}
 }
+
+func citusWith(nodes int) string { return "Citus, " + prose.Many(int64(nodes), "node") }
 
 func (h handler) HandleWide(ctx context.Context, job *framework.Job[gen.Wide]) error {
 	return h(ctx, job.Message.N, job.Attempt)
 }
 
-var qgenWide = system{
-	name: "qgen, 8 shards", migrate: gen.Migrate, unfinished: "SELECT count(*) FROM queue.wide",
-	producer: func(pool *pgxpool.Pool) (producer, error) {
-		return producerOf(&gen.NewClient(pool).Wide, func(n int64) gen.WideParams { return gen.WideParams{N: n} }), nil
-	},
-	serve: func(ctx context.Context, pool *pgxpool.Pool, slots int, handle handler) error {
-		return serveWith(ctx, pool, gen.WideQueue, withSlots(slots), gen.Handlers{Wide: handle})
-	},
+// qgenWide goes straight to the nodes, if it is given settings for that.
+func qgenWide(nodes *framework.Nodes) system {
+	return system{
+		name: "qgen, 8 shards", migrate: gen.Migrate, unfinished: "SELECT count(*) FROM queue.wide",
+		producer: func(pool *pgxpool.Pool) (producer, error) {
+			client := gen.NewClient(pool)
+			if nodes != nil {
+				client = client.WithNodes(context.Background(), *nodes)
+			}
+			return producerOf(&client.Wide, func(n int64) gen.WideParams { return gen.WideParams{N: n} }), nil
+		},
+		serve: func(ctx context.Context, pool *pgxpool.Pool, slots int, handle handler) error {
+			worker, err := gen.NewWorker(pool, gen.Handlers{Wide: handle}, framework.Config{
+				Queues: []string{gen.WideQueue}, Overrides: map[string]framework.QueueConfig{gen.WideQueue: withSlots(slots)}, Logger: quiet, Nodes: nodes,
+			})
+			if err != nil {
+				return err
+			}
+			return worker.Run(ctx)
+		},
+	}
 }
 
-// onCitus needs the cluster on this machine, to read its processes' times.
-func onCitus(ctx context.Context, l *lab) (_ []figure, err error) {
-	cluster, err := pgtest.CreateCluster(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { err = cmp.Or(err, cluster.Drop()) }()
-	nodes := make([]int, len(cluster.Nodes))
-	for i, node := range cluster.Nodes {
-		if nodes[i], _, err = postmasterOf(ctx, node.URL); err != nil {
+// onCitus runs the phases on a cluster of its own, whose servers have the settings of the single one.
+func onCitus(count int, direct *framework.Nodes) func(context.Context, *lab) ([]figure, error) {
+	return func(ctx context.Context, l *lab) (_ []figure, err error) {
+		slog.SetDefault(quiet)
+		cluster, err := pgtest.StartCluster(ctx, count, serverSettings(l.Quick))
+		if err != nil {
 			return nil, err
 		}
+		defer func() { err = cmp.Or(err, cluster.Stop()) }()
+		l.URL, l.Postmaster, l.Database = cluster.Coordinator.URL(), cluster.Coordinator.PID(), "postgres"
+		if l.pool, err = l.connect(ctx); err == nil {
+			err = gen.Migrate(ctx, l.pool)
+		}
+		if err != nil {
+			return nil, err
+		}
+		return l.phases(ctx, qgenWide(direct), cluster.Nodes)
 	}
-	if l.Postmaster, l.Database, err = postmasterOf(ctx, cluster.URL); err != nil {
-		return nil, err
-	}
-	l.URL = cluster.URL
-	if l.pool, err = l.connect(ctx); err == nil {
-		err = qgenWide.migrate(ctx, l.pool)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return l.phases(ctx, qgenWide, nodes)
-}
-
-func postmasterOf(ctx context.Context, url string) (pid int, database string, err error) {
-	conn, err := pgx.Connect(ctx, url)
-	if err != nil {
-		return 0, "", err
-	}
-	defer conn.Close(ctx)
-	err = conn.QueryRow(ctx, `SELECT split_part(pg_read_file('postmaster.pid'), E'\n', 1)::integer, current_database()::text`).Scan(&pid, &database)
-	return pid, database, err
 }
 
 // phases gives the cost of each kind of load on the server that workers connect to, and on any nodes behind it.
-func (l *lab) phases(ctx context.Context, s system, nodes []int) (figures []figure, err error) {
+func (l *lab) phases(ctx context.Context, s system, nodes []pgtest.Node) (figures []figure, err error) {
 	used := func() (first, behind time.Duration) {
 		for _, node := range nodes {
-			behind += serverCPU(node)
+			behind += serverCPU(node.PID())
 		}
 		return serverCPU(l.Postmaster), behind
 	}
@@ -95,9 +97,16 @@ func (l *lab) phases(ctx context.Context, s system, nodes []int) (figures []figu
 			figure{phase + ": server" + unit, (firstNow - first).Seconds() * scale}, figure{phase + ": nodes" + unit, (behindNow - behind).Seconds() * scale})
 		return err
 	}
-	n, steady := l.size(drainMessages), int(l.span(6*time.Second)/time.Millisecond)
+	settle := func() error {
+		err := l.settle(ctx)
+		if err == nil && len(nodes) > 0 {
+			_, err = l.pool.Exec(ctx, "SELECT run_command_on_workers('CHECKPOINT')")
+		}
+		return err
+	}
+	n, steady := l.size(1_000_000), int(l.span(6*time.Second)/time.Millisecond)
 	if err = measure("bulk", n, func() error { return s.fill(ctx, l.pool, n) }); err == nil {
-		err = l.settle(ctx)
+		err = settle()
 	}
 	if err == nil {
 		err = measure("drain", n, func() error {
@@ -105,7 +114,7 @@ func (l *lab) phases(ctx context.Context, s system, nodes []int) (figures []figu
 			return s.serve(running, l.pool, drainSlots, func(context.Context, int64, int) error { done(); return nil })
 		})
 	}
-	if err = cmp.Or(err, l.expect(ctx, 0, s.unfinished), l.settle(ctx)); err != nil {
+	if err = cmp.Or(err, l.expect(ctx, 0, s.unfinished), settle()); err != nil {
 		return nil, err
 	}
 	t, err := l.withTraffic(ctx, s, 1, drainSlots, steady, sleeping(0), func(ctx context.Context, t *traffic) error {

@@ -51,6 +51,9 @@ func (all results) targetList() []target {
 	beside := func(what, scenario, other, figure string, atLeast bool, bound float64) target {
 		return target{what, ours(scenario, figure), of(scenario, other, figure), atLeast, bound}
 	}
+	both := func(name, servers string) *float64 {
+		return new(all.best("shards", name, "bulk: "+servers+" µs each") + all.best("shards", name, "drain: "+servers+" µs each"))
+	}
 	return []target{
 		beside("`pipeline`: messages/s, beside River", "pipeline", "River", perSecond, true, 10),
 		beside("`drain`: messages/s, beside River", "drain", "River", perSecond, true, 8),
@@ -102,6 +105,10 @@ func (all results) targetList() []target {
 		beside("the worker's MB", "sleeping", "qgen, none asleep", peakMB, false, 1.1),
 		beside("the database's "+idleCore, "sleeping", "qgen, none asleep", "database "+idleCore, false, 1.1),
 		beside("`join`: messages/s as children, beside no run", "join", "qgen, no run", perSecond, true, 1/1.5),
+		{"`shards`: the coordinator's µs for a drained message, with 4 nodes", of("shards", citusWith(4), "drain: server µs each"), nil, false, 1},
+		{"for a message enqueued in bulk", of("shards", citusWith(4), "bulk: server µs each"), nil, false, 2},
+		{"the nodes' µs for both, with 4 nodes beside 1", both(citusWith(4), "nodes"), both(citusWith(1), "nodes"), false, 1.2},
+		{"with 4 nodes, beside a single server", both(citusWith(4), "nodes"), both("qgen", "server"), false, 1.5},
 		{"`large`: the worker's MB, where 2,000 messages are 128", ours("large", peakMB), nil, false, 128},
 	}
 }

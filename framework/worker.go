@@ -67,6 +67,10 @@ type Config struct {
 	// that holds nothing can always make one. The default is 128 MiB. A single
 	// message that is larger than both this and the default is made dead.
 	MaxBytes int
+
+	// Nodes, if it is set, has the worker send each shard's statements to the Citus
+	// node that holds it. The default is to send all through the coordinator.
+	Nodes *Nodes
 }
 
 // QueueConfig is one worker's settings for one queue. A zero field changes nothing.

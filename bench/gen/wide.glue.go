@@ -38,10 +38,21 @@ func defineWide() *glue.Queue[Wide, WideParams] {
 		return m
 	}
 	q.Producer.TakesEach = true
+	q.Producer.Draw = func(ctx context.Context, db glue.DB, count int32) ([]int64, error) {
+		return stmt.New(db).DrawWide(ctx, stmt.DrawWideParams{QCount: count})
+	}
+	q.Producer.Spreads = true
+	q.Producer.Put = func(ctx context.Context, db glue.DB, a glue.Enqueue) (int64, error) {
+		return stmt.New(db).PutWide(ctx, stmt.PutWideParams{
+			N:    a.Columns[0],
+			QIds: a.IDs, QShards: a.Shards, QDelay: a.Delay, QNotBefore: a.NotBefore,
+			QDelays: a.Each.Delays, QNotBefores: a.Each.NotBefore,
+		})
+	}
 	q.Producer.AddOne = func(ctx context.Context, db glue.DB, a glue.Enqueue) ([]glue.Added, error) {
 		rows, err := stmt.New(db).AddOneWide(ctx, stmt.AddOneWideParams{
-			N:      a.Columns[0][0],
-			QDelay: a.Delay, QNotBefore: a.NotBefore,
+			N:    a.Columns[0][0],
+			QIds: a.IDs, QShards: a.Shards, QDelay: a.Delay, QNotBefore: a.NotBefore,
 		})
 		return glue.Rows(rows, func(r *stmt.AddOneWideRow) glue.Added { return glue.Added{ID: r.QID, Shard: r.QShard} }), err
 	}

@@ -6,13 +6,17 @@
 -- conversion would otherwise let one message spoil a batch.
 
 -- name: AddOneWide :many
-INSERT INTO queue.wide (n, q_due_at, q_shard)
+INSERT INTO queue.wide (q_id, n, q_due_at, q_shard)
 VALUES (
+    coalesce((sqlc.arg(q_ids)::bigint[])[1], nextval('queue.wide_q_id_seq')),
     sqlc.narg('n')::varchar::bigint,
     greatest(clock_timestamp() + sqlc.arg(q_delay)::interval, sqlc.narg(q_not_before)::varchar::timestamptz),
-    0 + ('{1,5,4,3,28,6,2,9}'::integer[])[1 + floor(random() * 8)::integer]
+    coalesce((sqlc.arg(q_shards)::integer[])[1], 0 + ('{1,5,4,3,28,6,2,9}'::integer[])[1 + floor(random() * 8)::integer])
 )
 RETURNING q_id, q_shard;
+
+-- name: DrawWide :many
+SELECT nextval('queue.wide_q_id_seq')::bigint AS q_id FROM generate_series(1, sqlc.arg(q_count)::integer) ORDER BY 1;
 
 -- name: AddWide :many
 -- Citus commits an INSERT ... SELECT in two phases, and so together with the coordinator's own tables.
@@ -31,6 +35,23 @@ FROM (
     ) AS q_text
 ) AS q_input
 RETURNING q_id, q_shard;
+
+-- name: PutWide :execrows
+-- Is Add for a node. It returns no rows, for which Citus would first write them all to a file.
+INSERT INTO queue.wide (q_id, n, q_due_at, q_shard)
+SELECT q_input.q_id, q_input.n, 
+    greatest((SELECT clock_timestamp()) + coalesce(q_input.q_delay, sqlc.arg(q_delay)::interval),
+        q_input.q_not_before::timestamptz, (SELECT sqlc.narg(q_not_before)::varchar::timestamptz)),
+    (sqlc.arg(q_shards)::integer[])[1 + (q_input.q_id % cardinality(sqlc.arg(q_shards)::integer[]))::integer]
+FROM (
+    SELECT q_text.q_id, q_text.q_delay, q_text.q_not_before,
+        q_text.n::bigint AS n
+    FROM (
+        SELECT unnest(sqlc.arg(q_ids)::bigint[]) AS q_id,
+            unnest(sqlc.arg('n')::varchar[]) AS n,
+            unnest(sqlc.arg(q_delays)::interval[]) AS q_delay, unnest(sqlc.arg(q_not_befores)::varchar[]) AS q_not_before
+    ) AS q_text
+) AS q_input;
 
 -- name: LeaseWide :many
 -- Writes no indexed column, so that each update stays within its heap page.

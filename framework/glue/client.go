@@ -27,6 +27,9 @@ func newClient(s Sender, index int, queue enqueue.Queue, version int) Client {
 	if s.gathers && s.pool != nil {
 		c.queue.Gatherer = &c.state.gatherer
 	}
+	if s.pool != nil && queue.Shards != nil {
+		c.queue.Nodes = s.nodes
+	}
 	if s.hook != nil {
 		c.queue.Hook = func(ctx context.Context, count int, next func(context.Context, string) error) error {
 			return s.hook(ctx, framework.EnqueueCall{Namespace: queue.Namespace, Queue: queue.Name, Count: count}, next)

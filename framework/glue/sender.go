@@ -1,6 +1,7 @@
 package glue
 
 import (
+	"context"
 	"sync"
 
 	"github.com/jackc/pgx/v5"
@@ -9,6 +10,7 @@ import (
 	"github.com/qgen-go/qgen/framework"
 	"github.com/qgen-go/qgen/framework/internal/await"
 	"github.com/qgen-go/qgen/framework/internal/enqueue"
+	"github.com/qgen-go/qgen/framework/internal/nodes"
 	"github.com/qgen-go/qgen/internal/pg/txn"
 )
 
@@ -19,6 +21,7 @@ type Sender struct {
 	silent  bool
 	gathers bool // calls on the pool share statements
 	hook    framework.EnqueueHook
+	nodes   *enqueue.Nodes // nil unless calls on the pool go straight to them
 	shared  *clientState
 }
 
@@ -72,6 +75,14 @@ func (s Sender) WithoutNotify() Sender {
 // WithoutGathering returns a sender whose calls share no statement.
 func (s Sender) WithoutGathering() Sender {
 	s.gathers = false
+	return s
+}
+
+// WithNodes returns a sender whose calls on the pool go straight to the nodes, until ctx ends.
+func (s Sender) WithNodes(ctx context.Context, namespace string, settings framework.Nodes) Sender {
+	if s.pool != nil {
+		s.nodes = enqueue.FollowNodes(ctx, s.pool, namespace, nodes.Options(settings))
+	}
 	return s
 }
 

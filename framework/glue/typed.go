@@ -13,7 +13,12 @@ func NewClient[M, P any](s Sender, index int, q *Queue[M, P]) Client {
 }
 
 func forEnqueue[M, P any](q *Queue[M, P]) enqueue.Queue {
+	shards := q.Shards
+	if q.Options.Fair && q.Options.Ordered {
+		shards = nil // workers learn from the coordinator's locks that no lower id is yet to be committed
+	}
 	return enqueue.Queue{
+		Shards:    shards,
 		Namespace: q.Namespace, Name: q.Name, Columns: q.Columns, Statements: q.Producer,
 		ExpireAfter: q.Options.ExpireAfter, Priorities: q.Options.Priorities, Groups: q.Options.Groups, Replace: q.Options.Replace, Metadata: q.Options.Metadata,
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/qgen-go/qgen/framework/internal/engine"
 	"github.com/qgen-go/qgen/framework/internal/engine/ledger"
 	"github.com/qgen-go/qgen/framework/internal/engine/tell"
+	"github.com/qgen-go/qgen/framework/internal/nodes"
 	"github.com/qgen-go/qgen/framework/internal/trip"
 )
 
@@ -58,6 +59,7 @@ func NewWorker(pool *pgxpool.Pool, project Project, config framework.Config, bin
 		MaxBytes:     cmp.Or(config.MaxBytes, engine.UsualMaxBytes),
 		Concurrency:  config.Concurrency,
 		OnOutcome:    onOutcome(config.OnOutcome),
+		Nodes:        (*nodes.Options)(config.Nodes),
 	}
 	if !config.PollOnly {
 		settings.Channel = project.Channel
@@ -112,6 +114,9 @@ func checkConfig(config framework.Config, bindings []Binding) (errs []error) {
 	require(config.DrainTimeout == 0 || config.DrainTimeout >= time.Millisecond, "Config.DrainTimeout is %s, and must be at least 1ms", config.DrainTimeout)
 	require(config.PollInterval == 0 || config.PollInterval >= time.Millisecond, "Config.PollInterval is %s, and must be at least 1ms", config.PollInterval)
 	require(config.MaxConns == 0 || config.MaxConns >= trip.MinConns, "Config.MaxConns is %d, and must be at least %d", config.MaxConns, trip.MinConns)
+	if n := config.Nodes; n != nil {
+		require(n.MaxConns == 0 || n.MaxConns >= trip.MinConns, "Config.Nodes.MaxConns is %d, and must be at least %d", n.MaxConns, trip.MinConns)
+	}
 	require(config.MaxBytes == 0 || config.MaxBytes >= 1<<20, "Config.MaxBytes is %d, and must be at least 1 MiB", config.MaxBytes)
 	return errs
 }

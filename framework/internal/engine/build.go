@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"math/rand/v2"
@@ -33,7 +34,7 @@ import (
 // reads its options after that. The engine works until running ends.
 func Build(running context.Context, shared *Shared, q *Queue, means Means) *Engine {
 	o := &q.Options
-	l := loop.New(running, shared.Host, shared.Log.With("queue", q.Name), means.Rand)
+	l := loop.New(running, cmp.Or(means.Own, shared.Host), shared.Log.With("queue", q.Name), means.Rand)
 	held := ledger.New(len(q.Shards), o.Lease)
 	b := &builder{Shared: shared, Means: means, queue: q, loop: l, ledger: held, tally: report.NewTally(held), policy: outcome.Policy{
 		MaxAttempts: o.MaxAttempts, Backoff: backoff.Range{Min: o.BackoffMin, Max: o.BackoffMax}, AtMostOnce: o.Delivery == AtMostOnce,

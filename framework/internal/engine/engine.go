@@ -45,7 +45,9 @@ type Shared struct {
 
 // Means are how one queue reaches the world. The simulation has its own.
 type Means struct {
-	Store  Store
+	Store Store
+	// Own is its host, if that is not the worker's.
+	Own    loop.Host
 	Rand   *rand.Rand
 	Launch func(*ledger.Call, func(*ledger.Call))
 	// Transactions is called for a transactional queue. Stale reports whether a call that has waited so long must not start.

@@ -87,6 +87,8 @@ type Queue struct {
 	Crashes    bool           // see [workflow.Flow]
 }
 
+func (q *Queue) sharded() bool { return q.Shards[0].Open != nil }
+
 // Shard is a value of q_shard, and the generated statements for its rows.
 type Shard struct {
 	Value                      int32

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -19,6 +20,7 @@ import (
 	"github.com/qgen-go/qgen/framework/internal/engine/execute"
 	"github.com/qgen-go/qgen/framework/internal/engine/fetch"
 	"github.com/qgen-go/qgen/framework/internal/engine/lease"
+	"github.com/qgen-go/qgen/framework/internal/engine/loop"
 	"github.com/qgen-go/qgen/framework/internal/engine/report"
 	"github.com/qgen-go/qgen/framework/internal/engine/share"
 	"github.com/qgen-go/qgen/framework/internal/engine/tell"
@@ -33,6 +35,7 @@ type run struct {
 	running    context.Context
 	shared     *Shared
 	conns      *trip.Conns
+	cluster    *cluster // nil unless it sends to nodes
 	engines    []*Engine
 	byName     map[string]*Engine
 	goroutines []execute.Goroutines
@@ -46,6 +49,10 @@ type host struct{ *trip.Conns }
 
 func (host) Go(do func()) { go do() }
 
+func (h host) RunChecked(ctx context.Context, kind *trip.Kind, steps, checks []trip.Step) (trip.Report, error) {
+	return h.Run(ctx, kind, slices.Concat(steps, checks)...)
+}
+
 func (h host) Transact(ctx context.Context, do trip.Step) error {
 	return h.Conns.Transact(ctx, func(ctx context.Context, tx pgx.Tx) error { return do(ctx, tx) })
 }
@@ -56,7 +63,7 @@ func newRun(ctx context.Context, w *Worker) (r *run, err error) {
 	r = &run{running: ctx, shared: s, byName: map[string]*Engine{}, goroutines: make([]execute.Goroutines, len(w.queues))}
 	const statementsEach = 32 // more than any queue has
 	limits := trip.Limits{Conns: s.MaxConns, Statements: statementsEach * (2 + len(w.queues)), RowBytes: s.rowBytes()}
-	if r.conns, err = trip.Open(w.pool, limits, r.notified); err != nil {
+	if r.conns, err = trip.Open(w.pool.Config(), limits, r.notified); err != nil {
 		return nil, err
 	}
 	s.Host, s.HandlerConns = host{r.conns}, r.conns.Handlers.Size()
@@ -71,9 +78,18 @@ func newRun(ctx context.Context, w *Worker) (r *run, err error) {
 	}
 	r.heartbeat = report.Heartbeat{Host: s.Host, Log: s.Log, Namespace: s.Namespace, Echo: report.NewEcho(ctx, s.Channel)}
 	s.Conns, s.Relay = r.conns, execute.NewRelay(w.pool)
+	r.cluster = followNodes(ctx, w, host{r.conns}, limits)
 	for i, q := range w.queues {
-		e := Build(ctx, s, q, postgresMeans(&s.Settings, q, r.conns, s.Relay, &r.goroutines[i]))
-		r.engines, r.byName[q.Name], r.heartbeat.Queues = append(r.engines, e), e, append(r.heartbeat.Queues, e.status)
+		means := postgresMeans(&s.Settings, q, r.conns, s.Relay, &r.goroutines[i])
+		if r.cluster != nil && q.sharded() {
+			means.Own = r.cluster.hostOf(q)
+		}
+		e := Build(ctx, s, q, means)
+		status := report.Source(e.status)
+		if means.Own != nil {
+			status = r.cluster.reporting(q.Name, status)
+		}
+		r.engines, r.byName[q.Name], r.heartbeat.Queues = append(r.engines, e), e, append(r.heartbeat.Queues, status)
 		if firing := schedules(&s.Settings, q, r.conns); firing != nil {
 			r.schedules = append(r.schedules, firing)
 		}
@@ -86,7 +102,18 @@ func (r *run) close() {
 		e.Loop.End()
 		r.goroutines[i].Close()
 	}
+	if r.cluster != nil {
+		r.cluster.Close()
+	}
 	r.conns.Close()
+}
+
+// servers are those on which a frozen worker's trips would hold up this one's.
+func (r *run) servers() []loop.Host {
+	if r.cluster == nil {
+		return []loop.Host{r.shared.Host}
+	}
+	return r.cluster.servers()
 }
 
 func (r *run) hintAll() {
@@ -177,7 +204,7 @@ func (r *run) work() error {
 	if s.Poll != nil {
 		group.Go(func() { s.Poll.Run(ctx, s.Host) })
 	}
-	group.Go(func() { s.Stalls.Run(ctx, s.Host, s.Log) })
+	group.Go(func() { s.Stalls.Run(ctx, r.servers, s.Log) })
 	group.Go(func() { report.CountBacklog(ctx, r.conns, s.Namespace, s.Log) })
 	for _, firing := range r.schedules {
 		group.Go(func() { firing.Run(ctx) })

@@ -66,7 +66,7 @@ func newStore(s *Settings, q *Queue) Store {
 			}
 		},
 		OpenClaim: trip.Exec((*gen.Queries).OpenClaim), LimitLockWait: trip.Exec((*gen.Queries).LimitLockWait),
-		Gate:            func(shard Shard) []trip.Step { return gate(namespace, name, shard) },
+		Gate:            func(shard Shard) []trip.Step { return gate(shape(namespace, q, shard), name, shard) },
 		Table:           func(shard Shard) Table { return statement.NewTable(shape(namespace, q, shard)) },
 		Unreadable:      func(shard Shard) fetch.UnreadableStore { return unreadable(shape(namespace, q, shard), &q.Options) },
 		EndTransactions: endTransactions,
@@ -96,7 +96,7 @@ func newStore(s *Settings, q *Queue) Store {
 		Groups: groupStore(s, name),
 	}
 	if len(q.Shards) == 1 {
-		store.OddGate = gate(namespace, name+" odd", q.Shards[0])
+		store.OddGate = gate(shape(namespace, q, q.Shards[0]), name+" odd", q.Shards[0])
 	}
 	if s.Channel != "" {
 		store.Notify = func(queue string) trip.Step {
@@ -113,12 +113,14 @@ func bind[Args, Params, Result any](run func(*gen.Queries, context.Context, Para
 	}
 }
 
-// gate is taken on the coordinator, where a shard's move changes nothing, and on its node.
-func gate(namespace, name string, shard Shard) []trip.Step {
+// gate is taken where the trip begins and, once the shard cannot move, on its node.
+// The first release's workers rely on the first of those, at the coordinator, while a shard moves.
+func gate(s statement.Shape, name string, shard Shard) []trip.Step {
+	namespace := s.Namespace
 	if shard.Gate == nil {
 		return []trip.Step{trip.With((*gen.Queries).Gate, gen.GateParams{Namespace: namespace, Name: name})}
 	}
-	return []trip.Step{trip.With((*gen.Queries).Gate, gen.GateParams{Namespace: namespace, Name: fmt.Sprint(name, " ", shard.Value)}), shard.Gate}
+	return []trip.Step{trip.With((*gen.Queries).Gate, gen.GateParams{Namespace: namespace, Name: fmt.Sprint(name, " ", shard.Value)}), statement.KeepInPlace(s), shard.Gate}
 }
 
 func shape(namespace string, q *Queue, shard Shard) statement.Shape {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/qgen-go/qgen/framework/internal/engine/report"
 	"github.com/qgen-go/qgen/framework/internal/engine/tell"
+	"github.com/qgen-go/qgen/framework/internal/nodes"
 	"github.com/qgen-go/qgen/internal/testing/ablation"
 )
 
@@ -30,6 +31,7 @@ type Settings struct {
 	MaxBytes     int
 	Concurrency  int                                 // over all queues; zero for no cap
 	OnOutcome    func(context.Context, tell.Outcome) // or nil
+	Nodes        *nodes.Options                      // nil if all goes through the coordinator
 	Off          ablation.Off                        // unless Run's context says otherwise
 }
 

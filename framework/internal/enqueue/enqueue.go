@@ -4,6 +4,7 @@ package enqueue
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -34,6 +35,8 @@ type Queue struct {
 	Gatherer        *Gatherer // nil if its calls are not gathered
 	Statements      statement.Producer
 	Notices         *Notices // nil if the producer sends none
+	Shards          []int32  // nil unless its messages can go straight to their nodes
+	Nodes           *Nodes   // nil unless calls go straight to them
 }
 
 // Messages is a list whose members are encoded a chunk at a time, as they are sent.
@@ -67,6 +70,13 @@ func (q *Queue) alone(ctx context.Context, db txn.DB, args statement.Enqueue, me
 		return Receipt{}, err
 	}
 	args.Notify, db = q.Notices.Due(), forNumbers(db)
+	if q.directly(db) {
+		if receipts, err := q.oneDirectly(ctx, db, args); err == nil {
+			return receipts[0], nil
+		} else if !errors.Is(err, errNotDirect) {
+			return Receipt{}, err
+		}
+	}
 	var receipts []Receipt
 	send := func(db statement.DB) (err error) {
 		receipts, err = q.send(ctx, db, args)
@@ -100,23 +110,34 @@ func (q *Queue) Many(ctx context.Context, db txn.DB, many Messages, options Opti
 		return err
 	}
 	db = forNumbers(db)
-	sendAll := func(db statement.DB) error {
+	chunks := func(send func(statement.Enqueue) error) error {
 		for {
 			args.Notify = next == many.Count && q.Notices.Due()
-			receipts, err := q.send(ctx, db, args)
-			if err != nil {
+			err := send(args)
+			if err != nil || next == many.Count {
 				return err
-			}
-			for _, receipt := range receipts {
-				added(receipt)
-			}
-			if next == many.Count {
-				return nil
 			}
 			if next, err = q.fill(&args, many, options, next); err != nil {
 				return err
 			}
 		}
+	}
+	tell := func(receipts []Receipt, err error) error {
+		for _, receipt := range receipts {
+			added(receipt)
+		}
+		return err
+	}
+	if q.directly(db) {
+		if receipts, err := q.manyDirectly(ctx, db, chunks); !errors.Is(err, errNotDirect) {
+			return tell(receipts, err)
+		}
+		if next, err = q.fill(&args, many, options, 0); err != nil {
+			return err
+		}
+	}
+	sendAll := func(db statement.DB) error {
+		return chunks(func(args statement.Enqueue) error { return tell(q.send(ctx, db, args)) })
 	}
 	if next == many.Count && q.Statements.EnqueueMany != nil {
 		return sendAll(db)
@@ -128,8 +149,10 @@ func (q *Queue) Many(ctx context.Context, db txn.DB, many Messages, options Opti
 func (q *Queue) send(ctx context.Context, db statement.DB, args statement.Enqueue) ([]Receipt, error) {
 	many := q.Statements.EnqueueMany
 	switch {
+	case q.Statements.Insert != nil:
+		return q.insert(ctx, db, args, q.Statements.Insert)
 	case q.Statements.Twins != nil:
-		return q.insert(ctx, db, args)
+		return q.insert(ctx, db, args, shardsOf(q).addUnique)
 	case q.Statements.Add != nil:
 		many = shardsOf(q).addMany
 	case args.Count == 1 && args.Each.Delays == nil:

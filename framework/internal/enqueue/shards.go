@@ -39,16 +39,20 @@ func (s shards) addMany(ctx context.Context, db statement.DB, args statement.Enq
 }
 
 // addUnique stands for the Insert statement. It draws the ids first, which then tell the inputs that became rows.
-func (s shards) addUnique(ctx context.Context, db statement.DB, args statement.Enqueue) (placed []statement.Placed, err error) {
+func (s shards) addUnique(ctx context.Context, db statement.DB, args statement.Enqueue) (_ []statement.Placed, err error) {
 	if args.IDs, err = s.statements.Draw(ctx, db, args.Count); err != nil {
 		return nil, err
 	}
 	ids, err := s.addMany(ctx, db, args)
-	for _, id := range ids {
-		n, _ := slices.BinarySearch(args.IDs, id)
+	return placedAmong(args.IDs, ids), err
+}
+
+func placedAmong(drawn, added []int64) (placed []statement.Placed) {
+	for _, id := range added {
+		n, _ := slices.BinarySearch(drawn, id)
 		placed = append(placed, statement.Placed{N: int32(n), ID: id})
 	}
-	return placed, err
+	return placed
 }
 
 func idsOf(added []statement.Added) []int64 {

@@ -20,7 +20,7 @@ type Receipt struct {
 }
 
 // insert sends one chunk, and returns a receipt for each of its messages.
-func (q *Queue) insert(ctx context.Context, db statement.DB, args statement.Enqueue) ([]Receipt, error) {
+func (q *Queue) insert(ctx context.Context, db statement.DB, args statement.Enqueue, insert statement.Func[statement.Enqueue, []statement.Placed]) ([]Receipt, error) {
 	receipts := make([]Receipt, args.Count)
 	open := make([]int, args.Count) // the indexes of the messages that are still in args
 	for i := range open {
@@ -28,11 +28,9 @@ func (q *Queue) insert(ctx context.Context, db statement.DB, args statement.Enqu
 	}
 	for range uniqueRounds {
 		for _, twins := range []bool{false, true} {
-			run, on := q.Statements.Insert, db
+			run, on := insert, db
 			if twins {
 				run, on = q.Statements.Twins, txn.Replanned(db)
-			} else if run == nil {
-				run = shardsOf(q).addUnique
 			}
 			placed, err := run(ctx, on, args)
 			if err != nil {

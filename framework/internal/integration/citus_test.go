@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"os/exec"
 	"regexp"
 	"strings"
 	"sync"
@@ -42,13 +40,13 @@ func (l *remoteLog) watch(config *pgxpool.Config) {
 
 func TestEachTripReachesOneShardOfOneNode(t *testing.T) {
 	cluster := pgtest.Citus(t)
-	r := rigAt(t, cluster.URL, cluster.URL)
+	r := rigAt(t, cluster.Coordinator.URL(), cluster.Coordinator.URL())
 	r.fill("wide", 2000)
 	r.fill("wide_mail", 2000)
 	r.Exec("INSERT INTO queue.wide_serial (account, n, q_shard) SELECT n % 50, n, queue.wide_serial_q_shard((n % 50)::text) FROM generate_series(1, 500) AS n")
 	r.Exec("UPDATE queue.wide SET q_token = 1, q_leased_until = '2020-01-01' WHERE n = 2")
 	var log remoteLog
-	pool := pgtest.Connect(t, cluster.URL, log.watch)
+	pool := pgtest.Connect(t, cluster.Coordinator.URL(), log.watch)
 	worker, err := gen.NewWorker(pool, gen.Handlers{
 		WideMail: gen.WideMailHandlerFunc(succeed[gen.WideMail]), WideSerial: gen.WideSerialHandlerFunc(succeed[gen.WideSerial]),
 		Wide: gen.WideHandlerFunc(func(_ context.Context, job *framework.Job[gen.Wide]) error {
@@ -98,9 +96,9 @@ func TestEachTripReachesOneShardOfOneNode(t *testing.T) {
 // With one phase, the coordinator's own writes could be lost after the node had committed the message.
 func TestEnqueueInATransactionCommitsInTwoPhases(t *testing.T) {
 	cluster := pgtest.Citus(t)
-	r := rigAt(t, cluster.URL, cluster.URL)
+	r := rigAt(t, cluster.Coordinator.URL(), cluster.Coordinator.URL())
 	var log remoteLog
-	tx, err := pgtest.Connect(t, cluster.URL, log.watch).Begin(t.Context())
+	tx, err := pgtest.Connect(t, cluster.Coordinator.URL(), log.watch).Begin(t.Context())
 	r.Must(err)
 	_, err = r.client.WithTx(tx).Wide.Enqueue(t.Context(), gen.WideParams{})
 	r.Must(errors.Join(err, tx.Commit(t.Context())))
@@ -110,18 +108,10 @@ func TestEnqueueInATransactionCommitsInTwoPhases(t *testing.T) {
 }
 
 func TestMessagesSurviveARebalanceAndANodesRestart(t *testing.T) {
-	const total, control = 200_000, "QGEN_TEST_CITUS_CTL"
+	const total = 200_000
 	cluster := pgtest.Citus(t)
-	if os.Getenv(control) == "" {
-		t.Skip(control + " names no program that takes stop or start, and a node's port")
-	}
-	r := rigAt(t, cluster.URL, cluster.URL)
+	r := rigAt(t, cluster.Coordinator.URL(), cluster.Coordinator.URL())
 	stays, restarts := cluster.Nodes[0], cluster.Nodes[1]
-	node := func(verb string) {
-		if out, err := exec.Command(os.Getenv(control), verb, fmt.Sprint(restarts.Port)).CombinedOutput(); err != nil {
-			t.Fatalf("%s: %v\n%s", verb, err, out)
-		}
-	}
 	r.Exec("SELECT citus_drain_node($1, $2, 'block_writes')", restarts.Host, restarts.Port)
 	r.fill("wide", total)
 
@@ -129,8 +119,10 @@ func TestMessagesSurviveARebalanceAndANodesRestart(t *testing.T) {
 	var runs [total + 1]atomic.Int32
 	var handled atomic.Int64
 	tokens, stopFeeding := trickle(t.Context())
-	for range 2 {
-		r.run(buildFor(r, r.Pool, concurrency("wide", 200), gen.WideHandlerFunc(func(_ context.Context, job *framework.Job[gen.Wide]) error {
+	for _, nodes := range []*framework.Nodes{nil, {}} {
+		config := concurrency("wide", 200)
+		config.Nodes = nodes
+		r.run(buildFor(r, r.Pool, config, gen.WideHandlerFunc(func(_ context.Context, job *framework.Job[gen.Wide]) error {
 			<-tokens
 			runs[job.Message.N].Add(1)
 			handled.Add(1)
@@ -150,12 +142,10 @@ func TestMessagesSurviveARebalanceAndANodesRestart(t *testing.T) {
 	t.Logf("%d ran during the rebalance", handled.Load()-before)
 
 	more(2000)
-	node("stop")
-	func() {
-		defer node("start")
-		more(15_000) // far more than were leased, and for longer than a lease
-		t.Logf("port %d went on alone, up to %d", stays.Port, handled.Load())
-	}()
+	r.Must(restarts.Crash())
+	more(15_000) // far more than were leased, and for longer than a lease
+	t.Logf("port %d went on alone, up to %d", stays.Port, handled.Load())
+	r.Must(restarts.Restart(t.Context()))
 	stopFeeding()
 	r.untilDrained("wide")
 	twice := 0

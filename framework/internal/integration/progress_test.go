@@ -23,8 +23,14 @@ func (r *rig) asGranted(grants func(*model.Schema, string) string) *pgxpool.Pool
 	r.Must(err)
 	schema, err := check.Project(p)
 	r.Must(err)
-	// Citus connects to the nodes in the role's name.
-	return r.asRole(func(role string) string { return grants(schema, role) + "ALTER ROLE " + role + " LOGIN" })
+	return r.asRole(func(role string) string {
+		// Citus connects to the nodes in the role's name.
+		login := "ALTER ROLE " + role + " LOGIN PASSWORD '" + role + "'"
+		if scalar[bool](r, "SELECT to_regclass('pg_dist_authinfo') IS NOT NULL") {
+			login += "; INSERT INTO pg_dist_authinfo VALUES (0, '" + role + "', 'password=" + role + "')"
+		}
+		return grants(schema, role) + login
+	})
 }
 
 func (r *rig) asProducer() *pgxpool.Pool {
@@ -132,13 +138,13 @@ func TestShardsPruneNoDeadMessageThatBlocksItsKey(t *testing.T) {
 		}
 		return nil
 	})))
-	r.untilSQL("EXISTS (SELECT FROM queue.wide_pruned WHERE q_state = 'dead')")
+	r.untilSQL("EXISTS (SELECT 1 FROM queue.wide_pruned WHERE q_state = 'dead')")
 
 	// These end later than the blocker, in every shard, and hold no key.
 	r.Exec(`INSERT INTO queue.wide_pruned (account, n, q_shard, q_state, q_stage, q_finished_at)
 		SELECT i, 3, queue.wide_pruned_q_shard(i::text), (ARRAY['dead', 'cancelled'])[1 + i % 2]::queue.q_state, 3, now() FROM generate_series(1, 40) AS i`)
-	r.untilSQL("NOT EXISTS (SELECT FROM queue.wide_pruned WHERE n = 3)")
+	r.untilSQL("NOT EXISTS (SELECT 1 FROM queue.wide_pruned WHERE n = 3)")
 	r.expectRows("wide_pruned", "dead/1 queued/0")
 	r.Must(r.client.WidePruned.Cancel(ctx, blocker.ID))
-	r.untilSQL("NOT EXISTS (SELECT FROM queue.wide_pruned)")
+	r.untilSQL("NOT EXISTS (SELECT 1 FROM queue.wide_pruned)")
 }

@@ -125,7 +125,7 @@ func TestBadSchedulesHoldUpNoOthers(t *testing.T) {
 
 func TestNewerCodeOwnsTheDeclaredSchedule(t *testing.T) {
 	r := newRig(t)
-	conns, err := trip.Open(r.Pool, trip.Limits{Conns: trip.MinConns}, func(*pgconn.Notification) {})
+	conns, err := trip.Open(r.Pool.Config(), trip.Limits{Conns: trip.MinConns}, func(*pgconn.Notification) {})
 	r.Must(err)
 	defer conns.Close()
 	deploy := func(version int, cron, want string) {

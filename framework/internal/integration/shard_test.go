@@ -15,11 +15,13 @@ import (
 	"github.com/qgen-go/qgen/internal/testing/plantest"
 )
 
-// newShardedRig is on a Citus cluster if the tests were given one.
+// newShardedRig is on a Citus cluster if there is Citus. Its client goes straight to the nodes, if there are any.
 func newShardedRig(t *testing.T) *rig {
 	t.Parallel()
 	url := pgtest.Sharded(t)
-	return rigAt(t, url, url)
+	r := rigAt(t, url, url)
+	r.client = r.client.WithNodes(t.Context(), framework.Nodes{})
+	return r
 }
 
 func wideParams(n int) (many []gen.WideParams) {

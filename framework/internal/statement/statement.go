@@ -33,7 +33,12 @@ type Producer struct {
 
 	Add    Func[Enqueue, []Added]
 	AddOne Func[Enqueue, []Added] // nil if it is unique, or a default can decide the shard
-	Draw   Func[int32, []int64]   // ids, in order; nil unless it is unique
+	Draw   Func[int32, []int64]   // ids, in order
+
+	// These are for calls that go straight to a node. Spreads is set if any shard suits any message.
+	Put     Func[Enqueue, int64] // counts the rows; nil if it is unique
+	Place   Func[Enqueue, Added] // draws one message's id, and finds its shard; nil if it spreads, or a default can decide that
+	Spreads bool
 
 	Hash     Func[Enqueue, int64] // of a key; for a rate per key
 	Recall   Func[int64, int64]   // a key's deferred messages
@@ -76,6 +81,7 @@ type Enqueue struct {
 	Columns     [][]pgtype.Text
 	Count       int32
 	IDs         []int64 // from Draw
+	Shards      []int32 // to choose among, if it spreads; nil for all
 	Delay       time.Duration
 	NotBefore   pgtype.Text
 	Notify      bool

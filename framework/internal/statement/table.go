@@ -104,6 +104,15 @@ FROM {table} WHERE m.q_id = ANY ($1::bigint[]){pin}`),
 	}
 }
 
+// KeepInPlace is a write to a shard that changes no row. From then until its transaction ends, Citus does not finish a move of the shard.
+func KeepInPlace(s Shape) func(context.Context, DB) error {
+	q := speller(s, "")("KeepInPlace", 0, false, `UPDATE {table} SET q_token = NULL WHERE m.ctid = '(0,0)'{pin}`)
+	return func(ctx context.Context, db DB) error {
+		_, err := db.Exec(ctx, q.sql, *q.shard)
+		return err
+	}
+}
+
 func collect[T any](ctx context.Context, db DB, q query, read pgx.RowToFunc[T], args ...any) ([]T, error) {
 	if q.shard != nil {
 		args = append(args, *q.shard)

@@ -43,13 +43,13 @@ type Limits struct {
 
 // Open prepares connections like those of the application's pool. They are
 // made on demand, and pass their notifications to notify.
-func Open(like *pgxpool.Pool, limits Limits, notify func(*pgconn.Notification)) (c *Conns, err error) {
+func Open(like *pgxpool.Config, limits Limits, notify func(*pgconn.Notification)) (c *Conns, err error) {
 	shared := make(chan struct{}, limits.Conns-reserved)
 	c = &Conns{gates: [lanes][]chan struct{}{
 		Ordinary: {shared},
 		Slow:     {make(chan struct{}, 1), shared},
 	}}
-	own, lent := like.Config(), like.Config()
+	own, lent := like.Copy(), like.Copy()
 	own.MaxConns, own.MaxConnIdleTime = int32(limits.Conns), min(own.MaxConnIdleTime, time.Minute)
 	own.ConnConfig.OnNotification = func(_ *pgconn.PgConn, n *pgconn.Notification) { notify(n) }
 	own.ConnConfig.MaxProtocolMessageBodyLen = cmp.Or(limits.RowBytes, own.ConnConfig.MaxProtocolMessageBodyLen)

@@ -17,7 +17,7 @@ func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
 
 func TestAStalledTransactionLosesItsLocks(t *testing.T) {
 	pool := pgtest.Pool(t)
-	conns, err := trip.Open(pool, trip.Limits{Conns: trip.MinConns}, func(*pgconn.Notification) {})
+	conns, err := trip.Open(pool.Config(), trip.Limits{Conns: trip.MinConns}, func(*pgconn.Notification) {})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -20,15 +20,25 @@ type unsent struct{ error }
 
 func (u unsent) Unwrap() error { return u.error }
 
+type afterCommit struct{ error }
+
+func (a afterCommit) Unwrap() error { return a.error }
+
+// AfterCommit marks the error of what had to follow a trip, which then counts as one whose reply was lost.
+func AfterCommit(err error) error { return afterCommit{err} }
+
 // InDoubt reports whether a trip that failed may have committed all the same.
 func InDoubt(err error) bool {
+	if _, ok := errors.AsType[afterCommit](err); ok {
+		return true
+	}
 	if _, ok := errors.AsType[unsent](err); ok {
 		return false
 	}
 	pgErr, ok := errors.AsType[*pgconn.PgError](err)
 	// Citus reports a commit that a node did not confirm as an internal error.
-	_, relayed := errors.AsType[viaCoordinator](err)
-	return !ok || pgErr.SeverityUnlocalized != "ERROR" || nodeLost(err) || relayed && sqlstate.Class(err) == "XX"
+	_, passedOn := errors.AsType[relayed](err)
+	return !ok || pgErr.SeverityUnlocalized != "ERROR" || nodeLost(err) || passedOn && sqlstate.Class(err) == "XX"
 }
 
 // Outage reports whether an error is about reaching the database, and not about a statement.
@@ -37,14 +47,16 @@ func Outage(err error) bool {
 	return noConnection || InDoubt(err) && sqlstate.Class(err) != "XX" && !cutShort(err) || sqlstate.Code(err) == sqlstate.ReadOnly
 }
 
-// viaCoordinator wraps the error of a trip to a shard, which is an ordinary one also when its node has gone.
-type viaCoordinator struct{ error }
+type relayed struct{ error }
 
-func (v viaCoordinator) Unwrap() error { return v.error }
+func (r relayed) Unwrap() error { return r.error }
+
+// Relayed marks the error of statements that Citus may have passed on, which is an ordinary one also when their node has gone.
+func Relayed(err error) error { return relayed{err} }
 
 func nodeLost(err error) bool {
-	_, relayed := errors.AsType[viaCoordinator](err)
-	return relayed && (sqlstate.Class(err) == "08" || strings.HasPrefix(sqlstate.Code(err), "57P"))
+	_, passedOn := errors.AsType[relayed](err)
+	return passedOn && (sqlstate.Class(err) == "08" || strings.HasPrefix(sqlstate.Code(err), "57P"))
 }
 
 // TimedOut reports whether a trip used up its time.

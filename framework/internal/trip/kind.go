@@ -20,6 +20,7 @@ const (
 type Kind struct {
 	Lane      Lane
 	Open      statement.Open // set if they are for a shard
+	Route     *int           // the number of their route, if they touch nothing but its rows
 	Patient   bool           // they have the longest time from the start
 	doublings atomic.Int32   // of timeout
 }

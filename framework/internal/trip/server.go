@@ -82,6 +82,9 @@ func (c *Conns) ReadLimits(ctx context.Context) error {
 	return err
 }
 
+// Ping makes a first connection.
+func (c *Conns) Ping(ctx context.Context) error { return c.ReadLimits(ctx) }
+
 // IdleLimit shortens a limit on a transaction's idle time to the session's own. Zero stands for none.
 func (c *Conns) IdleLimit(limit time.Duration) time.Duration {
 	own := time.Duration(c.server.idleTransaction.Load())

@@ -104,7 +104,7 @@ func send(ctx context.Context, conn *pgx.Conn, p plan, steps []Step) (Report, er
 	}
 	if err != nil {
 		if prepared.forget(); p.onNode != nil {
-			err = viaCoordinator{err}
+			err = Relayed(err)
 		}
 		return Report{}, err
 	}

@@ -38,7 +38,7 @@ func newImports(p *project.Project) *imports {
 
 // locals are the names that the templates declare and a package must not take.
 var locals = strings.Fields(`a b c config ctx db err handlers job jobs count per key group groups id ids then schedule name l m filter page hook many migrations namespace
-	newClient options p params pool q r row rows sender shard tx v w f run do d h value timeout`)
+	newClient nodes options p params pool q r row rows sender shard tx v w f run do d h value timeout`)
 
 // name returns what generated code calls the package with the given path and name.
 func (im *imports) name(importPath, name string) string {

@@ -42,3 +42,6 @@ func (q *queueView) shardOf(value func(*columnView) string) string {
 	}
 	return shard.Of(q.Options.Shards, values)
 }
+
+// HasShards reports whether any queue has.
+func (s *schemaView) HasShards() bool { return slices.ContainsFunc(s.Queues, (*queueView).Sharded) }

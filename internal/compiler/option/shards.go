@@ -118,7 +118,7 @@ SELECT
 {{- if .PerKey}}
 
 -- name: Gate{{.GoName}} :execrows
--- Follows the coordinator's gate, which is let go early if the reply to a commit is lost.
+-- Has the shard's admissions take turns, on whichever server their trips begin.
 SELECT pg_advisory_xact_lock(1902601585, hashtext({{sqlString .Table}}) # sqlc.arg(q_shard)::integer), {{template "on node" .}};
 {{- end}}
 

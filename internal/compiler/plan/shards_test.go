@@ -1,7 +1,6 @@
 package plan_test
 
 import (
-	"os"
 	"testing"
 
 	"github.com/qgen-go/qgen/internal/compiler/plan"
@@ -48,7 +47,7 @@ func TestShardingKeepsMessages(t *testing.T) {
 			plantest.Expect(t, pool, "SELECT count(DISTINCT q_shard) FROM "+table, step.shards)
 		}
 		switch {
-		case os.Getenv(pgtest.CitusVariable) == "":
+		case !pgtest.HasCitus():
 			p.CheckFresh(t, pool)
 		case step.shards != "": // each value has one of Citus's shards to itself
 			plantest.Expect(t, pool, "SELECT count(*) FROM run_command_on_shards('"+table+"', 'SELECT count(DISTINCT q_shard) FROM %s') WHERE result = '1'", step.shards)

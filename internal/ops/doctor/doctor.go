@@ -44,6 +44,7 @@ const (
 	Unknown                = health.Unknown
 	OldSnapshot      Check = "old_snapshot"
 	Vacuum           Check = "vacuum"
+	Nodes            Check = "nodes"
 	Notifications    Check = "notifications"
 	OldCode          Check = "old_code"
 	Unchecked        Check = "unchecked"
@@ -115,6 +116,7 @@ func Examine(ctx context.Context, pool *pgxpool.Pool, queues []*admin.Queue, opt
 	for _, q := range queues {
 		e.try(ctx, q, "the vacuuming of "+q.Table(), func(ctx context.Context) error { return e.vacuum(ctx, q) })
 	}
+	e.nodes(ctx)
 	e.try(ctx, nil, "notifications", e.notifications)
 	harmful := slices.DeleteFunc(slices.Clone(e.findings), func(f Finding) bool { return !f.Harms })
 	return append(harmful, slices.DeleteFunc(e.findings, func(f Finding) bool { return f.Harms })...), ctx.Err()

@@ -74,11 +74,16 @@ func (e *exam) snapshots(ctx context.Context) error {
 		return err
 	}
 	for _, h := range all {
-		if h.Seconds != nil && seconds(*h.Seconds) >= e.SnapshotAge || h.Seconds == nil && h.Transactions > min(limit, farBehind) {
+		if h.old(e.SnapshotAge, min(limit, farBehind)) {
 			e.add(h.finding(e))
 		}
 	}
 	return nil
+}
+
+// old goes by its age in transactions only if that in time is not known.
+func (h holder) old(age time.Duration, transactions int64) bool {
+	return h.Seconds != nil && seconds(*h.Seconds) >= age || h.Seconds == nil && h.Transactions > transactions
 }
 
 func (h holder) finding(e *exam) Finding {

@@ -17,6 +17,7 @@ const (
 	lateNaps = 5
 )
 
+// tableHealth is to be followed by a condition that picks the table.
 const tableHealth = `
 SELECT s.n_dead_tup, s.n_live_tup, extract(epoch FROM now() - greatest(s.last_vacuum, s.last_autovacuum))::float8,
     extract(epoch FROM current_setting('autovacuum_naptime')::interval)::float8,
@@ -27,7 +28,7 @@ SELECT s.n_dead_tup, s.n_live_tup, extract(epoch FROM now() - greatest(s.last_va
 FROM pg_catalog.pg_class AS c
 JOIN pg_catalog.pg_namespace AS n ON n.oid = c.relnamespace
 JOIN pg_catalog.pg_stat_user_tables AS s ON s.relid = c.oid
-WHERE n.nspname = $1::text::name AND c.relname = $2::text::name`
+WHERE `
 
 type vacuuming struct {
 	Dead, Live        int64
@@ -39,23 +40,30 @@ type vacuuming struct {
 
 // vacuum reports a table whose dead row versions are not being removed. It follows the check of snapshots.
 func (e *exam) vacuum(ctx context.Context, q *admin.Queue) error {
-	tables, err := read[vacuuming](ctx, e, tableHealth, q.Namespace, q.Name)
+	tables, err := read[vacuuming](ctx, e, tableHealth+"n.nspname = $1::text::name AND c.relname = $2::text::name", q.Namespace, q.Name)
 	if err != nil || len(tables) == 0 {
 		return err
 	}
-	h := tables[0]
+	if f, found := e.judgeVacuum(q, tables[0], q == e.queues[0]); found {
+		e.add(f)
+	}
+	return nil
+}
+
+// judgeVacuum is told whether this is the first of a server's tables to be judged.
+func (e *exam) judgeVacuum(q *admin.Queue, h vacuuming, first bool) (f Finding, found bool) {
 	last := "never vacuumed"
 	if h.SinceVacuum != nil {
 		last = "last vacuumed " + prose.Duration(seconds(*h.SinceVacuum)) + " ago"
 	}
 	many, vacuum := h.Dead >= manyDead && h.Dead > h.Live/5, "`VACUUM "+q.Table()+"`"
-	f := Finding{Check: Vacuum, Harms: many, Queue: q, Summary: "dead row versions are piling up in its table",
+	f = Finding{Check: Vacuum, Harms: many, Queue: q, Summary: "dead row versions are piling up in its table",
 		Details: []string{fmt.Sprintf("~%s dead and ~%s live; %s", prose.Number(h.Dead), prose.Number(h.Live), last)}}
 	switch {
 	case !h.ServerOn:
 		// This holds for every queue, so it is said once, and again where it shows.
-		if !many && q != e.queues[0] {
-			return nil
+		if !many && !first {
+			return f, false
 		} else if !many {
 			f.Queue, f.Details, f.Summary = nil, nil, "autovacuum is off"
 		}
@@ -66,12 +74,12 @@ func (e *exam) vacuum(ctx context.Context, q *admin.Queue) error {
 		f.Cause = "Nothing removes the row versions that each message leaves, so leases get slower."
 		f.Fix = "Run `ALTER TABLE " + q.Table() + " RESET (autovacuum_enabled)`."
 	case !many:
-		return nil
+		return f, false
 	case slices.ContainsFunc(e.findings, func(f Finding) bool { return f.Check == OldSnapshot }):
 		f.Cause = "An old snapshot keeps vacuum from removing them."
 		f.Fix = "End the old snapshot, then run " + vacuum + "."
 	case h.SinceVacuum != nil && *h.SinceVacuum < lateNaps*h.Nap:
-		return nil
+		return f, false
 	case h.Vacuuming:
 		f.Harms, f.Cause = h.Dead >= tooManyDead, "A vacuum is running, and has not caught up."
 		f.Fix = "If this stays, raise autovacuum_vacuum_cost_limit so that it works faster."
@@ -79,6 +87,5 @@ func (e *exam) vacuum(ctx context.Context, q *admin.Queue) error {
 		f.Harms, f.Cause = h.Dead >= tooManyDead, "Autovacuum has not come to it lately. After a burst it comes within a nap; otherwise its workers are busy with other tables."
 		f.Fix = "Run " + vacuum + ". If this comes back, raise autovacuum_max_workers and autovacuum_vacuum_cost_limit."
 	}
-	e.add(f)
-	return nil
+	return f, true
 }

@@ -30,6 +30,8 @@ type Config struct {
 	Log func(line string)
 	// StandbyOf, if set, makes new data a copy of that server's, which follows it until pg_promote is called.
 	StandbyOf *Server
+	// PasswordOf, if set, gives new data that server's password.
+	PasswordOf *Server
 }
 
 // Server is a private server. Its methods are safe for concurrent use.
@@ -61,7 +63,13 @@ func start(ctx context.Context, config Config, finder finder) (*Server, error) {
 		return nil, errors.Join(fmt.Errorf("start PostgreSQL: %w", err), folder.close())
 	}
 	s := &Server{folder: folder, guard: guard, settings: config.Settings}
-	if err := s.boot(ctx, finder, config.StandbyOf); err != nil {
+	if config.PasswordOf != nil {
+		err = folder.follow(config.PasswordOf.folder)
+	}
+	if err == nil {
+		err = s.boot(ctx, finder, config.StandbyOf)
+	}
+	if err != nil {
 		return nil, errors.Join(fmt.Errorf("start PostgreSQL: %w", err), s.Stop())
 	}
 	return s, nil

@@ -63,6 +63,14 @@ type Serving struct {
 	AtCap bool `json:"at_cap,omitempty"`
 	// Stopped is why the worker cannot lease from the queue, or empty.
 	Stopped string `json:"stopped"`
+	// Nodes is nil unless the worker is set to send straight to the nodes of Citus.
+	Nodes *NodeUse `json:"nodes,omitempty"`
+}
+
+// NodeUse is which way a worker's statements take to a queue's shards.
+type NodeUse struct {
+	Direct    int      `json:"direct"`              // shards whose nodes it uses
+	Unreached []string `json:"unreached,omitempty"` // the nodes that it cannot use, each with the reason
 }
 
 // Hearing says whether notifications reach a worker.

@@ -14,11 +14,13 @@ import (
 
 	"github.com/qgen-go/qgen/internal/pg/localpg"
 	"github.com/qgen-go/qgen/internal/testing/faultproxy"
+	"github.com/qgen-go/qgen/internal/testing/pgtest"
 )
 
 // cluster is a private server, and the proxy that producers and workers reach it through.
 type cluster struct {
 	primary *localpg.Server
+	nodes   []pgtest.Node // if it is the coordinator of Citus. They are reached without the proxy.
 	proxy   *faultproxy.Proxy
 	url     string // the proxy's
 }
@@ -28,19 +30,24 @@ var settings = map[string]string{
 	"fsync": "off", "max_connections": "150", "autovacuum_naptime": "10s", "wal_keep_size": "256MB", "wal_retrieve_retry_interval": "100ms",
 }
 
-func startCluster(ctx context.Context) (*cluster, error) {
-	primary, err := localpg.Start(ctx, localpg.Config{Settings: settings})
+func startCluster(ctx context.Context, citus bool) (c *cluster, err error) {
+	servers := new(pgtest.Cluster)
+	if citus {
+		servers, err = startCitus(ctx)
+	} else {
+		servers.Coordinator, err = localpg.Start(ctx, localpg.Config{Settings: settings})
+	}
 	if err != nil {
 		return nil, err
 	}
-	c := &cluster{primary: primary}
-	address, err := url.Parse(primary.URL())
-	config := configOf(primary)
+	c = &cluster{primary: servers.Coordinator, nodes: servers.Nodes}
+	address, err := url.Parse(c.primary.URL())
+	config := configOf(c.primary)
 	if err == nil {
 		c.proxy, err = faultproxy.Start(config, 0)
 	}
 	if err != nil {
-		return nil, errors.Join(err, primary.Stop())
+		return nil, errors.Join(err, servers.Stop())
 	}
 	address.Host = fmt.Sprintf("%s:%d", config.Host, config.Port)
 	c.url = address.String()
@@ -54,7 +61,7 @@ func configOf(server *localpg.Server) *pgconn.Config {
 
 func (c *cluster) close() error {
 	c.proxy.Close()
-	return c.primary.Stop()
+	return (&pgtest.Cluster{Coordinator: c.primary, Nodes: c.nodes}).Stop()
 }
 
 // direct runs do on a connection that passes by the proxy.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/qgen-go/qgen/internal/testing/faults/verdict"
+	"github.com/qgen-go/qgen/internal/testing/pgtest"
 )
 
 func TestMain(m *testing.M) {
@@ -30,7 +31,9 @@ func try(t *testing.T, s schedule) verdict.Verdict {
 }
 
 func TestThePromisesHoldThroughEachFault(t *testing.T) {
-	v := try(t, schedule{Seed: 1, Kinds: allKinds(), Faults: len(injectors), Patience: time.Minute})
+	s := schedule{Seed: 1, Citus: pgtest.HasCitus(), Patience: time.Minute}
+	s.Kinds, s.Faults = s.allKinds(), len(s.allKinds())
+	v := try(t, s)
 	if len(v.Violations) > 0 || v.Acknowledged == 0 || v.Refusals == 0 || v.Runs == 0 {
 		t.Fail()
 	}

@@ -11,10 +11,8 @@ import (
 	"flag"
 	"fmt"
 	"log"
-	"maps"
 	"os"
 	"os/signal"
-	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -36,20 +34,21 @@ func main() {
 	}
 }
 
-func allKinds() []string { return slices.Sorted(maps.Keys(injectors)) }
-
 func command() (err error) {
 	s := schedule{Patience: time.Minute, Logf: log.Printf}
 	flag.Uint64Var(&s.Seed, "seed", 1, "decides the messages, and the order and lengths of the faults")
 	flag.Int64Var(&s.Messages, "messages", 1_000_000, "go on until so many are acknowledged")
 	flag.IntVar(&s.Faults, "faults", 200, "and until so many faults have ended")
-	kinds := flag.String("kinds", strings.Join(allKinds(), ","), "the faults to choose from")
+	kinds := flag.String("kinds", "", "the faults to choose from, with commas between them (default all)")
+	flag.BoolVar(&s.Citus, "citus", false, "run on a coordinator and two nodes, which are also moved between, killed and frozen; PostgreSQL has to have Citus")
 	flag.StringVar(&s.Without, "without", "", "take fencing, claim or sweeps out of the workers, to see the checker object")
 	flag.Parse()
-	s.Kinds = strings.Split(*kinds, ",")
+	if s.Kinds = s.allKinds(); *kinds != "" {
+		s.Kinds = strings.Split(*kinds, ",")
+	}
 	for _, kind := range s.Kinds {
-		if injectors[kind] == nil {
-			return fmt.Errorf("-kinds: %q is not one of %s", kind, allKinds())
+		if s.injectors()[kind] == nil {
+			return fmt.Errorf("-kinds: %q is not one of %s", kind, s.allKinds())
 		}
 	}
 	if _, ok := sabotages[s.Without]; !ok && s.Without != "" {

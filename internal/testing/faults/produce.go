@@ -48,6 +48,8 @@ var streams = []stream{
 	{queue: history.Tenant, perTick: 2, keys: 5, ms: 50},
 	{queue: history.Tenant, perTick: 4, keys: 5, ms: 50, late: true},
 	{queue: history.Turn, perTick: 3, keys: 8, ms: 50, slow: 300},
+	{queue: history.Wire, perTick: 4, ms: 50, slow: 200},
+	{queue: history.Account, perTick: 2, keys: 12, ms: 20, slow: 300},
 }
 
 // producers use the generated client, through the same faults as the workers.
@@ -121,7 +123,7 @@ func (p *producers) call(ctx context.Context, s stream, drafts []draft, random *
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	switch {
-	case s.queue == history.Single: // a second producer races with the same keys
+	case s.queue == history.Single || s.queue == history.Wire: // a second producer races with the same keys
 		twin := make(chan struct{})
 		defer func() { <-twin }()
 		go func() {
@@ -175,6 +177,18 @@ func enqueue(ctx context.Context, c *gen.Client, ds []draft) ([]framework.Receip
 		return c.Tenant.EnqueueMany(ctx, params(ds, func(d draft) gen.TenantParams { return gen.TenantParams{K: d.Key, N: d.N, Ms: d.ms} }))
 	case history.Turn:
 		return c.Turn.EnqueueMany(ctx, params(ds, func(d draft) gen.TurnParams { return gen.TurnParams{K: d.Key, N: d.N, Ms: d.ms} }))
+	case history.Wire:
+		return c.Wire.EnqueueMany(ctx, params(ds, func(d draft) gen.WireParams { return gen.WireParams{N: d.N, Ms: d.ms} }))
+	case history.Account:
+		// One at a time. Citus can acknowledge a commit on several nodes that one of them has yet to show.
+		receipts := make([]framework.Receipt, len(ds))
+		for i, d := range ds {
+			var err error
+			if receipts[i], err = c.Account.Enqueue(ctx, gen.AccountParams{K: d.Key, N: d.N, Ms: d.ms}); err != nil {
+				return nil, err
+			}
+		}
+		return receipts, nil
 	case history.Single:
 		return c.Single.EnqueueMany(ctx, params(ds, func(d draft) gen.SingleParams { return gen.SingleParams{N: d.N, Ms: d.ms} }))
 	}

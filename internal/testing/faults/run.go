@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/qgen-go/qgen/framework"
 	"github.com/qgen-go/qgen/internal/testing/faults/history"
 	"github.com/qgen-go/qgen/internal/testing/faults/verdict"
 	"github.com/qgen-go/qgen/internal/testing/fixture/faults/gen"
@@ -27,11 +29,24 @@ type schedule struct {
 	Messages int64
 	Faults   int
 	Kinds    []string // of injectors; each comes once before any comes again
-	Without  string   // a key of sabotages, or empty
-	Dir      string   // for the history and the workers' log
+	Citus    bool
+	Without  string // a key of sabotages, or empty
+	Dir      string // for the history and the workers' log
 	Patience time.Duration
 	Logf     func(format string, args ...any)
 }
+
+// injectors are those that its servers allow.
+func (s *schedule) injectors() map[string]injector {
+	all := maps.Clone(injectors)
+	if s.Citus {
+		maps.Copy(all, citusInjectors)
+		maps.DeleteFunc(all, func(kind string, _ injector) bool { return slices.Contains(notOnCitus, kind) })
+	}
+	return all
+}
+
+func (s *schedule) allKinds() []string { return slices.Sorted(maps.Keys(s.injectors())) }
 
 type run struct {
 	schedule
@@ -51,7 +66,7 @@ type run struct {
 // perform carries out a schedule on a server of its own. An error means that there is no verdict.
 func perform(ctx context.Context, s schedule) (v verdict.Verdict, gauges []verdict.Gauge, err error) {
 	r := &run{schedule: s, random: rand.New(rand.NewPCG(s.Seed, 0))}
-	if r.cluster, err = startCluster(ctx); err != nil {
+	if r.cluster, err = startCluster(ctx, s.Citus); err != nil {
 		return v, nil, err
 	}
 	defer func() { err = errors.Join(err, r.cluster.close()) }()
@@ -100,7 +115,7 @@ func (r *run) open(ctx context.Context) (closeAll func(), err error) {
 	if p.pool, err = pgxpool.New(ctx, r.cluster.url+"&pool_max_conns=70&connect_timeout=1"); err != nil {
 		return closeAll, err
 	}
-	p.client, r.producers = gen.NewClient(p.pool), p
+	p.client, r.producers = gen.NewClient(p.pool).WithNodes(ctx, framework.Nodes{}), p
 	var errs [3]error
 	p.history, errs[0] = history.Append(path)
 	r.history, errs[1] = history.Follow(path)
@@ -130,7 +145,7 @@ func (r *run) injectAll(ctx context.Context) error {
 		r.last(0.2, 1)
 		f := verdict.Fault{Name: kinds[0], Began: time.Now()}
 		kinds = kinds[1:]
-		err := injectors[f.Name](r, ctx, &f)
+		err := r.injectors()[f.Name](r, ctx, &f)
 		if f.Ended = time.Now(); err == nil {
 			err = r.awaitResumption(ctx, &f)
 		}

@@ -60,10 +60,14 @@ func work(text string) error {
 		return err
 	}
 	log := slog.New(slog.NewTextHandler(os.Stderr, nil)).With("process", r.Process)
+	settings := framework.Config{Logger: log, DrainTimeout: 2 * time.Second}
+	if r.Process%3 != 0 { // the others go through the coordinator
+		settings.Nodes = new(framework.Nodes)
+	}
 	worker, err := gen.NewWorker(pool, gen.Handlers{
-		Plain: h, Bulk: h, Mail: h, Ledger: h, Serial: h, Shared: h, Quota: h, Single: h, Member: h, Fired: h, Tenant: h, Turn: h, Saga: h, Kid: h,
+		Plain: h, Bulk: h, Mail: h, Ledger: h, Serial: h, Shared: h, Quota: h, Single: h, Member: h, Fired: h, Tenant: h, Turn: h, Wire: h, Account: h, Saga: h, Kid: h,
 		Log: gen.LogHandlerFunc(func(context.Context, *framework.Job[gen.Log]) error { return nil }),
-	}, framework.Config{Logger: log, DrainTimeout: 2 * time.Second})
+	}, settings)
 	if err != nil {
 		return err
 	}
@@ -191,4 +195,12 @@ func (h *handler) HandleTenant(ctx context.Context, j *framework.Job[gen.Tenant]
 
 func (h *handler) HandleTurn(ctx context.Context, j *framework.Job[gen.Turn]) error {
 	return h.do(ctx, nil, stepOf(history.Turn, j, j.Message.K, j.Message.N, j.Message.Ms))[0]
+}
+
+func (h *handler) HandleWire(ctx context.Context, j *framework.Job[gen.Wire]) error {
+	return h.do(ctx, nil, stepOf(history.Wire, j, 0, j.Message.N, j.Message.Ms))[0]
+}
+
+func (h *handler) HandleAccount(ctx context.Context, j *framework.Job[gen.Account]) error {
+	return h.do(ctx, nil, stepOf(history.Account, j, j.Message.K, j.Message.N, j.Message.Ms))[0]
 }

@@ -2,105 +2,108 @@ package pgtest
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
-	"strings"
 	"testing"
 
-	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/qgen-go/qgen/internal/pg/localpg"
+	"github.com/qgen-go/qgen/internal/pg/sqltext"
 )
 
-// CitusVariable names the URL of a coordinator, for a superuser whom its nodes accept too.
-const CitusVariable = "QGEN_TEST_CITUS_URL"
+// citusVariable is set if the PostgreSQL that the tests find has Citus installed, and they are to use it.
+const citusVariable = "QGEN_TEST_CITUS"
 
-// Cluster is one database on each server of a Citus cluster.
+// HasCitus reports whether clusters are to be started.
+func HasCitus() bool { return os.Getenv(citusVariable) != "" }
+
+// Cluster is private servers that Citus joins.
 type Cluster struct {
-	URL   string // the coordinator's
-	Nodes []Node
-	drops []func() error
+	Coordinator *localpg.Server
+	Nodes       []Node
 }
 
 // Node is a server that holds shards.
 type Node struct {
+	*localpg.Server
 	Host string
 	Port uint16
-	URL  string `db:"-"`
 }
 
-// Sharded is like URL, but makes the database on the Citus cluster if there is one.
+// Name is how the coordinator knows it.
+func (n Node) Name() string { return fmt.Sprint(n.Host, ":", n.Port) }
+
+// Sharded is like URL, but gives a cluster's coordinator if there is Citus.
 func Sharded(t testing.TB) string {
 	t.Helper()
-	if os.Getenv(CitusVariable) == "" {
+	if !HasCitus() {
 		return URL(t)
 	}
-	return Citus(t).URL
+	return Citus(t).Coordinator.URL()
 }
 
-// Citus makes a Cluster that is dropped when the test ends. With no cluster it skips the test.
+// Citus starts a cluster of two nodes for a test. With no Citus it skips the test.
 func Citus(t testing.TB) *Cluster {
 	t.Helper()
-	if os.Getenv(CitusVariable) == "" {
-		t.Skip(CitusVariable + " is not set")
+	if !HasCitus() {
+		t.Skip(citusVariable + " is not set")
 	}
-	c, err := CreateCluster(t.Context())
+	c, err := StartCluster(t.Context(), 2, map[string]string{"fsync": "off"})
 	if err != nil {
-		t.Fatalf("pgtest: %s: %v", CitusVariable, err)
+		t.Fatalf("pgtest: %v", err)
 	}
 	t.Cleanup(func() {
-		if err := c.Drop(); err != nil {
+		if err := c.Stop(); err != nil {
 			t.Errorf("pgtest: %v", err)
 		}
 	})
 	return c
 }
 
-// CreateCluster makes empty databases, joined as those are that CitusVariable names.
-func CreateCluster(ctx context.Context) (_ *Cluster, err error) {
-	model, err := pgx.Connect(ctx, os.Getenv(CitusVariable))
-	if err != nil {
-		return nil, err
-	}
-	defer model.Close(ctx)
-	// Adding a node writes to its roles, which all of its databases share.
-	if _, err := model.Exec(ctx, "SELECT pg_advisory_lock(1)"); err != nil {
-		return nil, err
-	}
-	c, config, name := &Cluster{}, model.Config(), "qgen_test_"+strings.ToLower(rand.Text())
-	rows, _ := model.Query(ctx, "SELECT nodename, nodeport FROM pg_dist_node WHERE groupid <> 0 AND noderole = 'primary' ORDER BY nodeid")
-	if c.Nodes, err = pgx.CollectRows(rows, pgx.RowToStructByPos[Node]); err != nil {
-		return nil, err
-	}
-	run := func(database, statement string) {
-		if err == nil {
-			err = execute(database, statement)
+// StartCluster starts a coordinator and some nodes, all with the given settings.
+func StartCluster(ctx context.Context, nodes int, settings map[string]string) (_ *Cluster, err error) {
+	config := localpg.Config{Settings: map[string]string{
+		"shared_preload_libraries": "citus", "wal_level": "logical", "max_worker_processes": "32", "max_connections": "300", "citus.node_conninfo": "sslmode=disable",
+	}}
+	maps.Copy(config.Settings, settings)
+	c := new(Cluster)
+	for range 1 + nodes {
+		if err := c.add(ctx, config); err != nil {
+			return nil, errors.Join(fmt.Errorf("start a Citus cluster: %w", err), c.Stop())
 		}
-	}
-	create := func(host string, port uint16) string {
-		quote := strings.NewReplacer(`\`, `\\`, `'`, `\'`).Replace
-		server := fmt.Sprintf("host='%s' port=%d user='%s' password='%s' dbname='%s'", quote(host), port, quote(config.User), quote(config.Password), quote(config.Database))
-		c.drops = append(c.drops, func() error { return execute(server, "DROP DATABASE IF EXISTS "+name+" WITH (FORCE)") })
-		run(server, "CREATE DATABASE "+name+" TEMPLATE template0 ENCODING 'UTF8'")
-		run(server+" dbname="+name, "CREATE EXTENSION citus")
-		return server + " dbname=" + name
-	}
-	c.URL = create(config.Host, config.Port)
-	run(c.URL, fmt.Sprintf("SELECT citus_set_coordinator_host('%s', %d)", config.Host, config.Port))
-	for i, node := range c.Nodes {
-		c.Nodes[i].URL = create(node.Host, node.Port)
-		run(c.URL, fmt.Sprintf("SELECT citus_add_node('%s', %d)", node.Host, node.Port))
-	}
-	if err != nil {
-		return nil, errors.Join(err, c.Drop())
 	}
 	return c, nil
 }
 
-// Drop drops the databases.
-func (c *Cluster) Drop() (err error) {
-	for _, drop := range c.drops {
-		err = errors.Join(err, drop())
+func (c *Cluster) add(ctx context.Context, config localpg.Config) error {
+	config.PasswordOf = c.Coordinator
+	server, err := localpg.Start(ctx, config)
+	if err != nil {
+		return err
+	}
+	login, _ := pgconn.ParseConfig(server.URL()) // a private server's URL is valid
+	join := "citus_add_node"
+	if c.Coordinator == nil {
+		c.Coordinator, join = server, "citus_set_coordinator_host"
+	} else {
+		c.Nodes = append(c.Nodes, Node{server, login.Host, login.Port})
+	}
+	return errors.Join(
+		execute(server.URL(), "CREATE EXTENSION citus"),
+		execute(server.URL(), fmt.Sprintf("INSERT INTO pg_dist_authinfo VALUES (0, %s, %s)", sqltext.String(login.User), sqltext.String("password="+login.Password))),
+		execute(c.Coordinator.URL(), fmt.Sprintf("SELECT %s(%s, %d)", join, sqltext.String(login.Host), login.Port)))
+}
+
+// Stop ends its servers.
+func (c *Cluster) Stop() (err error) {
+	for _, node := range c.Nodes {
+		err = errors.Join(err, node.Stop())
+	}
+	if c.Coordinator != nil {
+		err = errors.Join(err, c.Coordinator.Stop())
 	}
 	return err
 }

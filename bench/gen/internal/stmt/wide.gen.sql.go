@@ -12,19 +12,22 @@ import (
 
 const addOneWide = `-- name: AddOneWide :many
 
-INSERT INTO queue.wide (n, q_due_at, q_shard)
+INSERT INTO queue.wide (q_id, n, q_due_at, q_shard)
 VALUES (
-    $1::varchar::bigint,
-    greatest(clock_timestamp() + $2::interval, $3::varchar::timestamptz),
-    0 + ('{1,5,4,3,28,6,2,9}'::integer[])[1 + floor(random() * 8)::integer]
+    coalesce(($1::bigint[])[1], nextval('queue.wide_q_id_seq')),
+    $2::varchar::bigint,
+    greatest(clock_timestamp() + $3::interval, $4::varchar::timestamptz),
+    coalesce(($5::integer[])[1], 0 + ('{1,5,4,3,28,6,2,9}'::integer[])[1 + floor(random() * 8)::integer])
 )
 RETURNING q_id, q_shard
 `
 
 type AddOneWideParams struct {
+	QIds       []int64
 	N          pgtype.Text
 	QDelay     time.Duration
 	QNotBefore pgtype.Text
+	QShards    []int32
 }
 
 type AddOneWideRow struct {
@@ -39,7 +42,13 @@ type AddOneWideRow struct {
 // Values of the message travel as varchar wherever NULL, arrays or a failing
 // conversion would otherwise let one message spoil a batch.
 func (q *Queries) AddOneWide(ctx context.Context, arg AddOneWideParams) ([]*AddOneWideRow, error) {
-	rows, err := q.db.Query(ctx, addOneWide, arg.N, arg.QDelay, arg.QNotBefore)
+	rows, err := q.db.Query(ctx, addOneWide,
+		arg.QIds,
+		arg.N,
+		arg.QDelay,
+		arg.QNotBefore,
+		arg.QShards,
+	)
 	if err != nil {
 		return nil, err
 	}
@@ -165,6 +174,34 @@ func (q *Queries) CompleteWide(ctx context.Context, arg CompleteWideParams) ([]*
 			return nil, err
 		}
 		items = append(items, &i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const drawWide = `-- name: DrawWide :many
+SELECT nextval('queue.wide_q_id_seq')::bigint AS q_id FROM generate_series(1, $1::integer) ORDER BY 1
+`
+
+type DrawWideParams struct {
+	QCount int32
+}
+
+func (q *Queries) DrawWide(ctx context.Context, arg DrawWideParams) ([]int64, error) {
+	rows, err := q.db.Query(ctx, drawWide, arg.QCount)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int64
+	for rows.Next() {
+		var q_id int64
+		if err := rows.Scan(&q_id); err != nil {
+			return nil, err
+		}
+		items = append(items, q_id)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -331,6 +368,50 @@ func (q *Queries) OpenWide(ctx context.Context, arg OpenWideParams) (*OpenWideRo
 		&i.QUnlisted,
 	)
 	return &i, err
+}
+
+const putWide = `-- name: PutWide :execrows
+INSERT INTO queue.wide (q_id, n, q_due_at, q_shard)
+SELECT q_input.q_id, q_input.n, 
+    greatest((SELECT clock_timestamp()) + coalesce(q_input.q_delay, $1::interval),
+        q_input.q_not_before::timestamptz, (SELECT $2::varchar::timestamptz)),
+    ($3::integer[])[1 + (q_input.q_id % cardinality($3::integer[]))::integer]
+FROM (
+    SELECT q_text.q_id, q_text.q_delay, q_text.q_not_before,
+        q_text.n::bigint AS n
+    FROM (
+        SELECT unnest($4::bigint[]) AS q_id,
+            unnest($5::varchar[]) AS n,
+            unnest($6::interval[]) AS q_delay, unnest($7::varchar[]) AS q_not_before
+    ) AS q_text
+) AS q_input
+`
+
+type PutWideParams struct {
+	QDelay      time.Duration
+	QNotBefore  pgtype.Text
+	QShards     []int32
+	QIds        []int64
+	N           []pgtype.Text
+	QDelays     []time.Duration
+	QNotBefores []pgtype.Text
+}
+
+// Is Add for a node. It returns no rows, for which Citus would first write them all to a file.
+func (q *Queries) PutWide(ctx context.Context, arg PutWideParams) (int64, error) {
+	result, err := q.db.Exec(ctx, putWide,
+		arg.QDelay,
+		arg.QNotBefore,
+		arg.QShards,
+		arg.QIds,
+		arg.N,
+		arg.QDelays,
+		arg.QNotBefores,
+	)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
 }
 
 const reclaimWide = `-- name: ReclaimWide :many

@@ -155,12 +155,12 @@ func (s *Shard) lease(args statement.Lease, after []trip.Step, then func(*receip
 }
 
 // send sends one trip, whose lease fills a receipt. It confirms the queue's version after the
-// lease, which holds a lock on the table by then, so that no migration can come between the two.
+// lease, so that a migration which the lease had to wait for is not missed.
 func (s *Shard) send(task *loop.Task, got *receipt, ride loop.Cargo, lease trip.Step, after []trip.Step, then func(error)) {
 	got.meter.Budget = s.intake.Budget
 	confirm, confirmed := s.intake.Permit.Confirm()
 	changes := s.intake.keys().Changes()
-	task.Send(slices.Concat(ride.Steps, []trip.Step{got.meter.Of(lease), confirm}, changes.Steps, after), func(report trip.Report, err error) {
+	task.SendChecked(slices.Concat(ride.Steps, []trip.Step{got.meter.Of(lease)}, after), append([]trip.Step{confirm}, changes.Steps...), func(report trip.Report, err error) {
 		ride.Arrived(err)
 		changes.Arrived(err)
 		if got.report = report; err == nil {

@@ -26,7 +26,7 @@ func (s Stalls) Suspect() {
 }
 
 // Run looks for such a worker after each call of Suspect, at most once a second, until ctx ends.
-func (s Stalls) Run(ctx context.Context, host loop.Host, log *slog.Logger) {
+func (s Stalls) Run(ctx context.Context, servers func() []loop.Host, log *slog.Logger) {
 	var kind trip.Kind
 	for failed := false; ; {
 		select {
@@ -34,16 +34,18 @@ func (s Stalls) Run(ctx context.Context, host loop.Host, log *slog.Logger) {
 		case <-ctx.Done():
 			return
 		}
-		var ended []int32
-		_, err := host.Run(ctx, &kind, func(ctx context.Context, db statement.DB) (err error) {
-			ended, err = gen.New(db).EndStalledTrips(ctx)
-			return err
-		})
-		if err == nil && len(ended) > 0 {
-			log.Warn("qgen: ended the sessions of a worker that stalled while it held locks", "pids", ended)
-		} else if err != nil && !failed && !trip.Outage(err) {
-			failed = true
-			log.Warn("qgen: cannot end the sessions of workers that stall; `qgen doctor` names them", "error", err)
+		for _, host := range servers() {
+			var ended []int32
+			_, err := host.Run(ctx, &kind, func(ctx context.Context, db statement.DB) (err error) {
+				ended, err = gen.New(db).EndStalledTrips(ctx)
+				return err
+			})
+			if err == nil && len(ended) > 0 {
+				log.Warn("qgen: ended the sessions of a worker that stalled while it held locks", "pids", ended)
+			} else if err != nil && !failed && !trip.Outage(err) {
+				failed = true
+				log.Warn("qgen: cannot end the sessions of workers that stall; `qgen doctor` names them", "error", err)
+			}
 		}
 		select {
 		case <-time.After(time.Second):

@@ -47,6 +47,8 @@ type Host interface {
 	Go(func())
 	// The others are called within Go.
 	Run(ctx context.Context, kind *trip.Kind, steps ...trip.Step) (trip.Report, error)
+	// RunChecked is Run, followed by checks that read the control tables. Those may be a trip of their own, after the commit.
+	RunChecked(ctx context.Context, kind *trip.Kind, steps, checks []trip.Step) (trip.Report, error)
 	Converse(ctx context.Context, kind *trip.Kind, first []trip.Step, then func() []trip.Step) (trip.Report, error)
 	Transact(ctx context.Context, do trip.Step) error
 }

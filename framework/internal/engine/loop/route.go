@@ -41,7 +41,7 @@ func (r *Route) Loop() *Loop { return r.loop }
 // Task returns a task whose trips take this route.
 func (r *Route) Task(p Purpose) *Task {
 	t := r.loop.Task(p)
-	t.route, t.kind.Open = r, r.open
+	t.route, t.kind.Open, t.kind.Route = r, r.open, &r.Number
 	return t
 }
 

@@ -62,6 +62,13 @@ func (t *Task) Send(steps []trip.Step, then func(trip.Report, error)) {
 	}, then)
 }
 
+// SendChecked is like Send for steps that are followed by checks of the control tables.
+func (t *Task) SendChecked(steps, checks []trip.Step, then func(trip.Report, error)) {
+	t.Do(func(ctx context.Context, kind *trip.Kind) (trip.Report, error) {
+		return t.loop.Host.RunChecked(ctx, kind, steps, checks)
+	}, then)
+}
+
 // Do is like Send for work of several trips.
 func (t *Task) Do(work func(context.Context, *trip.Kind) (trip.Report, error), then func(trip.Report, error)) {
 	ctx := t.loop.Running

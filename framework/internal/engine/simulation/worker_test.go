@@ -38,7 +38,7 @@ type worker struct {
 func (s *simulation) start() *worker {
 	w := &worker{Process: s.world.Process(), sim: s, number: s.started}
 	s.started++
-	w.Trip = w.trip
+	w.Trip, w.Direct = w.trip, s.shards > 1 && w.number%2 == 0
 	queue := &engine.Queue{Name: "q", Options: s.Options, Handle: w.handle, ClaimGroup: 8}
 	for shard := range max(s.shards, 1) {
 		queue.Shards = append(queue.Shards, engine.NewShard(int32(shard), statements{s.scenario, shard}.worker()))

@@ -27,12 +27,17 @@ const (
 	Fired
 	Tenant
 	Turn
+	Wire
+	Account
 	Queues // how many there are
 )
 
 func (q Queue) String() string {
-	return [Queues]string{"plain", "bulk", "mail", "ledger", "serial", "shared", "quota", "single", "member", "fired", "tenant", "turn"}[q]
+	return [Queues]string{"plain", "bulk", "mail", "ledger", "serial", "shared", "quota", "single", "member", "fired", "tenant", "turn", "wire", "account"}[q]
 }
+
+// AtMostOnce reports whether that is its delivery.
+func (q Queue) AtMostOnce() bool { return q == Mail || q == Wire }
 
 // Saga is the workflow. It is not among the Queues, as its events are those of steps: the Key of each is one of the following.
 const Saga = Queues + 1

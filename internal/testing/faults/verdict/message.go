@@ -31,7 +31,7 @@ func (j *judge) checkFate(m *message) {
 		j.violate(NotMadeUp, "%s ran", m.Name)
 	}
 	if len(m.ids) > 1 {
-		promise := map[history.Queue]Promise{history.Single: Unique, history.Fired: Groups}[m.Queue]
+		promise := map[history.Queue]Promise{history.Single: Unique, history.Wire: Unique, history.Fired: Groups}[m.Queue]
 		if promise == "" {
 			promise = NotMadeUp
 		}
@@ -48,7 +48,7 @@ func (j *judge) checkFate(m *message) {
 		if !Refused(m.Name) {
 			j.Unknown++
 		}
-		right = m.Queue == history.Mail
+		right = m.Queue.AtMostOnce()
 	case "cancelled":
 		right = m.Queue == history.Mail && Unwanted(m.N)
 	}
@@ -70,7 +70,7 @@ func (j *judge) checkFate(m *message) {
 func (j *judge) checkRuns(m *message) {
 	for i := 1; i < len(m.runs); i++ {
 		before, r := m.runs[i-1], m.runs[i]
-		if m.Queue == history.Mail && before.outcome != history.Declined {
+		if m.Queue.AtMostOnce() && before.outcome != history.Declined {
 			j.violate(AtMostOnce, "%s, and %s", before, r)
 		}
 		if !r.thawed && before.until.After(r.began) {

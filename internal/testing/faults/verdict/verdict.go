@@ -134,6 +134,7 @@ func Judge(e Evidence) Verdict {
 	j.checkLimits()
 	j.checkOrder(history.Serial)
 	j.checkOrder(history.Turn)
+	j.checkOrder(history.Account)
 	j.checkGroups()
 	j.checkSagas()
 	j.checkResumption()

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"iter"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -19,7 +20,9 @@ import (
 
 // Process is a worker: one loop, and what runs beside it. It is a [loop.Host].
 type Process struct {
-	World *World
+	// Direct has it check each lease in a second trip, as a worker does that sends to the nodes of a cluster.
+	Direct bool
+	World  *World
 	// Trip runs a trip. The usual one takes a few milliseconds, and has no transaction to roll back.
 	Trip func(ctx context.Context, steps []trip.Step) (trip.Report, error)
 	// Over is set once its loop has ended.
@@ -150,6 +153,22 @@ func (p *Process) Sleep(d time.Duration) {
 // Run implements [loop.Host].
 func (p *Process) Run(ctx context.Context, _ *trip.Kind, steps ...trip.Step) (trip.Report, error) {
 	return p.Trip(ctx, steps)
+}
+
+// RunChecked implements [loop.Host].
+func (p *Process) RunChecked(ctx context.Context, _ *trip.Kind, steps, checks []trip.Step) (trip.Report, error) {
+	if !p.Direct {
+		return p.Trip(ctx, slices.Concat(steps, checks))
+	}
+	report, err := p.Trip(ctx, steps)
+	if err != nil {
+		return report, err
+	}
+	checked, err := p.Trip(ctx, checks)
+	if report.Received = checked.Received; err != nil {
+		return report, trip.AfterCommit(err)
+	}
+	return report, nil
 }
 
 // Converse implements [loop.Host].
