@@ -68,7 +68,7 @@ type direct struct {
 }
 
 func (c *cluster) hostOf(q *Queue) *direct {
-	return &direct{host: c.coordinator, cluster: c, queue: q, checks: trip.Kind{Lane: trip.Urgent}}
+	return &direct{host: c.coordinator, cluster: c, queue: q}
 }
 
 // Run implements [loop.Host].

@@ -17,15 +17,18 @@ import (
 )
 
 // Nodes is a client's ways to the nodes of Citus.
-type Nodes = nodes.Directory[*pgxpool.Pool]
+type Nodes struct {
+	*nodes.Directory[*pgxpool.Pool]
+	coordinator *pgxpool.Pool
+}
 
 // FollowNodes returns those of a pool's cluster, which last until ctx ends.
 func FollowNodes(ctx context.Context, pool *pgxpool.Pool, namespace string, options nodes.Options) *Nodes {
-	return nodes.Follow(ctx, nodes.Settings[*pgxpool.Pool]{
+	return &Nodes{nodes.Follow(ctx, nodes.Settings[*pgxpool.Pool]{
 		Options: options, Namespace: namespace, Log: slog.Default(), Like: pool,
 		Coordinator: func(ctx context.Context, steps ...trip.Step) error { return trip.Read(ctx, pool, steps...) },
 		Open:        func(config *pgxpool.Config) (*pgxpool.Pool, error) { return pgxpool.NewWithConfig(ctx, config) },
-	})
+	}), pool}
 }
 
 // errNotDirect says that nothing has been added, and that the call is to go through the coordinator.
@@ -46,21 +49,34 @@ type direct struct {
 // directly reports whether a call can go to a node.
 func (q *Queue) directly(db txn.DB) bool { return q.Nodes != nil && !db.InTransaction() }
 
-// oneDirectly adds the message in args.
-func (q *Queue) oneDirectly(ctx context.Context, db txn.DB, args statement.Enqueue) (receipts []Receipt, err error) {
-	d := &direct{queue: q, coordinator: db}
+// toNode makes a call to any node. It takes its connection to the coordinator first. Later
+// it holds locks on the node, and the pool could be full of callers that wait for those.
+func (q *Queue) toNode(ctx context.Context, call func(*direct) ([]Receipt, error)) ([]Receipt, error) {
+	d := &direct{queue: q}
 	if d.node, d.shards = q.Nodes.Any(q.Name, q.Shards); d.node == nil {
 		return nil, errNotDirect
 	}
+	conn, err := q.Nodes.coordinator.Acquire(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer conn.Release()
+	d.coordinator = txn.Pgx{Beginner: conn.Conn()}
+	return call(d)
+}
+
+// one adds the message in args, on the node that holds its shard.
+func (d *direct) one(ctx context.Context, args statement.Enqueue) (receipts []Receipt, err error) {
+	q := d.queue
 	if place := q.Statements.Place; place != nil {
-		placed, err := place(ctx, db, args)
+		placed, err := place(ctx, d.coordinator, args)
 		if err != nil {
 			return nil, err
 		}
 		d.node, d.shards, d.spare = q.Nodes.Holder(q.Name, placed.Shard), []int32{placed.Shard}, []int64{placed.ID}
 	}
 	if q.Statements.AddOne == nil {
-		return d.transact(ctx, func(send func(statement.Enqueue) error) error { return send(args) })
+		return d.many(ctx, func(send func(statement.Enqueue) error) error { return send(args) })
 	}
 	ids, err := d.draw(ctx, 1)
 	if err != nil {
@@ -77,14 +93,8 @@ func (q *Queue) oneDirectly(ctx context.Context, db txn.DB, args statement.Enque
 	return receiptsOf(idsOf(d.added), 1)
 }
 
-// manyDirectly adds all the chunks that it is given, or none. The node passes on those messages that belong to others, and commits with them.
-func (q *Queue) manyDirectly(ctx context.Context, db txn.DB, chunks func(send func(statement.Enqueue) error) error) ([]Receipt, error) {
-	d := &direct{queue: q, coordinator: db}
-	d.node, d.shards = q.Nodes.Any(q.Name, q.Shards)
-	return d.transact(ctx, chunks)
-}
-
-func (d *direct) transact(ctx context.Context, chunks func(send func(statement.Enqueue) error) error) (receipts []Receipt, err error) {
+// many adds all the chunks that it is given, or none. The node passes on those messages that belong to others, and commits with them.
+func (d *direct) many(ctx context.Context, chunks func(send func(statement.Enqueue) error) error) (receipts []Receipt, err error) {
 	err = d.on(ctx, func(conn *pgx.Conn) (committing bool, err error) {
 		err = pgx.BeginTxFunc(ctx, conn, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(tx pgx.Tx) error {
 			err := txn.Within(ctx, conn, func() error {
@@ -111,18 +121,19 @@ func (d *direct) on(ctx context.Context, do func(*pgx.Conn) (committing bool, er
 	conn, err := d.node.Conns.Acquire(ctx)
 	lost := err != nil
 	if err == nil {
+		defer conn.Release()
 		committing, err = do(conn.Conn())
 		lost = conn.Conn().IsClosed()
-		conn.Release()
 	}
 	if err == nil {
 		_ = shardsOf(d.queue).wake(ctx, d.coordinator, d.added) // they are committed, and a poll will find them
 		return nil
 	}
-	if lost && !errors.Is(ctx.Err(), context.Canceled) {
+	if lost && ctx.Err() == nil {
 		d.node.Lost(err)
 	}
-	if ctx.Err() != nil || committing && trip.InDoubt(trip.Relayed(err)) {
+	// A node that has passed a statement on reports its cancellation although the other may have committed.
+	if ctx.Err() != nil || committing && (trip.InDoubt(trip.Relayed(err)) || trip.TimedOut(err)) {
 		return err
 	}
 	return errNotDirect

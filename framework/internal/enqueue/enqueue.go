@@ -71,7 +71,7 @@ func (q *Queue) alone(ctx context.Context, db txn.DB, args statement.Enqueue, me
 	}
 	args.Notify, db = q.Notices.Due(), forNumbers(db)
 	if q.directly(db) {
-		if receipts, err := q.oneDirectly(ctx, db, args); err == nil {
+		if receipts, err := q.toNode(ctx, func(d *direct) ([]Receipt, error) { return d.one(ctx, args) }); err == nil {
 			return receipts[0], nil
 		} else if !errors.Is(err, errNotDirect) {
 			return Receipt{}, err
@@ -129,7 +129,7 @@ func (q *Queue) Many(ctx context.Context, db txn.DB, many Messages, options Opti
 		return err
 	}
 	if q.directly(db) {
-		if receipts, err := q.manyDirectly(ctx, db, chunks); !errors.Is(err, errNotDirect) {
+		if receipts, err := q.toNode(ctx, func(d *direct) ([]Receipt, error) { return d.many(ctx, chunks) }); !errors.Is(err, errNotDirect) {
 			return tell(receipts, err)
 		}
 		if next, err = q.fill(&args, many, options, 0); err != nil {

@@ -13,6 +13,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -70,16 +71,18 @@ type Directory[C Conns] struct {
 // contact is where a directory stands with one node.
 type contact[C Conns] struct {
 	node    *Node[C] // nil unless it is in use
-	calling bool
-	trouble error // why it is not
+	calling bool     // it is being reached or confirmed
+	closing bool     // its last connections are, which count against the limit
+	trouble error    // why it is not
 }
 
 // Node is one that has been reached.
 type Node[C Conns] struct {
 	Conns C
 
-	name      string
-	directory *Directory[C]
+	name, address string
+	server        *atomic.Pointer[string] // the identity of the one that its connections lead to
+	directory     *Directory[C]
 }
 
 // Follow returns a directory, which works until ctx ends or it is closed.
@@ -209,13 +212,13 @@ func (d *Directory[C]) take(all []placement, asked time.Time) {
 	d.placements, d.readAt = map[string][]placement{}, asked
 	holding := map[string]bool{}
 	for _, p := range all {
-		d.placements[p.Queue], holding[p.Node] = append(d.placements[p.Queue], p), true
 		if d.contacts[p.Node] == nil {
 			d.contacts[p.Node] = new(contact[C])
 		}
-		if c := d.contacts[p.Node]; c.node == nil && !c.calling {
+		if c := d.contacts[p.Node]; !c.calling && !c.closing && !holding[p.Node] {
 			d.call(c, p)
 		}
+		d.placements[p.Queue], holding[p.Node] = append(d.placements[p.Queue], p), true
 	}
 	for name := range d.contacts {
 		if !holding[name] {
@@ -224,16 +227,24 @@ func (d *Directory[C]) take(all []placement, asked time.Time) {
 	}
 }
 
+// call reaches a node or, if it is in use, confirms it again.
 func (d *Directory[C]) call(c *contact[C], p placement) {
+	inUse := c.node
 	c.calling = true
 	d.working.Go(func() {
-		conns, err := reach(d.ctx, &d.settings, p)
+		var reached *Node[C]
+		var err error
+		if inUse == nil {
+			reached, err = d.reach(p)
+		} else if err := inUse.confirm(p); err != nil && d.ctx.Err() == nil {
+			inUse.Lost(err)
+		}
 		d.mu.Lock()
 		defer d.mu.Unlock()
-		if c.calling = false; err == nil {
-			c.node = &Node[C]{Conns: conns, name: p.Node, directory: d}
+		if c.calling = false; inUse != nil {
+			return
 		}
-		if d.contacts[p.Node] != c || d.ctx.Err() != nil {
+		if c.node = reached; d.contacts[p.Node] != c || d.ctx.Err() != nil {
 			d.hangUp(c)
 		} else {
 			d.note(p.Node, c, err)
@@ -259,8 +270,15 @@ func (d *Directory[C]) forget(name string) {
 }
 
 func (d *Directory[C]) hangUp(c *contact[C]) {
-	if c.node != nil {
-		go c.node.Conns.Close() // which waits for the statements that are under way
-		c.node = nil
+	node := c.node
+	if node == nil {
+		return
 	}
+	c.node, c.closing = nil, true
+	go func() {
+		node.Conns.Close() // which waits for the statements that are under way
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		c.closing = false
+	}()
 }

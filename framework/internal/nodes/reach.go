@@ -18,7 +18,7 @@ import (
 	"github.com/qgen-go/qgen/internal/pg/sqltext"
 )
 
-// reachWithin bounds the first contact with a node.
+// reachWithin bounds the confirmation of a node.
 const reachWithin = 5 * time.Second
 
 // identity tells a server from every other, also from its own standby or a restored copy, which have the same catalogs.
@@ -29,40 +29,47 @@ var (
 	errReplaced = errors.New("its server has restarted, or its address now leads to another")
 )
 
-// reach connects to a node. A message that went to any other server would be lost, so it
-// has the coordinator confirm which one holds the shard, and each later connection must reach the same.
-func reach[C Conns](ctx context.Context, s *Settings[C], p placement) (conns C, err error) {
+// reach connects to a node, and confirms it.
+func (d *Directory[C]) reach(p placement) (_ *Node[C], err error) {
+	s := &d.settings
 	address := s.Address(p.Node)
 	if address == "" {
-		return conns, errLeftOut
+		return nil, errLeftOut
 	}
 	config := s.Like.Config()
 	if err := point(&config.ConnConfig.Config, address); err != nil {
-		return conns, fmt.Errorf("the address that Nodes.Address gave, %q, is not host:port", address)
+		return nil, fmt.Errorf("the address that Nodes.Address gave, %q, is not host:port", address)
 	}
 	config.MaxConns, config.MinConns, config.MinIdleConns = int32(s.MaxConns), 0, 0
-	found := keepToOneServer(config)
-	if conns, err = s.Open(config); err != nil {
-		return conns, err
+	n := &Node[C]{name: p.Node, address: address, server: keepToOneServer(config), directory: d}
+	if n.Conns, err = s.Open(config); err != nil {
+		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, reachWithin)
+	if err := n.confirm(p); err != nil {
+		n.Conns.Close()
+		return nil, err
+	}
+	return n, nil
+}
+
+// confirm asks the coordinator which server holds one of the node's shards. A message that went to any other would be lost.
+func (n *Node[C]) confirm(p placement) (err error) {
+	s := &n.directory.settings
+	ctx, cancel := context.WithTimeout(n.directory.ctx, reachWithin)
 	defer cancel()
 	var holder string
 	// In this order, so that a node that has frozen ties up no connection to the coordinator.
-	if err = conns.Ping(ctx); err == nil {
+	if err = n.Conns.Ping(ctx); err == nil {
 		err = s.Coordinator(ctx, func(ctx context.Context, db statement.DB) error {
 			// Citus sends the whole statement to the node, as it reads one shard.
 			sql := fmt.Sprintf("SELECT %s, (SELECT 1 FROM %s AS m WHERE m.q_shard = %d LIMIT 0)", identity, sqltext.Name(s.Namespace, p.Queue), p.value())
 			return db.QueryRow(ctx, sql).Scan(&holder, nil)
 		})
 	}
-	if err == nil && holder != *found.Load() {
-		err = fmt.Errorf("the server at %s is not the one that the coordinator uses; see what Nodes.Address gives for it", address)
+	if err == nil && holder != *n.server.Load() {
+		err = fmt.Errorf("the server at %s is not the one that the coordinator uses; unless the node has just been replaced, see what Nodes.Address gives for it", n.address)
 	}
-	if err != nil {
-		go conns.Close()
-	}
-	return conns, err
+	return err
 }
 
 // keepToOneServer has a pool refuse any server but that of its first connection, whose identity it returns.

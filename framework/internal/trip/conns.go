@@ -130,6 +130,7 @@ func (c *Conns) Converse(ctx context.Context, kind *Kind, first []Step, then fun
 }
 
 func (c *Conns) with(ctx context.Context, kind *Kind, do func(context.Context, *pgx.Conn, time.Duration) (Report, error)) (Report, error) {
+	began := time.Now()
 	for _, gate := range c.gates[kind.Lane] {
 		select {
 		case gate <- struct{}{}:
@@ -150,7 +151,9 @@ func (c *Conns) with(ctx context.Context, kind *Kind, do func(context.Context, *
 	ctx, cancel := context.WithTimeout(ctx, allowed+grace)
 	defer cancel()
 
+	waited := time.Since(began)
 	report, err := do(ctx, conn.Conn(), allowed)
+	report.Waited = waited
 	switch {
 	case err == nil:
 		c.pool.Release(conn)

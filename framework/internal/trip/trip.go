@@ -40,8 +40,9 @@ func With[Params any](run func(*gen.Queries, context.Context, Params) error, par
 
 // Report describes a trip that committed.
 type Report struct {
-	Sent     time.Time // no later than anything that the database did in it
-	Answered time.Time // when the first of two round trips ended
+	Waited   time.Duration // for a connection, before it was sent
+	Sent     time.Time     // no later than anything that the database did in it
+	Answered time.Time     // when the first of two round trips ended
 	Received time.Time
 	Snapshot *anchor.Snapshot // from before its first step
 }

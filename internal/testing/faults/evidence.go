@@ -43,8 +43,9 @@ func (r *run) measure(ctx context.Context) error {
 // finish lets the queues drain, stops the workers, and collects the evidence. What has not drained is part of it.
 func (r *run) finish(ctx context.Context) (verdict.Evidence, error) {
 	e := verdict.Evidence{Faults: r.faults, Rows: map[verdict.Name]string{}, Effects: map[int64]int{}}
-	err := until(ctx, r.cluster.primary, r.Patience,
-		"SELECT NOT EXISTS (SELECT FROM ("+unfinished()+") AS m WHERE q_state = 'queued') AND NOT EXISTS (SELECT FROM qgen.groups) AND "+sagasSettled)
+	// Citus cannot pass on a subquery that has no columns.
+	err := until(ctx, r.cluster.primary, r.Patience, strings.ReplaceAll(
+		"SELECT NOT EXISTS (SELECT FROM ("+unfinished()+") AS m WHERE q_state = 'queued') AND NOT EXISTS (SELECT FROM qgen.groups) AND "+sagasSettled, "SELECT FROM", "SELECT 1 FROM"))
 	if err != nil && !errors.Is(err, errNever) {
 		return e, err
 	}

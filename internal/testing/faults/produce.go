@@ -56,6 +56,7 @@ var streams = []stream{
 type producers struct {
 	pool         *pgxpool.Pool
 	client       *gen.Client
+	every        time.Duration // between the calls of a stream
 	history      history.Writer
 	last         [history.Queues]atomic.Int64 // number given out
 	acknowledged atomic.Int64
@@ -76,7 +77,7 @@ func (d draft) pad() *string {
 }
 
 func (p *producers) produce(ctx context.Context, s stream, random *rand.Rand) {
-	ticks := time.NewTicker(tick)
+	ticks := time.NewTicker(p.every)
 	defer ticks.Stop()
 	for ; ctx.Err() == nil; <-ticks.C {
 		drafts := make([]draft, s.perTick)

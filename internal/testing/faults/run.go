@@ -116,6 +116,9 @@ func (r *run) open(ctx context.Context) (closeAll func(), err error) {
 		return closeAll, err
 	}
 	p.client, r.producers = gen.NewClient(p.pool).WithNodes(ctx, framework.Nodes{}), p
+	if p.every = tick; r.Citus {
+		p.every = 3 * tick // or three servers would use up two cores
+	}
 	var errs [3]error
 	p.history, errs[0] = history.Append(path)
 	r.history, errs[1] = history.Follow(path)

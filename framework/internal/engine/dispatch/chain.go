@@ -186,7 +186,10 @@ type lead struct {
 	claims  bool
 }
 
-func (l *lead) observe(report trip.Report) { l.latency.Observe(report.Received.Sub(report.Sent)) }
+// observe counts the wait for a connection too. Otherwise a worker whose connections are all busy would claim each call too late for its start time.
+func (l *lead) observe(report trip.Report) {
+	l.latency.Observe(report.Waited + report.Received.Sub(report.Sent))
+}
 
 // observeClock is observe for a trip whose reply has start times.
 func (l *lead) observeClock(report trip.Report) {

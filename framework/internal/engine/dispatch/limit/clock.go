@@ -30,12 +30,12 @@ func (c *Clock) Local(s anchor.Stamp) time.Time { return c.local.Add(s.Sub(c.dat
 // Latency is a cautious estimate of how long a trip takes.
 type Latency time.Duration
 
-// Observe takes in a trip. The estimate rises quickly and falls slowly. One
-// trip that stalled counts for little, as start times are reserved this far
-// ahead, and no worker can use the time that is skipped.
+// Observe takes in a trip. The estimate rises quickly and falls slowly. But one
+// trip that stalled counts for little, and a stall that is over is soon forgotten: start
+// times are reserved this far ahead, and no worker can use the time that is skipped.
 func (l *Latency) Observe(took time.Duration) {
 	took = min(took, 3*time.Duration(*l)+200*time.Millisecond)
-	if gap := Latency(took) - *l; gap > 0 {
+	if gap := Latency(took) - *l; gap > 0 || 4*Latency(took) < *l {
 		*l += gap / 2
 	} else {
 		*l += gap / 8
