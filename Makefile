@@ -1,7 +1,7 @@
 # `make` regenerates, lints and tests.
 
 MODULES  := . bench internal/testing/tooltest
-PROJECTS := $(wildcard examples/*) $(addprefix internal/testing/fixture/,. faults river) bench
+PROJECTS := $(wildcard examples/*) $(addprefix internal/testing/fixture/,. faults river producers) bench
 GOLANGCI ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2
 
 # The oldest and the newest PostgreSQL. Tests that run as root start it as another user, who must be able to read it.
@@ -9,7 +9,7 @@ VERSIONS     := 14 18
 VERSIONS_DIR ?= /tmp/qgen-postgres-$(shell id -u)
 RUNTIME      := ./framework/... ./internal/ops/admin
 
-.PHONY: all generate lint test test-tools test-slow test-faults test-race test-pgbouncer test-river test-versions
+.PHONY: all generate lint test test-tools test-slow test-faults test-race test-pgbouncer test-river test-versions test-citus
 .NOTPARALLEL:
 
 all: generate lint test
@@ -26,7 +26,7 @@ lint:
 test:
 	go test ./...
 
-# These need PgBouncer, Chromium and the modules of other tools.
+# These need PgBouncer, Chromium, npm, a Python with psycopg and mypy (named by PYTHON, or else python3), and the modules of other tools.
 test-tools:
 	go test -tags pgbouncer -run 'PgBouncer|Pooler' ./framework/internal/integration ./internal/testing/pgbouncer
 	cd internal/testing/tooltest && go test -parallel=4 ./...
@@ -44,6 +44,12 @@ test-race:
 
 test-pgbouncer:
 	QGEN_TEST_PGBOUNCER=1 go test -tags pgbouncer -count=1 ./framework/internal/integration
+
+# The PostgreSQL that the tests find has to have Citus installed.
+test-citus:
+	QGEN_TEST_CITUS=1 go test -count=1 -p=1 -parallel=2 -timeout=20m -run 'Citus|Shard|Spread|TwoPhases|Rebalance|EveryPair' \
+		./framework/internal/integration ./internal/compiler/plan ./internal/compiler/generate ./internal/cli ./internal/ops/doctor
+	go run ./internal/testing/faults -citus -faults 72 -messages 0
 
 # go.mod requires the oldest River that works.
 RIVER := v0.51.2

@@ -1,12 +1,10 @@
 package main
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"fmt"
 	"log"
-	"net/url"
 	"os"
 	"os/exec"
 	"sync"
@@ -45,33 +43,11 @@ func graphile(localQueue int, job func(*lab) []int) func(context.Context, *lab) 
 				return nil, fmt.Errorf("npm install: %w\n%s", err, out)
 			}
 		}
-		database, err := url.Parse(l.URL)
-		if err != nil {
-			return nil, err
-		}
-		database.Path = "/" + l.Database
 		node := exec.CommandContext(ctx, "node", "graphile/run.js", fmt.Sprint(localQueue))
 		for _, number := range job(l) {
 			node.Args = append(node.Args, fmt.Sprint(number))
 		}
-		node.Env, node.Stderr = append(os.Environ(), "DATABASE_URL="+database.String()), os.Stderr
-		in, inErr := node.StdinPipe()
-		out, outErr := node.StdoutPipe()
-		if err := cmp.Or(inErr, outErr, node.Start()); err != nil {
-			return nil, err
-		}
-		defer func() { _, _ = node.Process.Kill(), node.Wait() }()
-		lines := bufio.NewReader(out)
-		if _, err := lines.ReadString('\n'); err != nil {
-			return nil, err
-		}
-		l.worker = node.Process.Pid
-		figures, err := l.counted(ctx, func() (n int, err error) {
-			if _, err = fmt.Fprintln(in); err == nil {
-				_, err = fmt.Fscan(lines, &n)
-			}
-			return n, err
-		})
+		figures, _, err := l.countedProgram(ctx, node)
 		return figures, cmp.Or(err, l.expect(ctx, 0, "SELECT count(*) FROM graphile_worker.jobs"))
 	}
 }

@@ -38,7 +38,7 @@ func scenarios() []scenario {
 		pipelineScenario(), pipelineInTxScenario(),
 		drainScenario(), longDrainScenario(), oldSnapshotScenario(), delayedScenario(), largeScenario(),
 		steadyScenario(1), steadyScenario(6), steadyScenario(12), burstsScenario(), waveScenario(), wakeScenario(), idleScenario(),
-		enqueueScenario(1), enqueueScenario(64), bulkScenario(),
+		enqueueScenario(1), enqueueScenario(64), bulkScenario(), producersScenario(),
 		anchorScenario(), wavesScenario(), repollScenario(),
 		lateCommitScenario(), recoveryScenario(), quotaScenario(), campaignScenario(), moveScenario(), orderedScenario(), hotKeyScenario(),
 		oneKeyScenario(), fairScenario(), newcomerScenario(), weightsScenario(), limitScenario(),

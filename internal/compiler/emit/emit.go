@@ -3,6 +3,7 @@
 package emit
 
 import (
+	"cmp"
 	"embed"
 	"fmt"
 	"path"
@@ -95,7 +96,7 @@ func Emit(in Input) (Output, error) {
 	e.files[SchemaFile(p)] = []byte(schemaFile(in))
 	e.files[SqlcConfig] = []byte(render(e, "sqlc.yaml.tmpl", newSqlcView(in, p.AppPaths, statementFiles)))
 	out.Settings = []byte(render(e, "sqlc.yaml.tmpl", newSqlcView(in, appFiles(in), statementFiles)))
-	return out, e.err
+	return out, cmp.Or(e.err, e.producers(in, view, statementFiles))
 }
 
 // emitter collects files, and keeps the first error.

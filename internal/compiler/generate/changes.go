@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -38,6 +39,8 @@ func compare(p *project.Project, code map[string][]byte, planned plan.Output) (c
 			if !wanted {
 				diff[name] = nil
 			}
+		case slices.ContainsFunc(p.Producers, func(producer project.Producer) bool { return producer.File == name }):
+			errs.Addf(diag.Pos{File: name}, "qgen.yaml has this file among its producers, and qgen did not write the one that is there; move it, or name another")
 		case wanted:
 			errs.Addf(diag.Pos{File: name}, "qgen has to write this file, and did not write the one that is there; move it, or give qgen a folder of its own with `qgen init FOLDER`")
 		case path.Dir(name) == p.Queries && strings.HasSuffix(name, emit.StatementSuffix):
@@ -72,9 +75,12 @@ func readOutput(p *project.Project) (map[string][]byte, error) {
 		}
 		names = append(names, more...)
 	}
+	for _, producer := range p.Producers {
+		names = append(names, producer.File)
+	}
 	files := map[string][]byte{}
 	for _, name := range names {
-		content, err := fs.ReadFile(dir, name)
+		content, err := os.ReadFile(filepath.Join(p.Dir, filepath.FromSlash(name)))
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		} else if err != nil {

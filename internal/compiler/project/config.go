@@ -18,7 +18,7 @@ import (
 	"github.com/qgen-go/qgen/internal/text/diag"
 )
 
-var keys = []string{"namespace", "schema", "queries", "gen", "package", "migrations", "app_schema", "types", "wire"}
+var keys = []string{"namespace", "schema", "queries", "gen", "package", "migrations", "app_schema", "types", "wire", "producers"}
 
 // configure reads qgen.yaml, if there is one, over the defaults.
 func (p *Project) configure() error {
@@ -39,6 +39,7 @@ func (p *Project) configure() error {
 	}
 	c.appSchema(c.set["app_schema"])
 	c.pairs(c.set["types"], "send_email.payload: example.com/shop/mail.Payload", c.typeOverride)
+	c.pairs(c.set["producers"], "typescript: ../web/src/queues.ts", c.producer)
 	return c.errs.Err()
 }
 
@@ -48,7 +49,7 @@ func (c *config) setting(key, node *yaml.Node) {
 		return
 	}
 	c.set[key.Value] = node
-	if key.Value == "app_schema" || key.Value == "types" {
+	if key.Value == "app_schema" || key.Value == "types" || key.Value == "producers" {
 		return // read last: they depend on the others
 	}
 	if value, ok := c.text(key.Value, node); ok {

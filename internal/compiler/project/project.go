@@ -23,6 +23,7 @@ type Project struct {
 	AppSchema  []string // the application's own schema files, in the order to read them
 	AppPaths   []string // the files, folders and globs that those were found under
 	Types      []TypeOverride
+	Producers  []Producer
 	Wire       *bool // whether to generate a ProviderSet; nil if qgen.yaml does not say
 }
 

@@ -24,23 +24,17 @@ type Signal struct {
 // Send stores the signal. It locks the run's row until the transaction ends, which puts signals in order,
 // and keeps the run from being suspended or ended meanwhile. If it fails, the caller's transaction is as it was.
 func (s Signal) Send(ctx context.Context, db txn.DB) error {
-	tables := step.TablesOf(s.Namespace, s.Queue)
+	var p params
+	sql := step.TablesOf(s.Namespace, s.Queue).Sending(p.add(strconv.FormatInt(s.Run, 10), "bigint"), p.add(s.Name, "text"), p.add(s.Value, "text"))
 	return db.Atomically(ctx, func(db gen.DBTX) error {
-		var p params
-		run, name := p.add(strconv.FormatInt(s.Run, 10), "bigint"), p.add(s.Name, "text")
-		woken, err := query[bool](ctx, db, tables.Spell(
-			"UPDATE {runs} AS m SET "+step.Wake("m.q_awaits = "+name)+" WHERE m.q_id = "+run+" AND m.q_state::text = 'queued' RETURNING 'true'::text"), p)
+		woken, err := query[bool](ctx, db, sql.Wake, p[:2])
 		if err != nil {
 			return err
 		}
 		if len(woken) == 0 {
-			return s.refusal(ctx, db, tables)
+			return s.refusal(query[State](ctx, db, sql.State, p[:1]))
 		}
-		// This is a statement of its own, so that it sees the signals of whoever had the lock before.
-		added, err := query[bool](ctx, db, tables.Spell(fmt.Sprintf(`INSERT INTO {steps} (q_run, q_name, q_nth, q_state, q_value, q_began_at)
-SELECT %[1]s, %[2]s, 1 + count(*) FILTER (WHERE s.q_name = %[2]s AND s.q_nth > 0), 'sent', nullif(%[3]s, '')::json, clock_timestamp()
-FROM {steps} AS s WHERE s.q_run = %[1]s HAVING count(*) FILTER (WHERE s.q_nth > 0) - count(s.q_took) < %[4]d
-RETURNING 'true'::text`, run, name, p.add(s.Value, "text"), step.MostUnread)), p)
+		added, err := query[bool](ctx, db, sql.Add, p)
 		switch {
 		case err != nil:
 			return err
@@ -53,8 +47,7 @@ RETURNING 'true'::text`, run, name, p.add(s.Value, "text"), step.MostUnread)), p
 	})
 }
 
-func (s Signal) refusal(ctx context.Context, db gen.DBTX, tables step.Tables) error {
-	states, err := query[State](ctx, db, fmt.Sprintf("SELECT to_json(m.q_state)::text FROM %s AS m WHERE m.q_id = '%d'::bigint", tables.Runs, s.Run), nil)
+func (s Signal) refusal(states []State, err error) error {
 	switch {
 	case err != nil:
 		return err

@@ -60,7 +60,7 @@ func TestImportsRunOneWay(t *testing.T) {
 		{"internal/text", nil},
 		{"internal/pg", []string{"internal/text", "gen"}},
 		{"internal/store", base},
-		{"internal/compiler", base},
+		{"internal/compiler", append([]string{"queries"}, base...)},
 		{"internal/ops", base},
 		{"internal/river", append([]string{"internal/compiler", "internal/ops"}, base...)},
 		{"internal/cli", append([]string{"internal/compiler", "internal/ops", "internal/river"}, base...)},

@@ -1,0 +1,3 @@
+producers:
+  typescript: web/queues.ts
+  python: ml/queues.py
