@@ -11,6 +11,7 @@ CREATE TABLE queue.post () WITH (delivery = 'transactional');
 CREATE TABLE queue.feedback () WITH (batch = 10);
 CREATE TABLE queue.report (account_id bigint NOT NULL DEFAULT 0) WITH (cron = 'named');
 CREATE TABLE queue.deliver (endpoint_id bigint NOT NULL);
+CREATE TABLE queue.charge (account_id bigint NOT NULL, cents bigint NOT NULL) WITH (shards = 16, key = 'account_id', ordered = true);
 CREATE TABLE queue.email ("to" text NOT NULL);
 CREATE TABLE queue.send_receipt (order_id bigint NOT NULL, email text NOT NULL);
 CREATE TABLE queue.import_row (tenant_id bigint NOT NULL) WITH (key = 'tenant_id', fair = true, key_concurrency = 20);
