@@ -15,13 +15,15 @@ import (
 	"github.com/qgen-go/qgen/internal/testing/usertest"
 )
 
-// pages holds the manual's text by file.
-func pages(t *testing.T) map[string]string {
-	names, err := filepath.Glob(filepath.Join(usertest.Checkout, "docs", "*.md"))
-	must(t, err)
+// pages holds the text of the README, and of the pages that some patterns find in the manual, by file.
+func pages(t *testing.T, patterns ...string) map[string]string {
 	texts := map[string]string{}
-	for _, name := range append(names, filepath.Join(usertest.Checkout, "README.md")) {
-		texts[name] = read(t, name)
+	for _, pattern := range append(patterns, "../README.md") {
+		names, err := filepath.Glob(filepath.Join(usertest.Checkout, "docs", pattern))
+		must(t, err)
+		for _, name := range names {
+			texts[name] = read(t, name)
+		}
 	}
 	return texts
 }
@@ -29,7 +31,7 @@ func pages(t *testing.T) map[string]string {
 // blocks calls found with each block of code in a language, and the line that it begins on.
 func blocks(t *testing.T, language string, found func(page string, line int, code string)) {
 	count := 0
-	for page, text := range pages(t) {
+	for page, text := range pages(t, "*.md") {
 		for _, at := range regexp.MustCompile("(?ms)^```"+language+"\n(.*?)^```").FindAllStringSubmatchIndex(text, -1) {
 			found(filepath.Base(page), 1+strings.Count(text[:at[2]], "\n"), text[at[2]:at[3]])
 			count++
@@ -79,7 +81,7 @@ func TestManualsDeclarationsAreValid(t *testing.T) {
 }
 
 func TestManualsLinksLeadSomewhere(t *testing.T) {
-	texts, heading := pages(t), regexp.MustCompile(`(?m)^#+ (.*)$`)
+	texts, heading := pages(t, "*.md", "guides/*.md"), regexp.MustCompile(`(?m)^#+ (.*)$`)
 	for page, text := range texts {
 		for _, link := range regexp.MustCompile(`\]\(([^):#&]*)(?:#([^)]*))?\)`).FindAllStringSubmatch(text, -1) {
 			target := page
