@@ -94,7 +94,12 @@ func (d *direct) RunChecked(ctx context.Context, kind *trip.Kind, steps, checks 
 	if err != nil || len(checks) == 0 {
 		return report, err
 	}
-	if _, err := d.host.Run(ctx, &d.checks, checks...); err != nil {
+	if len(checks) == 1 { // the queue's own row
+		err = d.Glance(ctx, &d.checks, checks[0])
+	} else {
+		_, err = d.host.Run(ctx, &d.checks, checks...)
+	}
+	if err != nil {
 		return trip.Report{}, trip.AfterCommit(err)
 	}
 	report.Received = time.Now()

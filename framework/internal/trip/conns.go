@@ -122,6 +122,14 @@ func (c *Conns) Run(ctx context.Context, kind *Kind, steps ...Step) (report Repo
 	return report, err
 }
 
+// Glance runs a step that reads a small table. With no transaction and no settings of its own, it costs the server a fraction of a trip.
+func (c *Conns) Glance(ctx context.Context, kind *Kind, step Step) error {
+	_, err := c.with(ctx, kind, func(ctx context.Context, conn *pgx.Conn, _ time.Duration) (Report, error) {
+		return Report{}, Pipeline(ctx, conn, step)
+	})
+	return err
+}
+
 // Converse runs one transaction in two round trips. It calls then once the first steps have their results, for the others.
 func (c *Conns) Converse(ctx context.Context, kind *Kind, first []Step, then func() []Step) (Report, error) {
 	return c.with(ctx, kind, func(ctx context.Context, conn *pgx.Conn, allowed time.Duration) (Report, error) {

@@ -71,11 +71,9 @@ func (s *server) pingIfIdle(config *pgxpool.Config) {
 // ReadLimits learns the server's time-outs for idle connections.
 func (c *Conns) ReadLimits(ctx context.Context) error {
 	var limits gen.IdleLimitsRow
-	_, err := c.with(ctx, new(Kind), func(ctx context.Context, conn *pgx.Conn, _ time.Duration) (Report, error) {
-		return Report{}, Pipeline(ctx, conn, func(ctx context.Context, db statement.DB) (err error) {
-			limits, err = gen.New(db).IdleLimits(ctx)
-			return err
-		})
+	err := c.Glance(ctx, new(Kind), func(ctx context.Context, db statement.DB) (err error) {
+		limits, err = gen.New(db).IdleLimits(ctx)
+		return err
 	})
 	c.server.idleSession.Store(limits.SessionMs * int64(time.Millisecond))
 	c.server.idleTransaction.Store(limits.TransactionMs * int64(time.Millisecond))

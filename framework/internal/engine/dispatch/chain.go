@@ -186,9 +186,11 @@ type lead struct {
 	claims  bool
 }
 
-// observe counts the wait for a connection too. Otherwise a worker whose connections are all busy would claim each call too late for its start time.
+// observe counts the wait for a connection too, or a worker whose connections are always busy would claim
+// each call too late for its start time. A longer wait is a stall, which says nothing of the next trips.
 func (l *lead) observe(report trip.Report) {
-	l.latency.Observe(report.Waited + report.Received.Sub(report.Sent))
+	const usualWait = 350 * time.Millisecond
+	l.latency.Observe(min(report.Waited, usualWait) + report.Received.Sub(report.Sent))
 }
 
 // observeClock is observe for a trip whose reply has start times.
