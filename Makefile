@@ -33,7 +33,7 @@ test-tools:
 
 # These would take CI past its time.
 test-slow:
-	go test -count=1 -p=1 -tags slow ./cmd/qgen ./framework/dashboard ./internal/testing/faults
+	go test -count=1 -p=1 -tags slow ./cmd/qgen ./framework/dashboard ./internal/testing/faults ./internal/testing/compat
 
 test-faults:
 	go run ./internal/testing/faults

@@ -82,8 +82,9 @@ func TestManualsDeclarationsAreValid(t *testing.T) {
 
 func TestManualsLinksLeadSomewhere(t *testing.T) {
 	texts, heading := pages(t, "*.md", "guides/*.md"), regexp.MustCompile(`(?m)^#+ (.*)$`)
+	code := regexp.MustCompile("(?ms)^```.*?^```")
 	for page, text := range texts {
-		for _, link := range regexp.MustCompile(`\]\(([^):#&]*)(?:#([^)]*))?\)`).FindAllStringSubmatch(text, -1) {
+		for _, link := range regexp.MustCompile(`\]\(([^):#&]*)(?:#([^)]*))?\)`).FindAllStringSubmatch(code.ReplaceAllString(text, ""), -1) {
 			target := page
 			if link[1] != "" {
 				target = filepath.Join(filepath.Dir(page), link[1])
