@@ -6,30 +6,14 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/jackc/pgx/v5/pgxpool"
-
 	"github.com/qgen-go/qgen/examples/hello/gen"
 	"github.com/qgen-go/qgen/framework"
 	keyed "github.com/qgen-go/qgen/internal/testing/fixture/gen"
-	"github.com/qgen-go/qgen/internal/testing/pgtest"
 )
-
-// keyedDatabase stands for your own pool, for queues with a unique key.
-func keyedDatabase() (pool *pgxpool.Pool, closePool func()) {
-	url, drop, err := pgtest.Create()
-	orPanic(err)
-	pool, err = pgxpool.New(context.Background(), url)
-	orPanic(err)
-	orPanic(keyed.Migrate(context.Background(), pool))
-	return pool, func() {
-		pool.Close()
-		orPanic(drop())
-	}
-}
 
 // A waiting message is given other values and another time, until it has started or ended.
 func Example_changeAMessage() {
-	pool, closePool := database()
+	pool, closePool := database(gen.Migrate)
 	defer closePool()
 	ctx, greet := context.Background(), gen.NewClient(pool).Greet
 
@@ -51,7 +35,7 @@ func Example_changeAMessage() {
 
 // A message is found and cancelled by its unique key. This queue declares UNIQUE (n).
 func Example_byUniqueKey() {
-	pool, closePool := keyedDatabase()
+	pool, closePool := database(keyed.Migrate)
 	defer closePool()
 	ctx, single := context.Background(), keyed.NewClient(pool).Single
 

@@ -4,41 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"time"
-
-	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/qgen-go/qgen/examples/hello/gen"
 	"github.com/qgen-go/qgen/framework"
-	"github.com/qgen-go/qgen/internal/testing/pgtest"
 )
-
-// database stands for your own pool, after gen.Migrate.
-func database() (pool *pgxpool.Pool, closePool func()) {
-	url, drop, err := pgtest.Create()
-	orPanic(err)
-	pool, err = pgxpool.New(context.Background(), url)
-	orPanic(err)
-	orPanic(gen.Migrate(context.Background(), pool))
-	return pool, func() {
-		pool.Close()
-		orPanic(drop())
-	}
-}
-
-func orPanic(err error) {
-	if err != nil {
-		panic(err)
-	}
-}
-
-var silent = slog.New(slog.DiscardHandler)
 
 // A message is enqueued with the application's own transaction, and handled.
 // Package gen is what qgen generated for the queue "greet".
 func Example() {
-	pool, closePool := database()
+	pool, closePool := database(gen.Migrate)
 	defer closePool()
 	ctx, stop := context.WithCancel(context.Background())
 	defer stop()
@@ -62,7 +37,7 @@ func Example() {
 
 // What a handler returns decides what becomes of its message. Middleware sees that too.
 func ExampleMiddleware() {
-	pool, closePool := database()
+	pool, closePool := database(gen.Migrate)
 	defer closePool()
 	ctx, stop := context.WithCancel(context.Background())
 	defer stop()
@@ -90,7 +65,7 @@ func ExampleMiddleware() {
 }
 
 func ExampleFilter() {
-	pool, closePool := database()
+	pool, closePool := database(gen.Migrate)
 	defer closePool()
 	ctx, greet := context.Background(), &gen.NewClient(pool).Greet
 	_, err := greet.EnqueueMany(ctx, []gen.GreetParams{{Name: "Ada"}, {Name: "Bo"}}, framework.Delay(time.Hour))

@@ -106,3 +106,53 @@ func ExampleAdvance() {
 	// delayed
 	// ready
 }
+
+func ExampleOutcomeOf() {
+	err := fmt.Errorf("send: %w", framework.Throttled(3*time.Second, errors.New("too many requests")))
+	fmt.Println(queuetest.OutcomeOf(err) == queuetest.Outcome{Kind: queuetest.Throttled, Delay: 3 * time.Second})
+	// Output: true
+}
+
+// The application's own tables come first, and then the queues.
+func ExampleDatabase() {
+	asTest(func(t testing.TB) { // in a test, use its own t
+		pool := queuetest.Database(t, queuetest.SQL("CREATE TABLE users (name text); INSERT INTO users VALUES ('Ada')"), gen.Migrate)
+		greeted, err := pool.Exec(t.Context(), "INSERT INTO queue.greet (name) SELECT name FROM users")
+		if err != nil {
+			t.Fatal(err)
+		}
+		fmt.Println(greeted.RowsAffected(), "enqueued")
+	})
+	// Output: 1 enqueued
+}
+
+// Entries and Now show why a message waits, and for exactly how long.
+func ExampleEntries() {
+	asTest(func(t testing.TB) { // in a test, use its own t
+		pool := queuetest.Database(t, gen.Migrate)
+		worker, err := gen.NewWorker(pool, gen.Handlers{Greet: greeter{}}, framework.Config{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		client := gen.NewClient(pool)
+		if _, err := client.Greet.Enqueue(t.Context(), gen.GreetParams{Name: "Bob"}); err != nil {
+			t.Fatal(err)
+		}
+		queuetest.Drain(t, worker, queuetest.Within(time.Minute))
+
+		for _, entry := range queuetest.Entries(t, &client.Greet, framework.Delayed) {
+			fmt.Printf("%s: %s, again in %s\n", entry.Message.Name, entry.Errors[0].Error, entry.DueAt.Sub(queuetest.Now(t, pool)))
+		}
+	})
+	// Output: Bob: not at home, again in 1h0m0s
+}
+
+func ExampleNow() {
+	asTest(func(t testing.TB) { // in a test, use its own t
+		pool := queuetest.Database(t, gen.Migrate)
+		began := queuetest.Now(t, pool) // stops the clock
+		queuetest.Advance(t, pool, 90*time.Minute)
+		fmt.Println(queuetest.Now(t, pool).Sub(began))
+	})
+	// Output: 1h30m0s
+}
