@@ -40,8 +40,10 @@ func addFilterFlags(cmd *cobra.Command) *filterFlags {
 }
 
 // filtered reports whether any filter was given.
-func (o *operation) filtered() bool {
-	return slices.ContainsFunc([]string{"state", "where", "error", "before", "after", "older-than"}, o.cmd.Flags().Changed)
+func (o *operation) filtered() bool { return o.cmd.Flags().Changed("state") || o.filteredBeyondState() }
+
+func (o *operation) filteredBeyondState() bool {
+	return slices.ContainsFunc([]string{"where", "error", "before", "after", "older-than"}, o.cmd.Flags().Changed)
 }
 
 func (f *filterFlags) parse(o *operation) (filter admin.Filter, err error) {

@@ -63,26 +63,31 @@ func (m mending) command() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     m.name + " QUEUE [ID...]",
 		Short:   m.short,
-		Long:    m.long + "\n\nGive ids or filters. Filters show how many match and ask first, unless --yes.\n" + filterHelp,
+		Long:    m.long + "\n\nGive ids or filters. Filters show how many match and ask first, unless --yes.\nWith ids, --state leaves alone a message that is no longer in that state.\n" + filterHelp,
 		Example: m.example,
 		Args:    takes(-1, aQueue),
 	}
 	flags := addFilterFlags(cmd)
 	yes := cmd.Flags().BoolP("yes", "y", false, "do not ask before changing the messages that filters match")
 	return operate(cmd, func(ctx context.Context, o *operation) error {
-		switch byID := len(o.args) > 0; {
-		case byID && o.filtered():
-			return usageError(cmd, errors.New("give ids or filters, not both"))
-		case byID:
-			return m.byID(ctx, o)
-		case !o.filtered():
+		if len(o.args) == 0 && !o.filtered() {
 			return usageError(cmd, fmt.Errorf("say which messages to %s: give their ids, or filters such as --state %s", m.action, m.usualState()))
 		}
 		filter, err := flags.parse(o)
 		if err != nil {
 			return err
 		}
-		return m.byFilter(ctx, o, filter, *yes)
+		switch {
+		case len(o.args) == 0:
+			return m.byFilter(ctx, o, filter, *yes)
+		case !o.filtered():
+			return m.byID(ctx, o, "")
+		case o.filteredBeyondState() || len(filter.States) != 1:
+			return usageError(cmd, errors.New("give ids or filters, not both; ids can have only --state, with the one state that they must still be in"))
+		case !slices.Contains(m.action.Allowed(), filter.States[0]):
+			return fmt.Errorf("--state: %s is for a message that is %s", m.name, plaintext.Either(m.action.Allowed()))
+		}
+		return m.byID(ctx, o, filter.States[0])
 	})
 }
 
@@ -90,8 +95,8 @@ func (m mending) usualState() string {
 	return map[admin.Action]string{admin.Retry: "dead", admin.Cancel: "queued", admin.MarkDone: "unknown", admin.Purge: "cancelled"}[m.action]
 }
 
-// byID goes on past a message that is refused.
-func (m mending) byID(ctx context.Context, o *operation) error {
+// byID goes on past a message that is refused. If a state is given, so is one that is no longer in it.
+func (m mending) byID(ctx context.Context, o *operation, seen admin.State) error {
 	var ids []int64
 	for _, arg := range o.args {
 		id, err := messageID(arg)
@@ -109,7 +114,7 @@ func (m mending) byID(ctx context.Context, o *operation) error {
 		if ctx.Err() != nil {
 			return m.conclude(ctx, o, m.action.Allowed(), total, refused, ctx.Err())
 		}
-		tally, err := o.queue.Do(work, m.action, id)
+		tally, err := o.queue.DoAsSeen(work, m.action, id, seen, time.Time{})
 		total.Changed, total.Stopping = total.Changed+tally.Changed, total.Stopping+tally.Stopping
 		total.Unfollowed = admin.Notes{Count: total.Unfollowed.Count + tally.Unfollowed.Count, First: append(total.Unfollowed.First, tally.Unfollowed.First...)}
 		if errors.Is(err, admin.ErrRefused) || errors.Is(err, admin.ErrNoMessage) {

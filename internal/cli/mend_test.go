@@ -28,7 +28,9 @@ func TestMendByFilter(t *testing.T) {
 	for line, want := range map[string]string{
 		"retry plain --state dead":                     "would retry 2,500 dead messages in plain, and there is no terminal to ask on; pass --yes",
 		"cancel plain --yes":                           "say which messages to cancel",
-		"retry plain 1 --state dead":                   "not both",
+		"retry plain 1 --state ready":                  "retry is for a message that is",
+		"retry plain 1 --state dead,done":              "not both",
+		"retry plain 1 --error x":                      "not both",
 		"purge plain --where n=1 --yes":                "name one or more of those with --state",
 		"purge plain --state dead --error= --yes":      "--error is empty",
 		"purge plain --state dead --older-than= --yes": "--older-than is empty",
@@ -92,4 +94,12 @@ func TestARefusedRowHoldsUpNoOther(t *testing.T) {
 	d.sql("CREATE TABLE receipts (id bigint REFERENCES queue.ask (q_id)); INSERT INTO receipts VALUES (3)")
 	d.expect("purge ask --state cancelled --yes --json", 1, `"changed": 19`, `"refused": [ { "id": 3`, "foreign key", `"complete": false`)
 	d.expect("purge ask 3 21", 1, "Deleted 1 message", "message 3", "foreign key")
+}
+
+// Its handler's success can still arrive, or another operator can mark it done.
+func TestAnUnknownMessageThatHasBecomeDoneIsNotRetried(t *testing.T) {
+	d := newDesk(t)
+	d.sql("INSERT INTO queue.plain (n, q_state, q_finished_at) VALUES (1, 'done', now()), (2, 'unknown', now())")
+	d.expect("retry plain 1 2 --state unknown", 1, "message 1 was unknown and is now done")
+	plantest.Expect(t, d.pool, "SELECT q_state::text FROM queue.plain ORDER BY n", "done", "queued")
 }

@@ -84,8 +84,8 @@ func TestSecretOutlastsRenameAmongShardsAndSamples(t *testing.T) {
 	const declaration = `CREATE TABLE queue.job (n bigint, "Card No" text, gone text) WITH (secret = '"Card No"', shards = 2, priorities = 2);`
 	d, p := declaring(t, declaration)
 	// A page to each, so that the counts come from a sample.
-	d.sql(`ALTER TABLE queue.job SET (fillfactor = 10);
-		INSERT INTO queue.job (n, "Card No") SELECT i, 'tok_' || repeat('x', 700) FROM generate_series(1, 3000) AS i`)
+	d.sql(`ALTER TABLE queue.job SET (fillfactor = 10)`)
+	d.sql(`INSERT INTO queue.job (n, "Card No") SELECT i, 'tok_' || repeat('x', 700) FROM generate_series(1, 3000) AS i`)
 	p.Generate(t, strings.NewReplacer(`"Card No"`, "card", ", gone text", "").Replace(declaration),
 		plan.Confirmations{Renames: []string{"job.Card No=card"}, Breaking: []string{"job.gone"}})
 	p.Migrate(t, d.pool)

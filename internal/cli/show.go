@@ -120,9 +120,9 @@ func (o *operation) messageAdvice(m admin.Message) string {
 		return fmt.Sprintf("`qgen retry %[1]s` runs it again, and `qgen cancel %[1]s` gives it up.\n", target)
 	case admin.Unknown:
 		if o.queue.Workflow() {
-			return fmt.Sprintf("A step that was begun may have had its effect. If it did, run `qgen settle %[1]s STEP`; if not, `qgen retry %[1]s`.\n", target)
+			return fmt.Sprintf("A step that was begun may have had its effect. If it did, run `qgen settle %[1]s STEP`; if not, `qgen retry %[1]s --state unknown`.\n", target)
 		}
-		return fmt.Sprintf("It may have had its effect. If it did, run `qgen mark-done %[1]s`; if not, `qgen retry %[1]s`.\n", target)
+		return fmt.Sprintf("It may have had its effect. If it did, run `qgen mark-done %[1]s`; if not, `qgen retry %[1]s --state unknown`.\n", target)
 	case admin.Blocked:
 		return "It waits for earlier messages of its key. `qgen doctor` names the keys that are stuck.\n"
 	}

@@ -23,14 +23,8 @@ func (r *rig) asGranted(grants func(*model.Schema, string) string) *pgxpool.Pool
 	r.Must(err)
 	schema, err := check.Project(p)
 	r.Must(err)
-	return r.asRole(func(role string) string {
-		// Citus connects to the nodes in the role's name.
-		login := "ALTER ROLE " + role + " LOGIN PASSWORD '" + role + "'"
-		if scalar[bool](r, "SELECT to_regclass('pg_dist_authinfo') IS NOT NULL") {
-			login += "; INSERT INTO pg_dist_authinfo VALUES (0, '" + role + "', 'password=" + role + "')"
-		}
-		return grants(schema, role) + login
-	})
+	// Citus connects to the nodes in the role's name.
+	return r.asRole(func(role string) string { return grants(schema, role) + "ALTER ROLE " + role + " LOGIN" })
 }
 
 func (r *rig) asProducer() *pgxpool.Pool {

@@ -54,7 +54,7 @@ func (e *exam) failures(ctx context.Context, q *admin.Queue, v verdict) error {
 		} else {
 			f.Check, f.Cause = Unknown, "An unknown message may or may not have had its effect, and at most once forbids trying again."
 			f.Fix = fmt.Sprintf("Find out for each in `qgen list %[1]s --state unknown`. If it had, run `qgen mark-done %[1]s ID`; "+
-				"if not, `qgen retry %[1]s ID`.", e.Word(q))
+				"if not, `qgen retry %[1]s ID --state unknown`.", e.Word(q))
 			if q.Workflow() {
 				f.Fix = strings.Replace(f.Fix, "mark-done "+e.Word(q)+" ID", "settle "+e.Word(q)+" ID STEP", 1)
 			}

@@ -2,10 +2,12 @@ package pgtest
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -51,7 +53,14 @@ func Citus(t testing.TB) *Cluster {
 	if !HasCitus() {
 		t.Skip(citusVariable + " is not set")
 	}
-	c, err := StartCluster(t.Context(), 2, map[string]string{"fsync": "off"})
+	// Citus logs in to the nodes as the roles that tests make, which have no passwords. The servers may run as another user, who has to read the file.
+	access := filepath.Join(os.TempDir(), "qgen-hba-"+rand.Text())
+	err := os.WriteFile(access, []byte("host all postgres 127.0.0.1/32 scram-sha-256\nhost all all 127.0.0.1/32 trust\n"), 0o644)
+	t.Cleanup(func() { _ = os.Remove(access) })
+	var c *Cluster
+	if err == nil {
+		c, err = StartCluster(t.Context(), 2, map[string]string{"fsync": "off", "hba_file": access})
+	}
 	if err != nil {
 		t.Fatalf("pgtest: %v", err)
 	}
