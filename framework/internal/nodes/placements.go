@@ -24,7 +24,8 @@ func (p placement) holds(value int32) bool {
 
 // value is one that it holds.
 func (p placement) value() (v int32) {
-	for v = 1; !p.holds(v); v++ {
+	for !p.holds(v) {
+		v++
 	}
 	return v
 }

@@ -168,7 +168,7 @@ func TestEnqueueFunctionKeepsToAPeriodInShards(t *testing.T) {
 	plantest.Expect(t, pool, call, "1 false")
 	plantest.Exec(t, pool, "UPDATE queue.job SET q_state = 'done'")
 	plantest.Expect(t, pool, call, "1 true")
-	plantest.Exec(t, pool, "UPDATE queue.job SET q_period = q_period - interval '300 days'")
+	plantest.Exec(t, pool, "UPDATE queue.job SET q_period = '2020-01-01Z'")
 	plantest.Expect(t, pool, call, "3 false")
 	plantest.Expect(t, pool, call, "3 true")
 }
