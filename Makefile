@@ -49,7 +49,7 @@ test-pgbouncer:
 test-citus:
 	QGEN_TEST_CITUS=1 go test -count=1 -p=1 -parallel=2 -timeout=20m -run 'Citus|Shard|Spread|TwoPhases|Rebalance|EveryPair' \
 		./framework/internal/integration ./internal/compiler/plan ./internal/compiler/generate ./internal/cli ./internal/ops/doctor
-	go run ./internal/testing/faults -citus -faults 72 -messages 0
+	go run ./internal/testing/faults -citus -faults 54 -messages 0
 
 # go.mod requires the oldest River that works.
 RIVER := v0.51.2

@@ -81,6 +81,9 @@ func Run(ctx context.Context, p *project.Project, options Options) (Result, erro
 		return Result{}, err
 	}
 	result := Result{Changed: changes.names(), Notes: append(planned.Notes, doubts...)}
+	if len(result.Changed) > 0 {
+		result.Notes = append(result.Notes, cautions(schema)...)
+	}
 	if options.Check {
 		return result, nil
 	}
