@@ -29,7 +29,7 @@ func TestProducersInOtherLanguages(t *testing.T) {
 			t.Parallel()
 			program, example := programs(t)
 			t.Run("the example", func(t *testing.T) { runExample(t, example) })
-			url := pgtest.URL(t)
+			url := pgtest.Sharded(t)
 			r := pgtest.NewRig(t, url)
 			r.Must(gen.Migrate(t.Context(), r.Pool))
 			// The scripts' sessions get settings under which text means something else.

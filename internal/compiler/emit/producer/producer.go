@@ -1,7 +1,7 @@
 // Package producer writes the clients for languages other than Go, each as one file.
 //
-// A back end is a template for what follows from the declaration, and a file in its own
-// language for the rest. That does what framework/internal/enqueue and codec do for Go.
+// A back end is a template for what follows from the declaration, and files in its own
+// language for the rest. Those do what framework/internal/enqueue and codec do for Go.
 package producer
 
 import (
