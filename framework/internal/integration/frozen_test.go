@@ -4,9 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"os"
 	"sync"
-	"syscall"
 	"testing"
 
 	"github.com/jackc/pgx/v5"
@@ -20,7 +18,7 @@ import (
 // freeze says so, and stops this process.
 func freeze() {
 	fmt.Println("frozen")
-	_ = syscall.Kill(os.Getpid(), syscall.SIGSTOP)
+	stopProcess()
 	select {}
 }
 
