@@ -70,6 +70,11 @@ func (r reader) size(ctx context.Context, table string) (size, error) {
 	return sizes[0], nil
 }
 
+// Distributed reports whether Citus has spread the queue over its nodes.
+func (q *Queue) Distributed(ctx context.Context) (bool, error) {
+	return newReader(q).distributed(ctx, q.Table())
+}
+
 // distributed reports whether Citus has spread a table over its nodes.
 func (r reader) distributed(ctx context.Context, table string) (bool, error) {
 	if !r.sharded {

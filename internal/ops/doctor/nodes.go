@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/qgen-go/qgen/internal/ops/admin"
@@ -15,10 +16,15 @@ import (
 // nodes runs the checks of a Citus cluster, if a queue is spread over one.
 func (e *exam) nodes(ctx context.Context) {
 	var spread []*admin.Queue
-	e.try(ctx, nil, "for shards on other servers", func(ctx context.Context) (err error) {
-		spread, err = e.spreadQueues(ctx)
-		return err
-	})
+	for _, q := range e.queues {
+		e.try(ctx, q, "where the shards of "+q.Table()+" are", func(ctx context.Context) error {
+			distributed, err := q.Distributed(ctx)
+			if distributed {
+				spread = append(spread, q)
+			}
+			return err
+		})
+	}
 	if len(spread) == 0 {
 		return
 	}
@@ -27,17 +33,6 @@ func (e *exam) nodes(ctx context.Context) {
 		e.ways(q)
 		e.try(ctx, q, "the vacuuming of "+q.Table()+" on the nodes", func(ctx context.Context) error { return e.nodeVacuum(ctx, q, q == spread[0]) })
 	}
-}
-
-func (e *exam) spreadQueues(ctx context.Context) ([]*admin.Queue, error) {
-	var citus bool
-	if err := e.pool.QueryRow(ctx, "SELECT to_regclass('pg_catalog.pg_dist_partition') IS NOT NULL").Scan(&citus); err != nil || !citus {
-		return nil, err
-	}
-	type table struct{ Namespace, Name string }
-	tables, err := read[table](ctx, e, `SELECT n.nspname::text, c.relname::text FROM pg_catalog.pg_dist_partition AS p
-JOIN pg_catalog.pg_class AS c ON c.oid = p.logicalrelid JOIN pg_catalog.pg_namespace AS n ON n.oid = c.relnamespace`)
-	return slices.DeleteFunc(slices.Clone(e.queues), func(q *admin.Queue) bool { return !slices.Contains(tables, table{q.Namespace, q.Name}) }), err
 }
 
 // ways says how the workers reach a queue's shards.
@@ -110,21 +105,16 @@ func (e *exam) nodeSnapshots(ctx context.Context) error {
 
 // nodeVacuum judges each node by its shard with the most dead row versions.
 func (e *exam) nodeVacuum(ctx context.Context, q *admin.Queue, first bool) error {
-	var nodes []string
 	worst := map[string]vacuuming{}
 	query := "SELECT * FROM (" + tableHealth + "c.oid = %L::regclass) AS h (dead, live, sincevacuum, nap, serveron, tableon, vacuuming)"
 	err := askNodes(ctx, e, "run_command_on_placements($2::text::regclass, $1)", query, func(node string, shards []vacuuming) {
 		for _, h := range shards {
-			other, seen := worst[node]
-			if !seen {
-				nodes = append(nodes, node)
-			}
-			if !seen || h.Dead > other.Dead || !h.TableOn {
+			if other, seen := worst[node]; !seen || h.Dead > other.Dead || !h.TableOn {
 				worst[node] = h
 			}
 		}
 	}, sqltext.Name(q.Namespace, q.Name))
-	for _, node := range nodes {
+	for _, node := range slices.Sorted(maps.Keys(worst)) {
 		if f, found := e.judgeVacuum(q, worst[node], first); found {
 			e.add(onNode(node, f))
 		}
