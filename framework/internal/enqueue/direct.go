@@ -5,7 +5,6 @@ import (
 	"errors"
 	"log/slog"
 	"math/rand/v2"
-	"slices"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -41,9 +40,9 @@ type direct struct {
 	queue       *Queue
 	coordinator txn.DB
 	node        *nodes.Node[*pgxpool.Pool]
-	shards      []int32 // of the node, among which messages may be spread
-	spare       []int64 // an id that has been drawn
-	added       []statement.Added
+	shards      []int32           // of the node, among which messages may be spread
+	spare       []int64           // an id that has been drawn
+	added       []statement.Added // whose shards are to be woken
 }
 
 // directly reports whether a call can go to a node.
@@ -155,7 +154,7 @@ func (d *direct) send(ctx context.Context, tx statement.DB, args statement.Enque
 				return nil, err
 			}
 			added, err := s.Add(ctx, db, args)
-			d.touch(added...)
+			d.added = append(d.added, added...)
 			return placedAmong(args.IDs, idsOf(added)), err
 		})
 	}
@@ -172,16 +171,7 @@ func (d *direct) send(ctx context.Context, tx statement.DB, args statement.Enque
 		touched = d.queue.Shards
 	}
 	for _, shard := range touched {
-		d.touch(statement.Added{Shard: shard})
+		d.added = append(d.added, statement.Added{Shard: shard})
 	}
 	return receiptsOf(args.IDs[:taken], int(args.Count))
-}
-
-// touch notes shards whose workers are to be woken.
-func (d *direct) touch(added ...statement.Added) {
-	for _, row := range added {
-		if !slices.ContainsFunc(d.added, func(a statement.Added) bool { return a.Shard == row.Shard }) {
-			d.added = append(d.added, row)
-		}
-	}
 }

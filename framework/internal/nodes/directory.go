@@ -20,6 +20,7 @@ import (
 
 	"github.com/qgen-go/qgen/framework/internal/trip"
 	"github.com/qgen-go/qgen/internal/store/figures"
+	"github.com/qgen-go/qgen/internal/store/shard"
 )
 
 const (
@@ -115,20 +116,18 @@ func (d *Directory[C]) Close() {
 func (d *Directory[C]) Holder(queue string, shard int32) *Node[C] {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	for _, p := range d.trusted(queue) {
-		if p.holds(shard) {
-			return d.contacts[p.Node].node
-		}
-	}
-	return nil
+	return d.holder(d.trusted(queue), shard)
 }
 
 // Any picks one of a queue's shards at random, among those whose nodes are in use. It returns that node, or nil, and all that it holds of them.
 func (d *Directory[C]) Any(queue string, shards []int32) (node *Node[C], held []int32) {
 	holders := make([]*Node[C], len(shards))
+	d.mu.Lock()
+	placements := d.trusted(queue)
 	for i, shard := range shards {
-		holders[i] = d.Holder(queue, shard)
+		holders[i] = d.holder(placements, shard)
 	}
+	d.mu.Unlock()
 	reached := slices.DeleteFunc(slices.Clone(holders), func(n *Node[C]) bool { return n == nil })
 	if len(reached) == 0 {
 		return nil, nil
@@ -189,6 +188,16 @@ func (d *Directory[C]) trusted(queue string) []placement {
 		return nil
 	}
 	return d.placements[queue]
+}
+
+func (d *Directory[C]) holder(placements []placement, value int32) *Node[C] {
+	hash := shard.Hash(value)
+	for _, p := range placements {
+		if p.covers(hash) {
+			return d.contacts[p.Node].node
+		}
+	}
+	return nil
 }
 
 func (d *Directory[C]) refresh() {

@@ -17,10 +17,9 @@ type placement struct {
 	Node        string // "host:port"
 }
 
-func (p placement) holds(value int32) bool {
-	hash := shard.Hash(value)
-	return p.Least <= hash && hash <= p.Most
-}
+func (p placement) covers(hash int32) bool { return p.Least <= hash && hash <= p.Most }
+
+func (p placement) holds(value int32) bool { return p.covers(shard.Hash(value)) }
 
 // value is one that it holds.
 func (p placement) value() (v int32) {

@@ -80,7 +80,7 @@ func (c *Conns) ReadLimits(ctx context.Context) error {
 	return err
 }
 
-// Ping makes a first connection.
+// Ping shows that the server answers.
 func (c *Conns) Ping(ctx context.Context) error { return c.ReadLimits(ctx) }
 
 // IdleLimit shortens a limit on a transaction's idle time to the session's own. Zero stands for none.
