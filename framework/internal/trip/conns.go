@@ -85,7 +85,7 @@ func (c *Conns) Close() {
 }
 
 func (c *Conns) acquire(ctx context.Context) (*pgxpool.Conn, error) {
-	ctx, cancel := context.WithTimeout(ctx, c.server.loginLimit())
+	ctx, cancel := context.WithTimeout(ctx, max(timeout+grace, c.server.loginLimit()))
 	defer cancel()
 	return c.pool.Acquire(ctx)
 }
@@ -159,9 +159,9 @@ func (c *Conns) with(ctx context.Context, kind *Kind, do func(context.Context, *
 	ctx, cancel := context.WithTimeout(ctx, allowed+grace)
 	defer cancel()
 
-	waited := time.Since(began)
+	acquired := time.Now()
 	report, err := do(ctx, conn.Conn(), allowed)
-	report.Waited = waited
+	report.Waited = acquired.Sub(began)
 	switch {
 	case err == nil:
 		c.pool.Release(conn)
@@ -174,7 +174,7 @@ func (c *Conns) with(ctx context.Context, kind *Kind, do func(context.Context, *
 	case conn.Conn().IsClosed() || sqlstate.Code(err) == sqlstate.ReadOnly:
 		// The other connections are likely to be as dead, or as demoted.
 		c.pool.Discard(c.pool.detach(conn))
-		c.pool.Reset()
+		c.pool.Reset(acquired)
 	default:
 		if conn.Conn().PgConn().TxStatus() != 'I' {
 			_, _ = conn.Exec(ctx, "ROLLBACK") // the pool drops the connection if this fails

@@ -38,3 +38,30 @@ func TestAStalledTransactionLosesItsLocks(t *testing.T) {
 		t.Error("the stalled transaction committed")
 	}
 }
+
+func TestALateFailureSparesTheConnectionsThatReplacedItsOwn(t *testing.T) {
+	conns, err := trip.Open(pgtest.Pool(t).Config(), trip.Limits{Conns: trip.MinConns}, func(*pgconn.Notification) {})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer conns.Close()
+	pool := conns.Handlers
+	backend := func() uint32 {
+		conn, err := pool.Acquire(t.Context())
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer pool.Release(conn)
+		return conn.Conn().PgConn().PID()
+	}
+	first, acquired := backend(), time.Now()
+	pool.Reset(acquired)
+	second := backend()
+	pool.Reset(acquired)
+	if second == first || backend() != second {
+		t.Error("two failures of the old connections should replace them once")
+	}
+	if pool.Reset(time.Now()); backend() == second {
+		t.Error("a failure of a new connection should replace it")
+	}
+}

@@ -19,8 +19,9 @@ const refusalWait = 5 * time.Second
 // Pool is some connections of the worker's own, which are made as the application's are.
 type Pool struct {
 	pool        *pgxpool.Pool
-	places      chan struct{} // one is taken for each connection in use, or lately refused
-	lent        atomic.Int32  // connections in use
+	places      chan struct{}             // one is taken for each connection in use, or lately refused
+	lent        atomic.Int32              // connections in use
+	reset       atomic.Pointer[time.Time] // when they were last dropped
 	beforeClose func(*pgx.Conn)
 }
 
@@ -96,8 +97,13 @@ func (p *Pool) Discard(conn *pgx.Conn) {
 	_ = conn.Close(ctx) // it is closed all the same
 }
 
-// Reset drops every connection, each once it is not in use.
-func (p *Pool) Reset() { p.pool.Reset() }
+// Reset drops every connection, each once it is not in use, because one that was acquired at the given time has failed.
+// It does nothing if they have been dropped since. Failures can be seconds apart, and would each cost the sound new connections.
+func (p *Pool) Reset(acquired time.Time) {
+	if last := p.reset.Load(); (last == nil || last.Before(acquired)) && p.reset.CompareAndSwap(last, new(time.Now())) {
+		p.pool.Reset()
+	}
+}
 
 // Close closes the connections. It leaves those of handlers that go on to be closed when they return.
 func (p *Pool) Close() {

@@ -28,7 +28,8 @@ type server struct {
 // loginLimit is the time for an attempt to connect. It is short, as one that a
 // silent network swallows holds its place in the pool for so long.
 func (s *server) loginLimit() time.Duration {
-	return max(timeout+grace, 2*time.Duration(s.login.Load()))
+	const least, supposed = 1500 * time.Millisecond, 750 * time.Millisecond
+	return least + 2*cmp.Or(time.Duration(s.login.Load()), supposed)
 }
 
 // limitLogins gives a pool that has no connect_timeout one that follows what logins take.

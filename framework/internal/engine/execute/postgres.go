@@ -134,7 +134,7 @@ func (t *transaction) step(timeout time.Duration, do func(context.Context) error
 	defer cancel()
 	err := do(ctx)
 	if err != nil && trip.Outage(err) {
-		t.Conns.Handlers.Reset() // the other connections are likely to be as dead, or as demoted
+		t.Conns.Handlers.Reset(t.acquired) // the other connections are likely to be as dead, or as demoted
 	}
 	return err
 }
@@ -188,7 +188,7 @@ func (t *transaction) Returned(err error) error {
 	t.loan.over.Store(true)
 	switch conn := t.conn.Conn().PgConn(); {
 	case sqlstate.Code(err) == sqlstate.ReadOnly:
-		t.Conns.Handlers.Reset()
+		t.Conns.Handlers.Reset(t.acquired)
 	case err != nil:
 	case t.loan.ended || conn.TxStatus() == 'I':
 		return errEndedTx
