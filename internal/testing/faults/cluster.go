@@ -13,6 +13,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/qgen-go/qgen/internal/pg/localpg"
+	"github.com/qgen-go/qgen/internal/pg/sqlstate"
 	"github.com/qgen-go/qgen/internal/testing/faultproxy"
 	"github.com/qgen-go/qgen/internal/testing/pgtest"
 )
@@ -27,7 +28,7 @@ type cluster struct {
 
 // No fault here stops the operating system, so fsync would only slow the run down.
 var settings = map[string]string{
-	"fsync": "off", "max_connections": "150", "autovacuum_naptime": "10s", "wal_keep_size": "256MB", "wal_retrieve_retry_interval": "100ms",
+	"fsync": "off", "max_connections": "170", "autovacuum_naptime": "10s", "wal_keep_size": "256MB", "wal_retrieve_retry_interval": "100ms",
 }
 
 func startCluster(ctx context.Context, citus bool) (c *cluster, err error) {
@@ -64,9 +65,18 @@ func (c *cluster) close() error {
 	return (&pgtest.Cluster{Coordinator: c.primary, Nodes: c.nodes}).Stop()
 }
 
-// direct runs do on a connection that passes by the proxy.
+// connect passes by the proxy. It waits for room, as connections that went silent can fill the server for a while.
+func connect(ctx context.Context, server *localpg.Server) (*pgx.Conn, error) {
+	for deadline := time.Now().Add(20 * time.Second); ; time.Sleep(50 * time.Millisecond) {
+		conn, err := pgx.Connect(ctx, server.URL())
+		if sqlstate.Code(err) != sqlstate.TooManyConnections || time.Now().After(deadline) {
+			return conn, err
+		}
+	}
+}
+
 func direct(ctx context.Context, server *localpg.Server, do func(*pgx.Conn) error) error {
-	conn, err := pgx.Connect(ctx, server.URL())
+	conn, err := connect(ctx, server)
 	if err != nil {
 		return err
 	}

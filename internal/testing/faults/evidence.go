@@ -24,6 +24,33 @@ func unfinished() string {
 	return strings.Join(parts, " UNION ALL ")
 }
 
+// purge does as an operator would with old failures, and keeps their states for the verdict.
+// Rows that stay far apart would each keep a page of the index.
+func (r *run) purge(ctx context.Context) error {
+	const every = 20 // faults
+	if len(r.faults)%every != every-1 {
+		return nil
+	}
+	return direct(ctx, r.cluster.primary, func(conn *pgx.Conn) (err error) {
+		for q := range history.Queues {
+			err = errors.Join(err, readStates(ctx, conn, r.purged, fmt.Sprintf(`DELETE FROM queue.%s
+				WHERE q_state IN ('dead', 'unknown', 'cancelled') AND q_finished_at < now() - interval '1 minute' RETURNING %d, n, q_state::text`, q, q)))
+		}
+		return err
+	})
+}
+
+func readStates(ctx context.Context, conn *pgx.Conn, states map[verdict.Name]string, sql string) error {
+	var name verdict.Name
+	var state string
+	rows, _ := conn.Query(ctx, sql)
+	_, err := pgx.ForEachRow(rows, []any{&name.Queue, &name.N, &state}, func() error {
+		states[name] = state
+		return nil
+	})
+	return err
+}
+
 // measure samples what must stay flat.
 func (r *run) measure(ctx context.Context) error {
 	var connections, megabytes float64
@@ -40,12 +67,12 @@ func (r *run) measure(ctx context.Context) error {
 	return err
 }
 
-// finish lets the queues drain, stops the workers, and collects the evidence. What has not drained is part of it.
+// finish lets the queues drain, stops the workers, and collects the evidence but for the history. What has not drained is part of it.
 func (r *run) finish(ctx context.Context) (verdict.Evidence, error) {
-	e := verdict.Evidence{Faults: r.faults, Rows: map[verdict.Name]string{}, Effects: map[int64]int{}}
+	e := verdict.Evidence{Faults: r.faults, Rows: r.purged, Effects: map[int64]int{}}
 	// Citus cannot pass on a subquery that has no columns.
 	err := until(ctx, r.cluster.primary, r.Patience, strings.ReplaceAll(
-		"SELECT NOT EXISTS (SELECT FROM ("+unfinished()+") AS m WHERE q_state = 'queued') AND NOT EXISTS (SELECT FROM qgen.groups) AND "+sagasSettled, "SELECT FROM", "SELECT 1 FROM"))
+		"SELECT NOT EXISTS (SELECT FROM ("+unfinished()+") AS m WHERE q_state = 'queued') AND NOT EXISTS (SELECT FROM qgen.groups) AND "+sagasSettled+" AND "+errandsSettled, "SELECT FROM", "SELECT 1 FROM"))
 	if err != nil && !errors.Is(err, errNever) {
 		return e, err
 	}
@@ -54,21 +81,11 @@ func (r *run) finish(ctx context.Context) (verdict.Evidence, error) {
 			return e, fmt.Errorf("worker %d did not stop cleanly: %w", p.number, err)
 		}
 	}
-	if _, err := r.history.CatchUp(); err != nil {
-		return e, err
-	}
-	e.Events = r.history.Events
 	return e, direct(ctx, r.cluster.primary, func(conn *pgx.Conn) error {
-		var name verdict.Name
-		var state string
-		rows, _ := conn.Query(ctx, unfinished())
-		if _, err := pgx.ForEachRow(rows, []any{&name.Queue, &name.N, &state}, func() error {
-			e.Rows[name] = state
-			return nil
-		}); err != nil {
+		if err := readStates(ctx, conn, e.Rows, unfinished()); err != nil {
 			return err
 		}
-		rows, _ = conn.Query(ctx, "SELECT n FROM public.effects")
+		rows, _ := conn.Query(ctx, "SELECT n FROM public.effects")
 		effects, err := pgx.CollectRows(rows, pgx.RowTo[int64])
 		for _, n := range effects {
 			e.Effects[n]++

@@ -34,7 +34,7 @@ func TestThePromisesHoldThroughEachFault(t *testing.T) {
 	s := schedule{Seed: 1, Citus: pgtest.HasCitus(), Patience: time.Minute}
 	s.Kinds, s.Faults = s.allKinds(), len(s.allKinds())
 	v := try(t, s)
-	if len(v.Violations) > 0 || v.Acknowledged == 0 || v.Refusals == 0 || v.Runs == 0 {
+	if len(v.Violations) > 0 || v.Acknowledged == 0 || v.Refusals == 0 || v.Runs == 0 || v.Errands == 0 {
 		t.Fail()
 	}
 }

@@ -38,10 +38,12 @@ var injectors = map[string]injector{
 	"migration":    (*run).migrate,
 }
 
-// last waits for a random time between two lengths, in seconds.
-func (r *run) last(least, most float64) {
-	time.Sleep(time.Duration((least + r.random.Float64()*(most-least)) * float64(time.Second)))
+// between is a random time between two lengths, in seconds, and last waits for so long.
+func (r *run) between(least, most float64) time.Duration {
+	return time.Duration((least + r.random.Float64()*(most-least)) * float64(time.Second))
 }
+
+func (r *run) last(least, most float64) { time.Sleep(r.between(least, most)) }
 
 // mortal picks the place of a worker that may be replaced.
 func (r *run) mortal() int { return 1 + r.random.IntN(len(r.fleet.workers)-1) }
@@ -189,13 +191,19 @@ func (r *run) fillServer(ctx context.Context, _ *verdict.Fault) error {
 	return nil
 }
 
-// holding keeps a transaction open, and then rolls it back.
+// holding opens a transaction, which stays open into the next faults unless one of those ends it, and then rolls back.
 func holding(sql string) injector {
 	return func(r *run, ctx context.Context, _ *verdict.Fault) error {
-		return direct(ctx, r.cluster.primary, func(conn *pgx.Conn) error {
-			_, err := conn.Exec(ctx, sql)
-			r.last(3, 6)
+		conn, err := connect(ctx, r.cluster.primary)
+		if err != nil {
 			return err
+		}
+		length := r.between(3, 6)
+		_, err = conn.Exec(ctx, sql)
+		r.holders.Go(func() {
+			time.Sleep(length)
+			_ = conn.Close(ctx)
 		})
+		return err
 	}
 }

@@ -42,7 +42,11 @@ func command() (err error) {
 	kinds := flag.String("kinds", "", "the faults to choose from, with commas between them (default all)")
 	flag.BoolVar(&s.Citus, "citus", false, "run on a coordinator and two nodes, which are also moved between, killed and frozen; PostgreSQL has to have Citus")
 	flag.StringVar(&s.Without, "without", "", "take fencing, claim or sweeps out of the workers, to see the checker object")
-	flag.Parse()
+	keep := flag.Bool("keep", false, "leave the run's folder even if it passes")
+	again := flag.String("judge", "", "run nothing, and judge again the `folder` that a run has left")
+	if flag.Parse(); *again != "" {
+		return report(judge(*again))
+	}
 	if s.Kinds = s.allKinds(); *kinds != "" {
 		s.Kinds = strings.Split(*kinds, ",")
 	}
@@ -59,20 +63,31 @@ func command() (err error) {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	v, gauges, err := perform(ctx, s)
+	if err := report(perform(ctx, s)); err != nil {
+		return fmt.Errorf("%w; the history and the workers' log are in %s", err, s.Dir)
+	}
+	if *keep {
+		log.Print("the history and the workers' log are in ", s.Dir)
+		return nil
+	}
+	return os.RemoveAll(s.Dir)
+}
+
+// report prints a verdict, and fails if there is none or it has violations.
+func report(v verdict.Verdict, gauges []verdict.Gauge, err error) error {
 	for _, g := range gauges {
 		log.Printf("%s, by quarter: %.1f %.1f %.1f %.1f", g.Name, g.Quarter(1), g.Quarter(2), g.Quarter(3), g.Quarter(4))
 		if len(g.Samples) >= flatAfter {
 			v.CheckFlat(g)
 		}
 	}
-	if err == nil {
+	if gauges != nil {
 		log.Print(summary(v))
-		if len(v.Violations) == 0 {
-			return os.RemoveAll(s.Dir)
-		}
 	}
-	return errors.Join(err, fmt.Errorf("the run failed; its history and the workers' log are in %s", s.Dir))
+	if len(v.Violations) > 0 {
+		return errors.Join(err, errors.New("a promise was broken"))
+	}
+	return err
 }
 
 // summary gives the figures, and the first few violations of each promise.
@@ -80,7 +95,7 @@ func summary(v verdict.Verdict) string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "%d messages acknowledged, %d successes repeated, %d left unknown, %d refused by the database\n",
 		v.Acknowledged, v.Repeated, v.Unknown, v.Refusals)
-	fmt.Fprintf(&out, "%d runs of the workflow were signalled\n", v.Runs)
+	fmt.Fprintf(&out, "%d runs of the workflow were signalled, and %d errands checked\n", v.Runs, v.Errands)
 	fmt.Fprintf(&out, "work resumed within %.1f s; a killed worker's messages ran again within %.1f s\n", v.Resumed.Seconds(), v.Recovered.Seconds())
 	fmt.Fprintf(&out, "%d violations", len(v.Violations))
 	shown := map[verdict.Promise]int{}

@@ -20,7 +20,7 @@ import (
 
 // A producer makes one call in each tick, and gives it up after callTimeout.
 const (
-	tick        = 100 * time.Millisecond
+	tick        = 250 * time.Millisecond
 	callTimeout = 1500 * time.Millisecond
 )
 
@@ -35,14 +35,14 @@ type stream struct {
 }
 
 var streams = []stream{
-	{queue: history.Plain, perTick: 50, ms: 20, slow: 100},
-	{queue: history.Plain, perTick: 30, ms: 20, late: true},
-	{queue: history.Bulk, perTick: 50, ms: 20},
-	{queue: history.Mail, perTick: 10, ms: 200, slow: 50},
+	{queue: history.Plain, perTick: 125, ms: 20, slow: 100},
+	{queue: history.Plain, perTick: 60, ms: 20, late: true},
+	{queue: history.Bulk, perTick: 280, ms: 20},
+	{queue: history.Mail, perTick: 15, ms: 200, slow: 50},
 	{queue: history.Ledger, perTick: 4, ms: 30, slow: 200},
-	{queue: history.Serial, perTick: 10, keys: 40, ms: 20, slow: 200},
+	{queue: history.Serial, perTick: 15, keys: 40, ms: 20, slow: 200},
 	{queue: history.Shared, perTick: 4, keys: 6, ms: 50},
-	{queue: history.Quota, perTick: 4, keys: 2, ms: 20},
+	{queue: history.Quota, perTick: 6, keys: 2, ms: 20},
 	{queue: history.Single, perTick: 4, ms: 20, slow: 200},
 	{queue: history.Member, perTick: 6, ms: 50, slow: 300},
 	{queue: history.Tenant, perTick: 2, keys: 5, ms: 50},
@@ -116,6 +116,13 @@ func (p *producers) produce(ctx context.Context, s stream, random *rand.Rand) {
 			p.acknowledged.Add(int64(len(events)))
 		}
 	}
+}
+
+// attempt makes one call, which the end of the run does not cut short.
+func attempt(ctx context.Context, call func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), callTimeout)
+	defer cancel()
+	return call(ctx)
 }
 
 var errChangedMind = errors.New("the producer rolls back")

@@ -58,14 +58,17 @@ type run struct {
 	history   *history.Reader
 	faults    []verdict.Fault
 	gauges    [3]verdict.Gauge
-	largest   string // tables, with their MB
+	largest   string                  // tables, with their MB
+	purged    map[verdict.Name]string // the state of each failed message that was purged
+	slowest   history.Queue           // the last queue to resume
+	holders   sync.WaitGroup          // of open transactions
 	// afterwards, if set, tidies up after a fault once work has resumed.
 	afterwards func() error
 }
 
-// perform carries out a schedule on a server of its own. An error means that there is no verdict.
+// perform carries out a schedule on a server of its own. If a fault cannot be injected, it returns the error with a verdict on the run so far.
 func perform(ctx context.Context, s schedule) (v verdict.Verdict, gauges []verdict.Gauge, err error) {
-	r := &run{schedule: s, random: rand.New(rand.NewPCG(s.Seed, 0))}
+	r := &run{schedule: s, random: rand.New(rand.NewPCG(s.Seed, 0)), purged: map[verdict.Name]string{}}
 	if r.cluster, err = startCluster(ctx, s.Citus); err != nil {
 		return v, nil, err
 	}
@@ -81,17 +84,24 @@ func perform(ctx context.Context, s schedule) (v verdict.Verdict, gauges []verdi
 		group.Go(func() { r.producers.produce(producing, stream, rand.New(rand.NewPCG(s.Seed, uint64(i+1)))) })
 	}
 	group.Go(func() { r.producers.produceSagas(producing) })
-	err = r.injectAll(ctx)
+	group.Go(func() { r.producers.produceErrands(producing) })
+	cutShort := r.injectAll(ctx)
 	stop()
 	group.Wait()
-	if err = errors.Join(err, r.fleet.crowd.end(syscall.SIGTERM)); err != nil {
-		return v, nil, err
+	r.holders.Wait()
+	if err := r.fleet.crowd.end(syscall.SIGTERM); err != nil {
+		return v, nil, errors.Join(cutShort, err)
 	}
+	r.Logf("%s draining", time.Now().Format(time.TimeOnly))
 	evidence, err := r.finish(ctx)
-	if err != nil {
-		return v, nil, err
+	if err == nil {
+		err = dossier{evidence, r.gauges[:]}.store(s.Dir)
 	}
-	return verdict.Judge(evidence), r.gauges[:], nil
+	if err == nil {
+		r.Logf("%s judging", time.Now().Format(time.TimeOnly))
+		v, gauges, err = judge(s.Dir)
+	}
+	return v, gauges, errors.Join(cutShort, err)
 }
 
 // open migrates, and starts the workers.
@@ -109,7 +119,7 @@ func (r *run) open(ctx context.Context) (closeAll func(), err error) {
 	if err != nil {
 		return closeAll, err
 	}
-	p, path := new(producers), filepath.Join(r.Dir, "history")
+	p, path := new(producers), filepath.Join(r.Dir, historyFile)
 	r.fleet = &fleet{role: role{URL: r.cluster.url, History: path, Without: r.Without}, workers: make([]*process, 3)}
 	// pgx takes 15 s to close a silent connection, and its place is taken meanwhile.
 	if p.pool, err = pgxpool.New(ctx, r.cluster.url+"&pool_max_conns=70&connect_timeout=1"); err != nil {
@@ -117,7 +127,7 @@ func (r *run) open(ctx context.Context) (closeAll func(), err error) {
 	}
 	p.client, r.producers = gen.NewClient(p.pool).WithNodes(ctx, framework.Nodes{}), p
 	if p.every = tick; r.Citus {
-		p.every = 3 * tick // or three servers would use up two cores
+		p.every = 2 * tick // or three servers would use up two cores
 	}
 	var errs [3]error
 	p.history, errs[0] = history.Append(path)
@@ -145,7 +155,7 @@ func (r *run) injectAll(ctx context.Context) error {
 			kinds = slices.Clone(r.Kinds)
 			r.random.Shuffle(len(kinds), func(i, j int) { kinds[i], kinds[j] = kinds[j], kinds[i] })
 		}
-		r.last(0.2, 1)
+		r.last(0, 0.4)
 		f := verdict.Fault{Name: kinds[0], Began: time.Now()}
 		kinds = kinds[1:]
 		err := r.injectors()[f.Name](r, ctx, &f)
@@ -159,12 +169,12 @@ func (r *run) injectAll(ctx context.Context) error {
 		if f.Killed {
 			time.Sleep(time.Until(f.Began.Add(verdict.RecoverWithin))) // no other fault is to delay its messages
 		}
-		if err = errors.Join(err, r.measure(ctx)); err != nil {
+		if err = errors.Join(err, r.purge(ctx), r.measure(ctx)); err != nil {
 			return fmt.Errorf("fault %d, %s: %w", len(r.faults)+1, f.Name, err)
 		}
 		r.faults = append(r.faults, f)
-		r.Logf("%s fault %3d: %-12s for %4.1f s, resumed in %3.1f s; %d messages; MB in %s", f.Began.Format("15:04:05.000"), len(r.faults), f.Name,
-			f.Ended.Sub(f.Began).Seconds(), resumed.Seconds(), r.producers.acknowledged.Load(), r.largest)
+		r.Logf("%s fault %3d: %-12s for %4.1f s, resumed in %3.1f s, %-7s last; %d messages; MB in %s", f.Began.Format("15:04:05.000"), len(r.faults), f.Name,
+			f.Ended.Sub(f.Began).Seconds(), resumed.Seconds(), r.slowest, r.producers.acknowledged.Load(), r.largest)
 	}
 	return nil
 }
@@ -175,10 +185,14 @@ func (r *run) awaitResumption(ctx context.Context, f *verdict.Fault) (err error)
 		return err
 	}
 	resumption := verdict.NewResumption(*f)
-	for ; time.Since(f.Ended) < r.Patience && ctx.Err() == nil; time.Sleep(tick / 2) {
+	for ; time.Since(f.Ended) < r.Patience && ctx.Err() == nil; time.Sleep(50 * time.Millisecond) {
 		events, err := r.history.CatchUp()
-		if err != nil || slices.ContainsFunc(events, resumption.See) {
+		if err != nil {
 			return err
+		}
+		if i := slices.IndexFunc(events, resumption.See); i >= 0 {
+			r.slowest = events[i].Queue
+			return nil
 		}
 	}
 	return ctx.Err()

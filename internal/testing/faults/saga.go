@@ -58,15 +58,10 @@ func (*handler) HandleKid(_ context.Context, j *framework.Job[gen.Kid]) error {
 func (p *producers) produceSagas(ctx context.Context) {
 	var senders sync.WaitGroup
 	defer senders.Wait()
-	try := func(do func(context.Context) error) error {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), callTimeout)
-		defer cancel()
-		return do(ctx)
-	}
 	for n := int64(1); ctx.Err() == nil; n++ {
 		time.Sleep(tick)
 		var receipt framework.Receipt
-		if try(func(ctx context.Context) (err error) {
+		if attempt(ctx, func(ctx context.Context) (err error) {
 			receipt, err = p.client.Saga.Enqueue(ctx, gen.SagaParams{N: n})
 			return err
 		}) != nil {
@@ -74,7 +69,7 @@ func (p *producers) produceSagas(ctx context.Context) {
 		}
 		senders.Go(func() {
 			time.Sleep(time.Duration(n%50) * 10 * time.Millisecond)
-			if try(func(ctx context.Context) error { return p.client.Saga.SignalGo(ctx, receipt.ID) }) == nil {
+			if attempt(ctx, func(ctx context.Context) error { return p.client.Saga.SignalGo(ctx, receipt.ID) }) == nil {
 				p.history.Record(history.Acknowledged, history.Event{Queue: history.Saga, N: n, Key: history.Signal})
 			}
 		})

@@ -66,6 +66,7 @@ func work(text string) error {
 	}
 	worker, err := gen.NewWorker(pool, gen.Handlers{
 		Plain: h, Bulk: h, Mail: h, Ledger: h, Serial: h, Shared: h, Quota: h, Single: h, Member: h, Fired: h, Tenant: h, Turn: h, Wire: h, Account: h, Saga: h, Kid: h,
+		Brief: h, Tally: h, Latest: h, Digest: h, Beat: h, Ending: h, Alarm: h,
 		Log: gen.LogHandlerFunc(func(context.Context, *framework.Job[gen.Log]) error { return nil }),
 	}, settings)
 	if err != nil {

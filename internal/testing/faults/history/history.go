@@ -4,8 +4,6 @@ package history
 
 import (
 	"encoding/binary"
-	"errors"
-	"io"
 	"os"
 	"time"
 )
@@ -50,6 +48,15 @@ const (
 	Signal
 )
 
+// The errands are not among the Queues either. Each has a promise of its own, and its events hold what that needs.
+const (
+	Brief  = Saga + 1 + iota // its messages can time out, expire and be cancelled
+	Tally                    // the Key of a start is the checkpoint that it found, and that of Saved the one that it stored
+	Latest                   // the Key is the version of a message that replaces its twin
+	Digest                   // N is the second in which it was enqueued, and Key its unique key
+	Beat                     // N is the second that it was scheduled for
+)
+
 // Kind is what happened.
 type Kind uint8
 
@@ -64,6 +71,14 @@ const (
 	Declined // it asked for a retry
 	GaveUp   // it asked for none
 	Interrupted
+
+	// The rest are an errand's.
+	Saved // a checkpoint
+	Done  // from here on its follow-up was handled; the ID is that of the follow-up
+	Dead
+	Cancelled
+	Alarmed // the follow-up of a failure
+	Garbled // the follow-up had the wrong result or metadata
 )
 
 // Event is one thing that happened to the message N of a queue.
@@ -116,8 +131,8 @@ func (w Writer) Close() error { return w.file.Close() }
 
 // Reader follows a history as it grows.
 type Reader struct {
-	Events []Event
-	file   *os.File
+	file *os.File
+	read int64 // bytes
 }
 
 // Follow opens a history for reading.
@@ -126,25 +141,34 @@ func Follow(path string) (*Reader, error) {
 	return &Reader{file: file}, err
 }
 
-// CatchUp adds to Events what has been written since, and returns that.
+// CatchUp returns what has been written since the last call.
 func (r *Reader) CatchUp() ([]Event, error) {
-	had := len(r.Events)
-	for buffer := make([]byte, 1024*size); ; {
-		n, err := r.file.ReadAt(buffer, int64(len(r.Events)*size))
-		if err != nil && !errors.Is(err, io.EOF) {
+	info, err := r.file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	events := make([]Event, 0, (info.Size()-r.read)/size)
+	for len(events) < cap(events) {
+		page := make([]stored, min(1024, cap(events)-len(events)))
+		if err := binary.Read(r.file, binary.LittleEndian, page); err != nil {
 			return nil, err
 		}
-		events := make([]stored, n/size)
-		if _, err := binary.Decode(buffer[:n], binary.LittleEndian, events); err != nil {
-			return nil, err
-		}
-		for _, e := range events {
-			r.Events = append(r.Events, e.Event)
-		}
-		if n < len(buffer) {
-			return r.Events[had:], nil
+		for _, e := range page {
+			events = append(events, e.Event)
 		}
 	}
+	r.read += int64(len(events)) * size
+	return events, nil
+}
+
+// All reads a whole history.
+func All(path string) ([]Event, error) {
+	r, err := Follow(path)
+	if err != nil {
+		return nil, err
+	}
+	defer r.Close()
+	return r.CatchUp()
 }
 
 // Close closes the file.

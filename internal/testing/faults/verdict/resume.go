@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -36,7 +37,7 @@ func processName(p int32) string { return fmt.Sprint("process ", p) }
 
 // See takes in an event, and reports whether all work has now resumed.
 func (r Resumption) See(e history.Event) bool {
-	if len(r.waiting) > 0 && e.Kind == history.Started && e.Queue != history.Saga && e.Time().After(r.after) {
+	if len(r.waiting) > 0 && e.Kind == history.Started && e.Queue < history.Queues && e.Time().After(r.after) {
 		delete(r.waiting, e.Queue.String())
 		delete(r.waiting, processName(e.Process))
 	}
@@ -45,10 +46,12 @@ func (r Resumption) See(e history.Event) bool {
 
 // checkResumption counts on the producers, which keep every queue supplied.
 func (j *judge) checkResumption() {
+	cutShort := j.cutShort()
 	for i, f := range j.Faults {
 		resumption, took := NewResumption(f), time.Duration(-1)
-		for _, e := range j.Events {
-			if e.At > f.Ended.UnixNano() && resumption.See(e) {
+		after, _ := slices.BinarySearchFunc(j.Events, f.Ended.UnixNano(), func(e history.Event, at int64) int { return cmp.Compare(e.At, at) })
+		for _, e := range j.Events[after:] {
+			if resumption.See(e) {
 				took = e.Time().Sub(f.Ended)
 				break
 			}
@@ -60,19 +63,26 @@ func (j *judge) checkResumption() {
 			j.violate(Resumes, "%s after fault %d, %s, ended at %s, these had started nothing: %v", resumeWithin, i+1, f.Name, f.Ended.Format("15:04:05.000"), resumption.waiting)
 		}
 		if f.Killed {
-			j.checkRecovery(i+1, f)
+			j.checkRecovery(i+1, f, cutShort[f.Process])
 		}
 	}
 }
 
-// checkRecovery follows the runs that a worker's death cut short. It leaves out
+// cutShort has, by process, the runs that a worker's death cut short. It leaves out
 // those that wait for a limit or a turn as well, and a message that had already
 // lost a lease: such suspects run one at a time.
-func (j *judge) checkRecovery(number int, f Fault) {
+func (j *judge) cutShort() map[int32][]*run {
+	runs := map[int32][]*run{}
 	for _, r := range slices.Concat(j.runs[history.Plain], j.runs[history.Serial], j.runs[history.Single], j.runs[history.Member]) {
-		if r.process != f.Process || !r.ended.IsZero() || r != r.runs[0] {
-			continue
+		if r.ended.IsZero() && r == r.runs[0] {
+			runs[r.process] = append(runs[r.process], r)
 		}
+	}
+	return runs
+}
+
+func (j *judge) checkRecovery(number int, f Fault, cutShort []*run) {
+	for _, r := range cutShort {
 		if len(r.runs) == 1 {
 			j.violate(Resumes, "%s was cut short by fault %d, and never ran again", r, number)
 			continue

@@ -28,7 +28,9 @@ const (
 	Order      Promise = "order holds"
 	Unique     Promise = "a unique key has one message"
 	Groups     Promise = "each group fires once, after its members"
-	StepsStay  Promise = "a stored step does not run again"
+	FollowUps  Promise = "a message that ends has one follow-up"
+	Schedules  Promise = "each instant of a schedule fires once"
+	StepsStay  Promise = "a stored step or checkpoint stays"
 	Signals    Promise = "no signal is lost"
 	Parents    Promise = "no run is left waiting"
 	Resumes    Promise = "work resumes unaided"
@@ -76,6 +78,7 @@ type Verdict struct {
 	Acknowledged, Repeated int
 	Unknown                int
 	Runs                   int // that were sent their signal
+	Errands                int // that were checked
 	Refusals               int // successes that the database would not store
 	// The longest times until work resumed, after a fault's end and after a worker's death.
 	Resumed, Recovered time.Duration
@@ -119,11 +122,12 @@ type judge struct {
 	Verdict
 	Evidence
 	steps    []history.Event // by time
+	errands  []history.Event // by time
 	messages map[Name]*message
 	runs     [history.Queues][]*run // by their start
 }
 
-// Judge checks every promise but Flat.
+// Judge checks every promise but Flat. It sorts the events by time.
 func Judge(e Evidence) Verdict {
 	j := &judge{Evidence: e, messages: map[Name]*message{}}
 	j.gather()
@@ -137,6 +141,7 @@ func Judge(e Evidence) Verdict {
 	j.checkOrder(history.Account)
 	j.checkGroups()
 	j.checkSagas()
+	j.checkErrands()
 	j.checkResumption()
 	slices.SortFunc(j.Violations, func(a, b Violation) int {
 		return cmp.Or(cmp.Compare(a.Promise, b.Promise), cmp.Compare(a.Detail, b.Detail))
@@ -145,12 +150,15 @@ func Judge(e Evidence) Verdict {
 }
 
 func (j *judge) gather() {
-	events := slices.Clone(j.Events)
-	slices.SortStableFunc(events, func(a, b history.Event) int { return cmp.Compare(a.At, b.At) })
+	slices.SortStableFunc(j.Events, func(a, b history.Event) int { return cmp.Compare(a.At, b.At) })
 	open := map[[2]int32]*run{}
-	for _, e := range events {
+	for _, e := range j.Events {
 		if e.Queue == history.Saga {
 			j.steps = append(j.steps, e)
+		} else if e.Queue > history.Saga {
+			j.errands = append(j.errands, e)
+		}
+		if e.Queue >= history.Saga {
 			continue
 		}
 		name := Name{e.Queue, e.N}
