@@ -16,7 +16,7 @@ all: generate lint test
 
 # The runtime's own statements are plain sqlc, which the command has linked in.
 generate:
-	go run ./cmd/qgen __sqlc generate
+	go run ./cmd/qgen __sqlc generate -f internal/control/sqlc.yaml
 	for project in $(PROJECTS); do go run ./cmd/qgen generate $$project || exit 1; done
 
 lint:

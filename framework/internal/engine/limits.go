@@ -7,7 +7,7 @@ import (
 
 	"github.com/qgen-go/qgen/framework/internal/engine/dispatch"
 	"github.com/qgen-go/qgen/framework/internal/trip"
-	"github.com/qgen-go/qgen/gen"
+	"github.com/qgen-go/qgen/internal/control/gen"
 	"github.com/qgen-go/qgen/internal/store/bucket"
 	"github.com/qgen-go/qgen/internal/store/notice"
 )

@@ -11,7 +11,7 @@ import (
 	"github.com/qgen-go/qgen/framework/internal/engine/fetch"
 	"github.com/qgen-go/qgen/framework/internal/statement"
 	"github.com/qgen-go/qgen/framework/internal/trip"
-	"github.com/qgen-go/qgen/gen"
+	"github.com/qgen-go/qgen/internal/control/gen"
 )
 
 // Store is the statements of one queue that are not generated for it, as each part takes them.

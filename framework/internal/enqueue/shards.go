@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/qgen-go/qgen/framework/internal/statement"
-	"github.com/qgen-go/qgen/gen"
+	"github.com/qgen-go/qgen/internal/control/gen"
 	"github.com/qgen-go/qgen/internal/store/notice"
 )
 

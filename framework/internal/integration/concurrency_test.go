@@ -13,9 +13,9 @@ import (
 	"github.com/qgen-go/qgen/framework"
 	"github.com/qgen-go/qgen/framework/internal/engine"
 	"github.com/qgen-go/qgen/framework/internal/engine/report"
+	"github.com/qgen-go/qgen/internal/control/schema"
 	"github.com/qgen-go/qgen/internal/store/figures"
 	"github.com/qgen-go/qgen/internal/testing/fixture/gen"
-	"github.com/qgen-go/qgen/schema"
 )
 
 // turnstile keeps handlers until a test lets them go, and fails it if one starts beyond a limit.

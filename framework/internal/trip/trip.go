@@ -13,7 +13,7 @@ import (
 
 	"github.com/qgen-go/qgen/framework/internal/engine/fetch/anchor"
 	"github.com/qgen-go/qgen/framework/internal/statement"
-	"github.com/qgen-go/qgen/gen"
+	"github.com/qgen-go/qgen/internal/control/gen"
 )
 
 // Step is one statement of a trip. It is called twice, and what it has stored

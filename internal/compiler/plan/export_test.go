@@ -2,7 +2,7 @@ package plan
 
 import (
 	"github.com/qgen-go/qgen/internal/compiler/layout/storage"
-	"github.com/qgen-go/qgen/schema"
+	"github.com/qgen-go/qgen/internal/control/schema"
 )
 
 // NextVersion is Next as a later qgen might be, with more control upgrades and

@@ -8,9 +8,9 @@ import (
 	"slices"
 
 	"github.com/qgen-go/qgen/internal/compiler/project"
+	"github.com/qgen-go/qgen/internal/control/schema"
 	"github.com/qgen-go/qgen/internal/store/model"
 	"github.com/qgen-go/qgen/internal/text/diag"
-	"github.com/qgen-go/qgen/schema"
 )
 
 // Input is a project as it stands.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/qgen-go/qgen/gen"
+	"github.com/qgen-go/qgen/internal/control/gen"
 	"github.com/qgen-go/qgen/internal/pg/sqltext"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/qgen-go/qgen/gen"
+	"github.com/qgen-go/qgen/internal/control/gen"
 	"github.com/qgen-go/qgen/internal/pg/sqlstate"
 	"github.com/qgen-go/qgen/internal/store/notice"
 	"github.com/qgen-go/qgen/internal/text/plaintext"

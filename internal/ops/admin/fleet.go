@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/qgen-go/qgen/gen"
+	"github.com/qgen-go/qgen/internal/control/gen"
 	"github.com/qgen-go/qgen/internal/store/figures"
 )
 

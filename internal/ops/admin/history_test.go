@@ -8,12 +8,12 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/qgen-go/qgen/internal/control/schema"
 	"github.com/qgen-go/qgen/internal/ops/admin"
 	"github.com/qgen-go/qgen/internal/pg/txn"
 	"github.com/qgen-go/qgen/internal/testing/fixture/migrated"
 	"github.com/qgen-go/qgen/internal/testing/pgtest"
 	"github.com/qgen-go/qgen/internal/testing/plantest"
-	"github.com/qgen-go/qgen/schema"
 )
 
 // sample has a new sampler take its turn.

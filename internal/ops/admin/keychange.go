@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/qgen-go/qgen/gen"
+	"github.com/qgen-go/qgen/internal/control/gen"
 	"github.com/qgen-go/qgen/internal/store/notice"
 )
 

@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/qgen-go/qgen/gen"
+	"github.com/qgen-go/qgen/internal/control/gen"
 	"github.com/qgen-go/qgen/internal/pg/txn"
 )
 

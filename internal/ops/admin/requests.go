@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/qgen-go/qgen/gen"
+	"github.com/qgen-go/qgen/internal/control/gen"
 	"github.com/qgen-go/qgen/internal/store/figures"
 	"github.com/qgen-go/qgen/internal/store/notice"
 	"github.com/qgen-go/qgen/internal/text/plaintext"

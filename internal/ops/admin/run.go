@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/qgen-go/qgen/gen"
+	"github.com/qgen-go/qgen/internal/control/gen"
 	"github.com/qgen-go/qgen/internal/store/step"
 )
 

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strconv"
 
-	"github.com/qgen-go/qgen/gen"
+	"github.com/qgen-go/qgen/internal/control/gen"
 	"github.com/qgen-go/qgen/internal/pg/txn"
 	"github.com/qgen-go/qgen/internal/store/notice"
 	"github.com/qgen-go/qgen/internal/store/step"

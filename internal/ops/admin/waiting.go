@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/qgen-go/qgen/gen"
+	"github.com/qgen-go/qgen/internal/control/gen"
 )
 
 // The refusals of a request that is for a waiting message.

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/qgen-go/qgen/gen"
+	"github.com/qgen-go/qgen/internal/control/gen"
 	"github.com/qgen-go/qgen/internal/ops/admin"
 	"github.com/qgen-go/qgen/internal/ops/health"
 )

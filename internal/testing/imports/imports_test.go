@@ -51,20 +51,21 @@ func within(pkg string, folders ...string) bool {
 
 func TestImportsRunOneWay(t *testing.T) {
 	t.Parallel()
-	base := []string{"internal/store", "internal/pg", "internal/text", "gen", "schema"}
+	base := []string{"internal/store", "internal/pg", "internal/text", "internal/control"}
 	// Each group can also import itself. The first that a package is within decides.
 	groups := []struct {
 		folder  string
 		allowed []string
 	}{
 		{"internal/text", nil},
-		{"internal/pg", []string{"internal/text", "gen"}},
+		{"internal/control", nil},
+		{"internal/pg", []string{"internal/text", "internal/control"}},
 		{"internal/store", base},
-		{"internal/compiler", append([]string{"queries"}, base...)},
+		{"internal/compiler", base},
 		{"internal/ops", base},
 		{"internal/river", append([]string{"internal/compiler", "internal/ops"}, base...)},
 		{"internal/cli", append([]string{"internal/compiler", "internal/ops", "internal/river"}, base...)},
-		{"internal/testing", []string{"internal", "framework", "gen"}},
+		{"internal/testing", []string{"internal", "framework"}},
 		{"framework/dashboard", append([]string{"internal/ops/ui"}, base...)},
 		{"framework/fromriver", append([]string{"framework", "internal/river/bridge"}, base...)},
 		{"framework/queuetest", append([]string{"framework", "internal/ops/admin", "internal/testing/pgtest"}, base...)},

@@ -6,7 +6,7 @@ import (
 
 	"github.com/qgen-go/qgen/framework/internal/engine/loop"
 	"github.com/qgen-go/qgen/framework/internal/trip"
-	"github.com/qgen-go/qgen/gen"
+	"github.com/qgen-go/qgen/internal/control/gen"
 )
 
 // ConcurrencySettings are what it takes to follow a queue's concurrency.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/qgen-go/qgen/framework/internal/engine/loop"
 	"github.com/qgen-go/qgen/framework/internal/trip"
-	"github.com/qgen-go/qgen/gen"
+	"github.com/qgen-go/qgen/internal/control/gen"
 )
 
 // lookAgain is when a second look follows a notification, which can overtake the reply to a lease.

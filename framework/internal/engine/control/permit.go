@@ -4,7 +4,7 @@ package control
 
 import (
 	"github.com/qgen-go/qgen/framework/internal/trip"
-	"github.com/qgen-go/qgen/gen"
+	"github.com/qgen-go/qgen/internal/control/gen"
 )
 
 // Version reads the queue's row in qgen.queues, if it has one.

@@ -14,7 +14,7 @@ import (
 	"github.com/qgen-go/qgen/framework/internal/engine/loop/looptest"
 	"github.com/qgen-go/qgen/framework/internal/outcome"
 	"github.com/qgen-go/qgen/framework/internal/statement"
-	"github.com/qgen-go/qgen/gen"
+	"github.com/qgen-go/qgen/internal/control/gen"
 )
 
 const lease = time.Hour

@@ -15,7 +15,7 @@ import (
 	"github.com/qgen-go/qgen/framework/internal/engine/loop/looptest"
 	"github.com/qgen-go/qgen/framework/internal/statement"
 	"github.com/qgen-go/qgen/framework/internal/trip"
-	"github.com/qgen-go/qgen/gen"
+	"github.com/qgen-go/qgen/internal/control/gen"
 	"github.com/qgen-go/qgen/internal/store/bucket"
 )
 

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/qgen-go/qgen/internal/control/queries"
 	"github.com/qgen-go/qgen/internal/store/step"
-	"github.com/qgen-go/qgen/queries"
 )
 
 // statement is one that a producer sends.

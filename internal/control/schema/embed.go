@@ -4,8 +4,6 @@
 // next is control_002_TOPIC.sql. A released file never changes. An upgrade should
 // keep older code working, since projects that share a database share the tables.
 // One that cannot raises the format in qgen.control; see internal/store/format.
-//
-// This package, like gen, is not public API.
 package schema
 
 import (

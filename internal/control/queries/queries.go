@@ -1,6 +1,4 @@
 // Package queries holds the statements on the control tables, for the producers in other languages. Go runs them through package gen.
-//
-// This package, like gen, is not public API.
 package queries
 
 import (
