@@ -85,9 +85,13 @@ func (c *Conns) Close() {
 }
 
 func (c *Conns) acquire(ctx context.Context) (*pgxpool.Conn, error) {
-	ctx, cancel := context.WithTimeout(ctx, max(timeout+grace, c.server.loginLimit()))
+	ctx, cancel := context.WithTimeout(ctx, c.server.waitLimit())
 	defer cancel()
-	return c.pool.Acquire(ctx)
+	conn, err := c.pool.Acquire(ctx)
+	if err != nil && ctx.Err() == nil && !TimedOut(err) {
+		c.server.refused()
+	}
+	return conn, err
 }
 
 // Detach returns a connection that no longer counts against the limit. Discard closes it.

@@ -2,7 +2,10 @@ package trip_test
 
 import (
 	"context"
+	"errors"
+	"net"
 	"os"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -64,4 +67,50 @@ func TestALateFailureSparesTheConnectionsThatReplacedItsOwn(t *testing.T) {
 	if pool.Reset(time.Now()); backend() == second {
 		t.Error("a failure of a new connection should replace it")
 	}
+}
+
+func TestSlowLoginsAfterARefusalAreOutwaited(t *testing.T) {
+	const quick, refused, slow = 0, 1, 2
+	var phase atomic.Int32
+	config := pgtest.Pool(t).Config()
+	dial := config.ConnConfig.DialFunc
+	config.ConnConfig.TLSConfig, config.ConnConfig.Fallbacks = nil, nil
+	config.ConnConfig.DialFunc = func(ctx context.Context, network, address string) (net.Conn, error) {
+		switch phase.Load() {
+		case refused:
+			return nil, errors.New("refused")
+		case slow:
+			select {
+			case <-time.After(2 * time.Second):
+			case <-ctx.Done():
+			}
+		}
+		return dial(ctx, network, address)
+	}
+	conns, err := trip.Open(config, trip.Limits{Conns: trip.MinConns}, func(*pgconn.Notification) {})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer conns.Close()
+	login := func(in int32) error {
+		phase.Store(in)
+		conn, err := conns.Detach(t.Context())
+		if err == nil {
+			conns.Discard(conn)
+		}
+		return err
+	}
+	if err := login(quick); err != nil {
+		t.Fatal(err)
+	}
+	if login(refused) == nil {
+		t.Fatal("a refused login succeeded")
+	}
+	// If the wait ends first, the patient attempt goes on and a later call gets its connection.
+	for range 10 {
+		if err = login(slow); err == nil {
+			return
+		}
+	}
+	t.Error(err)
 }

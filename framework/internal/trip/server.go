@@ -3,6 +3,7 @@ package trip
 import (
 	"cmp"
 	"context"
+	"net"
 	"sync/atomic"
 	"time"
 
@@ -32,21 +33,37 @@ func (s *server) loginLimit() time.Duration {
 	return least + 2*cmp.Or(time.Duration(s.login.Load()), supposed)
 }
 
+// waitLimit is the longest wait for a connection, and the time for a login where no patient attempt makes up for a short one.
+func (s *server) waitLimit() time.Duration { return max(timeout+grace, s.loginLimit()) }
+
+// refused frees the patient attempt's turn, as the server may be about to come back with slow logins.
+func (s *server) refused() { s.patientFrom.Store(0) }
+
 // limitLogins gives a pool that has no connect_timeout one that follows what logins take.
 // If it is patient, one attempt at a time can find out that they have become slow.
 func (s *server) limitLogins(config *pgxpool.Config, patient bool) {
 	before := config.BeforeConnect
 	given := config.ConnConfig.ConnectTimeout > 0
 	config.BeforeConnect = func(ctx context.Context, c *pgx.ConnConfig) error {
-		began, after := time.Now(), c.AfterConnect
-		if last := s.patientFrom.Load(); !given {
+		switch now, last := time.Now(), s.patientFrom.Load(); {
+		case given:
+		case !patient:
+			c.ConnectTimeout = s.waitLimit()
+		case now.Sub(time.Unix(last, 0)) > patientLogin && s.patientFrom.CompareAndSwap(last, now.Unix()):
+			c.ConnectTimeout = patientLogin
+		default:
 			c.ConnectTimeout = s.loginLimit()
-			if patient && began.Sub(time.Unix(last, 0)) > patientLogin && s.patientFrom.CompareAndSwap(last, began.Unix()) {
-				c.ConnectTimeout = patientLogin
-			}
+		}
+		// The limit is for each of a URL's hosts, so the time lost on one that is silent must not count.
+		var dialled atomic.Pointer[time.Time]
+		dialled.Store(new(time.Now())) // the application's BeforeConnect can replace DialFunc
+		dial, after := c.DialFunc, c.AfterConnect
+		c.DialFunc = func(ctx context.Context, network, address string) (net.Conn, error) {
+			dialled.Store(new(time.Now()))
+			return dial(ctx, network, address)
 		}
 		c.AfterConnect = func(ctx context.Context, conn *pgconn.PgConn) error {
-			s.login.Store(int64(time.Since(began)))
+			s.login.Store(int64(time.Since(*dialled.Load())))
 			if s.patientFrom.Store(0); after == nil {
 				return nil
 			}
