@@ -75,7 +75,8 @@ func enqueueOne(client *gen.Client, e history.Event) (framework.Receipt, error) 
 	return client.Plain.Enqueue(ctx, gen.PlainParams{N: e.N})
 }
 
-func (r *run) killCrowd(context.Context, *verdict.Fault) error {
+func (r *run) killCrowd(_ context.Context, f *verdict.Fault) error {
+	f.Bystander = true
 	_ = r.fleet.crowd.end(syscall.SIGUSR1) // its exit is an error
 	return r.fleet.startCrowd()
 }

@@ -15,7 +15,7 @@ import (
 
 // errandsSettled is true once each errand has ended, and its follow-ups have too.
 const errandsSettled = `NOT EXISTS (SELECT FROM (
-	SELECT q_state FROM queue.brief UNION ALL SELECT q_state FROM queue.tally UNION ALL SELECT q_state FROM queue.latest
+	SELECT q_state FROM queue.brief UNION ALL SELECT q_state FROM queue.tally UNION ALL SELECT q_state FROM queue.latest UNION ALL SELECT q_state FROM queue.digest
 	UNION ALL SELECT q_state FROM queue.ending UNION ALL SELECT q_state FROM queue.alarm) AS m WHERE q_state = 'queued')`
 
 // produceErrands sends one message of each errand in a tick. The schedule of beat needs no producer.
@@ -35,9 +35,8 @@ func (p *producers) produceErrands(ctx context.Context) {
 		}); version++ {
 			time.Sleep(time.Duration(n%30) * time.Millisecond)
 		}
-		_ = attempt(ctx, func(ctx context.Context) error {
-			_, err := p.client.Digest.Enqueue(ctx, gen.DigestParams{K: int32(n % 3)})
-			return err
+		p.send(ctx, history.Event{Queue: history.Digest, N: time.Now().UnixMilli(), Key: int32(n % 3)}, func(ctx context.Context) (framework.Receipt, error) {
+			return p.client.Digest.Enqueue(ctx, gen.DigestParams{K: int32(n % 3)})
 		})
 	}
 }
@@ -45,8 +44,8 @@ func (p *producers) produceErrands(ctx context.Context) {
 // send reports whether an enqueue was acknowledged.
 func (p *producers) send(ctx context.Context, e history.Event, enqueue func(context.Context) (framework.Receipt, error)) bool {
 	return attempt(ctx, func(ctx context.Context) error {
-		_, err := enqueue(ctx)
-		if err == nil {
+		receipt, err := enqueue(ctx)
+		if e.ID = receipt.ID; err == nil {
 			p.history.Record(history.Acknowledged, e)
 		}
 		return err
@@ -55,11 +54,12 @@ func (p *producers) send(ctx context.Context, e history.Event, enqueue func(cont
 
 // HandleBrief outlasts its time-out for one message in 17.
 func (h *handler) HandleBrief(ctx context.Context, j *framework.Job[gen.Brief]) error {
-	if j.Message.N%17 == 0 {
+	e := history.Event{Queue: history.Brief, N: j.Message.N, Process: h.process}
+	if h.history.Record(history.Started, e); j.Message.N%17 == 0 {
 		<-ctx.Done()
 		return ctx.Err()
 	}
-	h.history.Record(history.Succeeded, history.Event{Queue: history.Brief, N: j.Message.N})
+	h.history.Record(history.Succeeded, e)
 	return nil
 }
 
@@ -91,7 +91,7 @@ func (h *handler) HandleLatest(_ context.Context, j *framework.Job[gen.Latest]) 
 }
 
 func (h *handler) HandleDigest(_ context.Context, j *framework.Job[gen.Digest]) error {
-	h.history.Record(history.Succeeded, history.Event{Queue: history.Digest, N: j.EnqueuedAt.Unix(), Key: j.Message.K, ID: j.ID})
+	h.history.Record(history.Succeeded, history.Event{Queue: history.Digest, N: j.EnqueuedAt.UnixMilli(), Key: j.Message.K, ID: j.ID})
 	return nil
 }
 

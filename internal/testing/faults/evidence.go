@@ -28,7 +28,7 @@ func unfinished() string {
 // Rows that stay far apart would each keep a page of the index.
 func (r *run) purge(ctx context.Context) error {
 	const every = 20 // faults
-	if len(r.faults)%every != every-1 {
+	if len(r.faults)%every != 0 {
 		return nil
 	}
 	return direct(ctx, r.cluster.primary, func(conn *pgx.Conn) (err error) {

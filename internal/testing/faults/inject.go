@@ -193,7 +193,8 @@ func (r *run) fillServer(ctx context.Context, _ *verdict.Fault) error {
 
 // holding opens a transaction, which stays open into the next faults unless one of those ends it, and then rolls back.
 func holding(sql string) injector {
-	return func(r *run, ctx context.Context, _ *verdict.Fault) error {
+	return func(r *run, ctx context.Context, f *verdict.Fault) error {
+		f.Bystander = true
 		conn, err := connect(ctx, r.cluster.primary)
 		if err != nil {
 			return err

@@ -89,11 +89,9 @@ func perform(ctx context.Context, s schedule) (v verdict.Verdict, gauges []verdi
 	stop()
 	group.Wait()
 	r.holders.Wait()
-	if err := r.fleet.crowd.end(syscall.SIGTERM); err != nil {
-		return v, nil, errors.Join(cutShort, err)
-	}
+	cutShort = errors.Join(cutShort, r.fleet.crowd.end(syscall.SIGTERM))
 	r.Logf("%s draining", time.Now().Format(time.TimeOnly))
-	evidence, err := r.finish(ctx)
+	evidence, err := r.finish(context.WithoutCancel(ctx))
 	if err == nil {
 		err = dossier{evidence, r.gauges[:]}.store(s.Dir)
 	}
@@ -144,6 +142,9 @@ func (r *run) open(ctx context.Context) (closeAll func(), err error) {
 	return closeAll, err
 }
 
+// A fault excuses repeats until work has had time to resume. So now and then there is a lull, in which nothing excuses one.
+const lullEvery, lull = 100, 10 * time.Second
+
 // injectAll causes one fault at a time, and lets work resume after each.
 func (r *run) injectAll(ctx context.Context) error {
 	if err := r.awaitResumption(ctx, &verdict.Fault{Ended: time.Now()}); err != nil {
@@ -155,7 +156,9 @@ func (r *run) injectAll(ctx context.Context) error {
 			kinds = slices.Clone(r.Kinds)
 			r.random.Shuffle(len(kinds), func(i, j int) { kinds[i], kinds[j] = kinds[j], kinds[i] })
 		}
-		r.last(0, 0.4)
+		if r.last(0, 0.4); len(r.faults)%lullEvery == lullEvery-1 {
+			time.Sleep(lull)
+		}
 		f := verdict.Fault{Name: kinds[0], Began: time.Now()}
 		kinds = kinds[1:]
 		err := r.injectors()[f.Name](r, ctx, &f)
@@ -169,10 +172,10 @@ func (r *run) injectAll(ctx context.Context) error {
 		if f.Killed {
 			time.Sleep(time.Until(f.Began.Add(verdict.RecoverWithin))) // no other fault is to delay its messages
 		}
-		if err = errors.Join(err, r.purge(ctx), r.measure(ctx)); err != nil {
-			return fmt.Errorf("fault %d, %s: %w", len(r.faults)+1, f.Name, err)
-		}
 		r.faults = append(r.faults, f)
+		if err = errors.Join(err, r.purge(ctx), r.measure(ctx)); err != nil {
+			return fmt.Errorf("fault %d, %s: %w", len(r.faults), f.Name, err)
+		}
 		r.Logf("%s fault %3d: %-12s for %4.1f s, resumed in %3.1f s, %-7s last; %d messages; MB in %s", f.Began.Format("15:04:05.000"), len(r.faults), f.Name,
 			f.Ended.Sub(f.Began).Seconds(), resumed.Seconds(), r.slowest, r.producers.acknowledged.Load(), r.largest)
 	}

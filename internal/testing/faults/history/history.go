@@ -53,7 +53,7 @@ const (
 	Brief  = Saga + 1 + iota // its messages can time out, expire and be cancelled
 	Tally                    // the Key of a start is the checkpoint that it found, and that of Saved the one that it stored
 	Latest                   // the Key is the version of a message that replaces its twin
-	Digest                   // N is the second in which it was enqueued, and Key its unique key
+	Digest                   // N is the millisecond in which it was enqueued, or its call began; Key is its unique key
 	Beat                     // N is the second that it was scheduled for
 )
 

@@ -1,7 +1,6 @@
 package verdict
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/qgen-go/qgen/internal/testing/faults/history"
@@ -36,18 +35,16 @@ func (e errand) highest(kind history.Kind) (key int32) {
 func (j *judge) checkErrands() {
 	all := map[history.Queue]map[int64]errand{history.Brief: {}, history.Tally: {}, history.Latest: {}, history.Digest: {}, history.Beat: {}}
 	for _, e := range j.errands {
-		n := e.N
+		name := e.N
 		if e.Queue == history.Digest {
-			n = e.N/2*10 + int64(e.Key) // its period, and its unique key
+			name = e.ID
 		}
-		all[e.Queue][n] = append(all[e.Queue][n], e)
+		all[e.Queue][name] = append(all[e.Queue][name], e)
 	}
-	for n, e := range all[history.Brief] {
-		j.checkEnding("brief", n, e)
-		if alarms := e.ids(history.Alarmed); alarms != e.ids(history.Dead) {
-			j.violate(FollowUps, "brief %d has %d alarms", n, alarms)
-		}
+	for _, messages := range all {
+		j.Errands += len(messages)
 	}
+	j.checkBriefs(all[history.Brief])
 	for n, e := range all[history.Tally] {
 		j.checkEnding("tally", n, e)
 		for i, event := range e {
@@ -61,13 +58,62 @@ func (j *judge) checkErrands() {
 			j.violate(NotLost, "version %d of latest %d never ran", sent, n)
 		}
 	}
-	for _, e := range all[history.Digest] {
-		if ids := e.ids(history.Succeeded); ids > 1 {
-			j.violate(Unique, "digest %d has %d messages in the period of second %d", e[0].Key, ids, e[0].N)
+	j.checkDigests(all[history.Digest])
+	j.checkBeats(all[history.Beat])
+}
+
+// checkBriefs has the numbers of the declaration. Faults make some expire, but most have to succeed.
+func (j *judge) checkBriefs(briefs map[int64]errand) {
+	done := 0
+	for n, e := range briefs {
+		j.checkEnding("brief", n, e)
+		if alarms := e.ids(history.Alarmed); alarms != e.ids(history.Dead) {
+			j.violate(FollowUps, "brief %d has %d alarms", n, alarms)
+		}
+		if unwanted := n%53 == 0; unwanted && e.has(history.Started) {
+			j.violate(NotMadeUp, "brief %d ran against its condition", n)
+		} else if !unwanted && e.has(history.Cancelled) {
+			j.violate(NotLost, "brief %d was cancelled, and meets its condition", n)
+		}
+		done += e.ids(history.Done)
+	}
+	if 2*done < len(briefs)-1 {
+		j.violate(NotLost, "only %d of %d briefs are done", done, len(briefs))
+	}
+	var last [4]int64 // by key
+	for _, e := range j.errands {
+		if e.Queue != history.Brief || e.Kind != history.Started || !briefs[e.N].has(history.Acknowledged) || j.thawing(e) {
+			continue
+		}
+		if e.N < last[e.N%4] {
+			j.violate(Order, "brief %d began after brief %d", e.N, last[e.N%4])
+		}
+		last[e.N%4] = e.N
+	}
+}
+
+// checkDigests requires that each call's message ran, is not of an earlier period, and is its key's only one in its own.
+// A row's period comes from a later reading of the clock than its time, so one at a period's very end can be of the next.
+func (j *judge) checkDigests(digests map[int64]errand) {
+	const period, edge = 2000, 50 // ms
+	seen := map[[2]int64]int64{}
+	for id, e := range digests {
+		i := slices.IndexFunc(e, func(event history.Event) bool { return event.Kind == history.Succeeded })
+		if i < 0 {
+			j.violate(NotLost, "digest %d never ran", id)
+			continue
+		}
+		earliest, latest := e[i].N/period, (e[i].N+edge)/period
+		if slices.ContainsFunc(e, func(call history.Event) bool { return call.N/period > latest }) {
+			j.violate(NotLost, "digest %d held its key beyond its period", id)
+		}
+		if place := [2]int64{earliest, int64(e[i].Key)}; earliest == latest {
+			if other, taken := seen[place]; taken {
+				j.violate(Unique, "the digests %d and %d have one key in one period", id, other)
+			}
+			seen[place] = id
 		}
 	}
-	j.checkBeats(all[history.Beat])
-	j.Errands = len(all[history.Brief]) + len(all[history.Tally]) + len(all[history.Latest]) + len(all[history.Digest]) + len(all[history.Beat])
 }
 
 // checkEnding requires one follow-up, which tells the truth.
@@ -82,15 +128,13 @@ func (j *judge) checkEnding(queue string, n int64, e errand) {
 	}
 }
 
-// checkBeats requires one message for each second from the first to the last that ran.
-// It spares the last few, of which a worker can have run a later one before it stopped.
+// checkBeats requires one message for each second in which faults were injected, but for a few at either end.
 func (j *judge) checkBeats(beats map[int64]errand) {
-	const spared = 5
-	seconds := slices.Sorted(maps.Keys(beats))
-	if len(seconds) == 0 {
+	const spared = 10
+	if len(j.Faults) == 0 {
 		return
 	}
-	for second := seconds[0]; second <= seconds[len(seconds)-1]-spared; second++ {
+	for second := j.Faults[0].Began.Unix() + spared; second <= j.Faults[len(j.Faults)-1].Began.Unix()-spared; second++ {
 		if ids := beats[second].ids(history.Succeeded); ids != 1 {
 			j.violate(Schedules, "second %d has %d messages", second, ids)
 		}

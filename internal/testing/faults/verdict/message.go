@@ -86,5 +86,5 @@ func (j *judge) checkRuns(m *message) {
 
 // disturbed reports whether a fault, or the time that it takes to get over one, falls between two instants.
 func (j *judge) disturbed(from, to time.Time) bool {
-	return slices.ContainsFunc(j.Faults, func(f Fault) bool { return f.Began.Before(to) && f.Ended.Add(resumeWithin).After(from) })
+	return slices.ContainsFunc(j.Faults, func(f Fault) bool { return !f.Bystander && f.Began.Before(to) && f.Ended.Add(resumeWithin).After(from) })
 }

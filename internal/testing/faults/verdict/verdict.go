@@ -51,6 +51,8 @@ type Fault struct {
 	Process int32
 	Killed  bool
 	Alive   []int32 // the workers after it
+	// Bystander is set if it cannot keep a worker from storing an outcome, and so excuses no repeat.
+	Bystander bool
 }
 
 // Name identifies a message.
