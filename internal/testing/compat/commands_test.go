@@ -3,13 +3,10 @@ package compat
 import (
 	"encoding/json"
 	"fmt"
-	"net/http"
-	"net/http/httptest"
 	"regexp"
 	"strings"
 	"testing"
 
-	"github.com/qgen-go/qgen/framework/dashboard"
 	"github.com/qgen-go/qgen/internal/cli"
 	"github.com/qgen-go/qgen/internal/testing/bridgetest"
 	"github.com/qgen-go/qgen/internal/testing/pgtest"
@@ -70,11 +67,28 @@ func TestJSONKeepsToItsBaseline(t *testing.T) {
 		INSERT INTO river_job (kind, args, max_attempts) VALUES ('post', '{"n": 1}', 25), ('post', '{"n": "x"}', 25);
 		INSERT INTO qgen.workers (id, namespace, host, pid, seen_at, notifications, queues)
 		VALUES (1, 'queue', 'h', 1, now() + '1h', 'heard', '[{"queue": "mail", "version": 1, "concurrency": 1, "stopped": "why"}]')`)
-	var lines []string
-	for _, line := range []string{
+	lines := jsonKeys(t, url,
 		"move river", "retry mail 999", "list event --limit 1", "status", "doctor", "list mail", "show mail 1", "list ask", "rate mail", "pause mail", "resume mail", `enqueue post --data {"n":9}`,
 		"retry mail --state dead --yes", "cancel mail --state delayed --yes", "mark-done mail --state unknown --yes", "purge mail --state done --yes",
-	} {
+	)
+	url = restore(t, frozen[1])
+	lines = append(lines, jsonKeys(t, url,
+		"show saga 1", "list saga", "show mail 1", "group mail 1", "key turn 2 --weight 3", "limit", "limit provider eu --rate 5/s", `update mail 2 --data {"card":"x"}`,
+		"reschedule mail 2 --delay 1h", `signal saga 1 tip --data {"cents":1}`, "erase mail --where n=2 --yes", "status",
+	)...)
+	plantest.Exec(t, pgtest.Connect(t, url), cutShort)
+	lines = append(lines, jsonKeys(t, url, `settle saga 1 charge --data {"cents":1}`, "rewind saga 1 charge --yes")...)
+	checkBaseline(t, "testdata/json.txt", lines)
+}
+
+// cutShort leaves the run of v2 as a crash in its at-most-once step would.
+const cutShort = `DELETE FROM queue.saga_q_steps WHERE q_order > 1;
+	UPDATE queue.saga_q_steps SET q_state = 'begun', q_ended_at = NULL, q_value = NULL WHERE q_name = 'charge';
+	UPDATE queue.saga SET q_state = 'unknown', q_awaits = NULL, q_finished_at = now()`
+
+// jsonKeys runs commands, and lists what they print.
+func jsonKeys(t *testing.T, url string, commands ...string) (lines []string) {
+	for _, line := range commands {
 		words := strings.Fields(line)
 		stdout, stderr := qgen(append(words, "--json", "--database-url", url)...)
 		var value any
@@ -83,32 +97,5 @@ func TestJSONKeepsToItsBaseline(t *testing.T) {
 		}
 		lines = append(lines, paths(words[0]+": ", value)...)
 	}
-	checkBaseline(t, "testdata/json.txt", lines)
-}
-
-func TestDashboardKeepsItsRoutes(t *testing.T) {
-	t.Parallel()
-	pool := pgtest.Connect(t, restore(t, frozen[0]))
-	pages := dashboard.New(pool, dashboard.Options{Hosts: []string{"example.com"}})
-	for _, path := range []string{"/", "/workers", "/schedules", "/runtime", "/q/queue/mail", "/q/queue/mail/m/1", "/q/queue/event?state=dead", "/q/queue/event/confirm?state=dead&action=retry"} {
-		got := httptest.NewRecorder()
-		if pages.ServeHTTP(got, httptest.NewRequest(http.MethodGet, path, nil)); got.Code != http.StatusOK {
-			t.Errorf("%s: %d\n%s", path, got.Code, got.Body)
-		}
-	}
-	for _, form := range []struct{ path, fields, effect string }{
-		{"/q/queue/mail/pause", "", "paused_at IS NOT NULL FROM qgen.queues WHERE name = 'mail'"},
-		{"/q/queue/post/resume", "", "paused_at IS NULL FROM qgen.queues WHERE name = 'post'"},
-		{"/q/queue/mail/rate", "count=120&per=minute", "per_second = 2 FROM qgen.rates WHERE name = 'mail'"},
-		{"/q/queue/mail/rate", "reset=", "per_second IS NULL FROM qgen.rates WHERE name = 'mail'"},
-		{"/q/queue/mail/m/4", "action=cancel", "q_state = 'cancelled' FROM queue.mail WHERE q_id = 4"},
-		{"/q/queue/mail/apply", "action=purge&state=dead&before=2999-01-01T00:00:00Z", "count(*) = 0 FROM queue.mail WHERE q_state = 'dead'"},
-	} {
-		request, got := httptest.NewRequest(http.MethodPost, form.path, strings.NewReader(form.fields)), httptest.NewRecorder()
-		request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
-		if pages.ServeHTTP(got, request); got.Code != http.StatusSeeOther {
-			t.Errorf("POST %s: %d\n%s", form.path, got.Code, got.Body)
-		}
-		plantest.Expect(t, pool, "SELECT holds::text FROM (SELECT "+form.effect+") AS effect (holds)", "true")
-	}
+	return lines
 }

@@ -28,7 +28,7 @@ func TestFreeze(t *testing.T) {
 	// Neither psql's own commands nor the settings of one version of the server.
 	dump = regexp.MustCompile(`(?m)^(\\|--|SET transaction_timeout).*\n|^\n`).ReplaceAll(dump, nil)
 	must(t, os.WriteFile(filepath.Join(kept, "dump.sql"), dump, 0o666))
-	for _, folder := range []string{"gen", "queries"} {
+	for _, folder := range []string{"gen", "queries", "clients"} {
 		must(t, os.CopyFS(filepath.Join(kept, folder), os.DirFS(filepath.Join(dir, folder)))) // it replaces no file
 	}
 	must(t, os.WriteFile(filepath.Join(kept, "sqlc.yaml"), []byte(read(t, dir, "sqlc.yaml")), 0o666))

@@ -3,6 +3,7 @@ package compat
 import (
 	"fmt"
 	"go/types"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -16,9 +17,48 @@ func TestGoAPIKeepsToItsBaseline(t *testing.T) {
 	t.Parallel()
 	dir := thaw(t, frozen[0])
 	must(t, regenerate(t, dir))
-	loaded, err := packages.Load(&packages.Config{Context: t.Context(), Dir: dir, Mode: packages.NeedName | packages.NeedTypes}, module+"framework/...", "./gen")
+	checkBaseline(t, "testdata/api.txt", goSurface(t, dir, module+"framework/...", "./gen"))
+}
+
+// Each later project has a list of what is generated for its options, in every language.
+func TestGeneratedCodeKeepsToItsBaseline(t *testing.T) {
+	t.Parallel()
+	for _, name := range frozen[1:] {
+		dir := thaw(t, name)
+		must(t, regenerate(t, dir))
+		checkBaseline(t, "testdata/api-"+name+".txt", slices.Concat(goSurface(t, dir, "./gen"),
+			typeScript.surface(read(t, dir, "clients", "queues.ts")), python.surface(read(t, dir, "clients", "queues.py"))))
+	}
+}
+
+// language finds the public names of a producer: those at the top level, and their members.
+type language struct {
+	name        string
+	top, member *regexp.Regexp
+}
+
+var (
+	typeScript = language{"typescript", regexp.MustCompile(`^export \w+ (\w+)`), regexp.MustCompile(`^  (?:async |readonly |override )*([a-z]\w*)\??[(:]`)}
+	python     = language{"python", regexp.MustCompile(`^(?:class )?([A-Z]\w*)`), regexp.MustCompile(`^    (?:async )?(?:def |    self\.)?([a-z]\w*)(?:\(self|: |,| = )`)}
+)
+
+func (l language) surface(source string) (lines []string) {
+	within := ""
+	for line := range strings.Lines(source) {
+		if m := l.top.FindStringSubmatch(line); m != nil {
+			within, lines = m[1], append(lines, l.name+": "+m[1])
+		} else if m := l.member.FindStringSubmatch(line); m != nil && within != "" {
+			lines = append(lines, l.name+": "+within+"."+m[1])
+		} else if !strings.ContainsAny(line[:1], " \n") {
+			within = ""
+		}
+	}
+	return lines
+}
+
+func goSurface(t *testing.T, dir string, patterns ...string) (lines []string) {
+	loaded, err := packages.Load(&packages.Config{Context: t.Context(), Dir: dir, Mode: packages.NeedName | packages.NeedTypes}, patterns...)
 	must(t, err)
-	var lines []string
 	for _, pkg := range loaded {
 		if strings.Contains(pkg.PkgPath, "/internal/") {
 			continue
@@ -34,7 +74,7 @@ func TestGoAPIKeepsToItsBaseline(t *testing.T) {
 			t.Errorf("framework exports %d names, and is meant to be read in one sitting", s.names)
 		}
 	}
-	checkBaseline(t, "testdata/api.txt", lines)
+	return lines
 }
 
 // surface has a line for each thing in a package that a program can depend on.

@@ -102,6 +102,8 @@ var handlers = gen.Handlers{
 		before := get(run.Checkpoint())
 		must(run.Set(gen.Paid{Cents: 4000}))
 		paid, _ := run.Charge(ctx, func(context.Context) (gen.Paid, error) { return gen.Paid{Cents: 1}, note(ctx, "charged") })
+		booked, _ := run.Book(ctx, func(context.Context, pgx.Tx) (gen.Paid, error) { return gen.Paid{Cents: 50000}, note(ctx, "booked") })
+		_ = run.Note(ctx, func(context.Context) error { return note(ctx, "noted") })
 		tip, _ := run.AwaitTip(ctx, time.Hour)
 		_ = run.Nap(ctx, time.Millisecond)
 		_ = run.SpawnKid(ctx, gen.KidParams{N: 1})
@@ -109,7 +111,7 @@ var handlers = gen.Handlers{
 		if err != nil {
 			return err
 		}
-		return note(ctx, "saga ", before.Cents+kids[0].Result.Cents+tip.Cents+paid.Cents)
+		return note(ctx, "saga ", booked.Cents+before.Cents+kids[0].Result.Cents+tip.Cents+paid.Cents)
 	}),
 	Tick: gen.TickHandlerFunc(func(ctx context.Context, job *framework.Job[gen.Tick]) error {
 		return note(ctx, "tick ", job.Message.Name)
@@ -126,7 +128,7 @@ func drain() {
 	stopped := make(chan error)
 	worker := get(gen.NewWorker(pool, handlers, framework.Config{Concurrency: 4}))
 	go func() { stopped <- worker.Run(running) }()
-	want := []string{"alert 100 group acme", "alert 2 dead acme", "digest 1 ", "latest second ", "mail tok acme", "saga 4321 ", "tick named ", "tick named ", "tick named ", "turn 2 "}
+	want := []string{"alert 100 group acme", "alert 2 dead acme", "digest 1 ", "latest second ", "mail tok acme", "saga 54321 ", "tick named ", "tick named ", "tick named ", "turn 2 "}
 	var got []string
 	for range want {
 		got = append(got, <-ran)

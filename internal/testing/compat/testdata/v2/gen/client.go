@@ -5,6 +5,8 @@
 package gen
 
 import (
+	"context"
+
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/qgen-go/qgen/framework"
@@ -47,6 +49,12 @@ func (c *Client) WithoutGathering() *Client { return newClient(c.sender.WithoutG
 // WithHook returns a client that calls hook around each enqueue, in place of any that it had. [framework.Hooks] joins several.
 func (c *Client) WithHook(hook framework.EnqueueHook) *Client {
 	return newClient(c.sender.WithHook(hook))
+}
+
+// WithNodes returns a client that enqueues straight to the nodes of a Citus cluster, where a queue has
+// shards and the call is in no transaction. Make one and keep it: it has connections of its own until ctx ends.
+func (c *Client) WithNodes(ctx context.Context, nodes framework.Nodes) *Client {
+	return newClient(c.sender.WithNodes(ctx, namespace, nodes))
 }
 
 func newClient(sender glue.Sender) *Client {

@@ -46,6 +46,10 @@ func defineDigest() *glue.Queue[Digest, DigestParams] {
 	q.Producer.Draw = func(ctx context.Context, db glue.DB, count int32) ([]int64, error) {
 		return stmt.New(db).DrawDigest(ctx, stmt.DrawDigestParams{QCount: count})
 	}
+	q.Producer.Place = func(ctx context.Context, db glue.DB, a glue.Enqueue) (glue.Added, error) {
+		row, err := stmt.New(db).PlaceDigest(ctx, stmt.PlaceDigestParams{N: a.Columns[0][0]})
+		return glue.Added{ID: row.QID, Shard: row.QShard}, err
+	}
 	q.Producer.Add = func(ctx context.Context, db glue.DB, a glue.Enqueue) ([]glue.Added, error) {
 		rows, err := stmt.New(db).AddDigest(ctx, stmt.AddDigestParams{
 			N:    a.Columns[0],

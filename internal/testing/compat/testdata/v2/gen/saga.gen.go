@@ -6,6 +6,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/qgen-go/qgen/framework"
 	"github.com/qgen-go/qgen/framework/glue"
 )
@@ -153,6 +154,18 @@ func (r *SagaRun) At(key string) *SagaRun { return &SagaRun{r.run.At(key)} }
 // A plain error or a crash in do leaves the run unknown, and do is not called again.
 func (r *SagaRun) Charge(ctx context.Context, do func(ctx context.Context) (Paid, error)) (Paid, error) {
 	return glue.ValueStep(ctx, r.run, fieldsPaid, "charge", true, do)
+}
+
+// Book calls do unless the step book has finished, and returns once its result is committed.
+// What do writes in tx commits with that result. It must not end tx itself.
+func (r *SagaRun) Book(ctx context.Context, do func(ctx context.Context, tx pgx.Tx) (Paid, error)) (Paid, error) {
+	return glue.ValueTxStep(ctx, r.run, fieldsPaid, "book", do)
+}
+
+// Note calls do unless the step note has finished, and returns once its result is committed.
+// After a crash, do can be called again.
+func (r *SagaRun) Note(ctx context.Context, do func(ctx context.Context) error) error {
+	return r.run.Step(ctx, "note", false, do)
 }
 
 // Nap returns nil once d has passed since it was first called. Until then it suspends the run.

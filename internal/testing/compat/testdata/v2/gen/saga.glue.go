@@ -30,7 +30,7 @@ func defineSaga() *glue.Queue[Saga, SagaParams] {
 			Concurrency: 100,
 			Checkpoint:  true,
 			Children:    true,
-			Steps:       "charge kid nap tip",
+			Steps:       "book charge kid nap note tip",
 		},
 	}
 	q.Encode = func(row *glue.Row, p *SagaParams) {

@@ -93,8 +93,9 @@ BEGIN
         q_drawn := nextval('queue.digest_q_id_seq');
         INSERT INTO queue.digest (q_id, n, q_due_at, q_shard)
         SELECT q_input.q_drawn, q_input.q_column_1, greatest(clock_timestamp() + q_input.q_delay::interval, q_input.q_not_before::varchar::timestamptz), q_input.q_shard
-        ON CONFLICT (n, q_shard, q_period) WHERE q_period > '-infinity' DO NOTHING
-        RETURNING q_id INTO q_id;
+        ON CONFLICT (n, q_shard, q_period) WHERE q_period > '-infinity' DO NOTHING;
+        -- Citus counts a row that a twin kept out, and RETURNING INTO then fails.
+        SELECT m.q_id INTO q_id FROM queue.digest AS m WHERE m.q_shard = q_input.q_shard AND m.q_id = q_input.q_drawn;
         EXIT WHEN q_id IS NOT NULL;
         q_now := clock_timestamp();
         SELECT m.q_id INTO q_id FROM queue.digest AS m

@@ -15,6 +15,9 @@ JOIN queue.digest AS m ON m.n = q_text.n::bigint AND m.q_period = date_bin('8760
 -- name: DrawDigest :many
 SELECT nextval('queue.digest_q_id_seq')::bigint AS q_id FROM generate_series(1, sqlc.arg(q_count)::integer) ORDER BY 1;
 
+-- name: PlaceDigest :one
+SELECT nextval('queue.digest_q_id_seq')::bigint AS q_id, (('{1,2}'::integer[])[1 + ((hashtextextended((sqlc.narg('n')::varchar::bigint)::text, 0) & 2147483647) % 2)::integer])::integer AS q_shard;
+
 -- name: AddDigest :many
 -- Citus commits an INSERT ... SELECT in two phases, and so together with the coordinator's own tables.
 INSERT INTO queue.digest (q_id, n, q_due_at, q_shard)

@@ -19,4 +19,4 @@ CREATE TYPE queue.paid AS (cents bigint);
 CREATE TABLE queue.kid (n bigint NOT NULL) WITH (result = 'queue.paid', retain = '1h');
 
 CREATE TABLE queue.saga (n bigint NOT NULL)
-WITH (steps = 'charge queue.paid at_most_once, nap timer', signals = 'tip queue.paid', children = 'kid', checkpoint = 'queue.paid');
+WITH (steps = 'charge queue.paid at_most_once, book queue.paid transactional, note, nap timer', signals = 'tip queue.paid', children = 'kid', checkpoint = 'queue.paid');

@@ -491,7 +491,7 @@ BEGIN
     END IF;
 
     IF NOT qgen.begin_migration('queue', 1,
-        checksum => '455a3d99c171439bdfb1d129384952cd',
+        checksum => '547ff6950110bfdc803fd5cb23ff6159',
         previous => NULL
     ) THEN
         RETURN; -- already applied
@@ -829,8 +829,9 @@ BEGIN
             q_drawn := nextval('queue.digest_q_id_seq');
             INSERT INTO queue.digest (q_id, n, q_due_at, q_shard)
             SELECT q_input.q_drawn, q_input.q_column_1, greatest(clock_timestamp() + q_input.q_delay::interval, q_input.q_not_before::varchar::timestamptz), q_input.q_shard
-            ON CONFLICT (n, q_shard, q_period) WHERE q_period > '-infinity' DO NOTHING
-            RETURNING q_id INTO q_id;
+            ON CONFLICT (n, q_shard, q_period) WHERE q_period > '-infinity' DO NOTHING;
+            -- Citus counts a row that a twin kept out, and RETURNING INTO then fails.
+            SELECT m.q_id INTO q_id FROM queue.digest AS m WHERE m.q_shard = q_input.q_shard AND m.q_id = q_input.q_drawn;
             EXIT WHEN q_id IS NOT NULL;
             q_now := clock_timestamp();
             SELECT m.q_id INTO q_id FROM queue.digest AS m
@@ -1059,16 +1060,18 @@ BEGIN
 
     INSERT INTO qgen.queues (namespace, name, version, oldest_version, declaration)
     VALUES ('queue', 'saga', 1, 1, jsonb_build_object(
-        'options', '{"checkpoint":"true","children":"kid","signals":"tip","steps":"charge, nap"}'::jsonb,
+        'options', '{"checkpoint":"true","children":"kid","signals":"tip","steps":"book, charge, nap, note"}'::jsonb,
         'checks', '[]'::jsonb,
         'columns', ARRAY[
             '{"name":"n","type":"bigint","base":"bigint","nullable":false}'
         ]::jsonb[],
         'steps', ARRAY[
+            '{"name":"book","kind":"transactional","fields":[{"name":"cents","type":"bigint","base":"bigint","nullable":false}]}',
             '{"name":"charge","kind":"at_most_once","fields":[{"name":"cents","type":"bigint","base":"bigint","nullable":false}]}',
             '{"name":"checkpoint","kind":"checkpoint","fields":[{"name":"cents","type":"bigint","base":"bigint","nullable":false}]}',
             '{"name":"kid","kind":"children","fields":[{"name":"cents","type":"bigint","base":"bigint","nullable":false}]}',
             '{"name":"nap","kind":"timer"}',
+            '{"name":"note","kind":"step"}',
             '{"name":"tip","kind":"signal","fields":[{"name":"cents","type":"bigint","base":"bigint","nullable":false}]}'
         ]::jsonb[]))
     ON CONFLICT (namespace, name) DO UPDATE

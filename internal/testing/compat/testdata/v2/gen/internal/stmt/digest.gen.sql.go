@@ -315,6 +315,26 @@ func (q *Queries) OpenDigest(ctx context.Context, arg OpenDigestParams) (*OpenDi
 	return &i, err
 }
 
+const placeDigest = `-- name: PlaceDigest :one
+SELECT nextval('queue.digest_q_id_seq')::bigint AS q_id, (('{1,2}'::integer[])[1 + ((hashtextextended(($1::varchar::bigint)::text, 0) & 2147483647) % 2)::integer])::integer AS q_shard
+`
+
+type PlaceDigestParams struct {
+	N pgtype.Text
+}
+
+type PlaceDigestRow struct {
+	QID    int64
+	QShard int32
+}
+
+func (q *Queries) PlaceDigest(ctx context.Context, arg PlaceDigestParams) (*PlaceDigestRow, error) {
+	row := q.db.QueryRow(ctx, placeDigest, arg.N)
+	var i PlaceDigestRow
+	err := row.Scan(&i.QID, &i.QShard)
+	return &i, err
+}
+
 const pruneDigest = `-- name: PruneDigest :one
 WITH q_old AS MATERIALIZED (
     SELECT m.ctid::tid AS q_ctid

@@ -1,0 +1,3 @@
+producers:
+  typescript: clients/queues.ts
+  python: clients/queues.py
