@@ -46,8 +46,8 @@ the safe way to make it and the flag that confirms it.`,
 			} else if options.Check {
 				return fmt.Errorf("these files are out of date; run `qgen generate`:\n  %s", strings.Join(result.Changed, "\n  "))
 			}
-			for _, name := range result.Changed {
-				fmt.Fprintln(out, "updated", plaintext.Line(name))
+			for _, line := range result.Lines() {
+				fmt.Fprintln(out, plaintext.Line(line))
 			}
 			for _, note := range result.Notes {
 				fmt.Fprintln(out, "note:", plaintext.Lines(note))

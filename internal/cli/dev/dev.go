@@ -52,8 +52,8 @@ func Run(ctx context.Context, p *project.Project, options Options) (code int, er
 	if err != nil {
 		return 0, err
 	}
-	for _, name := range result.Changed {
-		s.log("updated " + name)
+	for _, line := range result.Lines() {
+		s.log(line)
 	}
 	for _, note := range result.Notes {
 		s.log(note)

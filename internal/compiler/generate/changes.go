@@ -24,6 +24,10 @@ type changes map[string][]byte
 
 func (c changes) names() []string { return slices.Sorted(maps.Keys(c)) }
 
+func (c changes) removed() []string {
+	return slices.DeleteFunc(c.names(), func(name string) bool { return c[name] != nil })
+}
+
 // compare works out what has to change on disk. It refuses to replace a file that qgen did not write.
 func compare(p *project.Project, code map[string][]byte, planned plan.Output) (changes, error) {
 	existing, err := readOutput(p)

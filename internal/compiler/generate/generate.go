@@ -36,7 +36,20 @@ type Options struct {
 // Result is what a run did or, with Options.Check, would do.
 type Result struct {
 	Changed []string // files written or removed, relative to the project's folder
+	Removed []string // those of them that were removed
 	Notes   []string // for the user to read
+}
+
+// Lines says what became of each file that changed.
+func (r Result) Lines() (lines []string) {
+	for _, name := range r.Changed {
+		verb := "updated "
+		if slices.Contains(r.Removed, name) {
+			verb = "removed "
+		}
+		lines = append(lines, verb+name)
+	}
+	return lines
 }
 
 // Run brings a project's generated files up to date. If it fails, they are as they were.
@@ -80,7 +93,7 @@ func Run(ctx context.Context, p *project.Project, options Options) (Result, erro
 	if err != nil {
 		return Result{}, err
 	}
-	result := Result{Changed: changes.names(), Notes: append(planned.Notes, doubts...)}
+	result := Result{Changed: changes.names(), Removed: changes.removed(), Notes: append(planned.Notes, doubts...)}
 	if len(result.Changed) > 0 {
 		result.Notes = append(result.Notes, cautions(schema)...)
 	}

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -67,7 +68,11 @@ func TestDroppedQueueLeavesOnlyItsMigrations(t *testing.T) {
 	write(t, schema, "CREATE TABLE queue.sms (n int);")
 	var options generate.Options
 	options.Confirm.Breaking = []string{"mail"}
-	mustRun(t, dir, options)
+	result, err := run(t, dir, options)
+	must(t, err)
+	if lines := result.Lines(); !slices.Contains(lines, "removed gen/mail.gen.go") || !slices.Contains(lines, "updated gen/client.go") {
+		t.Errorf("it says %q", lines)
+	}
 	for name := range tree(t, dir) {
 		if strings.Contains(name, "mail") && !strings.Contains(name, "migrations") {
 			t.Errorf("%s is still there", name)
