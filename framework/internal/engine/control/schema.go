@@ -16,7 +16,7 @@ import (
 	"github.com/qgen-go/qgen/internal/store/format"
 )
 
-const migrateHint = "run `qgen migrate`, or call Migrate before the worker starts"
+const migrateHint = "apply the migrations before the worker starts, with `qgen migrate`, Migrate or your own tool"
 
 // UnfitError is a database that waiting will not make usable.
 type UnfitError struct{ Err error }
