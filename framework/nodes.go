@@ -13,5 +13,6 @@ type Nodes struct {
 	Address func(node string) string
 
 	// MaxConns limits the connections to each node. The default is 8, and the least is 4.
+	// NewWorker refuses fewer; WithNodes, which returns no error, takes 4 in their place.
 	MaxConns int
 }

@@ -113,6 +113,38 @@ const moveAShard = `SELECT citus_move_shard_placement(s.shardid, s.nodename, s.n
 	FROM (SELECT * FROM citus_shards WHERE table_name = $1::text::regclass ORDER BY shardid OFFSET $3 LIMIT 1) AS s
 	JOIN pg_dist_node AS n ON n.groupid <> 0 AND n.nodeport <> s.nodeport`
 
+func TestEachNodeOfCitusGetsAtMostMaxConns(t *testing.T) {
+	const n, most = 2000, 4
+	r := newClusterRig(t)
+	var mu sync.Mutex
+	open, peak := map[uint16]int{}, map[uint16]int{}
+	count := func(conn *pgx.Conn, change int) {
+		mu.Lock()
+		defer mu.Unlock()
+		port := conn.Config().Port
+		open[port] += change
+		peak[port] = max(peak[port], open[port])
+	}
+	pool := pgtest.Connect(t, r.url, func(config *pgxpool.Config) {
+		config.AfterConnect = func(_ context.Context, conn *pgx.Conn) error { count(conn, 1); return nil }
+		config.BeforeClose = func(conn *pgx.Conn) { count(conn, -1) }
+	})
+	var seen tally
+	stop := r.run(buildFor(r.rig, pool, direct("wide", framework.Nodes{MaxConns: most}), countInto(&seen)))
+	r.untilDirect(2)
+	_, err := r.client.Wide.EnqueueMany(t.Context(), wideParams(n))
+	r.Must(err)
+	r.untilDrained("wide")
+	r.Must(stop())
+	mu.Lock()
+	defer mu.Unlock()
+	for _, node := range r.Nodes {
+		if peak[node.Port] < 1 || peak[node.Port] > most || open[node.Port] != 0 {
+			t.Errorf("node %s had %d connections at once, and has %d after the worker has stopped", node.Name(), peak[node.Port], open[node.Port])
+		}
+	}
+}
+
 func TestMessagesPassByTheCoordinatorOfCitus(t *testing.T) {
 	const n = 3000
 	r := newClusterRig(t)
