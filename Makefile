@@ -4,8 +4,8 @@ MODULES  := . bench internal/testing/tooltest
 PROJECTS := $(wildcard examples/*) $(addprefix internal/testing/fixture/,. faults river producers) bench
 GOLANGCI ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2
 
-# The oldest and the newest PostgreSQL. Tests that run as root start it as another user, who must be able to read it.
-VERSIONS     := 14 18
+# The versions of PostgreSQL that qgen supports. Tests that run as root start it as another user, who must be able to read it.
+VERSIONS     ?= 14 15 16 17 18
 VERSIONS_DIR ?= /tmp/qgen-postgres-$(shell id -u)
 RUNTIME      := ./framework/... ./internal/ops/admin
 
@@ -62,7 +62,7 @@ test-river:
 test-versions: $(VERSIONS:%=$(VERSIONS_DIR)/pg%/bin/postgres)
 	for version in $(VERSIONS); do \
 		DATABASE_URL= QGEN_POSTGRES_BIN=$(VERSIONS_DIR)/pg$$version/bin \
-			go test -count=1 -p=1 $(RUNTIME) ./internal/store/migrate ./internal/compiler/plan ./internal/ops/doctor ./internal/ops/load || exit 1; \
+			go test -count=1 ./... || exit 1; \
 	done
 
 $(VERSIONS_DIR)/pg%/bin/postgres:
