@@ -44,7 +44,7 @@ func TestInitFromACheckout(t *testing.T) {
 func TestInitFromAGitURL(t *testing.T) {
 	u := newUser(t)
 	repo := u.in("repo")
-	for _, dir := range []string{"cmd", "examples/hello", "framework", "internal"} {
+	for _, dir := range []string{"cmd", "examples", "framework", "internal"} {
 		must(t, os.CopyFS(filepath.Join(repo.dir, dir), os.DirFS(filepath.Join("../..", dir))))
 	}
 	for _, name := range []string{"go.mod", "go.sum"} {
