@@ -26,7 +26,7 @@ func TestKeysAreListedAndChanged(t *testing.T) {
 
 func TestLimitsAreListedAndChanged(t *testing.T) {
 	v := visit(t, dashboard.Options{})
-	v.get("/q/queue/prompt").shows(http.StatusOK, "provider 4 at once", "tokens 100/s for each model")
+	v.await("/q/queue/prompt", "provider 4 at once").shows(http.StatusOK, "tokens 100/s for each model")
 	v.post("/limits/queue/provider", url.Values{"concurrency": {"9"}}).shows(http.StatusOK, "9 at once, in place of the declared 4 at once")
 	v.post("/limits/queue/tokens", url.Values{"value": {"large"}, "count": {"5"}, "per": {"minute"}}).shows(http.StatusOK, "model=large 5/m").
 		submit("/limits/queue/tokens", "do", "reset").lacks("model=large")

@@ -78,7 +78,7 @@ func TestEveryQueueHasItsPages(t *testing.T) {
 		overview.follow(name).shows(200, "This queue is empty")
 	}
 	v.exec("INSERT INTO queue.ask (n) VALUES (12)")
-	v.get("/q/queue/ask").shows(200, "n q_result_square").follow("1").shows(200, "n bigint 12", "q_result_square bigint null", "No attempt has failed")
+	v.await("/q/queue/ask", "n q_result_square").follow("1").shows(200, "n bigint 12", "q_result_square bigint null", "No attempt has failed")
 	for _, path := range []string{"/nowhere", "/q/queue/missing", "/q/queue/ask/m/99"} {
 		v.get(path).shows(404, "there is no such")
 	}

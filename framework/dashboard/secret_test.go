@@ -12,7 +12,7 @@ func TestPagesShowNoSecret(t *testing.T) {
 	v.exec(`INSERT INTO queue.payment (user_id, card) VALUES (77123, 'tok_a');
 		INSERT INTO qgen.schedules (namespace, name, schedule, cron, time_zone, message, next_at, version)
 		VALUES ('queue', 'payment', 'monthly', '@monthly', 'UTC', '{"user_id": "77123", "card": "tok_a"}', now(), 1)`)
-	v.get("/q/queue/payment").shows(http.StatusOK, "77123", "secret").lacks("tok_", "column:card")
+	v.await("/q/queue/payment", "77123").shows(http.StatusOK, "secret").lacks("tok_", "column:card")
 	v.get("/q/queue/payment/m/1").shows(http.StatusOK, "77123", "secret").lacks("tok_")
 	v.get("/schedules").shows(http.StatusOK, "card=(secret) user_id=77123").lacks("tok_")
 	v.get("/q/queue/payment?where=card~t").shows(http.StatusBadRequest, "is secret").lacks("77123")
