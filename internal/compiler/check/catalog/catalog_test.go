@@ -81,7 +81,9 @@ func TestBuiltinsAreTheServers(t *testing.T) {
 	for line := range strings.Lines(builtins) {
 		// Some functions that were stable have since been found immutable.
 		line = strings.TrimSuffix(line, "\n")
-		if !slices.Contains(server, line) && !slices.Contains(server, strings.Replace(line, " s ", " i ", 1)) {
+		// PostgreSQL 18 gave one a second parameter, which has a default.
+		longer := strings.Replace(line, "jsonb_strip_nulls i jsonb 0 jsonb", "jsonb_strip_nulls i jsonb 1 jsonb bool", 1)
+		if !slices.Contains(server, line) && !slices.Contains(server, strings.Replace(line, " s ", " i ", 1)) && !slices.Contains(server, longer) {
 			t.Errorf("the server has no %s", line)
 		}
 	}

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -63,8 +64,10 @@ func TestChooseAgreesWithTheServer(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	// A declaration has to work on every version, so qgen refuses the casts that PostgreSQL 18 added.
+	added := regexp.MustCompile(`^NULL::((smallint|integer|bigint)::bytea|bytea::(smallint|integer|bigint))$`)
 	for i, use := range uses {
-		if server[i] != want[i] {
+		if server[i] != want[i] && (want[i] != "refused" || !added.MatchString(use)) {
 			t.Errorf("%s: the server says %s, and qgen %s", use, server[i], want[i])
 		}
 	}
