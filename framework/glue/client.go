@@ -94,7 +94,7 @@ func (c *Client) failed(what string, err error) error {
 	}
 	switch sqlstate.Code(err) {
 	case sqlstate.InvalidSchemaName, sqlstate.UndefinedTable, sqlstate.UndefinedColumn, sqlstate.UndefinedObject:
-		err = fmt.Errorf("the database's schema does not fit this code; apply the migrations with `qgen migrate` or your own tool, or deploy newer code: %w", err)
+		err = fmt.Errorf("the database's schema does not fit this code; run `qgen migrate` or your own migration tool, or deploy newer code: %w", err)
 	case sqlstate.UntranslatableCharacter:
 		err = fmt.Errorf("%w; %s", err, txn.EncodingRemedy)
 	case sqlstate.ReadOnly:

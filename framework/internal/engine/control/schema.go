@@ -16,7 +16,7 @@ import (
 	"github.com/qgen-go/qgen/internal/store/format"
 )
 
-const migrateHint = "apply the migrations before the worker starts, with `qgen migrate`, Migrate or your own tool"
+const migrateHint = "run `qgen migrate` or your own migration tool, or call Migrate before the worker starts"
 
 // UnfitError is a database that waiting will not make usable.
 type UnfitError struct{ Err error }
