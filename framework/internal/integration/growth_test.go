@@ -25,6 +25,11 @@ func (r *rig) fillUnseen(n int) (buffers int) {
 	return buffers
 }
 
+// countNoBacklog stores a count that stands, so that no worker adds the buffers of one to those of its receives.
+func (r *rig) countNoBacklog() {
+	r.Exec("INSERT INTO qgen.backlog (namespace, at, until) VALUES ('queue', now(), now() + interval '5 minutes')")
+}
+
 // plainBuffers is the buffers read, once the statistics show both the producer's work and the worker's.
 func (r *rig) plainBuffers(inserted, deleted int) int {
 	r.untilSQL("SELECT n_tup_ins = $1 FROM pg_stat_user_tables WHERE relname = 'plain'", inserted)
@@ -35,6 +40,7 @@ func TestBacklogOfAMillionCostsWhatItsBatchesDo(t *testing.T) {
 	r := newRig(t)
 	const n, slots, backlog = 200, 20, 1_000_000
 	r.Exec("ALTER TABLE queue.plain SET (autovacuum_enabled = off), SET UNLOGGED; ANALYZE queue.plain")
+	r.countNoBacklog()
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	var done atomic.Int64
@@ -91,6 +97,7 @@ func TestCostStaysFlatAsASnapshotAges(t *testing.T) {
 	withAndWithout(t, ablation.Off{Anchor: true}, func(r *rig, off ablation.Off) (bool, string) {
 		const rounds = 5
 		r.Exec("ALTER TABLE queue.plain SET (autovacuum_enabled = off)")
+		r.countNoBacklog()
 		r.begin(oldSnapshot)
 		var costs []int
 		for before := 0; len(costs) < rounds; {

@@ -62,7 +62,8 @@ func counted[M any](n int) (handler[M], <-chan bool) {
 func TestAnchorKeepsReceivesCheapUnderAnOldSnapshot(t *testing.T) {
 	withAndWithout(t, ablation.Off{Anchor: true}, func(r *rig, off ablation.Off) (bool, string) {
 		const n = 3000
-		r.begin("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; SELECT 1")
+		r.countNoBacklog()
+		r.begin(oldSnapshot)
 		r.Exec("INSERT INTO queue.plain SELECT n, repeat('x', 1500) FROM generate_series(1, $1::bigint) n", n) // two to a page
 		handle, drained := counted[gen.Plain](n)
 		stop := r.runWithout(off, build(r, r.Pool, holding(4), handle))
@@ -128,6 +129,7 @@ func TestPlansMadeOnAnEmptyTableSuitAFullOne(t *testing.T) {
 	r := newRig(t)
 	const n, ahead = 200, 300000
 	r.Exec("ALTER TABLE queue.plain SET (autovacuum_enabled = off); ANALYZE queue.plain")
+	r.countNoBacklog()
 	var calls atomic.Int64
 	done := make(chan bool, 2)
 	stop := work(r, concurrency("plain", 20), func(_ context.Context, job *framework.Job[gen.Plain]) error {
