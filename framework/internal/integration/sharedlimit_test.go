@@ -194,3 +194,21 @@ func TestABatchDoesNotWaitForAnotherKeyAndWhatWaitsCanExpire(t *testing.T) {
 	r.Exec("INSERT INTO queue.embed (model, size, n, q_enqueued_at) VALUES ('usual', 1, 2, now() - interval '59:59.5')")
 	r.untilSQL("SELECT count(*) = 1 FROM queue.embed WHERE q_state = 'dead' AND q_errors::text LIKE '%expired%'")
 }
+
+func TestAStartThatComesTooLateForAFastLimitDoesNotUseUpASlowOne(t *testing.T) {
+	r := newRig(t)
+	r.Must(r.client.Gateway.SetRate(t.Context(), 1, time.Hour))
+	r.Exec(`CREATE SEQUENCE writes;
+		CREATE FUNCTION stall() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN
+			IF nextval('writes') = 1 THEN PERFORM pg_sleep(0.2); END IF;
+			RETURN NULL;
+		END$$;
+		CREATE TRIGGER stall AFTER INSERT ON qgen.buckets FOR EACH ROW EXECUTE FUNCTION stall()`)
+	r.Exec("INSERT INTO queue.embed VALUES ('usual', 1, 1)")
+	worker, err := gen.NewWorker(r.Pool, gen.Handlers{Embed: embedNothing},
+		framework.Config{Queues: []string{"embed"}, Logger: slog.New(slog.NewTextHandler(r.log, nil))})
+	r.Must(err)
+	r.run(worker)
+	r.untilDrained("embed")
+	r.expect("1", "SELECT count(*) FROM qgen.buckets WHERE (state ->> 'next')::timestamptz > now() + interval '59 minutes'")
+}

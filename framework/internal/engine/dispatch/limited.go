@@ -20,6 +20,19 @@ type limited struct {
 	start, latest time.Time
 	judged        bool
 	permit        *permit // nil for an heir
+	// charges are those that it was alone in making, as at a slow rate, where a start that goes unused is worth getting back.
+	charges map[bucket.ID]limit.Charge
+}
+
+func (w *limited) noteCharges(buckets map[bucket.ID]*limit.Bucket) {
+	for _, id := range w.buckets {
+		if charge, ok := buckets[id].SoleCharge(); ok {
+			if w.charges == nil {
+				w.charges = map[bucket.ID]limit.Charge{}
+			}
+			w.charges[id] = charge
+		}
+	}
 }
 
 // limitedCalls is such calls in order.

@@ -36,6 +36,7 @@ type Limits struct {
 // AddLimits has each call wait until all of its limits have room. The permits have to take turns of their own, also while the chain is closed.
 func AddLimits(c *Chain, settings Limits) *Permits {
 	s := &limiter{Limits: settings, chain: c, lanes: newLanes(c, settings.Weight), pauses: map[bucket.ID]time.Duration{}}
+	s.refunds = map[bucket.ID]limit.Charge{}
 	s.permits, s.backlog = newPermits(s), backlog{s, newRecalls(c, settings.Shards)}
 	s.next = c.prepend(s)
 	c.put, c.pacer = s.put, s.lanes
@@ -58,6 +59,7 @@ type limiter struct {
 	heirs   heirs
 	timed   limitedCalls                // in order
 	pauses  map[bucket.ID]time.Duration // that handlers asked for, and are yet to be stored
+	refunds map[bucket.ID]limit.Charge  // of calls that were recalled, likewise
 }
 
 // uses yields the buckets of a message, and its cost in each.
@@ -118,6 +120,7 @@ func (s *limiter) refuse(call *ledger.Call, why func(bucket.ID, int64) string) {
 func (s *limiter) judged(l *lane, asked []*limited, v limit.Verdict, buckets map[bucket.ID]*limit.Bucket) {
 	for i, start := range v.Starts {
 		w := asked[i]
+		w.noteCharges(buckets)
 		if w.judged = true; i >= len(v.Starts)-v.Heirs {
 			if w.start = s.chain.Loop.Now(); !start.IsZero() {
 				w.start = s.permits.local(start)
@@ -198,6 +201,7 @@ func (s *limiter) recall(w *limited) {
 	if w.permit != nil && w.permit.call == w.Call { // or it has passed to an heir
 		s.permits.revoke(w.permit)
 	}
+	maps.Copy(s.refunds, w.charges)
 	s.put(w.Call)
 }
 

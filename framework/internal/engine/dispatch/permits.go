@@ -142,7 +142,8 @@ func (p *Permits) ask() {
 	asking, calls, lanes := s.lanes.ask(s.heirs.wanted(p.issued, p.duration))
 	round := &limit.Round{
 		Holder: p.holder, Queue: s.Queue, Lease: s.Lease, Lead: time.Duration(c.lead.latency) * 3 / 2, Lanes: lanes,
-		Held: map[bucket.ID]int{}, Pauses: maps.Clone(s.pauses), Ahead: max(1, c.atOnce()/2) - len(s.timed),
+		Held: map[bucket.ID]int{}, Pauses: maps.Clone(s.pauses), Refunds: maps.Clone(s.refunds),
+		Ahead: max(1, c.atOnce()/2) - len(s.timed),
 	}
 	for _, issued := range p.issued {
 		for _, id := range issued.buckets {
@@ -156,6 +157,9 @@ func (p *Permits) ask() {
 		}
 	}
 	for id := range round.Pauses {
+		p.entered[id] = true
+	}
+	for id := range round.Refunds {
 		p.entered[id] = true
 	}
 	putOff := s.backlog.recalls.stored
@@ -192,6 +196,7 @@ func (p *Permits) ask() {
 func (p *Permits) stored(e *exchange, sent time.Time) {
 	s := p.stage
 	maps.DeleteFunc(s.pauses, func(id bucket.ID, pause time.Duration) bool { return e.round.Pauses[id] >= pause })
+	maps.DeleteFunc(s.refunds, func(id bucket.ID, refund limit.Charge) bool { return e.round.Refunds[id] == refund })
 	clear(p.entered)
 	p.expires, p.renewAt = time.Time{}, sent.Add(min(s.Lease/4, time.Second))
 	for _, id := range e.ids {

@@ -38,7 +38,16 @@ type Bucket struct {
 	before bucket.Holder
 	waited bool      // the worker was in line
 	began  time.Time // the first start time that it took
+	// charges is how many calls the round has charged to the rate, and charge is the last.
+	charges int
+	charge  Charge
 }
+
+// Charge is how a call moved a bucket's next start time. If the call does not start after all, that can be undone until another has moved it.
+type Charge struct{ from, to time.Time }
+
+// SoleCharge is the charge of the round's one call. It reports false if the round charged none, or several.
+func (b *Bucket) SoleCharge() (Charge, bool) { return b.charge, b.charges == 1 }
 
 // Affords is that of its terms.
 func (b *Bucket) Affords(cost int64) bool { return b.Terms.Affords(cost) }
@@ -66,6 +75,9 @@ func (b *Bucket) open(now time.Time, r *Round, id bucket.ID) {
 	}
 	if b.own, b.waited = (bucket.Holder{ID: r.Holder, Queue: r.Queue}), b.before.Wants > 0; b.Terms.Concurrency > 0 {
 		b.own.Held = r.Held[id]
+	}
+	if refund, ok := r.Refunds[id]; ok && s.Next.Equal(refund.to) {
+		s.Next = refund.from
 	}
 	if !b.Terms.Gone && (s.PerSecond != b.Terms.PerSecond || s.Concurrency != b.Terms.Concurrency) {
 		// New terms lift a brake, and apply to the wait for the next start. The starts that workers have in hand stay.
@@ -161,7 +173,8 @@ func (b *Bucket) take(soonest, start time.Time, cost int64, place bool) {
 	if at = latest(at, start.Add(-reach)); gap >= reach/2 {
 		at = start
 	}
-	b.State.Next = at.Add(gap)
+	b.charges, b.charge = b.charges+1, Charge{from: b.State.Next, to: at.Add(gap)}
+	b.State.Next = b.charge.to
 }
 
 // await puts the worker in line. Only if it could start soon does it want places.

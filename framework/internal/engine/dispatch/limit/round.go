@@ -36,7 +36,9 @@ type Round struct {
 	// Held counts its calls in each bucket, and Pauses holds what its handlers have asked for.
 	Held   map[bucket.ID]int
 	Pauses map[bucket.ID]time.Duration
-	Lanes  []Lane
+	// Refunds holds the charges of calls that did not start.
+	Refunds map[bucket.ID]Charge
+	Lanes   []Lane
 	// Ahead is how many more calls can wait in their slots for a key's start time.
 	Ahead int
 }

@@ -96,3 +96,23 @@ func TestANewRateAppliesToTheWait(t *testing.T) {
 		t.Errorf("it still waits out the hour: %+v", v)
 	}
 }
+
+func TestAChargeIsRefundedOnlyUntilTheNextOne(t *testing.T) {
+	tb := table{first: {Terms: Terms{PerSecond: 1}}}
+	tb.ask(0, 1, 0, 1, 1, time.Time{}, first)
+	charge, sole := tb[first].SoleCharge()
+	if !sole {
+		t.Fatal("the round's one call has no charge")
+	}
+	startsAfterRefund := func(after time.Duration) int {
+		r := Round{Holder: 1, Ahead: 1, Refunds: map[bucket.ID]Charge{first: charge}, Lanes: []Lane{{Buckets: []bucket.ID{first}, Calls: [][]Need{{{1, 1}}}}}}
+		tb[first] = &Bucket{Terms: tb[first].Terms, State: tb[first].State}
+		return len(r.Decide(dawn.Add(after), tb)[0].Starts)
+	}
+	if startsAfterRefund(100*time.Millisecond) != 1 {
+		t.Error("the start that went unused was not given again")
+	}
+	if startsAfterRefund(200*time.Millisecond) != 0 { // as when a reply is lost
+		t.Error("one charge was refunded twice")
+	}
+}
