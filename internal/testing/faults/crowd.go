@@ -49,8 +49,12 @@ func crowd(ctx context.Context, r role) error {
 		var calls sync.WaitGroup
 		for _, e := range events {
 			calls.Go(func() {
-				receipt, err := enqueueOne(client, e)
-				if e.ID = receipt.ID; err == nil {
+				err := attempt(ctx, func(ctx context.Context) error {
+					receipt, err := enqueueOne(ctx, client, e)
+					e.ID = receipt.ID
+					return err
+				})
+				if err == nil {
 					record.Record(history.Acknowledged, e)
 				} else if errors.Is(err, context.DeadlineExceeded) {
 					pool.Reset() // as the other producers do
@@ -66,9 +70,7 @@ func crowd(ctx context.Context, r role) error {
 	return nil
 }
 
-func enqueueOne(client *gen.Client, e history.Event) (framework.Receipt, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), callTimeout)
-	defer cancel()
+func enqueueOne(ctx context.Context, client *gen.Client, e history.Event) (framework.Receipt, error) {
 	if e.Queue == history.Single {
 		return client.Single.Enqueue(ctx, gen.SingleParams{N: e.N})
 	}

@@ -29,10 +29,13 @@ func (p *producers) produceErrands(ctx context.Context) {
 		p.send(ctx, history.Event{Queue: history.Tally, N: n}, func(ctx context.Context) (framework.Receipt, error) {
 			return p.client.Tally.Enqueue(ctx, gen.TallyParams{Errand: int16(history.Tally), N: n})
 		})
-		// An enqueue that is in doubt could commit after the next version's, so it is the last of its message.
-		for version := int32(1); version <= 2 && p.send(ctx, history.Event{Queue: history.Latest, N: n, Key: version}, func(ctx context.Context) (framework.Receipt, error) {
-			return p.client.Latest.Enqueue(ctx, gen.LatestParams{N: n, Version: version})
-		}); version++ {
+		for version := int32(1); version <= 2; version++ {
+			acknowledged := p.send(ctx, history.Event{Queue: history.Latest, N: n, Key: version}, func(ctx context.Context) (framework.Receipt, error) {
+				return p.client.Latest.Enqueue(ctx, gen.LatestParams{N: n, Version: version})
+			})
+			if !acknowledged {
+				break // it could yet commit, after the next version
+			}
 			time.Sleep(time.Duration(n%30) * time.Millisecond)
 		}
 		p.send(ctx, history.Event{Queue: history.Digest, N: time.Now().UnixMilli(), Key: int32(n % 3)}, func(ctx context.Context) (framework.Receipt, error) {

@@ -76,7 +76,7 @@ func command() (err error) {
 // report prints a verdict, and fails if there is none or it has violations.
 func report(v verdict.Verdict, gauges []verdict.Gauge, err error) error {
 	for _, g := range gauges {
-		log.Printf("%s, by quarter: %.1f %.1f %.1f %.1f", g.Name, g.Quarter(1), g.Quarter(2), g.Quarter(3), g.Quarter(4))
+		log.Print(byQuarter(g))
 		if len(g.Samples) >= flatAfter {
 			v.CheckFlat(g)
 		}

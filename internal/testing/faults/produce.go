@@ -100,7 +100,11 @@ func (p *producers) produce(ctx context.Context, s stream, random *rand.Rand) {
 			events = append(events, history.Event{Queue: history.Fired, N: int64(group)})
 		}
 		p.history.Record(history.Tried, events...)
-		receipts, err := p.call(context.WithoutCancel(ctx), s, drafts, random)
+		var receipts []framework.Receipt
+		err := attempt(ctx, func(ctx context.Context) (err error) {
+			receipts, err = p.call(ctx, s, drafts, random)
+			return err
+		})
 		for i, receipt := range receipts {
 			if err == nil {
 				events[i].ID = receipt.ID
@@ -128,8 +132,6 @@ func attempt(ctx context.Context, call func(context.Context) error) error {
 var errChangedMind = errors.New("the producer rolls back")
 
 func (p *producers) call(ctx context.Context, s stream, drafts []draft, random *rand.Rand) (receipts []framework.Receipt, err error) {
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
-	defer cancel()
 	switch {
 	case s.queue == history.Single || s.queue == history.Wire: // a second producer races with the same keys
 		twin := make(chan struct{})

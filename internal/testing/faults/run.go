@@ -15,6 +15,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/qgen-go/qgen/framework"
@@ -57,18 +58,20 @@ type run struct {
 	producers *producers
 	history   *history.Reader
 	faults    []verdict.Fault
-	gauges    [3]verdict.Gauge
-	largest   string                  // tables, with their MB
-	purged    map[verdict.Name]string // the state of each failed message that was purged
-	slowest   history.Queue           // the last queue to resume
-	holders   sync.WaitGroup          // of open transactions
+	gauges    gauges
+	purged    purged
+	slowest   history.Queue  // the last queue to resume
+	holders   sync.WaitGroup // of open transactions
 	// afterwards, if set, tidies up after a fault once work has resumed.
 	afterwards func() error
 }
 
 // perform carries out a schedule on a server of its own. If a fault cannot be injected, it returns the error with a verdict on the run so far.
-func perform(ctx context.Context, s schedule) (v verdict.Verdict, gauges []verdict.Gauge, err error) {
-	r := &run{schedule: s, random: rand.New(rand.NewPCG(s.Seed, 0)), purged: map[verdict.Name]string{}}
+func perform(ctx context.Context, s schedule) (v verdict.Verdict, sampled []verdict.Gauge, err error) {
+	r := &run{
+		schedule: s, random: rand.New(rand.NewPCG(s.Seed, 0)),
+		gauges: gauges{tables: map[string][]float64{}}, purged: purged{map[verdict.Name]string{}, map[int64]string{}},
+	}
 	if r.cluster, err = startCluster(ctx, s.Citus); err != nil {
 		return v, nil, err
 	}
@@ -93,13 +96,13 @@ func perform(ctx context.Context, s schedule) (v verdict.Verdict, gauges []verdi
 	r.Logf("%s draining", time.Now().Format(time.TimeOnly))
 	evidence, err := r.finish(context.WithoutCancel(ctx))
 	if err == nil {
-		err = dossier{evidence, r.gauges[:]}.store(s.Dir)
+		err = dossier{evidence, r.gauges.all()}.store(s.Dir)
 	}
 	if err == nil {
 		r.Logf("%s judging", time.Now().Format(time.TimeOnly))
-		v, gauges, err = judge(s.Dir)
+		v, sampled, err = judge(s.Dir)
 	}
-	return v, gauges, errors.Join(cutShort, err)
+	return v, sampled, errors.Join(cutShort, err)
 }
 
 // open migrates, and starts the workers.
@@ -173,13 +176,23 @@ func (r *run) injectAll(ctx context.Context) error {
 			time.Sleep(time.Until(f.Began.Add(verdict.RecoverWithin))) // no other fault is to delay its messages
 		}
 		r.faults = append(r.faults, f)
-		if err = errors.Join(err, r.purge(ctx), r.measure(ctx)); err != nil {
+		if err = errors.Join(err, r.takeStock(ctx)); err != nil {
 			return fmt.Errorf("fault %d, %s: %w", len(r.faults), f.Name, err)
 		}
-		r.Logf("%s fault %3d: %-12s for %4.1f s, resumed in %3.1f s, %-7s last; %d messages; MB in %s", f.Began.Format("15:04:05.000"), len(r.faults), f.Name,
-			f.Ended.Sub(f.Began).Seconds(), resumed.Seconds(), r.slowest, r.producers.acknowledged.Load(), r.largest)
+		r.Logf("%s fault %3d: %-12s for %4.1f s, resumed in %3.1f s, %-7s last; %d messages; %.1f MB", f.Began.Format("15:04:05.000"), len(r.faults), f.Name,
+			f.Ended.Sub(f.Began).Seconds(), resumed.Seconds(), r.slowest, r.producers.acknowledged.Load(), r.gauges.allTables[len(r.faults)-1])
 	}
 	return nil
+}
+
+// takeStock comes after each fault.
+func (r *run) takeStock(ctx context.Context) error {
+	return direct(ctx, r.cluster.primary, func(conn *pgx.Conn) (err error) {
+		if len(r.faults)%purgeEvery == 0 {
+			err = r.purged.purge(ctx, conn)
+		}
+		return errors.Join(err, r.gauges.sample(ctx, conn, r.fleet.workers[0].megabytes()))
+	})
 }
 
 // awaitResumption leaves it to the verdict to object if work does not resume.

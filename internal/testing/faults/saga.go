@@ -12,7 +12,6 @@ import (
 
 	"github.com/qgen-go/qgen/framework"
 	"github.com/qgen-go/qgen/internal/testing/faults/history"
-	"github.com/qgen-go/qgen/internal/testing/faults/verdict"
 	"github.com/qgen-go/qgen/internal/testing/fixture/faults/gen"
 )
 
@@ -76,21 +75,21 @@ func (p *producers) produceSagas(ctx context.Context) {
 	}
 }
 
-// sagasSettled is true once each run has ended, or waits for a signal that its producer failed to send.
-const sagasSettled = `NOT EXISTS (SELECT FROM queue.saga AS m WHERE q_state = 'queued'
-	AND (q_awaits IS DISTINCT FROM 'go' OR EXISTS (SELECT FROM queue.saga_q_steps WHERE q_run = m.q_id AND q_state = 'sent')))`
+const (
+	// unsignalled is true of a run m that waits for a signal which has not been stored.
+	unsignalled = `q_awaits IS NOT DISTINCT FROM 'go' AND NOT EXISTS (SELECT FROM queue.saga_q_steps WHERE q_run = m.q_id AND q_state = 'sent')`
+	// sagasSettled is true once each run has ended, or waits for a signal that its producer failed to send.
+	sagasSettled = `NOT EXISTS (SELECT FROM queue.saga AS m WHERE q_state = 'queued' AND NOT (` + unsignalled + `))`
+	// runColumns are a run's number, and what it waits for or how it ended.
+	runColumns = "n, coalesce(q_awaits, q_state::text)"
+)
 
-func collectSagas(ctx context.Context, conn *pgx.Conn, e *verdict.Evidence) error {
-	e.Runs, e.Bookings = map[int64]string{}, map[int64]int{}
+func readRuns(ctx context.Context, conn *pgx.Conn, runs map[int64]string, sql string) error {
 	var n int64
 	var left string
-	rows, _ := conn.Query(ctx, "SELECT n, coalesce(q_awaits, q_state::text) FROM queue.saga UNION ALL SELECT n, '' FROM public.bookings")
+	rows, _ := conn.Query(ctx, sql)
 	_, err := pgx.ForEachRow(rows, []any{&n, &left}, func() error {
-		if left == "" {
-			e.Bookings[n]++
-		} else {
-			e.Runs[n] = left
-		}
+		runs[n] = left
 		return nil
 	})
 	return err

@@ -98,6 +98,7 @@ func (j *judge) checkRecovery(number int, f Fault, cutShort []*run) {
 type Gauge struct {
 	Name    string
 	Samples []float64 // evenly spaced
+	Parts   []Gauge   // of which it is the sum, if any
 }
 
 // Quarter is the median of one quarter of the samples, numbered from 1.
