@@ -38,9 +38,10 @@ test-slow:
 test-faults:
 	go run ./internal/testing/faults
 
-# One package at a time, here and below: the tests have one-second leases.
+# One package at a time, here and below: the tests have one-second leases. The simulation runs one
+# thing at a time, and the detector would use up the memory, as it never frees what it keeps for a coroutine.
 test-race:
-	go test -race -p=1 $(RUNTIME)
+	go test -race -p=1 $$(go list $(RUNTIME) | grep -v /simulation)
 
 test-pgbouncer:
 	QGEN_TEST_PGBOUNCER=1 go test -tags pgbouncer -count=1 ./framework/internal/integration
