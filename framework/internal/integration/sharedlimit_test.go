@@ -161,6 +161,13 @@ func TestAWorkerWithOneSlotGetsItsTurnAtAKeysRate(t *testing.T) {
 
 var embedNothing = gen.EmbedHandlerFunc(func(context.Context, []*framework.Job[gen.Embed]) error { return nil })
 
+func (r *rig) workEmbed() {
+	worker, err := gen.NewWorker(r.Pool, gen.Handlers{Embed: embedNothing},
+		framework.Config{Queues: []string{"embed"}, Logger: slog.New(slog.NewTextHandler(r.log, nil))})
+	r.Must(err)
+	r.run(worker)
+}
+
 func TestACallThatWaitsForALimitLeavesAScarceSlotToOtherQueues(t *testing.T) {
 	r := newRig(t)
 	r.Must(r.client.Gateway.SetRate(t.Context(), 1, time.Hour))
@@ -181,10 +188,7 @@ func TestABatchDoesNotWaitForAnotherKeyAndWhatWaitsCanExpire(t *testing.T) {
 	r := newRig(t)
 	r.Must(r.client.Tokens.SetKeyRate(t.Context(), gen.TokensKey{Model: "slow"}, 1, time.Hour))
 	r.Exec("INSERT INTO queue.embed SELECT CASE WHEN n % 2 = 0 THEN 'slow' ELSE 'usual' END, 1, n FROM generate_series(1, 60) n")
-	worker, err := gen.NewWorker(r.Pool, gen.Handlers{Embed: embedNothing},
-		framework.Config{Queues: []string{"embed"}, Logger: slog.New(slog.NewTextHandler(r.log, nil))})
-	r.Must(err)
-	r.run(worker)
+	r.workEmbed()
 	r.untilSQL("SELECT count(*) = 0 FROM queue.embed WHERE model = 'usual'")
 
 	r.Exec("DELETE FROM queue.embed")
@@ -205,10 +209,29 @@ func TestAStartThatComesTooLateForAFastLimitDoesNotUseUpASlowOne(t *testing.T) {
 		END$$;
 		CREATE TRIGGER stall AFTER INSERT ON qgen.buckets FOR EACH ROW EXECUTE FUNCTION stall()`)
 	r.Exec("INSERT INTO queue.embed VALUES ('usual', 1, 1)")
-	worker, err := gen.NewWorker(r.Pool, gen.Handlers{Embed: embedNothing},
-		framework.Config{Queues: []string{"embed"}, Logger: slog.New(slog.NewTextHandler(r.log, nil))})
-	r.Must(err)
-	r.run(worker)
+	r.workEmbed()
 	r.untilDrained("embed")
 	r.expect("1", "SELECT count(*) FROM qgen.buckets WHERE (state ->> 'next')::timestamptz > now() + interval '59 minutes'")
+}
+
+func TestACallThatWaitsForALongHandlersPlaceLeavesASlowRateToOtherQueues(t *testing.T) {
+	r := newRig(t)
+	r.Must(r.client.Provider.SetGlobalConcurrency(t.Context(), 1))
+	r.Must(r.client.Tokens.SetRate(t.Context(), 2, time.Second))
+	r.Exec("INSERT INTO queue.prompt SELECT 'm', 1, generate_series(1, 10)")
+	var calls atomic.Int32
+	drained := make(chan bool)
+	defer close(drained)
+	work(r, framework.Config{}, func(context.Context, *framework.Job[gen.Prompt]) error {
+		if calls.Add(1) == 3 { // the quick ones have led the worker to pay ahead for the next
+			<-drained
+		}
+		return nil
+	})
+	r.Until("the long handler to start", func() bool { return calls.Load() == 3 })
+	r.workEmbed()
+	for n := range 3 {
+		r.Exec("INSERT INTO queue.embed VALUES ('m', 1, $1)", n)
+		r.untilDrained("embed")
+	}
 }

@@ -145,6 +145,7 @@ func (p *Permits) ask() {
 		Held: map[bucket.ID]int{}, Pauses: maps.Clone(s.pauses), Refunds: maps.Clone(s.refunds),
 		Ahead: max(1, c.atOnce()/2) - len(s.timed),
 	}
+	clear(s.refunds) // even if the round fails: sent twice, one could undo another worker's equal charge
 	for _, issued := range p.issued {
 		for _, id := range issued.buckets {
 			round.Held[id]++
@@ -196,7 +197,6 @@ func (p *Permits) ask() {
 func (p *Permits) stored(e *exchange, sent time.Time) {
 	s := p.stage
 	maps.DeleteFunc(s.pauses, func(id bucket.ID, pause time.Duration) bool { return e.round.Pauses[id] >= pause })
-	maps.DeleteFunc(s.refunds, func(id bucket.ID, refund limit.Charge) bool { return e.round.Refunds[id] == refund })
 	clear(p.entered)
 	p.expires, p.renewAt = time.Time{}, sent.Add(min(s.Lease/4, time.Second))
 	for _, id := range e.ids {

@@ -112,7 +112,7 @@ func TestAChargeIsRefundedOnlyUntilTheNextOne(t *testing.T) {
 	if startsAfterRefund(100*time.Millisecond) != 1 {
 		t.Error("the start that went unused was not given again")
 	}
-	if startsAfterRefund(200*time.Millisecond) != 0 { // as when a reply is lost
-		t.Error("one charge was refunded twice")
+	if startsAfterRefund(200*time.Millisecond) != 0 {
+		t.Error("a refund undid a later charge")
 	}
 }
