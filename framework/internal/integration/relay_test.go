@@ -36,7 +36,11 @@ func TestACommitBeginsTheNextTransaction(t *testing.T) {
 			r, tracer := newRig(t), new(relayTracer)
 			r.Exec("CREATE TABLE deferred (n int UNIQUE DEFERRABLE INITIALLY DEFERRED)")
 			r.fill("ledger", 100)
-			pool := pgtest.Connect(t, r.url, withMode(mode), func(c *pgxpool.Config) { c.MaxConns, c.ConnConfig.Tracer = 1, tracer })
+			url := r.url
+			if mode == pgx.QueryExecModeCacheStatement {
+				url = r.direct // the pooler keeps no prepared statements
+			}
+			pool := pgtest.Connect(t, url, withMode(mode), func(c *pgxpool.Config) { c.MaxConns, c.ConnConfig.Tracer = 1, tracer })
 			r.run(buildFor(r, pool, framework.Config{}, entering(func(ctx context.Context, tx pgx.Tx, job *ledgerJob) (err error) {
 				var marks int
 				var planner string
