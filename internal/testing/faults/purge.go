@@ -29,7 +29,7 @@ const ageRecords = `
 	UPDATE qgen.completed_groups SET completed_at = completed_at - interval '8 days'
 	WHERE folded AND completed_at BETWEEN now() - interval '1 day' AND now() - interval '1 minute'`
 
-// purge does what an operator and the passing of days would, so that any table which then grows is leaking. It
+// purge does what an operator and the passing of days would, so that rows which are kept on purpose do not count as growth. It
 // deletes old failures, and the runs that wait for a signal which their producer failed to send.
 func (p purged) purge(ctx context.Context, conn *pgx.Conn) (err error) {
 	const failed = "q_state IN ('dead', 'unknown', 'cancelled') AND q_finished_at < now() - interval '1 minute'"
