@@ -13,11 +13,17 @@ import (
 	"github.com/qgen-go/qgen/internal/testing/pgtest"
 )
 
-// fillUnseen is fill on a connection that then closes, which publishes its
-// statistics. It returns the buffers that it read, as they are not a worker's.
+// fillUnseen is fill by way of insertUnseen.
 func (r *rig) fillUnseen(n int) (buffers int) {
 	r.Helper()
-	tx := r.begin(fmt.Sprintf("INSERT INTO queue.plain (n, q_due_at, q_enqueued_at) SELECT generate_series(1, %d), now(), now()", n))
+	return r.insertUnseen(fmt.Sprintf("INSERT INTO queue.plain (n, q_due_at, q_enqueued_at) SELECT generate_series(1, %d), now(), now()", n))
+}
+
+// insertUnseen inserts on a connection that then closes, which publishes its
+// statistics. It returns the buffers that it read, as they are not a worker's.
+func (r *rig) insertUnseen(sql string) (buffers int) {
+	r.Helper()
+	tx := r.begin(sql)
 	r.Must(tx.QueryRow(r.Context(), `SELECT sum(pg_stat_get_xact_blocks_fetched(oid)) FROM pg_class
 		WHERE relname IN ('plain', 'plain_q_pkey', 'plain_q_due')`).Scan(&buffers))
 	r.Must(tx.Conn().PgConn().Exec(r.Context(), "COMMIT").Close())

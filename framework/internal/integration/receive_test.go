@@ -143,12 +143,7 @@ func TestPlansMadeOnAnEmptyTableSuitAFullOne(t *testing.T) {
 	})
 	r.fill("plain", n)
 	await(r, done)
-	// The buffers that this takes are not the worker's, and are left out below.
-	tx := r.begin(fmt.Sprintf("INSERT INTO queue.plain (n, q_due_at) SELECT 0, now() + interval '1 day' FROM generate_series(1, %d)", ahead))
-	var filling int
-	r.Must(tx.QueryRow(t.Context(), `SELECT sum(pg_stat_get_xact_blocks_fetched(oid)) FROM pg_class WHERE relname IN ('plain', 'plain_q_pkey', 'plain_q_due')`).Scan(&filling))
-	r.Must(tx.Conn().PgConn().Exec(t.Context(), "COMMIT").Close())
-	r.Must(tx.Conn().Close(t.Context()))
+	filling := r.insertUnseen(fmt.Sprintf("INSERT INTO queue.plain (n, q_due_at) SELECT 0, now() + interval '1 day' FROM generate_series(1, %d)", ahead))
 	r.fill("plain", n)
 	await(r, done)
 	r.Must(stop())
