@@ -13,10 +13,11 @@ const heirLife = 100 * time.Millisecond
 type heirs struct{ limitedCalls }
 
 // wanted says, by their buckets, how many more heirs some permits are likely to have use for if each is held for a duration.
-func (h *heirs) wanted(permits []*permit, duration time.Duration) map[string]int {
+// One that has been held far longer may not end soon, and its heirs would use up their rates for nothing meanwhile.
+func (h *heirs) wanted(permits []*permit, duration time.Duration, now time.Time) map[string]int {
 	wanted := map[string]int{}
 	for _, p := range permits {
-		if len(p.buckets) > 0 && duration > 0 {
+		if len(p.buckets) > 0 && duration > 0 && now.Sub(p.since) < 4*duration+heirLife {
 			wanted[p.bucketsName]++
 		}
 	}

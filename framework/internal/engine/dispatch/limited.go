@@ -16,7 +16,6 @@ type limited struct {
 	bucketsName string // the same for calls with the same buckets
 	needs       []limit.Need
 	came        time.Time // into its lane
-	recalled    int       // how often a verdict on it has been taken back
 	// Once it has a verdict, it starts between these, or at once if they are zero.
 	start, latest time.Time
 	judged        bool

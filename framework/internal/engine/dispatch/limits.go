@@ -14,12 +14,8 @@ import (
 	"github.com/qgen-go/qgen/internal/store/bucket"
 )
 
-const (
-	// tardiness is how long after its time a call may still start, where the rates allow no more.
-	tardiness = 25 * time.Millisecond
-	// mostRefunds is how often one call gets its charges back. It takes the same start again, so with no bound it could keep a rate from all others.
-	mostRefunds = 3
-)
+// tardiness is how long after its time a call may still start, where the rates allow no more.
+const tardiness = 25 * time.Millisecond
 
 // Limits is the option limited_by. A call can wait only once without bunching its starts, so the queue's own rates are kept here too.
 type Limits struct {
@@ -39,8 +35,7 @@ type Limits struct {
 
 // AddLimits has each call wait until all of its limits have room. The permits have to take turns of their own, also while the chain is closed.
 func AddLimits(c *Chain, settings Limits) *Permits {
-	s := &limiter{Limits: settings, chain: c, lanes: newLanes(c, settings.Weight), pauses: map[bucket.ID]time.Duration{}}
-	s.refunds = map[bucket.ID]limit.Charge{}
+	s := &limiter{Limits: settings, chain: c, lanes: newLanes(c, settings.Weight), refunds: newRefunds(), pauses: map[bucket.ID]time.Duration{}}
 	s.permits, s.backlog = newPermits(s), backlog{s, newRecalls(c, settings.Shards)}
 	s.next = c.prepend(s)
 	c.put, c.pacer = s.put, s.lanes
@@ -61,9 +56,9 @@ type limiter struct {
 	permits *Permits
 	backlog backlog
 	heirs   heirs
+	refunds *refunds
 	timed   limitedCalls                // in order
 	pauses  map[bucket.ID]time.Duration // that handlers asked for, and are yet to be stored
-	refunds map[bucket.ID]limit.Charge  // of calls that were recalled, for the next round
 }
 
 // uses yields the buckets of a message, and its cost in each.
@@ -79,10 +74,8 @@ func (s *limiter) uses(m *ledger.Message, yield func(bucket.ID, int64)) {
 	}
 }
 
-func (s *limiter) put(call *ledger.Call) { s.lineUp(call, 0) }
-
-// lineUp has a call wait for a verdict, after so many that were taken back.
-func (s *limiter) lineUp(call *ledger.Call, recalled int) {
+// put has a call wait for a verdict.
+func (s *limiter) put(call *ledger.Call) {
 	s.refuse(call, func(id bucket.ID, cost int64) string {
 		if cost >= 0 {
 			return ""
@@ -99,7 +92,7 @@ func (s *limiter) lineUp(call *ledger.Call, recalled int) {
 			needs[id] = limit.Need{Cost: sum.Cost + min(cost, math.MaxInt32), Dearest: max(sum.Dearest, cost)}
 		})
 	}
-	w := &limited{Call: call, recalled: recalled, buckets: slices.SortedFunc(maps.Keys(needs), compareBuckets)}
+	w := &limited{Call: call, buckets: slices.SortedFunc(maps.Keys(needs), compareBuckets)}
 	w.bucketsName = fmt.Sprint(w.buckets)
 	for _, id := range w.buckets {
 		w.needs = append(w.needs, needs[id])
@@ -208,10 +201,8 @@ func (s *limiter) recall(w *limited) {
 	if w.permit != nil && w.permit.call == w.Call { // or it has passed to an heir
 		s.permits.revoke(w.permit)
 	}
-	if w.recalled < mostRefunds {
-		maps.Copy(s.refunds, w.charges)
-	}
-	s.lineUp(w.Call, w.recalled+1)
+	s.refunds.add(w.charges)
+	s.put(w.Call)
 }
 
 // brake stops this worker's starts in a message's buckets at once, and has the others' stopped.

@@ -139,13 +139,12 @@ func (p *Permits) Leave() (tried bool) {
 
 func (p *Permits) ask() {
 	s, c := p.stage, p.stage.chain
-	asking, calls, lanes := s.lanes.ask(s.heirs.wanted(p.issued, p.duration))
+	asking, calls, lanes := s.lanes.ask(s.heirs.wanted(p.issued, p.duration, c.Loop.Now()))
 	round := &limit.Round{
 		Holder: p.holder, Queue: s.Queue, Lease: s.Lease, Lead: time.Duration(c.lead.latency) * 3 / 2, Lanes: lanes,
-		Held: map[bucket.ID]int{}, Pauses: maps.Clone(s.pauses), Refunds: maps.Clone(s.refunds),
+		Held: map[bucket.ID]int{}, Pauses: maps.Clone(s.pauses), Refunds: s.refunds.take(),
 		Ahead: max(1, c.atOnce()/2) - len(s.timed),
 	}
-	clear(s.refunds) // even if the round fails: sent twice, one could undo another worker's equal charge
 	for _, issued := range p.issued {
 		for _, id := range issued.buckets {
 			round.Held[id]++
@@ -171,6 +170,7 @@ func (p *Permits) ask() {
 	if now := c.Loop.Now(); now.After(p.forgetAt) {
 		p.forgetAt, exchange.forgets = now.Add(forgetEvery), true
 		s.lanes.forget()
+		s.refunds.forget()
 	}
 	p.owes = false
 	p.task.Do(func(ctx context.Context, kind *trip.Kind) (trip.Report, error) {
