@@ -26,7 +26,7 @@ type limited struct {
 
 func (w *limited) noteCharges(buckets map[bucket.ID]*limit.Bucket) {
 	for _, id := range w.buckets {
-		if charge, ok := buckets[id].SoleCharge(); ok {
+		if charge, ok := buckets[id].Refundable(); ok {
 			if w.charges == nil {
 				w.charges = map[bucket.ID]limit.Charge{}
 			}

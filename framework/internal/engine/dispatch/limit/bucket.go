@@ -44,10 +44,15 @@ type Bucket struct {
 }
 
 // Charge is how a call moved a bucket's next start time. If the call does not start after all, that can be undone until another has moved it.
-type Charge struct{ from, to time.Time }
+type Charge struct {
+	from, to time.Time
+	gap      time.Duration // what the call cost
+}
 
-// SoleCharge is the charge of the round's one call. It reports false if the round charged none, or several.
-func (b *Bucket) SoleCharge() (Charge, bool) { return b.charge, b.charges == 1 }
+// Refundable is the charge of the round's one call. It reports false if the round charged none or several, or too little to spend a refund on.
+func (b *Bucket) Refundable() (Charge, bool) {
+	return b.charge, b.charges == 1 && b.charge.gap >= 2*reach
+}
 
 // Affords is that of its terms.
 func (b *Bucket) Affords(cost int64) bool { return b.Terms.Affords(cost) }
@@ -173,7 +178,7 @@ func (b *Bucket) take(soonest, start time.Time, cost int64, place bool) {
 	if at = latest(at, start.Add(-reach)); gap >= reach/2 {
 		at = start
 	}
-	b.charges, b.charge = b.charges+1, Charge{from: b.State.Next, to: at.Add(gap)}
+	b.charges, b.charge = b.charges+1, Charge{from: b.State.Next, to: at.Add(gap), gap: gap}
 	b.State.Next = b.charge.to
 }
 

@@ -97,10 +97,21 @@ func TestANewRateAppliesToTheWait(t *testing.T) {
 	}
 }
 
+func TestOnlyADearCallsChargeIsWorthARefund(t *testing.T) {
+	for cost, want := range map[int64]bool{40: false, 30_000: true} {
+		tb := table{first: {Terms: Terms{PerSecond: 1000}}}
+		r := Round{Holder: 1, Ahead: 1, Lanes: []Lane{{Buckets: []bucket.ID{first}, Calls: [][]Need{{{cost, cost}}}}}}
+		r.Decide(dawn, tb)
+		if _, got := tb[first].Refundable(); got != want {
+			t.Errorf("a call that costs %d is refundable: %v", cost, got)
+		}
+	}
+}
+
 func TestAChargeIsRefundedOnlyUntilTheNextOne(t *testing.T) {
 	tb := table{first: {Terms: Terms{PerSecond: 1}}}
 	tb.ask(0, 1, 0, 1, 1, time.Time{}, first)
-	charge, sole := tb[first].SoleCharge()
+	charge, sole := tb[first].Refundable()
 	if !sole {
 		t.Fatal("the round's one call has no charge")
 	}
