@@ -4,10 +4,13 @@ import (
 	"bytes"
 	"context"
 	"encoding/binary"
+	"log/slog"
 	"net"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -131,4 +134,31 @@ func TestSilenceAfterACommitTimesOutAndRepeatsNothing(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestASpawnOnASilentConnectionEndsAtItsDeadlineAndEnqueuesOnce(t *testing.T) {
+	r := newRig(t)
+	r.Exec("INSERT INTO queue.flow VALUES (1)")
+	const child = 987654321987
+	var silenced atomic.Bool
+	pool := pgtest.Connect(t, r.url, losing(func(c *lossyConn, _ []byte) bool {
+		c.edit = func(sent []byte) []byte {
+			c.deaf = c.deaf || bytes.Contains(sent, strconv.AppendInt(nil, child, 10)) && silenced.CompareAndSwap(false, true)
+			return sent
+		}
+		return c.deaf
+	}))
+	spawn := gen.FlowHandlerFunc(func(ctx context.Context, run *gen.FlowRun, _ *framework.Job[gen.Flow]) (gen.Paid, error) {
+		if !silenced.Load() {
+			var cancel context.CancelFunc
+			ctx, cancel = context.WithTimeout(ctx, 2*time.Second)
+			defer cancel()
+		}
+		return gen.Paid{}, run.SpawnLeaf(ctx, gen.LeafParams{N: child})
+	})
+	worker, err := gen.NewWorker(pool, gen.Handlers{Flow: spawn}, framework.Config{Queues: []string{"flow"}, Logger: slog.New(slog.NewTextHandler(r.log, nil))})
+	r.Must(err)
+	r.run(worker)
+	r.untilFlows("done", 1)
+	r.expect("true 1", "SELECT (q_errors::text LIKE '%deadline exceeded%') || ' ' || (SELECT count(*) FROM queue.leaf) FROM queue.flow")
 }
