@@ -18,7 +18,7 @@ import (
 const (
 	// reserved connections are kept for the Urgent lane.
 	reserved = 2
-	// MinConns is the fewest connections that give every lane one.
+	// MinConns is the fewest connections that leave one for ordinary trips beside a slow one.
 	MinConns = reserved + 2
 )
 
@@ -29,7 +29,7 @@ type Conns struct {
 	Handlers *Pool
 
 	pool    *Pool
-	gates   [lanes][]chan struct{} // a trip holds a place in each gate of its lane
+	gates   *gates
 	server  server
 	edition atomic.Int32 // of the statements' text; see Run
 }
@@ -44,11 +44,7 @@ type Limits struct {
 // Open prepares connections like those of the application's pool. They are
 // made on demand, and pass their notifications to notify.
 func Open(like *pgxpool.Config, limits Limits, notify func(*pgconn.Notification)) (c *Conns, err error) {
-	shared := make(chan struct{}, limits.Conns-reserved)
-	c = &Conns{gates: [lanes][]chan struct{}{
-		Ordinary: {shared},
-		Slow:     {make(chan struct{}, 1), shared},
-	}}
+	c = &Conns{gates: newGates(limits.Conns)}
 	own, lent := like.Copy(), like.Copy()
 	own.MaxConns, own.MaxConnIdleTime = int32(limits.Conns), min(own.MaxConnIdleTime, time.Minute)
 	own.ConnConfig.OnNotification = func(_ *pgconn.PgConn, n *pgconn.Notification) { notify(n) }
@@ -143,14 +139,10 @@ func (c *Conns) Converse(ctx context.Context, kind *Kind, first []Step, then fun
 
 func (c *Conns) with(ctx context.Context, kind *Kind, do func(context.Context, *pgx.Conn, time.Duration) (Report, error)) (Report, error) {
 	began := time.Now()
-	for _, gate := range c.gates[kind.Lane] {
-		select {
-		case gate <- struct{}{}:
-			defer func() { <-gate }()
-		case <-ctx.Done():
-			return Report{}, unsent{ctx.Err()}
-		}
+	if err := c.gates.enter(ctx, kind.Lane); err != nil {
+		return Report{}, unsent{err}
 	}
+	defer c.gates.leave(kind.Lane)
 	conn, err := c.acquire(ctx)
 	if err != nil {
 		return Report{}, unsent{err}

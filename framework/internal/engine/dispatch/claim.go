@@ -15,7 +15,7 @@ import (
 )
 
 // Claiming is the purpose of a trip with a claim.
-var Claiming = loop.Purpose{Name: "claim", Lasting: true, Vital: true}
+var Claiming = loop.Purpose{Name: "claim", Lane: trip.Prompt, Lasting: true, Vital: true}
 
 const (
 	// ClaimLife is how long, beyond the usual, a claim still counts as made just now.

@@ -12,7 +12,7 @@ import (
 	"github.com/qgen-go/qgen/internal/control/gen"
 )
 
-var reserving = loop.Purpose{Name: "reserve", Lasting: true, Vital: true}
+var reserving = loop.Purpose{Name: "reserve", Lane: trip.Prompt, Lasting: true, Vital: true}
 
 // Rate is the option rate.
 type Rate struct {
