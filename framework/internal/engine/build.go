@@ -51,6 +51,7 @@ func Build(running context.Context, shared *Shared, q *Queue, means Means) *Engi
 	executor := b.execute(handle)
 	b.keys = b.keySettings()
 	chain, grant, permits := b.dispatch(executor)
+	b.chain = chain
 	unreadable := b.fetch(chain)
 	recorders := b.record()
 	renewer, sweeps := b.lease(chain)
@@ -96,6 +97,7 @@ type builder struct {
 	tally   *report.Tally
 	permit  control.Permit
 	fetcher *fetch.Fetcher
+	chain   *dispatch.Chain
 	portion *share.Portion  // nil unless the worker has a cap
 	ahead   *dispatch.Ahead // nil unless it leases ahead
 	keys    *control.Keys   // nil unless keys have settings
@@ -114,6 +116,7 @@ func (b *builder) watch(p loop.Purpose, sent trip.Report, err error) {
 		b.permit.Schema.Doubt(err)
 	case err != nil:
 	case p == fetch.Receiving:
+		b.chain.Received(sent.Waited)
 		if b.tally.Received(took); b.ahead != nil {
 			b.ahead.Received(took)
 		}

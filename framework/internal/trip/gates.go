@@ -9,12 +9,13 @@ import (
 type gates [lanes][]chan struct{}
 
 func newGates(conns int) *gates {
-	// The lanes that share connections queue for them in order. But no more trips get past line
-	// than there are connections, so a Prompt trip finds few ahead of it, however many wait.
-	line, shared := make(chan struct{}, conns-reserved), make(chan struct{}, conns-reserved)
+	// The lanes that share connections queue for them in order. But no more trips get past a line
+	// than there are connections, so a trip finds few of the other line ahead of it, however many wait.
+	gate := func() chan struct{} { return make(chan struct{}, conns-reserved) }
+	line, promptLine, shared := gate(), gate(), gate()
 	return &gates{
 		Ordinary: {line, shared},
-		Prompt:   {shared},
+		Prompt:   {promptLine, shared},
 		Slow:     {make(chan struct{}, 1), line, shared},
 	}
 }

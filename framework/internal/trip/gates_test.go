@@ -7,7 +7,7 @@ import (
 	"testing/synctest"
 )
 
-func TestPromptTripsOvertakeOrdinaryOnesAndDoNotStarveThem(t *testing.T) {
+func TestPromptTripsAndOrdinaryOnesTakeTurnsHoweverManyWait(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		g, entered := newGates(reserved+1), make(chan Lane, 10)
 		arrive := func(lanes ...Lane) {
@@ -20,20 +20,15 @@ func TestPromptTripsOvertakeOrdinaryOnesAndDoNotStarveThem(t *testing.T) {
 				synctest.Wait()
 			}
 		}
+		arrive(Ordinary, Ordinary, Ordinary, Prompt, Prompt, Prompt)
 		var order []Lane
-		finish := func(n int) {
-			for range n {
-				lane := <-entered
-				order = append(order, lane)
-				g.leave(lane)
-				synctest.Wait()
-			}
+		for range 6 {
+			lane := <-entered
+			order = append(order, lane)
+			g.leave(lane)
+			synctest.Wait()
 		}
-		arrive(Ordinary, Ordinary, Ordinary, Prompt)
-		finish(1)
-		arrive(Prompt)
-		finish(4)
-		if want := []Lane{Ordinary, Prompt, Ordinary, Prompt, Ordinary}; !slices.Equal(order, want) {
+		if want := []Lane{Ordinary, Prompt, Ordinary, Prompt, Ordinary, Prompt}; !slices.Equal(order, want) {
 			t.Errorf("the lanes went in the order %v, want %v", order, want)
 		}
 	})

@@ -41,7 +41,7 @@ const (
 	Urgent
 	// Slow may have to read a whole index. One such trip runs at a time.
 	Slow
-	// Prompt has start times to meet. It shares the ordinary trips' connections, but goes ahead of those that wait.
+	// Prompt has start times to meet. It shares the ordinary trips' connections, but waits in a line of its own.
 	Prompt
 	lanes
 )

@@ -155,6 +155,9 @@ func (c *Chain) Worth(free int) bool { return c.pacer.worth(free) }
 // Receiving notes that a receive begins.
 func (c *Chain) Receiving() { c.pacer.receiving() }
 
+// Received takes in how long a receive waited for its connection.
+func (c *Chain) Received(waited time.Duration) { c.lead.receiveWait.Observe(min(waited, usualWait)) }
+
 // pacer spaces out the starts of a whole queue.
 type pacer interface {
 	loop.Part
@@ -184,12 +187,16 @@ type lead struct {
 	latency limit.Latency
 	clock   limit.Clock
 	claims  bool
+	// receiveWait is how long receives wait for a connection, which they do in another line.
+	receiveWait limit.Latency
 }
 
+// usualWait is the most that a wait for a connection counts. A longer one is a stall, which says nothing of the next trips.
+const usualWait = 350 * time.Millisecond
+
 // observe counts the wait for a connection too, or a worker whose connections are always busy would claim
-// each call too late for its start time. A longer wait is a stall, which says nothing of the next trips.
+// each call too late for its start time.
 func (l *lead) observe(report trip.Report) {
-	const usualWait = 350 * time.Millisecond
 	l.latency.Observe(min(report.Waited, usualWait) + report.Received.Sub(report.Sent))
 }
 

@@ -170,6 +170,18 @@ func TestRateSpacesStartsAndAPauseGivesTheRestBack(t *testing.T) {
 	})
 }
 
+func TestARateLeasesEnoughToLastWhileReceivesWaitForAConnection(t *testing.T) {
+	r := newRig(looptest.New(t, 0), 1000)
+	dispatch.AddRate(r.Chain, dispatch.Rate{PerSecond: 100})
+	before := r.Free(0)
+	for range 10 {
+		r.Received(300 * time.Millisecond)
+	}
+	if more := r.Free(0) - before; more < 30 {
+		t.Errorf("it leases %d more messages for a wait in which 30 start", more)
+	}
+}
+
 func TestKeyRateSpacesEachKeyAndPutsTheRestOff(t *testing.T) {
 	looptest.Seeds(t, 10, func(t *testing.T, w *looptest.World) {
 		r, keys := newRig(w, 300), [3]spaced{}

@@ -69,7 +69,7 @@ func (r *rate) limit(free int) int {
 	if r.starts.Blocked(c.Loop.Now()) {
 		return 0
 	}
-	stretches := 2 + int(2*c.lead.total()/limit.Stretch)
+	stretches := 2 + int(2*(c.lead.total()+time.Duration(c.lead.receiveWait))/limit.Stretch)
 	return min(free, stretches*max(r.starts.PerStretch(), c.size)-c.Ledger.Unstarted()-c.Ledger.Count(ledger.Leased))
 }
 
