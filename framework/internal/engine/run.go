@@ -53,8 +53,8 @@ func (h host) RunChecked(ctx context.Context, kind *trip.Kind, steps, checks []t
 	return h.Run(ctx, kind, slices.Concat(steps, checks)...)
 }
 
-func (h host) Transact(ctx context.Context, do trip.Step) error {
-	return h.Conns.Transact(ctx, func(ctx context.Context, tx pgx.Tx) error { return do(ctx, tx) })
+func (h host) Transact(ctx context.Context, kind *trip.Kind, do trip.Step) error {
+	return h.TransactAs(ctx, kind, func(ctx context.Context, tx pgx.Tx) error { return do(ctx, tx) })
 }
 
 func newRun(ctx context.Context, w *Worker) (r *run, err error) {

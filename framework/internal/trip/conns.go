@@ -185,7 +185,12 @@ func (c *Conns) with(ctx context.Context, kind *Kind, do func(context.Context, *
 
 // Transact runs do in a transaction, for work whose statements depend on each other's results.
 func (c *Conns) Transact(ctx context.Context, do func(context.Context, pgx.Tx) error) error {
-	_, err := c.with(ctx, new(Kind), func(ctx context.Context, conn *pgx.Conn, allowed time.Duration) (Report, error) {
+	return c.TransactAs(ctx, new(Kind), do)
+}
+
+// TransactAs is Transact for a trip of a given kind.
+func (c *Conns) TransactAs(ctx context.Context, kind *Kind, do func(context.Context, pgx.Tx) error) error {
+	_, err := c.with(ctx, kind, func(ctx context.Context, conn *pgx.Conn, allowed time.Duration) (Report, error) {
 		return Report{}, pgx.BeginTxFunc(ctx, conn, pgx.TxOptions{BeginQuery: beginWithin(allowed)}, func(tx pgx.Tx) error {
 			if _, err := gen.New(tx).OpenTrip(ctx, openParams(allowed)); err != nil {
 				return err

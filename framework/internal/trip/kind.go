@@ -41,7 +41,8 @@ const (
 	Urgent
 	// Slow may have to read a whole index. One such trip runs at a time.
 	Slow
-	// Prompt has start times to meet. It shares the ordinary trips' connections, but waits in a line of its own.
+	// Prompt has start times to meet, or goes on with work that has had its turn.
+	// It shares the ordinary trips' connections, but waits in a line of its own.
 	Prompt
 	lanes
 )

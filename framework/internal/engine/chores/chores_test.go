@@ -67,7 +67,8 @@ func TestFollowUpsAreAnnouncedSoonAndSeldom(t *testing.T) {
 func TestEachSpentGroupIsCompletedAlthoughOneCannotBe(t *testing.T) {
 	looptest.Seeds(t, 5, func(t *testing.T, w *looptest.World) {
 		const broken, busy, n = 1, 2, chores.GroupPage + 50
-		l, _, _ := w.Loop()
+		l, p, _ := w.Loop()
+		p.Waits = map[trip.Lane]time.Duration{trip.Ordinary: 500 * time.Millisecond} // which not every group can wait for
 		held, sealed := ledger.New(1, time.Second), map[int64]bool{}
 		for group := range int64(n) {
 			sealed[group+1] = true
@@ -91,10 +92,10 @@ func TestEachSpentGroupIsCompletedAlthoughOneCannotBe(t *testing.T) {
 				}
 			},
 		}))
-		if w.Run(4 * time.Second); len(sealed) != 2 {
+		if w.Run(5 * time.Second); len(sealed) != 2 {
 			t.Fatalf("%d groups are left", len(sealed))
 		}
-		sealed[n+1] = true
+		sealed[n+1], p.Waits = true, nil
 		end(w, held, 0, n+1, ledger.Stored)
 		if w.Run(60 * time.Millisecond); sealed[n+1] {
 			t.Error("a group waits for the next page after its last member")

@@ -47,12 +47,15 @@ type Groups struct {
 	look, page *loop.Task
 	touched    map[int64]bool // groups of which a member has finished since the last look
 	after      int64
+	// following is the trips after one has found sealed groups. There is one for each group,
+	// so they must not each wait behind all of a busy worker's receives.
+	following trip.Kind
 }
 
 // NewGroups returns the chore. Its queue has no shards.
 func NewGroups(l *loop.Loop, held *ledger.Ledger, store GroupStore) *Groups {
 	g := &Groups{
-		store: store, host: l.Host, touched: map[int64]bool{},
+		store: store, host: l.Host, touched: map[int64]bool{}, following: trip.Kind{Lane: trip.Prompt},
 		look: l.Task(loop.Purpose{Name: "completing groups", Silent: true}), page: l.Task(loop.Purpose{Name: "completing groups"}),
 	}
 	held.OnLeave(func(m *ledger.Message, _ ledger.Fate) {
@@ -90,11 +93,11 @@ func (g *Groups) complete(find trip.Step, sealed *[]int64) func(context.Context,
 		}
 		// Only now, when no member can join any more, does it mean something that none is left.
 		var spent []int64
-		if report, err = g.host.Run(ctx, kind, trip.Call(g.store.Spent, *sealed, &spent)); err != nil {
+		if report, err = g.host.Run(ctx, &g.following, trip.Call(g.store.Spent, *sealed, &spent)); err != nil {
 			return report, err
 		}
 		for _, group := range spent {
-			if failed := g.host.Transact(ctx, g.store.Complete(group)); failed != nil {
+			if failed := g.host.Transact(ctx, &g.following, g.store.Complete(group)); failed != nil {
 				if err = fmt.Errorf("group %d: %w", group, failed); sqlstate.Code(failed) == "" && !errors.Is(failed, ErrNotRestorable) {
 					break
 				}

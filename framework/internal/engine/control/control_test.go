@@ -52,7 +52,7 @@ func TestPermitFollowsTheQueuesRow(t *testing.T) {
 			}
 		}
 		p := control.Permit{Pause: control.NewPause(l, version, time.Second), Drain: control.NewDrain(l, nil, 0), Schema: &control.Schema{
-			Loop: l, Generated: 2, Version: version, Format: func(*int32) trip.Step { return looptest.Nothing }, Probe: func() (*trip.Kind, []trip.Step) { return nil, nil },
+			Loop: l, Generated: 2, Version: version, Format: func(*int32) trip.Step { return looptest.Nothing }, Probe: func() (*trip.Kind, []trip.Step) { return new(trip.Kind), nil },
 		}}
 		l.Add(p.Schema, p.Pause)
 		for range 20 {

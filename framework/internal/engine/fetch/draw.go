@@ -23,6 +23,7 @@ type drawer struct {
 	freed []freedKey
 	// drawing counts the draws in flight by level.
 	drawing [16]int
+	first   bool // the next draw goes before the receives
 }
 
 type freedKey struct {
@@ -30,6 +31,8 @@ type freedKey struct {
 	key   int64
 }
 
+func (d *drawer) passedOver()      { d.first = true }
+func (d *drawer) owed() bool       { return d.first }
 func (d *drawer) reserved() int    { return -d.planner.Unreserved(0) }
 func (d *drawer) width() int       { return d.planner.Width() }
 func (d *drawer) resize(slots int) { d.planner.Resize(slots) }
@@ -73,7 +76,7 @@ func (d *drawer) turn() {
 			free = min(free, d.reserved()+d.planner.Share())
 		}
 		f.room.Receiving()
-		f.begun++
+		f.begun, d.first = f.begun+1, false
 		p := d.planner.Begin(l.Now(), free)
 		if turns := s.rosters[level].Begin(p.Limit, d.eras.closed); s.blind {
 			d.admit(s, level, p, turns)

@@ -29,6 +29,9 @@ type Room interface {
 type draws interface {
 	// turn starts those that are due.
 	turn()
+	// passedOver hears that a receive has kept slots from them, and not filled those. They are then owed the next turn, until one starts.
+	passedOver()
+	owed() bool
 	// reserved is how many slots those in flight may fill.
 	reserved() int
 	// pending reports whether more messages are likely to be there.
@@ -40,6 +43,8 @@ type draws interface {
 type noDraws struct{}
 
 func (noDraws) turn()         {}
+func (noDraws) passedOver()   {}
+func (noDraws) owed() bool    { return false }
 func (noDraws) reserved() int { return 0 }
 func (noDraws) pending() bool { return false }
 func (noDraws) width() int    { return 0 }
@@ -157,9 +162,12 @@ func (f *Fetcher) takeHints() {
 	}
 }
 
-// Turn starts the receives that are due, and then the draws.
+// Turn starts the receives that are due, and then the draws. While trips are slow, a receive is
+// always due and can keep every free slot. So once one has found too little, the draws go first.
 func (f *Fetcher) Turn() {
-	f.takeHints()
+	if f.takeHints(); f.draws.owed() {
+		f.draws.turn()
+	}
 	f.receive()
 	f.draws.turn()
 }
@@ -174,7 +182,11 @@ func (f *Fetcher) receive() {
 		f.room.Receiving()
 		f.begun++
 		p := f.spread.Begin(l.Now(), next, free)
-		f.Shards[next].receive(p, func(got plan.Result) { f.spread.Finish(l.Now(), next, p, got) })
+		f.Shards[next].receive(p, func(got plan.Result) {
+			if f.spread.Finish(l.Now(), next, p, got); got.Locked < p.Limit {
+				f.draws.passedOver()
+			}
+		})
 		f.intake.Tally.WidestWave = max(f.intake.Tally.WidestWave, int64(f.spread.Width()))
 	}
 }

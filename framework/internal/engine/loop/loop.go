@@ -50,7 +50,7 @@ type Host interface {
 	// RunChecked is Run, followed by checks that read the control tables. Those may be a trip of their own, after the commit.
 	RunChecked(ctx context.Context, kind *trip.Kind, steps, checks []trip.Step) (trip.Report, error)
 	Converse(ctx context.Context, kind *trip.Kind, first []trip.Step, then func() []trip.Step) (trip.Report, error)
-	Transact(ctx context.Context, do trip.Step) error
+	Transact(ctx context.Context, kind *trip.Kind, do trip.Step) error
 }
 
 // Loop runs the parts of one queue. Only Wake, Ask and the contexts are for other goroutines.

@@ -39,6 +39,7 @@ var declarations = map[string]scenario{
 	"fair, limited": declared(func(s *scenario) {
 		s.KeySettings, s.Fair, s.PerKey, s.Priorities, s.Batch, s.LimitedBy = true, true, 2, 2, 2, sharedLimits
 	}),
+	"fair, shards":  declared(func(s *scenario) { s.KeySettings, s.Fair, s.shards, s.LimitedBy = true, true, 2, sharedLimits }),
 	"capped limits": declared(func(s *scenario) { s.LimitedBy, s.cap = sharedLimits, 2 }),
 	"limits":        declared(func(s *scenario) { s.Delivery, s.LimitedBy = engine.AtMostOnce, sharedLimits }),
 	"both rates":    declared(func(s *scenario) { s.KeyRateCount, s.RateCount, s.GlobalConcurrency = 5, 20, 9 }),
@@ -51,7 +52,7 @@ var declarations = map[string]scenario{
 	}),
 }
 
-var weathers = map[string]faults{"crashes": crashes, "deploys": deploys, "harmless": harmless, "everything": everything}
+var weathers = map[string]faults{"crashes": crashes, "deploys": deploys, "harmless": harmless, "congestion": congestion, "everything": everything}
 
 func TestPromises(t *testing.T) {
 	for name, s := range declarations {

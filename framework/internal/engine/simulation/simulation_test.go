@@ -30,6 +30,8 @@ const (
 	poisons
 	operators  // who cancel and pause
 	everything = 1<<iota - 1
+	// congestion, unlike the others, never ends. A receive waits for its connection for longer than a poll.
+	congestion faults = 1 << iota
 
 	// harmless faults cost no lease.
 	harmless = deploys | lateCommits | refusals | operators

@@ -39,6 +39,9 @@ func (s *simulation) start() *worker {
 	w := &worker{Process: s.world.Process(), sim: s, number: s.started}
 	s.started++
 	w.Trip, w.Direct = w.trip, s.shards > 1 && w.number%2 == 0
+	if s.faults&congestion != 0 {
+		w.Waits = map[trip.Lane]time.Duration{trip.Ordinary: 1200 * time.Millisecond, trip.Slow: 5 * time.Second, trip.Prompt: 100 * time.Millisecond}
+	}
 	queue := &engine.Queue{Name: "q", Options: s.Options, Handle: w.handle, ClaimGroup: 8}
 	for shard := range max(s.shards, 1) {
 		queue.Shards = append(queue.Shards, engine.NewShard(int32(shard), statements{s.scenario, shard}.worker()))

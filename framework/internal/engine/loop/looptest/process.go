@@ -25,6 +25,8 @@ type Process struct {
 	World  *World
 	// Trip runs a trip. The usual one takes a few milliseconds, and has no transaction to roll back.
 	Trip func(ctx context.Context, steps []trip.Step) (trip.Report, error)
+	// Waits holds the longest that a trip of each lane waits for a connection. It waits at least half of that.
+	Waits map[trip.Lane]time.Duration
 	// Over is set once its loop has ended.
 	Over bool
 
@@ -151,16 +153,23 @@ func (p *Process) Sleep(d time.Duration) {
 }
 
 // Run implements [loop.Host].
-func (p *Process) Run(ctx context.Context, _ *trip.Kind, steps ...trip.Step) (trip.Report, error) {
-	return p.Trip(ctx, steps)
+func (p *Process) Run(ctx context.Context, kind *trip.Kind, steps ...trip.Step) (trip.Report, error) {
+	var waited time.Duration
+	if most := p.Waits[kind.Lane]; most > 0 {
+		waited = most - p.World.Within(most/2)
+		p.Sleep(waited)
+	}
+	report, err := p.Trip(ctx, steps)
+	report.Waited = waited
+	return report, err
 }
 
 // RunChecked implements [loop.Host].
-func (p *Process) RunChecked(ctx context.Context, _ *trip.Kind, steps, checks []trip.Step) (trip.Report, error) {
+func (p *Process) RunChecked(ctx context.Context, kind *trip.Kind, steps, checks []trip.Step) (trip.Report, error) {
 	if !p.Direct {
-		return p.Trip(ctx, slices.Concat(steps, checks))
+		return p.Run(ctx, kind, slices.Concat(steps, checks)...)
 	}
-	report, err := p.Trip(ctx, steps)
+	report, err := p.Run(ctx, kind, steps...)
 	if err != nil {
 		return report, err
 	}
@@ -172,20 +181,20 @@ func (p *Process) RunChecked(ctx context.Context, _ *trip.Kind, steps, checks []
 }
 
 // Converse implements [loop.Host].
-func (p *Process) Converse(ctx context.Context, _ *trip.Kind, first []trip.Step, then func() []trip.Step) (trip.Report, error) {
+func (p *Process) Converse(ctx context.Context, kind *trip.Kind, first []trip.Step, then func() []trip.Step) (trip.Report, error) {
 	var answered time.Time
-	report, err := p.Trip(ctx, append(first, func(ctx context.Context, _ statement.DB) error {
+	report, err := p.Run(ctx, kind, append(first, func(ctx context.Context, _ statement.DB) error {
 		p.Sleep(p.World.Within(time.Millisecond))
 		answered = p.World.Now()
 		return RunSteps(ctx, then())
-	}))
+	})...)
 	report.Answered = answered
 	return report, err
 }
 
 // Transact implements [loop.Host].
-func (p *Process) Transact(ctx context.Context, do trip.Step) error {
-	_, err := p.Trip(ctx, []trip.Step{do})
+func (p *Process) Transact(ctx context.Context, kind *trip.Kind, do trip.Step) error {
+	_, err := p.Run(ctx, kind, do)
 	return err
 }
 
