@@ -20,8 +20,6 @@ import (
 // looks spaces out the queries. A new caller brings them back to the shortest.
 var looks = backoff.Range{Min: 10 * time.Millisecond, Max: 500 * time.Millisecond}
 
-const lookTimeout = 5 * time.Second
-
 // End is the state of a message, with a result of the type that its queue declares.
 type End = statement.End[any]
 
@@ -40,7 +38,7 @@ type Waiter struct {
 	callers map[int64][]chan Answer // nil while there is no goroutine
 }
 
-// New returns a waiter that calls look for the rows with the given ids.
+// New returns a waiter that calls look for the rows with the given ids. That has to limit its own time.
 func New(look func(context.Context, []int64) ([]End, error)) *Waiter {
 	return &Waiter{look: look, joined: make(chan struct{}, 1)}
 }
@@ -85,9 +83,7 @@ func (w *Waiter) run() {
 		}
 		w.mu.Unlock()
 
-		ctx, cancel := context.WithTimeout(context.Background(), lookTimeout)
-		rows, err := w.look(ctx, ids)
-		cancel()
+		rows, err := w.look(context.Background(), ids)
 		if err == nil || !trip.Outage(err) || errors.Is(err, puddle.ErrClosedPool) {
 			w.answer(ids, rows, err)
 		}

@@ -20,6 +20,8 @@ const (
 	reserved = 2
 	// MinConns is the fewest connections that leave one for ordinary trips beside a slow one.
 	MinConns = reserved + 2
+	// readLimit is the time for a Read, with its wait for a connection.
+	readLimit = 5 * time.Second
 )
 
 // Conns are a worker's own connections.
@@ -204,8 +206,10 @@ func (c *Conns) TransactAs(ctx context.Context, kind *Kind, do func(context.Cont
 	return err
 }
 
-// Read runs steps as a trip on the application's own pool.
+// Read runs steps as a trip on the application's own pool. It gives up a connection that has gone silent.
 func Read(ctx context.Context, pool *pgxpool.Pool, steps ...Step) error {
+	ctx, cancel := context.WithTimeout(ctx, readLimit)
+	defer cancel()
 	return pool.AcquireFunc(ctx, func(conn *pgxpool.Conn) error {
 		if !txn.Suits(conn.Conn()) {
 			open := func(ctx context.Context, db gen.DBTX) error {

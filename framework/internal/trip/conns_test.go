@@ -11,8 +11,10 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/qgen-go/qgen/framework/internal/trip"
+	"github.com/qgen-go/qgen/internal/testing/faultproxy"
 	"github.com/qgen-go/qgen/internal/testing/pgtest"
 )
 
@@ -39,6 +41,27 @@ func TestAStalledTransactionLosesItsLocks(t *testing.T) {
 	})
 	if err == nil {
 		t.Error("the stalled transaction committed")
+	}
+}
+
+func TestAReadGivesUpASilentConnection(t *testing.T) {
+	t.Parallel()
+	var proxy *faultproxy.Proxy
+	pool := pgtest.Connect(t, pgtest.URL(t), func(config *pgxpool.Config) {
+		var err error
+		if proxy, err = faultproxy.Start(&config.ConnConfig.Config, 0); err != nil {
+			t.Fatal(err)
+		}
+	})
+	defer proxy.Close()
+	if err := trip.Read(t.Context(), pool); err != nil {
+		t.Fatal(err)
+	}
+	proxy.Silence(true)
+	patient, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	if err := trip.Read(patient, pool); !trip.TimedOut(err) || patient.Err() != nil {
+		t.Errorf("the read ended with %v, and its caller's context with %v", err, patient.Err())
 	}
 }
 
