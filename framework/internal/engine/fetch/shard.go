@@ -83,6 +83,7 @@ type Shard struct {
 	hint   func(now time.Time) // takes that in
 	// parking is how many rows the next lease looks at beyond the free slots: twice
 	// what the last one parked. Promoted messages wait behind all that is still to be parked.
+	// It only halves after one that parked none, which may have been a rewind.
 	parking int
 	// disowned holds the tokens of leases whose reply never came, each until its lease would have lapsed.
 	disowned map[int64]time.Time
@@ -146,7 +147,7 @@ func (s *Shard) lease(args statement.Lease, after []trip.Step, then func(*receip
 	got := &receipt{args: args}
 	s.send(s.task, got, s.Ride(s.Planner.Failing()), trip.Call(s.store.Lease, args, &got.rows), after, func(err error) {
 		if err == nil {
-			s.parking = 2 * got.parked
+			s.parking = max(2*got.parked, s.parking/2)
 		} else {
 			s.failed(args, err)
 		}

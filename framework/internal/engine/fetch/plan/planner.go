@@ -19,9 +19,6 @@ const (
 	maxBytes = 4 << 20
 	// firstRows is the size of a receive until the size of messages is known.
 	firstRows = 32
-	// rewindGap keeps a database full of long transactions from causing a
-	// rewind with every receive. It is for all of a queue's workers together.
-	rewindGap = 100 * time.Millisecond
 )
 
 // Planner plans one worker's receives from one queue.
@@ -36,9 +33,9 @@ type Planner struct {
 	rows     int  // most in one receive, so that it stays within maxBytes
 	wary     bool // rows only doubles, after messages that were too large
 	inFlight int
-	reserved int         // slots that the receives in flight may fill
-	failures int         // in a row
-	rewindAt []time.Time // for each level, or the first would take every turn
+	reserved int       // slots that the receives in flight may fill
+	failures int       // in a row
+	rewinds  []rewinds // for each level, or the first would take every turn
 	flowing  bool
 	turn     int // of its last receive, among those of all shards
 	relapses int // times that it has answered again since its last real receive
@@ -54,7 +51,7 @@ func New(slots, levels int, poll time.Duration, off ablation.Off) *Planner {
 	for i := range anchors {
 		anchors[i] = anchor.New()
 	}
-	p := &Planner{Anchors: anchors, rewindAt: make([]time.Time, levels), Pace: pace.New(poll), wave: wave.New(width), poll: poll, off: off, rows: firstRows}
+	p := &Planner{Anchors: anchors, rewinds: make([]rewinds, levels), Pace: pace.New(poll), wave: wave.New(width), poll: poll, off: off, rows: firstRows}
 	p.Resize(slots)
 	return p
 }
@@ -126,8 +123,8 @@ func (p *Planner) Due(free int) (time.Time, bool) {
 	}
 	next := p.Pace.Next()
 	for level, a := range p.Anchors {
-		if a.Owes() && p.rewindAt[level].Before(next) {
-			next = p.rewindAt[level]
+		if a.Owes() && p.rewinds[level].at.Before(next) {
+			next = p.rewinds[level].at
 		}
 	}
 	return next, true
@@ -136,7 +133,7 @@ func (p *Planner) Due(free int) (time.Time, bool) {
 // Recover has the next receive go back for messages that have waited for a whole lease already.
 func (p *Planner) Recover(level int, span anchor.Span) {
 	if p.Anchors[level].Owe(span); p.failures == 0 {
-		p.rewindAt[level] = time.Time{}
+		p.rewinds[level] = rewinds{}
 	}
 }
 
@@ -146,7 +143,7 @@ func (p *Planner) Begin(now time.Time, free int) *Receive {
 	// A rewind does not reach the newest messages of its level, so no lower level may follow it.
 	for level := 0; level < len(p.Anchors) && !r.rewind; level++ {
 		a := p.Anchors[level]
-		if r.rewind = a.Owes() && !now.Before(p.rewindAt[level]); r.rewind {
+		if r.rewind = a.Owes() && p.rewinds[level].due(now, p.Pace.Next()); r.rewind {
 			r.scans = append(r.scans, a.Rewind())
 		} else {
 			r.scans = append(r.scans, a.Advance())
@@ -179,7 +176,9 @@ func (p *Planner) Finish(now time.Time, r *Receive, got Result) {
 		if level > got.LastLevel {
 			covered.Last = scan.From // if the receive is full, it never got here
 		}
-		p.Anchors[level].Finish(scan, covered)
+		if p.Anchors[level].Finish(scan, covered); !scan.Rewind {
+			p.rewinds[level].advanced(full)
+		}
 	}
 	if got.Leased > 0 {
 		fitting := max(1, min(maxRows, maxBytes/(got.Bytes/got.Leased+1)))
@@ -194,7 +193,7 @@ func (p *Planner) Finish(now time.Time, r *Receive, got Result) {
 	switch {
 	case r.rewind:
 		if !full {
-			p.rewindAt[len(r.scans)-1] = now.Add(min(p.poll/2, rewindGap*time.Duration(p.Pace.Crowd())))
+			p.rewinds[len(r.scans)-1].rest(now.Add(min(p.poll/2, rewindGap*time.Duration(p.Pace.Crowd()))))
 		}
 	case full && r.Limit < min(p.share, p.rows) && pace.Fresh(got.Snapshot.Clock.Sub(got.Oldest)):
 		// Few slots were free and nothing has waited: the worker is nearly full, and
@@ -224,12 +223,14 @@ func (p *Planner) Abort(now time.Time, r *Receive, luck uint64) {
 	}
 	p.wave.Empty()
 	p.flowing = false
-	p.rows = max(1, r.Limit/2) // in case its messages were too large to arrive in time
+	if r.Limit > 0 {
+		p.rows = max(1, r.Limit/2) // in case its messages were too large to arrive in time
+	}
 	p.failures++
 	wait := backoff.Outage.With(p.failures, luck)
 	p.Pace.Wait(now, wait)
-	for level := range p.rewindAt {
-		p.rewindAt[level] = now.Add(wait)
+	for level := range p.rewinds {
+		p.rewinds[level] = rewinds{at: now.Add(wait)}
 	}
 }
 

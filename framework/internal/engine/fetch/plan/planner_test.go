@@ -28,3 +28,23 @@ func TestEveryLevelGetsItsRewinds(t *testing.T) {
 		t.Errorf("in a second the levels got %v rewinds", rewinds)
 	}
 }
+
+func TestRewindsLeaveRoomForABacklogWhenReceivesAreFarApart(t *testing.T) {
+	p := plan.New(10, 1, time.Second, ablation.Off{})
+	rewinds := 0
+	for i := range 100 {
+		now := start.Add(time.Duration(i) * time.Second)
+		p.Anchors[0].Owe(anchor.Span{From: anchor.Head, Until: 1})
+		r := p.Begin(now, 10)
+		got := plan.Result{Snapshot: &anchor.Snapshot{Clock: anchor.Stamp(now.UnixMicro())}, NextDue: anchor.Dusk}
+		if r.Rewinds() {
+			rewinds++
+		} else {
+			got.Locked, got.Leased = r.Limit, r.Limit
+		}
+		p.Finish(now, r, got)
+	}
+	if rewinds != 25 {
+		t.Errorf("%d of 100 receives were rewinds", rewinds)
+	}
+}
