@@ -51,7 +51,6 @@ func Build(running context.Context, shared *Shared, q *Queue, means Means) *Engi
 	executor := b.execute(handle)
 	b.keys = b.keySettings()
 	chain, grant, permits := b.dispatch(executor)
-	b.chain = chain
 	unreadable := b.fetch(chain)
 	recorders := b.record()
 	renewer, sweeps := b.lease(chain)
@@ -76,7 +75,7 @@ func Build(running context.Context, shared *Shared, q *Queue, means Means) *Engi
 	for _, recorder := range recorders {
 		l.Add(recorder)
 	}
-	l.Watch = b.watch
+	l.Watch = func(p loop.Purpose, sent trip.Report, err error) { b.watch(chain, p, sent, err) }
 	return &Engine{
 		Loop: l, Permit: permit, name: q.Name, values: values, ledger: held, tally: b.tally, fetcher: b.fetcher,
 		serving: figures.Serving{Queue: q.Name, Version: q.Version}, concurrency: concurrency, portion: b.portion,
@@ -97,7 +96,6 @@ type builder struct {
 	tally   *report.Tally
 	permit  control.Permit
 	fetcher *fetch.Fetcher
-	chain   *dispatch.Chain
 	portion *share.Portion  // nil unless the worker has a cap
 	ahead   *dispatch.Ahead // nil unless it leases ahead
 	keys    *control.Keys   // nil unless keys have settings
@@ -108,7 +106,7 @@ type builder struct {
 // rest is how many times as long the pauses of an idle shard are.
 func (b *builder) rest(pause time.Duration) time.Duration { return plan.Rest(len(b.routes)) * pause }
 
-func (b *builder) watch(p loop.Purpose, sent trip.Report, err error) {
+func (b *builder) watch(chain *dispatch.Chain, p loop.Purpose, sent trip.Report, err error) {
 	switch took := sent.Received.Sub(sent.Sent); {
 	case trip.TimedOut(err):
 		b.Stalls.Suspect()
@@ -116,7 +114,7 @@ func (b *builder) watch(p loop.Purpose, sent trip.Report, err error) {
 		b.permit.Schema.Doubt(err)
 	case err != nil:
 	case p == fetch.Receiving:
-		b.chain.Received(sent.Waited)
+		chain.Received(sent.Waited)
 		if b.tally.Received(took); b.ahead != nil {
 			b.ahead.Received(took)
 		}

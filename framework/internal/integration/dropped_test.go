@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/binary"
-	"log/slog"
 	"net"
 	"strconv"
 	"strings"
@@ -156,9 +155,7 @@ func TestASpawnOnASilentConnectionEndsAtItsDeadlineAndEnqueuesOnce(t *testing.T)
 		}
 		return gen.Paid{}, run.SpawnLeaf(ctx, gen.LeafParams{N: child})
 	})
-	worker, err := gen.NewWorker(pool, gen.Handlers{Flow: spawn}, framework.Config{Queues: []string{"flow"}, Logger: slog.New(slog.NewTextHandler(r.log, nil))})
-	r.Must(err)
-	r.run(worker)
+	r.serveOn(pool, gen.Handlers{Flow: spawn}, "flow")
 	r.untilFlows("done", 1)
 	r.expect("true 1", "SELECT (q_errors::text LIKE '%deadline exceeded%') || ' ' || (SELECT count(*) FROM queue.leaf) FROM queue.flow")
 }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/qgen-go/qgen/framework"
 	"github.com/qgen-go/qgen/internal/testing/fixture/gen"
@@ -24,7 +25,11 @@ import (
 
 // serve runs a worker for the queues that have handlers.
 func (r *rig) serve(handlers gen.Handlers, queues ...string) (stop func() error) {
-	worker, err := gen.NewWorker(r.Pool, handlers, framework.Config{Queues: queues, Logger: slog.New(slog.NewTextHandler(r.log, nil))})
+	return r.serveOn(r.Pool, handlers, queues...)
+}
+
+func (r *rig) serveOn(pool *pgxpool.Pool, handlers gen.Handlers, queues ...string) (stop func() error) {
+	worker, err := gen.NewWorker(pool, handlers, framework.Config{Queues: queues, Logger: slog.New(slog.NewTextHandler(r.log, nil))})
 	r.Must(err)
 	return r.run(worker)
 }

@@ -35,15 +35,10 @@ func (h *handler) HandleSaga(ctx context.Context, run *gen.SagaRun, j *framework
 	}
 	returned(history.Work, run.Work(ctx, work(history.Work)))
 	returned(history.Book, run.Book(ctx, func(ctx context.Context, tx pgx.Tx) error {
-		err := bounded(ctx, func(ctx context.Context) error {
-			_, err := tx.Exec(ctx, "INSERT INTO public.bookings VALUES ($1)", n)
-			return err
-		})
+		_, err := tx.Exec(ctx, "INSERT INTO public.bookings VALUES ($1)", n)
 		return errors.Join(err, work(history.Book)(ctx))
 	}))
-	_ = bounded(ctx, func(ctx context.Context) error {
-		return run.SpawnKid(ctx, gen.KidParams{N: n}, gen.KidParams{N: n + 1})
-	})
+	_ = run.SpawnKid(ctx, gen.KidParams{N: n}, gen.KidParams{N: n + 1})
 	_, _ = run.JoinKid(ctx)
 	_ = run.Nap(ctx, 20*time.Millisecond)
 	_ = run.AwaitGo(ctx, 24*time.Hour)

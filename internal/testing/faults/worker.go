@@ -91,13 +91,6 @@ func hog(ctx context.Context, pool *pgxpool.Pool, signals <-chan os.Signal) {
 	}
 }
 
-// bounded gives a handler's statements a deadline. On a connection that has gone silent, they would otherwise wait out the queue's timeout.
-func bounded(ctx context.Context, statements func(context.Context) error) error {
-	ctx, cancel := context.WithTimeout(ctx, 15*time.Second)
-	defer cancel()
-	return statements(ctx)
-}
-
 type handler struct {
 	history history.Writer
 	process int32
@@ -168,10 +161,8 @@ func (h *handler) HandleMail(ctx context.Context, j *framework.Job[gen.Mail]) er
 
 func (h *handler) HandleLedger(ctx context.Context, tx pgx.Tx, j *framework.Job[gen.Ledger]) error {
 	return h.do(ctx, func() error {
-		return bounded(ctx, func(ctx context.Context) error {
-			_, err := tx.Exec(ctx, "INSERT INTO public.effects VALUES ($1)", j.Message.N)
-			return err
-		})
+		_, err := tx.Exec(ctx, "INSERT INTO public.effects VALUES ($1)", j.Message.N)
+		return err
 	}, stepOf(history.Ledger, j, 0, j.Message.N, j.Message.Ms))[0]
 }
 
