@@ -47,7 +47,7 @@ func NewReclaimer(s ReclaimSettings) *Reclaimer {
 	route := s.Shard.Route
 	return &Reclaimer{
 		ReclaimSettings: s, loop: route.Loop(), asked: map[int64]bool{},
-		task:   route.Task(loop.Purpose{Name: "reclaim", Lasting: true}),
+		task:   route.Task(loop.Purpose{Name: "reclaim", Lane: trip.Prompt, Lasting: true}),
 		ending: route.Loop().Task(loop.Purpose{Name: "ending the transaction of a silent worker"}),
 	}
 }
