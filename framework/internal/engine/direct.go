@@ -64,11 +64,11 @@ type direct struct {
 	host
 	cluster *cluster
 	queue   *Queue
-	checks  trip.Kind
+	checks  trip.Kind // prompt, as the lease that they follow is already running
 }
 
 func (c *cluster) hostOf(q *Queue) *direct {
-	return &direct{host: c.coordinator, cluster: c, queue: q}
+	return &direct{host: c.coordinator, cluster: c, queue: q, checks: trip.Kind{Lane: trip.Prompt}}
 }
 
 // Run implements [loop.Host].

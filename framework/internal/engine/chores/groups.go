@@ -47,15 +47,13 @@ type Groups struct {
 	look, page *loop.Task
 	touched    map[int64]bool // groups of which a member has finished since the last look
 	after      int64
-	// following is the trips after one has found sealed groups. There is one for each group,
-	// so they must not each wait behind all of a busy worker's receives.
-	following trip.Kind
+	spending   trip.Kind // of the looks for members
 }
 
 // NewGroups returns the chore. Its queue has no shards.
 func NewGroups(l *loop.Loop, held *ledger.Ledger, store GroupStore) *Groups {
 	g := &Groups{
-		store: store, host: l.Host, touched: map[int64]bool{}, following: trip.Kind{Lane: trip.Prompt},
+		store: store, host: l.Host, touched: map[int64]bool{}, spending: trip.Kind{Lane: trip.Prompt},
 		look: l.Task(loop.Purpose{Name: "completing groups", Silent: true}), page: l.Task(loop.Purpose{Name: "completing groups"}),
 	}
 	held.OnLeave(func(m *ledger.Message, _ ledger.Fate) {
@@ -85,7 +83,8 @@ func (g *Groups) Turn() {
 	}
 }
 
-// complete completes those that it can of the sealed groups that a step finds.
+// complete completes those that it can of the sealed groups that a step finds. Only that waits
+// behind the receives, or a busy worker would complete one group for each round of those.
 func (g *Groups) complete(find trip.Step, sealed *[]int64) func(context.Context, *trip.Kind) (trip.Report, error) {
 	return func(ctx context.Context, kind *trip.Kind) (report trip.Report, err error) {
 		if report, err = g.host.Run(ctx, kind, find); err != nil || len(*sealed) == 0 {
@@ -93,11 +92,12 @@ func (g *Groups) complete(find trip.Step, sealed *[]int64) func(context.Context,
 		}
 		// Only now, when no member can join any more, does it mean something that none is left.
 		var spent []int64
-		if report, err = g.host.Run(ctx, &g.following, trip.Call(g.store.Spent, *sealed, &spent)); err != nil {
+		if report, err = g.host.Run(ctx, &g.spending, trip.Call(g.store.Spent, *sealed, &spent)); err != nil {
 			return report, err
 		}
 		for _, group := range spent {
-			if failed := g.host.Transact(ctx, &g.following, g.store.Complete(group)); failed != nil {
+			// Each has a kind of its own, or a locked table would earn them ever longer on their connection.
+			if failed := g.host.Transact(ctx, &trip.Kind{Lane: trip.Prompt}, g.store.Complete(group)); failed != nil {
 				if err = fmt.Errorf("group %d: %w", group, failed); sqlstate.Code(failed) == "" && !errors.Is(failed, ErrNotRestorable) {
 					break
 				}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -37,6 +38,7 @@ type rig struct {
 	// after is called when a lease has been made.
 	after func() error
 	shard *fetch.Shard
+	reach int32 // of the last lease
 }
 
 func (r *rig) Free(calls int) int { return r.slots - calls - r.ledger.Count(ledger.Leased) }
@@ -57,6 +59,7 @@ func newRig(w *looptest.World, slots int) *rig {
 	}
 	id := int64(0)
 	store := fetch.Store{Lease: fetch.Typed(func(_ context.Context, _ statement.DB, a statement.Lease) (rows []statement.Leased[string], _ error) {
+		r.reach = a.Reach
 		for range a.Limit {
 			id++
 			now := statement.Timestamptz(w.Clock().Add(-time.Minute))
@@ -89,6 +92,24 @@ func TestFetcherFillsTheFreeSlotsAndNoMore(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestParkingKeepsItsReachThroughAReceiveThatParksNothing(t *testing.T) {
+	r := newRig(looptest.New(t, 0), 4)
+	var reaches []int32
+	r.after = func() error {
+		reaches = append(reaches, r.reach)
+		return nil
+	}
+	r.row = func(l *statement.Leased[string]) { l.Parked = len(reaches) != 1 }
+	r.Until(time.Second, func() bool { return len(r.admitted) > 0 })
+	for _, m := range r.admitted {
+		r.ledger.Settle(m, outcome.Outcome{State: outcome.Done})
+		r.ledger.Finish(m, ledger.Stored)
+	}
+	if !r.Until(time.Second, func() bool { return len(reaches) >= 3 }) || !slices.Equal(reaches[:3], []int32{4, 4 + 8, 4 + 4}) {
+		t.Errorf("the receives reached %v rows", reaches)
+	}
 }
 
 func TestFetcherStopsWhileOutcomesAreUnstored(t *testing.T) {

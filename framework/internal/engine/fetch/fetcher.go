@@ -12,8 +12,12 @@ import (
 	"github.com/qgen-go/qgen/framework/internal/statement"
 )
 
-// budgetPoll is how often a queue looks whether another has made room in bytes.
-const budgetPoll = 20 * time.Millisecond
+const (
+	// budgetPoll is how often a queue looks whether another has made room in bytes.
+	budgetPoll = 20 * time.Millisecond
+	// briefRewind is the longest that a rewind can take for the draws also to wait for the next receive, which may find a retry.
+	briefRewind = 100 * time.Millisecond
+)
 
 // Room is the way from a lease to the handler.
 type Room interface {
@@ -181,9 +185,10 @@ func (f *Fetcher) receive() {
 		}
 		f.room.Receiving()
 		f.begun++
-		p := f.spread.Begin(l.Now(), next, free)
+		p, began := f.spread.Begin(l.Now(), next, free), l.Now()
 		f.Shards[next].receive(p, func(got plan.Result) {
-			if f.spread.Finish(l.Now(), next, p, got); got.Locked < p.Limit {
+			f.spread.Finish(l.Now(), next, p, got)
+			if got.Locked < p.Limit && (!p.Rewinds() || l.Now().Sub(began) > briefRewind) {
 				f.draws.passedOver()
 			}
 		})

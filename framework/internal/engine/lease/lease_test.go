@@ -15,6 +15,7 @@ import (
 	"github.com/qgen-go/qgen/framework/internal/engine/report"
 	"github.com/qgen-go/qgen/framework/internal/outcome"
 	"github.com/qgen-go/qgen/framework/internal/statement"
+	"github.com/qgen-go/qgen/framework/internal/trip"
 	"github.com/qgen-go/qgen/internal/testing/ablation"
 )
 
@@ -90,7 +91,8 @@ func (*lapsedRows) states(_ context.Context, _ statement.DB, ids []int64) (state
 func TestEveryLapsedLeaseEndsAlthoughOneIsRefused(t *testing.T) {
 	looptest.Seeds(t, 3, func(t *testing.T, w *looptest.World) {
 		const n = 2*anchor.SweepLimit + 100
-		l, _, _ := w.Loop()
+		l, p, _ := w.Loop()
+		p.Waits = map[trip.Lane]time.Duration{trip.Ordinary: time.Minute} // they must not wait behind the receives
 		q, past := &lapsedRows{refused: w.Int64N(n)}, statement.Timestamptz(w.Clock().Add(-time.Minute))
 		for id := range int64(n) {
 			q.rows = append(q.rows, statement.Live{ID: id, DueAt: past, Token: 7, LeasedUntil: past})

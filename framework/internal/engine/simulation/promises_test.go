@@ -52,7 +52,7 @@ var declarations = map[string]scenario{
 	}),
 }
 
-var weathers = map[string]faults{"crashes": crashes, "deploys": deploys, "harmless": harmless, "congestion": congestion, "everything": everything}
+var weathers = map[string]faults{"crashes": crashes, "deploys": deploys, "harmless": harmless, "congestion": congestion | crashes, "everything": everything}
 
 func TestPromises(t *testing.T) {
 	for name, s := range declarations {

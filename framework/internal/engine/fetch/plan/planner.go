@@ -176,8 +176,8 @@ func (p *Planner) Finish(now time.Time, r *Receive, got Result) {
 		if level > got.LastLevel {
 			covered.Last = scan.From // if the receive is full, it never got here
 		}
-		if p.Anchors[level].Finish(scan, covered); !scan.Rewind {
-			p.rewinds[level].advanced(full)
+		if p.Anchors[level].Finish(scan, covered); !scan.Rewind && (full || !r.rewind) {
+			p.rewinds[level].advanced(covered.Full)
 		}
 	}
 	if got.Leased > 0 {

@@ -30,21 +30,24 @@ func TestEveryLevelGetsItsRewinds(t *testing.T) {
 }
 
 func TestRewindsLeaveRoomForABacklogWhenReceivesAreFarApart(t *testing.T) {
-	p := plan.New(10, 1, time.Second, ablation.Off{})
-	rewinds := 0
-	for i := range 100 {
-		now := start.Add(time.Duration(i) * time.Second)
-		p.Anchors[0].Owe(anchor.Span{From: anchor.Head, Until: 1})
-		r := p.Begin(now, 10)
-		got := plan.Result{Snapshot: &anchor.Snapshot{Clock: anchor.Stamp(now.UnixMicro())}, NextDue: anchor.Dusk}
-		if r.Rewinds() {
-			rewinds++
-		} else {
-			got.Locked, got.Leased = r.Limit, r.Limit
+	for levels, least := range map[int]int{1: 75, 4: 20, 8: 10} {
+		p, advances, topRewinds := plan.New(10, levels, time.Second, ablation.Off{}), 0, 0
+		for i := range 100 {
+			now := start.Add(time.Duration(i) * time.Second)
+			for _, a := range p.Anchors {
+				a.Owe(anchor.Span{From: anchor.Head, Until: 1})
+			}
+			r := p.Begin(now, 10)
+			got := plan.Result{Snapshot: &anchor.Snapshot{Clock: anchor.Stamp(now.UnixMicro())}, NextDue: anchor.Dusk}
+			if !r.Rewinds() { // the backlog is at the lowest level
+				advances, got.Locked, got.Leased, got.LastLevel = advances+1, r.Limit, r.Limit, levels-1
+			} else if len(r.Spans) == 1 {
+				topRewinds++
+			}
+			p.Finish(now, r, got)
 		}
-		p.Finish(now, r, got)
-	}
-	if rewinds != 25 {
-		t.Errorf("%d of 100 receives were rewinds", rewinds)
+		if advances < least || topRewinds < min(advances, 25) {
+			t.Errorf("with %d levels, %d of 100 receives advanced and %d rewound the highest", levels, advances, topRewinds)
+		}
 	}
 }

@@ -24,7 +24,7 @@ func (r *rewinds) due(now, advance time.Time) bool {
 // rest follows a rewind that has covered its ground.
 func (r *rewinds) rest(until time.Time) { r.at, r.advances = until, rewindEvery-1 }
 
-// advanced follows a receive from the anchor onwards.
+// advanced follows a receive from the anchor onwards, which may have been filled before it reached the end of the level.
 func (r *rewinds) advanced(full bool) {
 	if r.advances--; r.advances < 0 || !full {
 		r.advances = 0

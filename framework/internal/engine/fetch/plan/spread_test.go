@@ -69,3 +69,12 @@ func TestQuietShardsGetTheirTurnBesideAHotOneAndATrickle(t *testing.T) {
 		t.Errorf("in 10 s the shards had %v receives", counts)
 	}
 }
+
+func TestAFailedProbeLeavesTheSizeOfReceives(t *testing.T) {
+	s := Spread{Planners: []*Planner{New(100, 1, time.Second, ablation.Off{}), New(100, 1, time.Second, ablation.Off{})}}
+	p, now := s.Planners[0], time.Unix(1000, 0)
+	p.Doubt()
+	if p.Abort(now, s.Begin(now, 0, 100), 0); p.Rows() != firstRows {
+		t.Errorf("its receives have shrunk to %d rows", p.Rows())
+	}
+}
