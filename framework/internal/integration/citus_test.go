@@ -45,6 +45,8 @@ func TestEachTripReachesOneShardOfOneNode(t *testing.T) {
 	r.fill("wide_mail", 2000)
 	r.Exec("INSERT INTO queue.wide_serial (account, n, q_shard) SELECT n % 50, n, queue.wide_serial_q_shard((n % 50)::text) FROM generate_series(1, 500) AS n")
 	r.Exec("UPDATE queue.wide SET q_token = 1, q_leased_until = '2020-01-01' WHERE n = 2")
+	// The count of the backlog reads every node, so one stands already.
+	r.Exec("INSERT INTO qgen.backlog (namespace, at, until) VALUES ('queue', now(), now() + interval '10 minutes')")
 	var log remoteLog
 	pool := pgtest.Connect(t, cluster.Coordinator.URL(), log.watch)
 	worker, err := gen.NewWorker(pool, gen.Handlers{
@@ -76,7 +78,7 @@ func TestEachTripReachesOneShardOfOneNode(t *testing.T) {
 			}
 		}
 		if len(places) != 2 {
-			t.Fatalf("a trip reached %v", places)
+			t.Fatalf("a trip reached %v, and began with: %s", places, notices[0].Message)
 		}
 	}
 	for statement, sign := range map[string]string{
