@@ -92,7 +92,7 @@ func TestEachSpentGroupIsCompletedAlthoughOneCannotBe(t *testing.T) {
 				}
 			},
 		}))
-		if w.Run(5 * time.Second); len(sealed) != 2 {
+		if w.Run(4 * time.Second); len(sealed) != 2 {
 			t.Fatalf("%d groups are left", len(sealed))
 		}
 		sealed[n+1], p.Waits = true, nil
